@@ -1,0 +1,1 @@
+//! What a file is: ELF, script, Go build stamp.

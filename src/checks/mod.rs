@@ -1,0 +1,1 @@
+//! Pure functions from a release and a policy to results.

@@ -1,0 +1,1 @@
+//! What git and GitHub say about a commit.

@@ -1,0 +1,1 @@
+//! Fills in a release, reading each layer once.

@@ -1,0 +1,1 @@
+//! References, digests, platforms and manifests. No I/O.

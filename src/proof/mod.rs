@@ -1,0 +1,1 @@
+//! Runs a release in a cluster and judges what it does.

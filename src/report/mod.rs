@@ -1,0 +1,1 @@
+//! Results, the verdict, the versioned format and its renderers.

@@ -1,0 +1,1 @@
+//! Layers applied in order, and path lookup as the kernel does it.

@@ -1,0 +1,1 @@
+//! Verified, bounded bytes from a registry, layout, archive or daemon, and writes to a registry.
