@@ -2,22 +2,30 @@
 //!
 //! The command line and the file formats are the interface; this library exposes only the entry point.
 
+mod archive;
 mod binary;
 mod chart;
 mod checks;
 mod cli;
+mod context;
+mod fault;
 mod forge;
 mod gather;
 mod limits;
 mod oci;
 mod policy;
+mod progress;
 mod promote;
 mod proof;
 mod release;
 mod report;
 mod rootfs;
 mod start;
+mod stop;
 mod store;
+mod text;
 mod tools;
+mod version;
+mod yaml;
 
 pub use cli::run;

@@ -1,1 +1,49 @@
 //! A chart's metadata, and the containers in rendered manifests. No I/O.
+
+mod containers;
+
+pub use containers::{Container, Workloads};
+use serde::Deserialize;
+
+use crate::yaml;
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Metadata {
+    pub name: String,
+    pub version: String,
+    pub app_version: Option<String>,
+    #[serde(rename = "type")]
+    pub kind: Option<String>,
+}
+
+impl Metadata {
+    /// From `Chart.yaml`, or from the JSON config that Helm publishes beside a chart.
+    pub fn parse(bytes: &[u8]) -> Result<Self, String> {
+        let text = yaml::decode(bytes).ok_or("it is not text")?;
+        let mut metadata: Self = yaml::documents(&text)?.into_iter().next().unwrap_or_default();
+        metadata.app_version = metadata.app_version.filter(|version| !version.is_empty());
+        if metadata.name.is_empty() || metadata.version.is_empty() {
+            Err("it lacks a name or a version".into())
+        } else {
+            Ok(metadata)
+        }
+    }
+}
+
+/// Whether a path in a chart's archive is the chart's own `Chart.yaml`, and not a subchart's.
+pub fn is_metadata_path(path: &str) -> bool {
+    path.split_once('/').is_some_and(|(_, rest)| rest == "Chart.yaml")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn versions_keep_their_spelling() {
+        let metadata = Metadata::parse(b"\xef\xbb\xbfname: app\r\nversion: 1.10.0\r\nappVersion: 1.10\r\n").unwrap();
+        assert_eq!(metadata.app_version.as_deref(), Some("1.10"));
+        assert!(Metadata::parse(b"name: app").is_err());
+    }
+}

@@ -1,1 +1,109 @@
-//! Pure functions from a release and a policy to results.
+//! Pure functions from a release and its rules to results.
+//!
+//! To add a check, write its record and function in the file of its family. A new family also goes in `FAMILIES`.
+
+mod binary;
+mod cause;
+mod chart;
+mod ci;
+mod foreign;
+mod git;
+mod go;
+mod index;
+mod labels;
+pub mod others;
+mod provenance;
+mod settle;
+mod start;
+mod summary;
+mod trust;
+mod workload;
+
+pub use settle::settle;
+pub use summary::{policy_record, report};
+
+use crate::policy::Rules;
+use crate::release::{Contents, Image, Release};
+use crate::report::Finding;
+
+const FAMILIES: [&[Check]; 14] = [
+    index::CHECKS,
+    binary::CHECKS,
+    foreign::CHECKS,
+    start::CHECKS,
+    labels::CHECKS,
+    go::CHECKS,
+    provenance::CHECKS,
+    git::CHECKS,
+    ci::CHECKS,
+    chart::CHECKS,
+    workload::CHECKS,
+    trust::CHECKS,
+    others::ADJUSTABLE,
+    others::FIXED,
+];
+
+pub struct Check {
+    /// Never changes once released.
+    pub id: &'static str,
+    pub title: &'static str,
+    pub about: &'static str,
+    /// What it cannot see.
+    pub blind: &'static str,
+    /// What a report lists as not verified when the check is skipped altogether. Empty if that is no gap.
+    gap: &'static str,
+    /// `None` for a check that another command carries out.
+    run: Option<fn(&Case) -> Vec<Finding>>,
+}
+
+pub fn all() -> impl Iterator<Item = &'static Check> {
+    FAMILIES.into_iter().flatten()
+}
+
+/// The ids that a policy may set a level for, or waive.
+pub fn adjustable_ids() -> Vec<&'static str> {
+    all().map(|check| check.id).filter(|id| others::FIXED.iter().all(|fixed| fixed.id != *id)).collect()
+}
+
+/// The results of every check, before the policy's levels and waivers.
+pub fn run(release: &Release, rules: &Rules) -> Vec<Finding> {
+    let case = Case { release, rules };
+    let results = |check: &Check| match (check.run?(&case), release.images.is_empty()) {
+        (none, true) if none.is_empty() => Some(vec![Finding::skipped("no image was read").by(check.id)]),
+        (none, false) if none.is_empty() => {
+            Some(vec![Finding::skipped("there is nothing for it to check").by(check.id)])
+        }
+        (findings, _) => Some(findings.into_iter().map(|finding| finding.by(check.id)).collect()),
+    };
+    all().filter_map(results).flatten().collect()
+}
+
+struct Case<'a> {
+    release: &'a Release,
+    rules: &'a Rules,
+}
+
+impl Case<'_> {
+    fn each_image<F: IntoIterator<Item = Finding>>(&self, judge: impl Fn(&Image) -> F) -> Vec<Finding> {
+        let stamped = |image: &Image| {
+            let stamp = |finding: Finding| finding.on(&image.platform).in_manifest(&image.entry.digest);
+            judge(image).into_iter().map(stamp).collect::<Vec<_>>()
+        };
+        self.release.images.iter().flat_map(stamped).collect()
+    }
+
+    fn each_contents(&self, judge: impl Fn(&Image, &Contents) -> Vec<Finding>) -> Vec<Finding> {
+        self.each_image(|image| match &image.contents {
+            None => vec![Finding::skipped(format!("{} images are not inspected", image.platform.os))],
+            Some(Err(fault)) => vec![Finding::unread(fault)],
+            Some(Ok(contents)) => judge(image, contents),
+        })
+    }
+}
+
+/// The findings, or `otherwise` if there are none.
+fn unless_any(findings: impl IntoIterator<Item = Finding>, otherwise: Finding) -> Vec<Finding> {
+    Some(findings.into_iter().collect::<Vec<_>>())
+        .filter(|findings| !findings.is_empty())
+        .unwrap_or_else(|| vec![otherwise])
+}

@@ -1,1 +1,10 @@
-//! What the user asserts.
+//! What the user asserts: a policy file, parsed and validated, and joined with the command's options.
+
+mod channel;
+pub mod format;
+mod load;
+mod rules;
+
+pub use channel::Channel;
+pub use load::{Loaded, Policies};
+pub use rules::{Assertions, Claim, Location, Rules, Template};

@@ -1,1 +1,8 @@
 //! Results, the verdict, the versioned format and its renderers.
+
+mod finding;
+mod format;
+pub mod render;
+
+pub use finding::{Finding, Outcome, Verdict};
+pub use format::*;

@@ -1,0 +1,120 @@
+//! The release is the commit that was merged and tested.
+
+use super::{Case, Check};
+use crate::fault::Fact;
+use crate::release::{GitFacts, GitTag, Trees};
+use crate::report::Finding;
+use crate::text::list;
+
+pub const CHECKS: &[Check] = &[
+    Check {
+        id: "git.tag",
+        title: "The git tag resolves to the merge commit",
+        about: "The tag is `v{version}`, or the bare version, unless the policy spells it. With no `--revision`, it \
+                supplies the merge commit. A shallow clone asks its remote.",
+        blind: "Where the tag pointed when the release was built.",
+        gap: "the git tag",
+        run: Some(tag),
+    },
+    Check {
+        id: "git.annotated",
+        title: "The git tag is annotated",
+        about: "Applies where the policy sets `git.annotated`. A clone's lightweight tag is not taken at its word, \
+                since `actions/checkout` makes one of an annotated tag.",
+        blind: "A signature on the tag.",
+        gap: "",
+        run: Some(annotated),
+    },
+    Check {
+        id: "git.branch",
+        title: "The commit was merged into the branch",
+        about: "Without this, a tag on unmerged work would agree with its own labels. Where no merge commit is known, \
+                the revision label's commit is used.",
+        blind: "A merge that was later reverted.",
+        gap: "the branch",
+        run: Some(branch),
+    },
+    Check {
+        id: "git.candidate",
+        title: "The tested commit has the same tree as the merge commit",
+        about: "The candidate is `--candidate`, or else the head of the pull request where `ci.pullRequest` is set. \
+                The second only warns.",
+        blind: "Whether the candidate's tests passed, which is for `ci.pull-request`.",
+        gap: "",
+        run: Some(candidate),
+    },
+];
+
+fn with_tag(case: &Case, judge: impl Fn(&GitFacts, &str, &Fact<GitTag>) -> Finding) -> Vec<Finding> {
+    vec![match &case.release.git {
+        None => Finding::skipped("no git repository was given"),
+        Some(git) => git.tag.as_ref().map_or_else(
+            || Finding::skipped("this release has no version, and so no git tag"),
+            |(name, tag)| judge(git, name, tag),
+        ),
+    }]
+}
+
+fn tag(case: &Case) -> Vec<Finding> {
+    with_tag(case, |git, name, tag| match (tag, &case.release.revision) {
+        (Err(fault), _) => Finding::of_fault(&fault.clone().about(format!("the git tag {name} in {}", git.repository)))
+            .remedy_if_failed("Push the tag, or set git.tag in the policy."),
+        (Ok(tag), Some(merge)) if !merge.value.is_named_by(tag.commit.as_str()) => {
+            Finding::failed(format!("the git tag {name} is not the merge commit"))
+                .contrast(&merge.value, &tag.commit)
+                .remedy("Release the tagged commit, or make a new version from the merge commit.")
+        }
+        (Ok(tag), _) => {
+            let kind = if matches!(tag.object, Ok(Some(_))) { "annotated git tag" } else { "git tag" };
+            Finding::passed(format!("the {kind} {name} resolves to {}", tag.commit))
+        }
+    })
+}
+
+fn annotated(case: &Case) -> Vec<Finding> {
+    if case.rules.channel.git.annotated != Some(true) {
+        return vec![Finding::skipped("the policy does not require it")];
+    }
+    with_tag(case, |_, name, tag| match tag.clone().and_then(|tag| tag.object) {
+        Ok(Some(_)) => Finding::passed(format!("the git tag {name} is annotated")),
+        Ok(None) => Finding::failed(format!("the git tag {name} is lightweight"))
+            .contrast("an annotated tag", "a lightweight tag")
+            .remedy("Tag releases with `git tag --annotate`."),
+        Err(fault) => Finding::unread(&fault.about(format!("the git tag {name}"))),
+    })
+}
+
+fn branch(case: &Case) -> Vec<Finding> {
+    let Some(git) = case.release.git.as_ref().filter(|git| !git.branches.is_empty()) else {
+        return vec![Finding::skipped("no git repository and branch were given")];
+    };
+    let commit = list(&git.commit);
+    let judge = |(branch, holds): &(String, Fact<bool>)| match holds {
+        Ok(true) => Finding::passed(format!("{commit} is on the branch {branch}")),
+        Ok(false) => Finding::failed(format!("the commit {commit} was never merged into {branch}"))
+            .contrast(format!("a commit reachable from {branch}"), &commit)
+            .remedy(format!("Merge the work, and release from {branch}.")),
+        Err(fault) => Finding::unread(&fault.clone().about(format!("the branch {branch}"))),
+    };
+    git.branches.iter().map(judge).collect()
+}
+
+fn candidate(case: &Case) -> Vec<Finding> {
+    let given = case.release.git.as_ref().and_then(|git| git.candidate.as_ref());
+    let pull_request =
+        case.release.ci.iter().flatten().find_map(|ci| ci.pull_request.as_ref()?.as_ref().ok()?.as_ref());
+    vec![match given.or(pull_request.map(|pull| &pull.trees)) {
+        None => Finding::skipped("no candidate was given"),
+        Some(Err(fault)) => Finding::unread(&fault.clone().about("the candidate")),
+        Some(Ok(Trees { candidate, of_candidate, of_merge })) if of_candidate == of_merge => Finding::passed(format!(
+            "the candidate {} and the merge commit have the same tree, {of_merge}",
+            candidate.short()
+        )),
+        Some(Ok(Trees { candidate, of_candidate, of_merge })) => Finding::failed_if(
+            given.is_some(),
+            format!("the candidate {} has another tree than the merge commit", candidate.short()),
+        )
+        .contrast(of_merge, of_candidate)
+        .remedy("Test the merge commit itself, or bring the branch up to date before merging."),
+    }]
+}

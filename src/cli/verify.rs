@@ -1,0 +1,47 @@
+//! `relproof verify`.
+
+use clap::Args;
+
+use super::options::{self, Environment, Expectations};
+use super::output::Output;
+use crate::fault::Fact;
+use crate::oci::{Reference, Source};
+use crate::{checks, gather};
+
+const EXAMPLES: &str = "\
+Examples:
+  relproof verify ghcr.io/appthrust/dns-api:0.2.8
+  relproof verify ghcr.io/appthrust/dns-api:0.2.8 --git-repo . --git-branch main \\
+      --require-platform linux/amd64,linux/arm64 --chart oci://ghcr.io/appthrust/charts/dns-api:0.2.8
+  relproof verify oci:build/image --as ghcr.io/appthrust/dns-api:0.2.9 --output json=report.json";
+
+/// Check a published image and its chart, running nothing from the image
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Verify {
+    #[arg(value_name = "REF", help = options::REF_HELP)]
+    source: Source,
+    /// The name that this candidate will have once it is promoted
+    #[arg(long = "as", value_name = "REF", value_parser = options::tagged)]
+    final_name: Option<Reference>,
+    #[command(flatten)]
+    expectations: Expectations,
+    #[command(flatten)]
+    output: Output,
+    #[command(flatten)]
+    environment: Environment,
+}
+
+impl Verify {
+    pub async fn run(self) -> Fact<u8> {
+        let work = async {
+            let context = self.environment.context()?;
+            let policies = self.expectations.standards.policies(&context.limits)?;
+            let rules =
+                options::rules(&self.source, &policies, self.expectations.assertions(self.final_name.as_slice()))?;
+            let (release, _) = gather::release(&self.source, &rules, &context).await;
+            Ok(checks::report("verify", &release, &rules, checks::run(&release, &rules), Vec::new()))
+        };
+        self.output.report("verify", self.source.to_string(), work).await
+    }
+}

@@ -1,0 +1,87 @@
+//! Why something could not be read, and whose fault that is.
+
+use crate::limits::Exceeded;
+
+/// Something that was read, or the reason why not.
+pub type Fact<T> = Result<T, Fault>;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Blame {
+    /// The source said for certain that it does not hold the thing.
+    Missing,
+    /// The thing is there, and contradicts itself or what points to it.
+    Broken,
+    /// The network, the credentials or this machine: nothing is known about the release.
+    Unknown,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{message}{}", remedy.as_ref().map(|remedy| format!("\n{remedy}")).unwrap_or_default())]
+pub struct Fault {
+    pub blame: Blame,
+    pub message: String,
+    pub remedy: Option<String>,
+}
+
+impl Fault {
+    pub fn missing(message: impl Into<String>) -> Self {
+        Self { blame: Blame::Missing, message: message.into(), remedy: None }
+    }
+
+    pub fn broken(message: impl Into<String>) -> Self {
+        Self { blame: Blame::Broken, message: message.into(), remedy: None }
+    }
+
+    pub fn unknown(message: impl Into<String>) -> Self {
+        Self { blame: Blame::Unknown, message: message.into(), remedy: None }
+    }
+
+    pub fn limit(what: &str, exceeded: Exceeded) -> Self {
+        Self::unknown(format!("{what} is {exceeded}"))
+    }
+
+    pub fn scratch(error: impl std::fmt::Display) -> Self {
+        Self::unknown(format!("cannot write a temporary file: {error}"))
+            .remedy("Free some space, or point TMPDIR at a writable folder.")
+    }
+
+    #[must_use]
+    pub fn remedy(mut self, remedy: impl Into<String>) -> Self {
+        self.remedy = Some(remedy.into());
+        self
+    }
+
+    /// Puts the thing that was being read in front of the message.
+    #[must_use]
+    pub fn about(mut self, what: impl std::fmt::Display) -> Self {
+        self.message = format!("{what}: {}", self.message);
+        self
+    }
+
+    /// For what the user named, rather than the release: its absence is no verdict on the release.
+    #[must_use]
+    pub fn blameless(mut self) -> Self {
+        self.blame = Blame::Unknown;
+        self
+    }
+}
+
+/// Turns a certain absence into `None`, and leaves every other fault a fault.
+pub fn present<T>(fact: Fact<T>) -> Fact<Option<T>> {
+    match fact {
+        Ok(value) => Ok(Some(value)),
+        Err(Fault { blame: Blame::Missing, .. }) => Ok(None),
+        Err(fault) => Err(fault),
+    }
+}
+
+/// An error and its causes on one line, without repeating a cause that its parent already quotes.
+pub fn with_causes(error: &dyn std::error::Error) -> String {
+    let mut text = error.to_string();
+    for cause in std::iter::successors(error.source(), |cause| cause.source()).map(ToString::to_string) {
+        if !text.contains(&cause) {
+            text = format!("{text}: {cause}");
+        }
+    }
+    text
+}

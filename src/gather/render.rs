@@ -1,0 +1,121 @@
+//! The manifests that a chart or a bundle turns into, and what registries say of the images in them.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use futures::future::{join_all, try_join_all};
+
+use super::tree::Tree;
+use super::{Reader, images};
+use crate::chart::Workloads;
+use crate::context::Context;
+use crate::fault::{Blame, Fact, Fault};
+use crate::oci::{Reference, Source};
+use crate::policy::Rules;
+use crate::policy::format::Values;
+use crate::release::{Bundle, Chart, NamedImage, Rendering};
+use crate::tools::{Helm, kustomize};
+use crate::yaml;
+
+/// A build of helm may default to a version so old that current charts refuse it.
+const KUBE_VERSION: &str = "1.34.0";
+/// What helm says when a sound chart lacks something that only its user can give.
+const NEEDS_INPUT: [&str; 3] =
+    ["execution error at", "values don't meet the specifications", "missing in charts/ directory"];
+
+fn workloads(manifests: &str) -> Fact<Option<Workloads>> {
+    let objects =
+        yaml::objects(manifests).map_err(|why| Fault::unknown(format!("cannot read the manifests: {why}")))?;
+    Ok(Some(Workloads::of(&objects)))
+}
+
+pub async fn chart(chart: &Chart, rules: &Rules, context: &Context) -> Vec<Rendering> {
+    let sets = rules.channel.chart.values.clone().unwrap_or_default();
+    let kube_version = rules.channel.chart.kube_version.as_deref().unwrap_or(KUBE_VERSION);
+    let render = async |values: Option<&Values>| {
+        if chart.metadata.kind.as_deref() == Some("library") {
+            return Ok(None);
+        }
+        let helm = Helm::new()?;
+        let run = helm
+            .run(["template", "release"])
+            .arg(helm.chart(&chart.bundle.package)?)
+            .args(["--kube-version", kube_version]);
+        let finished = run.args(helm.values(values)?).finish(&context.stop).await?;
+        let complaint = finished.complaint();
+        let needs_input = NEEDS_INPUT.iter().any(|words| finished.stderr.contains(words));
+        match finished.code {
+            Some(0) => workloads(&finished.stdout),
+            Some(_) if needs_input && values.is_none() && !sets.is_empty() => Ok(None),
+            Some(_) if needs_input => {
+                Err(Fault::unknown(complaint).remedy("Give what it asks for with --values, or under chart.values."))
+            }
+            Some(_) if finished.stderr.contains("chart requires kubeVersion") => {
+                Err(Fault::unknown(complaint).remedy("Set chart.kubeVersion in the policy."))
+            }
+            Some(1) if !finished.stderr.contains("failed to parse") => Err(Fault::broken(complaint)),
+            _ => Err(Fault::unknown(complaint)),
+        }
+    };
+    let named = sets.iter().map(|(name, values)| (format!("the chart with the values {name}"), Some(values)));
+    let all = [("the chart".to_owned(), None)].into_iter().chain(named);
+    join_all(all.map(async |(name, values)| Rendering { name, is_chart: true, workloads: render(values).await })).await
+}
+
+pub async fn bundle(bundle: &Bundle, rules: &Rules, context: &Context) -> Vec<Rendering> {
+    let overlays = rules
+        .channel
+        .kustomize
+        .overlays
+        .clone()
+        .filter(|overlays| !overlays.is_empty())
+        .unwrap_or_else(|| vec![".".into()]);
+    let render = async |overlay: String| Rendering {
+        workloads: kustomize(&bundle.package, &overlay, &context.limits, &context.stop)
+            .await
+            .and_then(|manifests| workloads(&manifests)),
+        name: format!("the overlay {overlay}"),
+        is_chart: false,
+    };
+    join_all(overlays.into_iter().map(render)).await
+}
+
+pub async fn named_images(
+    renderings: &[Rendering],
+    rules: &Rules,
+    context: &Context,
+) -> BTreeMap<Reference, Fact<NamedImage>> {
+    let mut references = BTreeSet::new();
+    for workloads in renderings.iter().filter_map(|rendering| rendering.workloads.as_ref().ok()?.as_ref()) {
+        references
+            .extend(workloads.containers.iter().filter_map(|container| container.image.parse::<Reference>().ok()));
+        let mentioned = workloads.mentions.iter().filter_map(|(image, _)| image.parse::<Reference>().ok());
+        references.extend(mentioned.filter(|reference| rules.own_names.contains(&reference.name)));
+    }
+    references.retain(|reference| {
+        let is_own = rules.own_names.contains(&reference.name);
+        // A digest of the image's own speaks for itself, and may not have been promoted yet.
+        !(rules.aliases.contains(reference) || is_own && reference.digest.is_some())
+            && (is_own
+                || !rules.is_off("workload.other-images")
+                || reference.name.last_part() == rules.name.as_ref().map_or("", |name| name.last_part()))
+    });
+    join_all(references.into_iter().map(async |reference| (reference.clone(), named_image(reference, context).await)))
+        .await
+        .into_iter()
+        .collect()
+}
+
+async fn named_image(reference: Reference, context: &Context) -> Fact<NamedImage> {
+    let (reader, root) = Reader::open(&Source::Registry(reference), context).await?;
+    let tree = Tree::read(&reader, &root).await;
+    let mut leaves = Vec::new();
+    for leaf in tree.leaves.iter().filter(|leaf| leaf.is_image()) {
+        match &leaf.manifest {
+            Err(fault) if fault.blame == Blame::Unknown => return Err(fault.clone()),
+            // A platform that is listed and has been cleaned away is not covered.
+            Err(_) => {}
+            Ok(_) => leaves.push(images::platform(&reader, leaf)),
+        }
+    }
+    Ok(NamedImage { digest: root.digest.clone(), platforms: try_join_all(leaves).await? })
+}

@@ -1,0 +1,71 @@
+//! One platform's image, and the entries of an index that are not platforms.
+
+use std::sync::Arc;
+
+use super::Provenance;
+use crate::fault::Fact;
+use crate::oci::{Descriptor, Digest, Document, ImageConfig, Platform};
+use crate::rootfs::Rootfs;
+use crate::start::{Chain, Link, Stray};
+
+#[derive(Debug)]
+pub struct Image {
+    /// As the index lists it, or else as its config states it.
+    pub platform: Platform,
+    pub entry: Descriptor,
+    pub manifest: Fact<Arc<Document>>,
+    pub config: Fact<Arc<ImageConfig>>,
+    pub layers: Vec<LayerFact>,
+    /// `None` for an operating system whose files are not inspected.
+    pub contents: Option<Fact<Contents>>,
+}
+
+#[derive(Debug)]
+pub struct LayerFact {
+    pub blob: Descriptor,
+    /// The digest of its uncompressed bytes, if it was unpacked.
+    pub diff_id: Fact<Option<Digest>>,
+}
+
+#[derive(Debug)]
+pub struct Contents {
+    pub rootfs: Rootfs,
+    /// From the image's own command, and then from each executable that the policy names.
+    pub chains: Vec<Chain>,
+    pub strays: Vec<Stray>,
+}
+
+impl Contents {
+    pub fn links(&self) -> impl Iterator<Item = &Link> {
+        self.chains.iter().flat_map(|chain| &chain.links)
+    }
+}
+
+impl Image {
+    pub fn label(&self, name: &str) -> Option<&str> {
+        self.config.as_ref().ok()?.label(name)
+    }
+
+    /// The digest of its config.
+    pub fn image_id(&self) -> Option<&Digest> {
+        Some(&self.manifest.as_ref().ok()?.image()?.config.digest)
+    }
+
+    pub fn layer_digest(&self, place: usize) -> Option<&Digest> {
+        self.layers.get(place).map(|layer| &layer.blob.digest)
+    }
+
+    pub fn readable_contents(&self) -> Option<&Contents> {
+        self.contents.as_ref()?.as_ref().ok()
+    }
+}
+
+/// An attestation or another artifact, or an entry that could not be read far enough to tell.
+#[derive(Debug)]
+pub struct Attachment {
+    pub entry: Descriptor,
+    pub blobs: Vec<Digest>,
+    /// Whether it and all its blobs are there and whole.
+    pub outcome: Fact<()>,
+    pub provenance: Vec<Fact<Provenance>>,
+}

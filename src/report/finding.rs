@@ -1,0 +1,229 @@
+//! One result of one check.
+
+use std::fmt::{self, Display};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::fault::{Blame, Fault};
+use crate::text::clip;
+
+/// A release chooses some of the words in a result, and may choose megabytes of them.
+const LONGEST_TEXT: usize = 2000;
+
+/// From least to most serious.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Outcome {
+    /// The check does not apply.
+    Skipped,
+    Passed,
+    /// It failed or warned, and the policy lets that through.
+    Waived,
+    /// Something is suspect, but not certainly wrong.
+    Warned,
+    /// It could not be checked.
+    Unknown,
+    /// The release is at fault.
+    Failed,
+}
+
+impl Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&format!("{self:?}").to_lowercase())
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    /// Nothing failed and nothing is unknown. Exit status 0.
+    Accepted,
+    /// Nothing failed, but something could not be checked. Exit status 2.
+    #[default]
+    Incomplete,
+    /// A check failed. Exit status 1.
+    Rejected,
+}
+
+impl Verdict {
+    pub fn of(results: &[Finding]) -> Self {
+        match results.iter().map(|finding| finding.outcome).max() {
+            Some(Outcome::Failed) => Self::Rejected,
+            Some(Outcome::Unknown) | None => Self::Incomplete,
+            Some(_) => Self::Accepted,
+        }
+    }
+
+    pub fn exit_status(self) -> u8 {
+        match self {
+            Self::Accepted => 0,
+            Self::Rejected => 1,
+            Self::Incomplete => 2,
+        }
+    }
+}
+
+impl Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&format!("{self:?}").to_lowercase())
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Finding {
+    /// The check's id, as `relproof checks` lists it.
+    pub check: String,
+    pub outcome: Outcome,
+    /// Absent for a result about the whole release.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub platform: Option<String>,
+    pub message: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub expected: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub found: Option<String>,
+    /// A path in the image.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
+    /// The digest of the layer concerned.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub layer: Option<String>,
+    /// The digest of the manifest concerned.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub digest: Option<String>,
+    /// What most likely brought it about.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cause: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub remedy: Option<String>,
+    /// The reason that the policy gives for waiving it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub waiver: Option<String>,
+}
+
+fn text(value: impl Display) -> Option<String> {
+    Some(clip(&value.to_string(), LONGEST_TEXT))
+}
+
+impl Finding {
+    /// Whoever runs the check fills in its id.
+    pub fn new(outcome: Outcome, message: impl Display) -> Self {
+        let [platform, expected, found, path, layer, digest, cause, remedy, waiver] = Default::default();
+        let message = text(message).unwrap_or_default();
+        Self {
+            check: String::new(),
+            outcome,
+            platform,
+            message,
+            expected,
+            found,
+            path,
+            layer,
+            digest,
+            cause,
+            remedy,
+            waiver,
+        }
+    }
+
+    pub fn passed(message: impl Display) -> Self {
+        Self::new(Outcome::Passed, message)
+    }
+
+    pub fn failed(message: impl Display) -> Self {
+        Self::new(Outcome::Failed, message)
+    }
+
+    pub fn warned(message: impl Display) -> Self {
+        Self::new(Outcome::Warned, message)
+    }
+
+    pub fn skipped(message: impl Display) -> Self {
+        Self::new(Outcome::Skipped, message)
+    }
+
+    pub fn unknown(message: impl Display) -> Self {
+        Self::new(Outcome::Unknown, message)
+    }
+
+    /// Fails on certainty, and warns on suspicion.
+    pub fn failed_if(is_certain: bool, message: impl Display) -> Self {
+        Self::new(if is_certain { Outcome::Failed } else { Outcome::Warned }, message)
+    }
+
+    /// A failure if the fault is the release's, and otherwise unknown.
+    pub fn of_fault(fault: &Fault) -> Self {
+        let outcome = if fault.blame == Blame::Unknown { Outcome::Unknown } else { Outcome::Failed };
+        Self { remedy: fault.remedy.clone(), ..Self::new(outcome, &fault.message) }
+    }
+
+    /// For a check that needed what could not be read. It is unknown whoever is at fault, so that waiving the fault
+    /// never accepts what nobody looked at.
+    pub fn unread(fault: &Fault) -> Self {
+        Self { outcome: Outcome::Unknown, ..Self::of_fault(fault) }
+    }
+
+    #[must_use]
+    pub fn by(self, check: &str) -> Self {
+        Self { check: check.to_owned(), ..self }
+    }
+
+    #[must_use]
+    pub fn on(self, platform: impl Display) -> Self {
+        Self { platform: text(platform), ..self }
+    }
+
+    #[must_use]
+    pub fn contrast(self, expected: impl Display, found: impl Display) -> Self {
+        Self { expected: text(expected), found: text(found), ..self }
+    }
+
+    #[must_use]
+    pub fn at(self, path: impl Display) -> Self {
+        Self { path: text(path), ..self }
+    }
+
+    #[must_use]
+    pub fn in_layer(self, digest: impl Display) -> Self {
+        Self { layer: text(digest), ..self }
+    }
+
+    #[must_use]
+    pub fn in_manifest(self, digest: impl Display) -> Self {
+        Self { digest: text(digest), ..self }
+    }
+
+    #[must_use]
+    pub fn cause(self, cause: impl Display) -> Self {
+        Self { cause: text(cause), ..self }
+    }
+
+    /// Keeps a remedy that is already there, which is the more specific.
+    #[must_use]
+    pub fn remedy(self, remedy: impl Display) -> Self {
+        Self { remedy: self.remedy.or_else(|| text(remedy)), ..self }
+    }
+
+    /// As `remedy`, for a finding that may also be unknown.
+    #[must_use]
+    pub fn remedy_if_failed(self, remedy: impl Display) -> Self {
+        if self.outcome == Outcome::Failed { self.remedy(remedy) } else { self }
+    }
+
+    pub fn is_notable(&self) -> bool {
+        self.outcome > Outcome::Passed
+    }
+
+    pub fn details(&self) -> Vec<(&'static str, &str)> {
+        let all = [
+            ("expected", &self.expected),
+            ("found", &self.found),
+            ("layer", &self.layer),
+            ("cause", &self.cause),
+            ("remedy", &self.remedy),
+            ("waiver", &self.waiver),
+        ];
+        all.into_iter().filter_map(|(name, value)| Some((name, value.as_deref()?))).collect()
+    }
+}

@@ -1,0 +1,92 @@
+//! helm and `kubectl kustomize`, given only what relproof has checked and none of the user's settings.
+
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+
+use tempfile::TempDir;
+
+use super::{HELM, KUBECTL, Run, scratch_folder};
+use crate::archive;
+use crate::fault::{Fact, Fault};
+use crate::limits::Limits;
+use crate::policy::format::Values;
+use crate::release::Package;
+use crate::stop::Stop;
+
+pub struct Helm {
+    home: TempDir,
+}
+
+impl Helm {
+    pub fn new() -> Fact<Self> {
+        Ok(Self { home: scratch_folder()? })
+    }
+
+    pub fn run<S: AsRef<OsStr>>(&self, args: impl IntoIterator<Item = S>) -> Run {
+        HELM.run(args).isolated(self.home.path(), &[])
+    }
+
+    fn write(&self, suffix: &str, bytes: &[u8]) -> Fact<PathBuf> {
+        let path = self.home.path().join(format!("{}{suffix}", crate::oci::Digest::of(bytes).hex()));
+        std::fs::write(&path, bytes).map(|()| path).map_err(Fault::scratch)
+    }
+
+    pub fn chart(&self, package: &Package) -> Fact<PathBuf> {
+        match package {
+            Package::Archive(bytes) => self.write(".tgz", bytes),
+            Package::Folder(folder) => absolute(folder),
+        }
+    }
+
+    /// The options for sets of values, of which the last wins.
+    pub fn values<'a>(&self, sets: impl IntoIterator<Item = &'a Values>) -> Fact<Vec<OsString>> {
+        let mut options = Vec::new();
+        for set in sets {
+            // Copies, because helm would read a comma in a path as a list, and a URL as a download.
+            let read = |file: &PathBuf| {
+                std::fs::read(file).map_err(|error| Fault::unknown(format!("cannot read {}: {error}", file.display())))
+            };
+            let inline = Ok(serde_json::Value::from(set.inline.clone()).to_string().into_bytes());
+            for bytes in set.files.iter().map(read).chain([inline]) {
+                options.extend(["--values".into(), self.write(".yaml", &bytes?)?.into()]);
+            }
+        }
+        Ok(options)
+    }
+}
+
+/// Also keeps a path from being read as an option.
+fn absolute(path: &Path) -> Fact<PathBuf> {
+    std::path::absolute(path).map_err(|error| Fault::unknown(format!("{}: {error}", path.display())))
+}
+
+pub async fn kustomize(package: &Package, overlay: &str, limits: &Limits, stop: &Stop) -> Fact<String> {
+    let home = scratch_folder()?;
+    let top = match package {
+        Package::Folder(folder) => absolute(folder)?,
+        Package::Archive(bytes) => {
+            let top = home.path().join("bundle");
+            // Only regular files, under cleaned names, so nothing can land outside the folder.
+            for (name, content) in archive::files(bytes, limits, |_| true)? {
+                let path = top.join(name);
+                let folder = path.parent().unwrap_or(&top);
+                std::fs::create_dir_all(folder)
+                    .and_then(|()| std::fs::write(&path, content))
+                    .map_err(Fault::scratch)?;
+            }
+            top
+        }
+    };
+    let folder = top.join(archive::clean(overlay));
+    if !folder.is_dir() {
+        return Err(Fault::missing("there is no such folder in the bundle"));
+    }
+    let finished = KUBECTL.run(["kustomize"]).arg(folder).isolated(home.path(), &[]).finish(stop).await?;
+    let complaint = finished.complaint().replace(&format!("{}/", top.display()), "");
+    match finished.code {
+        Some(0) => Ok(finished.stdout),
+        // A remote base that cannot be fetched is the network's fault.
+        Some(1) if !["://", "git "].iter().any(|sign| complaint.contains(sign)) => Err(Fault::broken(complaint)),
+        _ => Err(Fault::unknown(complaint)),
+    }
+}
