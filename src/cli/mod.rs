@@ -3,6 +3,7 @@
 mod checks;
 mod options;
 mod output;
+mod prove;
 mod verify;
 
 use std::process::ExitCode;
@@ -28,7 +29,9 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Verify(verify::Verify),
+    Prove(prove::Prove),
     Checks(checks::Checks),
+    Clean(prove::Clean),
     /// Print a shell's completion script
     #[command(
         after_help = "Example:\n  relproof completions bash >~/.local/share/bash-completion/completions/relproof"
@@ -57,7 +60,9 @@ impl Command {
     async fn run(self) -> Fact<u8> {
         match self {
             Self::Verify(command) => command.run().await,
+            Self::Prove(command) => command.run().await,
             Self::Checks(command) => command.run(),
+            Self::Clean(command) => command.run().await,
             Self::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Cli::command(), "relproof", &mut script);

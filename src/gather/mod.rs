@@ -14,9 +14,10 @@ use futures::FutureExt;
 use futures::future::{OptionFuture, join_all};
 
 pub use self::history::Repositories;
-pub use self::images::config;
+pub use self::images::{config, platform};
 pub use self::packages::{chart, locate_chart};
 pub use self::reader::Reader;
+pub use self::render::names_in_manifests;
 pub use self::tree::Tree;
 pub use self::trust::pull_anonymously;
 use crate::context::Context;

@@ -105,6 +105,29 @@ pub async fn named_images(
         .collect()
 }
 
+/// What the chart or bundle calls an image that has no published name yet: its references to the policy's image, or
+/// else to the only repository that it uses.
+pub async fn names_in_manifests(rules: &Rules, context: &Context) -> Vec<Reference> {
+    let locate = |reference: &Option<String>| reference.as_ref()?.parse().ok();
+    let mut renderings = Vec::new();
+    if let Some(location) = locate(&rules.channel.chart.reference)
+        && let Ok(package) = super::packages::chart(location, context).await
+    {
+        renderings = chart(&package, rules, context).await;
+    } else if let Some(location) = locate(&rules.channel.kustomize.reference)
+        && let Ok(package) = super::packages::bundle(location, context).await
+    {
+        renderings = bundle(&package, rules, context).await;
+    }
+    let containers = renderings
+        .iter()
+        .filter_map(|rendering| rendering.workloads.as_ref().ok()?.as_ref())
+        .flat_map(|workloads| &workloads.containers);
+    let all: BTreeSet<Reference> = containers.filter_map(|container| container.image.parse().ok()).collect();
+    let is_only = all.first().map(|first| &first.name) == all.last().map(|last| &last.name);
+    all.into_iter().filter(|reference| is_only || rules.own_names.contains(&reference.name)).collect()
+}
+
 async fn named_image(reference: Reference, context: &Context) -> Fact<NamedImage> {
     let (reader, root) = Reader::open(&Source::Registry(reference), context).await?;
     let tree = Tree::read(&reader, &root).await;

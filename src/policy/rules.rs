@@ -16,6 +16,10 @@ use crate::version::{self, Commit};
 pub struct Assertions {
     /// The names that the image will have.
     pub final_names: Vec<Reference>,
+    /// Names that mean the image, but say nothing of its version.
+    pub local_names: Vec<Reference>,
+    /// Only its behaviour is of interest, so the policy's rules on how it is published do not apply.
+    pub is_unpublished: bool,
     pub revision: Option<Commit>,
     pub candidate: Option<Commit>,
     pub version: Option<String>,
@@ -64,12 +68,27 @@ pub struct Rules {
 
 impl Rules {
     pub fn new(source: &Source, loaded: Option<&Loaded>, asserted: Assertions) -> Fact<Self> {
-        let policy = loaded.map(|loaded| loaded.policy.clone()).unwrap_or_default();
+        let mut policy = loaded.map(|loaded| loaded.policy.clone()).unwrap_or_default();
+        if asserted.is_unpublished {
+            policy = Policy {
+                platforms: Vec::new(),
+                labels: BTreeMap::new(),
+                signatures: Vec::new(),
+                public: false,
+                ..policy
+            };
+        }
         let governed: Vec<Name> = loaded.iter().flat_map(|loaded| loaded.names()).cloned().collect();
         let chief = asserted.final_names.iter().min_by_key(|name| Channel::of(name.tag.as_deref(), &policy).rank());
         let tag = chief.map_or_else(|| source.tag(), |name| name.tag.clone());
         let name = chief.map(|name| name.name.clone()).or_else(|| source.name()).or_else(|| governed.first().cloned());
         let mut channel = Channel::of(tag.as_deref(), &policy);
+        if asserted.is_unpublished {
+            (channel.git, channel.ci) = Default::default();
+            if !matches!(source, Source::Registry(_)) {
+                (channel.chart.version, channel.chart.app_version, channel.version) = (None, None, VersionSource::None);
+            }
+        }
 
         let from_tag = tag.as_ref().filter(|_| channel.version == VersionSource::Tag).map(|tag| Claim {
             value: version::bare(tag).replacen('_', "+", 1),
@@ -86,7 +105,8 @@ impl Rules {
         let is_local = !matches!(source, Source::Registry(_));
         let local_names = governed.iter().filter(|_| is_local && chief.is_none()).cloned();
         let current = source.name().into_iter().chain(local_names).filter_map(|name| Some(name.tagged(&source.tag()?)));
-        let aliases: Vec<Reference> = asserted.final_names.iter().cloned().chain(current).collect();
+        let aliases: Vec<Reference> =
+            asserted.final_names.iter().chain(&asserted.local_names).cloned().chain(current).collect();
         let own_names = aliases.iter().map(|alias| alias.name.clone()).chain(source.name()).chain(governed).collect();
 
         let chart_name = match channel.chart.reference.as_deref().and_then(|reference| reference.strip_prefix("oci://"))

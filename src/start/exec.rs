@@ -285,7 +285,7 @@ impl Process<'_> {
             match self.rootfs.find(&path, &self.viewer) {
                 Ok(found) if found.inode.content().is_none() => {}
                 Ok(found) if !self.viewer.may(Permission::Execute, &found.inode) => {
-                    drop(unusable.get_or_insert(Ok((path, found))))
+                    _ = unusable.get_or_insert(Ok((path, found)))
                 }
                 Ok(_) if caller == Caller::Runtime && !path.starts_with('/') => {
                     let message = format!("{name} is found only through a relative folder on PATH, which runc refuses");

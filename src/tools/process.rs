@@ -110,15 +110,16 @@ impl Run {
         self
     }
 
+    /// Undoes `isolated`.
     #[must_use]
-    pub fn in_folder(mut self, folder: &Path) -> Self {
-        self.command.current_dir(folder);
+    pub fn inheriting(mut self) -> Self {
+        self.command.envs(std::env::vars_os());
         self
     }
 
     #[must_use]
-    pub fn reading(mut self, file: File) -> Self {
-        self.command.stdin(file);
+    pub fn in_folder(mut self, folder: &Path) -> Self {
+        self.command.current_dir(folder);
         self
     }
 

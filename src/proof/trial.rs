@@ -1,0 +1,175 @@
+//! The part of a proof that happens inside a cluster: set-up, installation, readiness, scenario and settling.
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use serde_json::Value;
+use tokio::time::{Instant, sleep_until};
+
+use super::api::{text, title};
+use super::health::{self, Health, WORKLOAD_KINDS};
+use super::steps::Runner;
+use super::{Halt, Session, halt, seconds};
+use crate::oci::Platform;
+use crate::release::Release;
+use crate::report::Finding;
+use crate::text::{count, list};
+
+pub struct Trial<'a> {
+    pub session: &'a Session<'a>,
+    pub health: &'a Health,
+    pub runner: &'a Runner<'a>,
+    pub release: &'a Release,
+    pub platform: &'a Platform,
+    pub overlay: &'a str,
+    pub settle: Duration,
+    pub passed: RefCell<Vec<Finding>>,
+    pub timing: RefCell<BTreeMap<String, f64>>,
+    /// The check that is under way, which gets the blame if the run is cut off.
+    pub check: Cell<&'static str>,
+}
+
+impl Trial<'_> {
+    /// The pods are watched all the while, so that a crash ends the run at once.
+    pub async fn run(&self) -> Result<(), Halt> {
+        let watches = self.session.watches;
+        let outcome = tokio::select! {
+            biased;
+            reason = self.session.context.stop.stopped() => Err(reason.into()),
+            trouble = watches.until(None, |log| self.health.trouble(log)) => {
+                trouble.map_err(Halt::from).and_then(|trouble| halt(trouble.unwrap_or_else(|| Finding::unknown("the run went on too long"))))
+            }
+            done = self.phases() => done,
+        };
+        outcome.map_err(|Halt(finding)| {
+            Halt(if finding.check.is_empty() { finding.by(self.check.get()).into() } else { finding })
+        })
+    }
+
+    async fn phase<T>(
+        &self,
+        check: &'static str,
+        label: &str,
+        work: impl Future<Output = Result<T, Halt>>,
+    ) -> Result<T, Halt> {
+        self.check.set(check);
+        let (began, _shown) = (Instant::now(), self.session.context.progress.step(label));
+        let outcome = work.await;
+        self.timing.borrow_mut().insert(label.to_owned(), seconds(began));
+        outcome
+    }
+
+    fn pass(&self, check: &str, message: String) {
+        self.passed.borrow_mut().push(Finding::passed(message).by(check));
+    }
+
+    async fn phases(&self) -> Result<(), Halt> {
+        let (session, health) = (self.session, self.health);
+        if health.is_installing {
+            self.phase("proof.cluster", "set-up", async { Ok(session.set_up(self.platform).await?) }).await?;
+            let objects = self
+                .phase("proof.install", "install", async { Ok(session.install(self.release, self.overlay).await?) })
+                .await?;
+            session.installed_mark.set(Some(session.kubernetes.created.borrow().len()));
+            self.pass("proof.install", format!("installed {}", count(objects.len(), "object")));
+            let is_built_in = |object: &Value| matches!(text(&object["apiVersion"]), "v1" | "apps/v1" | "batch/v1");
+            let workloads = objects
+                .into_iter()
+                .filter(|object| WORKLOAD_KINDS.contains(&text(&object["kind"])) && is_built_in(object));
+            let namespace = |object: &Value| {
+                object["metadata"]["namespace"].as_str().unwrap_or(session.scenario.release_namespace()).to_owned()
+            };
+            health.workloads.replace(workloads.map(|object| (object.clone(), namespace(&object))).collect());
+        } else {
+            session.installed_mark.set(Some(0));
+        }
+        self.phase("proof.ready", "roll-out", self.await_ready(session.ready_within())).await?;
+        let ready_at = Instant::now();
+        if health.verified_containers(&session.watches.log()).is_empty() {
+            let pods = list(health.current_pods(&session.watches.log()).into_iter().map(title));
+            let finding = Finding::failed("no container runs the verified image")
+                .contrast(list(health.identities.first()), if pods.is_empty() { "no pods" } else { &pods });
+            return halt(
+                finding
+                    .remedy("Have the manifests name this image, or give the name that they use with --as.")
+                    .by("proof.image"),
+            );
+        }
+        if !session.scenario.definition.steps.is_empty() {
+            self.phase("proof.scenario", "scenario", self.runner.run()).await?;
+            self.pass(
+                "proof.scenario",
+                format!(
+                    "{}: all {} held",
+                    session.scenario.definition.name,
+                    count(self.runner.records.borrow().len(), "step")
+                ),
+            );
+        }
+        let settle = async {
+            sleep_until(ready_at + self.settle).await;
+            Ok(session.watches.catch_up(&[health.pods]).await?)
+        };
+        self.phase("proof.restarts", "settling", settle).await?;
+        let trouble = health.trouble(&session.watches.log());
+        trouble.map_or(Ok(()), halt)?;
+        self.check.set("proof.ready");
+        let ready = self.await_ready(Duration::from_secs(30)).await?;
+        self.pass("proof.ready", format!("{ready} became ready"));
+        self.pass(
+            "proof.image",
+            format!("the verified image runs in {}", list(health.verified_containers(&session.watches.log()))),
+        );
+        self.pass(
+            "proof.restarts",
+            format!("no container restarted, up to {:.0} s after it was ready", seconds(ready_at)),
+        );
+        Ok(())
+    }
+
+    /// Gives the names of what is ready.
+    async fn await_ready(&self, within: Duration) -> Result<String, Halt> {
+        let (session, health) = (self.session, self.health);
+        let mut watched = Vec::new();
+        for (workload, namespace) in health.workloads.clone().into_inner() {
+            watched.push((
+                session.watches.start(session.kubernetes.collection_of(&workload, &namespace).await?).await?,
+                title(&workload),
+            ));
+        }
+        let streams: Vec<usize> = watched.iter().map(|(stream, _)| *stream).chain([health.pods]).collect();
+        let (mut all, mut waiting) = (Vec::new(), Vec::new());
+        let outcome = session.watches.until(Some(Instant::now() + within), |log| {
+            let find = |(stream, name): &(usize, String)| {
+                log.current(*stream).into_iter().map(|change| &*change.object).find(|object| title(object) == *name)
+            };
+            // With nothing installed, the pods that run the image are all that is known of the release.
+            let objects: Vec<&Value> =
+                if health.is_installing { watched.iter().filter_map(find).collect() } else { health.current_pods(log) };
+            all = objects.iter().map(|object| title(object)).collect();
+            waiting = objects.iter().filter(|object| !health::is_ready(object)).map(|object| title(object)).collect();
+            (waiting.is_empty() || objects.into_iter().any(health::has_failed)).then_some(())
+        });
+        outcome.await?;
+        session.watches.catch_up(&streams).await?;
+        let trouble = health.trouble(&session.watches.log());
+        trouble.map_or(Ok(()), halt)?;
+        if waiting.is_empty() {
+            return Ok(list(all));
+        }
+        let excuses = health.excuses(&session.watches.log());
+        let message = format!("{} did not become ready within {}", list(waiting), humantime::format_duration(within));
+        // A node that is too small or too slow is no fault of the release.
+        let finding = if excuses.contains("Insufficient") || excuses.contains("ImagePull") {
+            Finding::unknown(message)
+        } else {
+            Finding::failed(message)
+        };
+        halt(
+            finding
+                .contrast("ready", if excuses.is_empty() { "no pods" } else { &excuses })
+                .remedy("Read the events and the logs."),
+        )
+    }
+}

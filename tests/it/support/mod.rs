@@ -1,0 +1,16 @@
+//! Fixtures, servers and assertions that the tests share.
+
+mod image;
+mod layer;
+mod program;
+mod real;
+mod sandbox;
+mod server;
+
+pub use image::*;
+pub use layer::*;
+pub use program::*;
+pub use real::*;
+pub use sandbox::*;
+pub use serde_json::{Value, json};
+pub use server::*;

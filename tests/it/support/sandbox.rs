@@ -1,0 +1,200 @@
+//! Running relproof and other programs in an empty folder, with none of this user's settings.
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+
+use serde_json::Value;
+
+use super::{Image, Repository, VERSION, release};
+
+pub const RELPROOF: &str = env!("CARGO_BIN_EXE_relproof");
+
+pub fn project(path: &str) -> String {
+    format!("{}/{path}", env!("CARGO_MANIFEST_DIR"))
+}
+
+pub struct Sandbox {
+    folder: tempfile::TempDir,
+    pub env: Vec<(String, String)>,
+}
+
+pub fn sandbox() -> Sandbox {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::create_dir(folder.path().join("tmp")).unwrap();
+    Sandbox { folder, env: Vec::new() }
+}
+
+/// Verifies these images as one release on disk.
+pub fn verify(images: &[Image], options: &str) -> Ran {
+    sandbox().verify(&release(images), options)
+}
+
+impl Sandbox {
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> &Self {
+        std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        std::fs::write(self.path(name), content).unwrap();
+        self
+    }
+
+    pub fn script(&self, name: &str, text: &str) -> &Self {
+        // Written by a child, since a file that any thread here holds open for writing cannot be executed.
+        self.write("script.txt", format!("#!/bin/sh\n{text}\n"))
+            .tool(&format!("sh -c 'mkdir -p $(dirname {name}); cp script.txt {name}; chmod +x {name}'"));
+        self
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    /// Writes `relproof.yaml` for this image.
+    pub fn policy(&self, image: &str, rules: &str) -> &Self {
+        self.write("relproof.yaml", format!("schema: relproof.policy/v1\nimage: {image}\n{rules}\n"))
+    }
+
+    pub fn setting(mut self, name: &str, value: impl AsRef<Path>) -> Self {
+        self.env.push((name.into(), value.as_ref().display().to_string()));
+        self
+    }
+
+    /// `line` is split as a shell would split it. The sandbox's `bin` comes first on PATH.
+    pub fn command(&self, line: &str) -> Command {
+        let words = shlex::split(line).unwrap();
+        let mut command = Command::new(if words[0] == "relproof" { RELPROOF } else { &words[0] });
+        let kept = std::env::vars().filter(|(name, _)| ["DOCKER_HOST", "RELPROOF_NODE_IMAGE"].contains(&name.as_str()));
+        command.args(&words[1..]).current_dir(self.folder.path()).env_clear().envs(kept);
+        command.env("PATH", format!("{}:{}", self.path("bin").display(), std::env::var("PATH").unwrap()));
+        command.env("HOME", self.folder.path()).env("TMPDIR", self.path("tmp")).env("COSIGN_PASSWORD", "");
+        for role in ["AUTHOR", "COMMITTER"] {
+            command.env(format!("GIT_{role}_NAME"), "test").env(format!("GIT_{role}_EMAIL"), "test@example.com");
+        }
+        command.envs(self.env.iter().cloned());
+        command
+    }
+
+    pub fn attempt(&self, line: &str) -> Ran {
+        Ran::of(
+            self.command(line)
+                .output()
+                .unwrap_or_else(|error| panic!("this test needs the program in `{line}`: {error}")),
+        )
+    }
+
+    /// Runs a program that has to succeed, and gives its output.
+    #[track_caller]
+    pub fn tool(&self, line: &str) -> String {
+        let ran = self.attempt(line);
+        assert_eq!(ran.status, 0, "{line}: {}{}", ran.stdout, ran.stderr);
+        ran.stdout.trim().into()
+    }
+
+    /// Runs relproof for a JSON report.
+    pub fn run(&self, arguments: &str) -> Ran {
+        self.attempt(&format!("relproof {arguments} --format json"))
+    }
+
+    pub fn verify(&self, repository: &Repository, options: &str) -> Ran {
+        let _ = std::fs::remove_dir_all(self.path("image"));
+        repository.write(&self.path("image"));
+        self.run(&format!("verify oci:image:{VERSION} {options}"))
+    }
+
+    pub fn leftovers(&self) -> Vec<PathBuf> {
+        std::fs::read_dir(self.path("tmp")).unwrap().map(|entry| entry.unwrap().path()).collect()
+    }
+}
+
+pub struct Ran {
+    pub status: i32,
+    pub stdout: String,
+    pub stderr: String,
+    pub report: Value,
+}
+
+impl Ran {
+    pub fn of(output: Output) -> Self {
+        let (stdout, stderr) = (
+            String::from_utf8_lossy(&output.stdout).into_owned(),
+            String::from_utf8_lossy(&output.stderr).into_owned(),
+        );
+        Self {
+            status: output.status.code().unwrap_or(-1),
+            report: serde_json::from_str(&stdout).unwrap_or_default(),
+            stdout,
+            stderr,
+        }
+    }
+
+    pub fn notable(&self) -> Vec<&Value> {
+        let results = self.report["results"].as_array().into_iter().flatten();
+        results
+            .filter(|result| ["failed", "warned", "unknown"].contains(&result["outcome"].as_str().unwrap()))
+            .collect()
+    }
+
+    pub fn summary(&self) -> String {
+        let notable: Vec<String> = self.notable().iter().map(ToString::to_string).collect();
+        format!("exit status {}\n{}\n{}", self.status, notable.join("\n"), self.stderr)
+    }
+
+    /// Accepted, with no warning.
+    #[track_caller]
+    pub fn clean(&self) -> &Self {
+        assert!(
+            self.status == 0 && self.report["verdict"] == "accepted" && self.notable().is_empty(),
+            "{}",
+            self.summary()
+        );
+        self
+    }
+
+    /// One result of this check has this outcome, and holds all these words.
+    #[track_caller]
+    pub fn has(&self, outcome: &str, check: &str, words: &[&str]) -> &Self {
+        let is_it = |result: &Value| {
+            result["outcome"] == outcome
+                && result["check"] == check
+                && words.iter().all(|word| result.to_string().contains(word))
+        };
+        let of_check: Vec<&Value> =
+            self.report["results"].as_array().into_iter().flatten().filter(|result| result["check"] == check).collect();
+        assert!(
+            of_check.iter().any(|result| is_it(result)),
+            "no {outcome} {check} with {words:?} in {of_check:?}\n{}",
+            self.summary()
+        );
+        self
+    }
+
+    #[track_caller]
+    pub fn exits(&self, status: i32) -> &Self {
+        assert_eq!(self.status, status, "{}", self.summary());
+        self
+    }
+
+    #[track_caller]
+    pub fn fails(&self, check: &str, words: &[&str]) -> &Self {
+        self.has("failed", check, words).exits(1)
+    }
+
+    #[track_caller]
+    pub fn warns(&self, check: &str, words: &[&str]) -> &Self {
+        self.has("warned", check, words).exits(0)
+    }
+
+    #[track_caller]
+    pub fn doubts(&self, check: &str, words: &[&str]) -> &Self {
+        self.has("unknown", check, words).exits(2)
+    }
+
+    /// It would not begin, and said this.
+    #[track_caller]
+    pub fn refuses(&self, words: &[&str]) -> &Self {
+        assert!(words.iter().all(|word| self.stderr.contains(word)), "{words:?} not in {}", self.summary());
+        self.exits(2)
+    }
+}

@@ -1,0 +1,4 @@
+image:
+  repository: example.com/stand-in
+  tag: ""
+defect: ""
