@@ -3,6 +3,7 @@
 //! The command line and the file formats are the interface; this library exposes only the entry point.
 
 mod archive;
+mod audit;
 mod binary;
 mod chart;
 mod checks;
@@ -10,6 +11,8 @@ mod cli;
 mod context;
 mod fault;
 mod forge;
+#[cfg(any(test, fuzzing))]
+pub mod fuzzing;
 mod gather;
 mod limits;
 mod oci;
@@ -17,6 +20,8 @@ mod policy;
 mod progress;
 mod promote;
 mod proof;
+#[cfg(test)]
+mod properties;
 mod release;
 mod report;
 mod rootfs;

@@ -40,6 +40,14 @@ impl Progress {
         bar
     }
 
+    /// One more item is done.
+    pub fn tick(&self, bar: &ProgressBar, line: &str) {
+        bar.inc(1);
+        if self.bars.is_hidden() {
+            self.note(line);
+        }
+    }
+
     pub fn note(&self, line: &str) {
         if !self.quiet {
             // A closed standard error is no reason to stop.

@@ -32,6 +32,15 @@ pub fn series(tag: &str) -> Option<Vec<u64>> {
     numbers_of(numbers).filter(|numbers| numbers.len() < 3 && numbers[0] < 10_000)
 }
 
+/// `1.4.0-alpine` is a flavour of `1.4.0`, and `1.4.0-rc.1` is not.
+pub fn is_flavour_of(tag: &str, version: &str) -> bool {
+    const EARLY: [&str; 7] = ["rc", "alpha", "beta", "pre", "dev", "snapshot", "nightly"];
+    let suffix = bare(tag).strip_prefix(bare(version)).and_then(|rest| rest.strip_prefix('-'));
+    suffix.is_some_and(|suffix| {
+        suffix.starts_with(char::is_alphabetic) && !EARLY.iter().any(|word| suffix.to_lowercase().starts_with(word))
+    })
+}
+
 pub fn is_in_series(version: &Version, series: &[u64]) -> bool {
     [version.major, version.minor].starts_with(series)
 }

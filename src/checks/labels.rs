@@ -106,7 +106,7 @@ fn version_label(case: &Case) -> Vec<Finding> {
     each_label(case, VERSION, |label| match label {
         Some(label)
             if version::same(&label, value)
-                || (case.rules.asserted.version.is_none() && is_flavour_of(value, &label)) =>
+                || (case.rules.asserted.version.is_none() && version::is_flavour_of(value, &label)) =>
         {
             Finding::passed(format!("the version label is {label}"))
         }
@@ -120,15 +120,6 @@ fn version_label(case: &Case) -> Vec<Finding> {
         None => Finding::failed_if(must_exist, "there is no version label")
             .contrast(&wanted, "nothing")
             .remedy(format!("Set {VERSION} when building.")),
-    })
-}
-
-/// `1.4.0-alpine` is a flavour of `1.4.0`, and `1.4.0-rc.1` is not.
-fn is_flavour_of(tag: &str, version: &str) -> bool {
-    const EARLY: [&str; 7] = ["rc", "alpha", "beta", "pre", "dev", "snapshot", "nightly"];
-    let suffix = version::bare(tag).strip_prefix(version::bare(version)).and_then(|rest| rest.strip_prefix('-'));
-    suffix.is_some_and(|suffix| {
-        suffix.starts_with(char::is_alphabetic) && !EARLY.iter().any(|word| suffix.to_lowercase().starts_with(word))
     })
 }
 
@@ -147,7 +138,7 @@ fn tag(case: &Case) -> Vec<Finding> {
             (Some(spelt), _) if is_candidate => {
                 (spelt.major, spelt.minor, spelt.patch) == (parsed.major, parsed.minor, parsed.patch)
             }
-            (Some(_), _) => version::same(&tag, &release.value) || is_flavour_of(&tag, &release.value),
+            (Some(_), _) => version::same(&tag, &release.value) || version::is_flavour_of(&tag, &release.value),
             // A candidate's tag may be any number, such as a run's.
             (None, Some(series)) if !is_candidate => version::is_in_series(&parsed, &series),
             _ => return None,

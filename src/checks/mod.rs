@@ -3,7 +3,7 @@
 //! To add a check, write its record and function in the file of its family. A new family also goes in `FAMILIES`.
 
 mod binary;
-mod cause;
+pub mod cause;
 mod chart;
 mod ci;
 mod foreign;
@@ -20,7 +20,7 @@ mod trust;
 mod workload;
 
 pub use settle::settle;
-pub use summary::{policy_record, report};
+pub use summary::{not_verified, policy_record, report};
 
 use crate::policy::Rules;
 use crate::release::{Contents, Image, Release};

@@ -23,7 +23,12 @@ pub fn report(
     if release.images.is_empty() && report.verdict == Verdict::Accepted {
         report.extend([Finding::unknown("no image was read, and no policy can accept that").by("index.read")]);
     }
-    report.not_verified = not_verified(release, &report.results, &proofs);
+    let finished = proofs.iter().filter(|proof| proof.verdict != Verdict::Incomplete);
+    report.not_verified = not_verified(
+        release,
+        &report.results,
+        &finished.filter_map(|proof| proof.platform.clone()).collect::<Vec<_>>(),
+    );
     Report { proofs, ..report }
 }
 
@@ -96,7 +101,8 @@ fn package(bundle: &Bundle) -> PackageRecord {
     }
 }
 
-fn not_verified(release: &Release, results: &[Finding], proofs: &[ProofRecord]) -> Vec<String> {
+/// `ran_on` are the platforms on which a proof ran to a verdict.
+pub fn not_verified(release: &Release, results: &[Finding], ran_on: &[String]) -> Vec<String> {
     if release.images.is_empty() {
         return vec!["the image".into()];
     }
@@ -114,11 +120,7 @@ fn not_verified(release: &Release, results: &[Finding], proofs: &[ProofRecord]) 
     let platforms = |wanted: &dyn Fn(&Image) -> bool| {
         list(release.images.iter().filter(|image| wanted(image)).map(|image| &image.platform))
     };
-    let has_run = |image: &Image| {
-        proofs
-            .iter()
-            .any(|proof| proof.verdict != Verdict::Incomplete && proof.platform == Some(image.platform.to_string()))
-    };
+    let has_run = |image: &Image| ran_on.contains(&image.platform.to_string());
     let is_cut_short = |image: &Image| {
         image.readable_contents().is_some_and(|contents| contents.chains.iter().any(|chain| chain.lost.is_some()))
     };

@@ -1,9 +1,13 @@
 //! A file for each command: wiring, progress and exit status.
 
+mod audit;
 mod checks;
+mod init;
 mod options;
 mod output;
+mod promote;
 mod prove;
+mod schema;
 mod verify;
 
 use std::process::ExitCode;
@@ -30,8 +34,12 @@ struct Cli {
 enum Command {
     Verify(verify::Verify),
     Prove(prove::Prove),
+    Promote(promote::Promote),
+    Audit(audit::Audit),
     Checks(checks::Checks),
+    Init(init::Init),
     Clean(prove::Clean),
+    Schema(schema::Schema),
     /// Print a shell's completion script
     #[command(
         after_help = "Example:\n  relproof completions bash >~/.local/share/bash-completion/completions/relproof"
@@ -61,7 +69,11 @@ impl Command {
         match self {
             Self::Verify(command) => command.run().await,
             Self::Prove(command) => command.run().await,
+            Self::Promote(command) => command.run().await,
+            Self::Audit(command) => command.run().await,
             Self::Checks(command) => command.run(),
+            Self::Schema(command) => command.run(),
+            Self::Init(command) => command.run().await,
             Self::Clean(command) => command.run().await,
             Self::Completions { shell } => {
                 let mut script = Vec::new();

@@ -100,7 +100,6 @@ pub struct Document {
     pub bytes: Bytes,
     pub body: Body,
     pub annotations: Annotations,
-    pub artifact_type: Option<String>,
     pub subject: Option<Digest>,
 }
 
@@ -109,7 +108,6 @@ pub struct Document {
 struct Fields {
     schema_version: Option<u64>,
     media_type: Option<String>,
-    artifact_type: Option<String>,
     manifests: Option<Vec<Descriptor>>,
     config: Option<Descriptor>,
     layers: Option<Vec<Descriptor>>,
@@ -143,7 +141,6 @@ impl Document {
             bytes,
             body,
             annotations: fields.annotations.unwrap_or_default(),
-            artifact_type: fields.artifact_type,
             subject: fields.subject.map(|subject| subject.digest),
         })
     }

@@ -186,10 +186,8 @@ impl Session<'_> {
 
     /// In a user's cluster: the scenario's objects go while the controller is still there to finalize them.
     pub async fn undo(&self) -> Vec<Fault> {
-        let mut faults = self
-            .kubernetes
-            .undo_since(self.installed_mark.get().unwrap_or(self.kubernetes.created.borrow().len()))
-            .await;
+        let mark = self.installed_mark.get().unwrap_or_else(|| self.kubernetes.created.borrow().len());
+        let mut faults = self.kubernetes.undo_since(mark).await;
         for (name, namespace) in self.helm_releases.take().into_iter().rev() {
             let uninstall = async {
                 let helm = Helm::new()?;

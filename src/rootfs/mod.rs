@@ -90,6 +90,3 @@ impl Rootfs {
         }
     }
 }
-
-#[cfg(test)]
-pub mod tests;

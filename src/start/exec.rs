@@ -131,8 +131,8 @@ impl Process<'_> {
 
     fn push_link(&mut self, path: &str, found: &Found) -> Arc<Content> {
         let content = found.inode.content().cloned().unwrap_or_else(|| Arc::new(Content::Inert("not a regular file")));
-        let (path, real_path, layer) = (path.to_owned(), found.path.clone(), found.inode.layer);
-        self.chain.links.push(Link { path, real_path, content: content.clone(), layer, is_wrapper: false });
+        let (path, real_path) = (path.to_owned(), found.path.clone());
+        self.chain.links.push(Link { path, real_path, content: content.clone(), is_wrapper: false });
         content
     }
 

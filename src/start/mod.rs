@@ -77,7 +77,6 @@ pub struct Link {
     pub path: String,
     pub real_path: String,
     pub content: Arc<Content>,
-    pub layer: usize,
     /// It only starts the next link, as an init, a shell or `env` does.
     pub is_wrapper: bool,
 }

@@ -34,6 +34,11 @@ impl Store {
         Self { backend: Backend::Registry(context.network.repository(name, access)), context: context.clone() }
     }
 
+    /// A store of these blobs alone.
+    pub fn holding(blobs: &[Bytes], context: &Context) -> Fact<Self> {
+        Ok(Self { backend: Backend::Local(Arc::new(Local::holding(blobs)?)), context: context.clone() })
+    }
+
     /// Opens a source and reads the document that it names. A tag is resolved here, and only here.
     pub async fn open(source: &Source, context: &Context) -> Fact<(Self, Document)> {
         if let Source::Registry(reference) = source {
@@ -55,6 +60,10 @@ impl Store {
             Backend::Registry(repository) => Some(repository),
             Backend::Local(_) => None,
         }
+    }
+
+    pub fn writable(&self) -> Fact<&Repository> {
+        self.repository().map(AsRef::as_ref).ok_or_else(|| Fault::unknown("only a registry can be written to"))
     }
 
     pub async fn tagged(&self, tag: &str) -> Fact<Document> {

@@ -55,8 +55,9 @@ impl Files {
             let mut packed = BufReader::new(file);
             let most = limits.get(Limit::UnpackedSize);
             let mut unpacked = archive::decompress(&mut packed).map_err(unreadable)?.take(most.saturating_add(1));
-            let size = io::copy(&mut unpacked, &mut plain)
-                .map_err(|error| Fault::unknown(format!("cannot unpack it to a temporary file: {error}")))?;
+            let size = io::copy(&mut unpacked, &mut plain).map_err(|error| {
+                if error.raw_os_error().is_some() { Fault::scratch(error) } else { archive::fault(error) }
+            })?;
             limits.check(Limit::UnpackedSize, size).map_err(|exceeded| Fault::limit("it", exceeded))?;
             file = plain;
         }
@@ -71,6 +72,17 @@ impl Files {
             Some((entry.path, member))
         });
         Ok(Self::Archive { members: members.collect(), file: Arc::new(file) })
+    }
+
+    /// Writes these to a temporary file, end to end.
+    pub fn of<'a>(contents: impl Iterator<Item = (String, &'a Bytes)>) -> Fact<Self> {
+        let (file, mut members, mut start) = (tempfile::tempfile().map_err(Fault::scratch)?, HashMap::new(), 0);
+        for (name, bytes) in contents {
+            file.write_all_at(bytes, start).map_err(Fault::scratch)?;
+            members.insert(name, Member::Data { start, size: bytes.len() as u64 });
+            start += bytes.len() as u64;
+        }
+        Ok(Self::Archive { file: Arc::new(file), members })
     }
 
     pub fn slice(&self, path: &str) -> Fact<Slice> {

@@ -48,6 +48,13 @@ impl Local {
         context.stop.guard(blocking(open)).await.map_err(Fault::blameless)
     }
 
+    pub fn holding(blobs: &[Bytes]) -> Fact<Self> {
+        let paths: HashMap<Digest, String> =
+            blobs.iter().map(|blob| Digest::of(blob)).map(|digest| (digest.clone(), digest.hex().to_owned())).collect();
+        let files = Files::of(blobs.iter().map(|blob| (Digest::of(blob).hex().to_owned(), blob)))?;
+        Ok(Self { files, entries: Vec::new(), paths, made: None })
+    }
+
     fn layout(files: Files, tag: Option<&str>, limits: &Limits) -> Fact<(Self, Descriptor)> {
         let bytes = files.read("index.json", Limit::ManifestSize, limits).map_err(|fault| {
             fault

@@ -1,0 +1,36 @@
+//! `relproof schema`, which also writes the files in schemas/.
+
+use clap::{Args, ValueEnum};
+use schemars::schema_for;
+
+use super::output::print;
+use crate::fault::Fact;
+use crate::report::{self, render};
+use crate::{policy, proof};
+
+/// Print the JSON Schema of a file format
+#[derive(Args)]
+#[command(after_help = "Example:\n  relproof schema policy >policy.schema.json")]
+pub struct Schema {
+    format: FileFormat,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum FileFormat {
+    Policy,
+    Scenario,
+    Report,
+    Audit,
+}
+
+impl Schema {
+    pub fn run(self) -> Fact<u8> {
+        let schema = match self.format {
+            FileFormat::Policy => schema_for!(policy::format::Policy),
+            FileFormat::Scenario => schema_for!(proof::scenario::format::Definition),
+            FileFormat::Report => schema_for!(report::Report),
+            FileFormat::Audit => schema_for!(report::Audit),
+        };
+        print(&render::json(&schema)).map(|()| 0)
+    }
+}

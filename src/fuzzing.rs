@@ -1,0 +1,64 @@
+//! Each parser that reads a stranger's bytes, as a function that must neither panic nor hang.
+//!
+//! Compiled only for the property tests and for `cargo fuzz`.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use crate::binary::{Content, Machine, shell};
+use crate::limits::{Limit, Limits};
+use crate::oci::{Digest, Document, ImageConfig, Platform, Process, Source};
+use crate::policy::{Assertions, Loaded, Rules};
+use crate::release::{Dockerfile, Provenance};
+use crate::rootfs::{Layer, Rootfs};
+use crate::start::{Launch, strays};
+use crate::stop::Stop;
+use crate::{chart, checks, version, yaml};
+
+/// An ELF file, a script or any other.
+pub fn file(bytes: &[u8]) {
+    let _ = Content::read(&mut &*bytes, "passwd", bytes.len() as u64, &mut 1024).map(|content| content.describe());
+}
+
+/// A layer, stacked on itself and started.
+pub fn layer(bytes: &[u8]) {
+    let limits = Limits::default().with(Limit::UnpackedSize, 8 << 20).with(Limit::Entries, 20_000);
+    let layer = Layer::read(&mut &*bytes, &limits, &Stop::never()).map(Arc::new);
+    let Ok(rootfs) = layer.and_then(|layer| Rootfs::new(&[layer.clone(), layer], &limits)) else { return };
+    for user in ["", "app:app"] {
+        let process = Process {
+            entrypoint: vec!["/manager".into(), "a".into()],
+            user: user.into(),
+            working_dir: "/a".into(),
+            ..Process::default()
+        };
+        Launch::of_image(&process).follow(&rootfs, &Platform::new("linux", "amd64", ""));
+    }
+    let _ = Machine::of("arm64").map(|machine| strays(&rootfs, machine, "/bin"));
+}
+
+/// Every format that is text.
+pub fn text(bytes: &[u8]) {
+    let _ = (
+        Document::parse(Digest::of(bytes), bytes.to_vec().into()),
+        ImageConfig::parse(bytes),
+        Provenance::parse(bytes),
+        chart::Metadata::parse(bytes),
+    );
+    let text = String::from_utf8_lossy(bytes);
+    let _ = (
+        shell::handoff(&text),
+        text.parse::<Source>(),
+        text.parse::<Platform>().map(|platform| platform.level()),
+        version::parse(&text),
+        version::series(&text),
+    );
+    let _ = yaml::objects(&text).map(|objects| chart::Workloads::of(&objects));
+    checks::cause::find(
+        &Dockerfile { name: String::new(), text: text.into_owned() },
+        &Platform::new("linux", "arm64", ""),
+    );
+    let policy = yaml::File::new(Path::new("policy"), bytes, &Limits::default())
+        .and_then(|file| Loaded::parse(file, &checks::adjustable_ids()));
+    let _ = policy.map(|policy| Rules::new(&Source::Daemon("app:1.0.0".into()), Some(&policy), Assertions::default()));
+}

@@ -1,0 +1,230 @@
+//! Which tags are to be written, and whether each may be.
+
+use std::sync::Arc;
+
+use futures::future::join_all;
+use semver::Version;
+
+use super::Order;
+use super::copy::Cargo;
+use crate::chart::Metadata;
+use crate::context::Context;
+use crate::fault::{Fact, Fault, present};
+use crate::gather::{self, Reader, Tree};
+use crate::limits::Limit;
+use crate::oci::{self, Digest, Document, Name};
+use crate::policy::format::VersionSource;
+use crate::policy::{Channel, Location, Rules};
+use crate::release::{Chart, Release};
+use crate::report::{Finding, TagRecord};
+use crate::store::{Access, Store};
+use crate::text::list;
+use crate::version;
+
+pub struct Target {
+    pub name: Name,
+    tag: String,
+    pub store: Store,
+    pub cargo: Arc<Cargo>,
+    moves: bool,
+    previous: Option<Digest>,
+    objection: Option<Finding>,
+}
+
+/// In the order of writing: a fixed tag before a floating one, and within each an image before the chart that names it.
+pub struct Plan {
+    pub targets: Vec<Target>,
+}
+
+impl Plan {
+    pub async fn new(release: &Release, store: &Store, rules: &Rules, order: &Order, context: &Context) -> Fact<Self> {
+        let target = |name: &Name, tag: &str, cargo: &Arc<Cargo>, moves: bool| {
+            let store = Store::registry(name, if order.is_dry_run { Access::Pull } else { Access::Push }, context);
+            Target {
+                name: name.clone(),
+                tag: tag.to_owned(),
+                store,
+                cargo: cargo.clone(),
+                moves,
+                previous: None,
+                objection: None,
+            }
+        };
+        let image = Arc::new(Cargo { root: release.root.clone()?, from: store.clone() });
+        let labelled = release.images.iter().find_map(|image| version::parse(image.label(oci::VERSION)?));
+        let stated = labelled.clone().or_else(|| version::parse(&release.version.as_ref()?.value));
+        let mut targets = Vec::new();
+        for (name, tag) in
+            rules.asserted.final_names.iter().filter_map(|reference| Some((&reference.name, reference.tag.as_deref()?)))
+        {
+            let channel = Channel::of(Some(tag), &rules.policy);
+            let known = labelled.iter().map(ToString::to_string).chain(rules.asserted.version.clone());
+            let objection =
+                known.filter(|_| channel.version != VersionSource::None).find_map(|known| misnamed(tag, &known));
+            let from_source = release.source.tag().filter(|_| labelled.is_none()).and_then(|own| version::parse(&own));
+            let objection = objection.or_else(|| {
+                from_source
+                    .filter(|_| channel.version != VersionSource::None)
+                    .and_then(|own| misnamed_candidate(tag, &own))
+            });
+            targets.push((Target { objection, ..target(name, tag, &image, channel.moves) }, stated.clone()));
+        }
+        if !order.charts.is_empty() {
+            let chart = release.chart().ok_or_else(|| Fault::unknown("there is no chart to promote"))?;
+            let (cargo, own) = (Arc::new(Cargo::of_chart(chart, context)?), version::parse(&chart.metadata.version));
+            // `0.0.0-edge` stands for no version at all, and moves with its channel.
+            let floats = own.as_ref().is_some_and(|own| (own.major, own.minor, own.patch) == (0, 0, 0))
+                || rules.channel.version == VersionSource::None && rules.channel.chart.version.is_some();
+            for location in &order.charts {
+                let (name, tag, objection) = chart_target(location, chart)?;
+                targets.push((
+                    Target { objection, ..target(&name, &tag, &cargo, floats && rules.channel.moves) },
+                    own.clone(),
+                ));
+            }
+        }
+        let mut targets = join_all(
+            targets.into_iter().map(|(target, version)| target.look_up(version, order.allows_rollback, context)),
+        )
+        .await;
+        targets.sort_by_key(|target| target.moves);
+        Ok(Self { targets })
+    }
+
+    pub fn findings(&self) -> Vec<Finding> {
+        let allowed = |target: &Target| Finding::passed(format!("{target} may be written"));
+        self.targets
+            .iter()
+            .map(|target| target.objection.clone().unwrap_or_else(|| allowed(target)).by("promote.target"))
+            .collect()
+    }
+}
+
+fn wrong_version(tag: &str, version: impl std::fmt::Display) -> Finding {
+    Finding::failed(format!("the image is version {version}, and is never given the tag {tag}"))
+        .remedy("Promote it to a tag of its own version.")
+}
+
+/// Holds whatever the policy makes of the labels' checks.
+fn misnamed(tag: &str, known: &str) -> Option<Finding> {
+    let fits = match (version::parse(tag), version::series(tag), version::parse(known)?) {
+        (Some(_), ..) => version::same(tag, known) || version::is_flavour_of(tag, known),
+        (None, series, known) => version::is_in_series(&known, &series?),
+    };
+    (!fits).then(|| wrong_version(tag, known))
+}
+
+/// With no label, the candidate's own tag is all that says which version it is. Its suffix does not count.
+fn misnamed_candidate(tag: &str, own: &Version) -> Option<Finding> {
+    let numbers = version::parse(tag).map(|to| vec![to.major, to.minor, to.patch]).or_else(|| version::series(tag))?;
+    (![own.major, own.minor, own.patch].starts_with(&numbers)).then(|| wrong_version(tag, own))
+}
+
+fn chart_target(location: &Location, chart: &Chart) -> Fact<(Name, String, Option<Finding>)> {
+    let (own_name, own_tag) = (&chart.metadata.name, chart.metadata.version.replace('+', "_"));
+    let (name, tag) = match location {
+        Location::Unversioned(name) => (name.clone(), None),
+        Location::Registry(reference) if reference.digest.is_none() => (reference.name.clone(), reference.tag.clone()),
+        _ => return Err(Fault::unknown("--chart-to takes oci://HOST/PATH, with or without a version")),
+    };
+    // The version comes from the chart, so it is parsed before it goes into a URL.
+    let tag = format!("{name}:{}", tag.unwrap_or(own_tag.clone()))
+        .parse::<oci::Reference>()
+        .map_err(Fault::unknown)?
+        .tag
+        .unwrap_or_default();
+    let objection = (name.last_part() != own_name || tag != own_tag).then(|| {
+        Finding::failed(format!("the chart is {own_name} {own_tag}, and helm would not find it as {name}:{tag}"))
+            .remedy(format!("Give a path that ends in /{own_name}, and no version."))
+    });
+    Ok((name, tag, objection))
+}
+
+impl std::fmt::Display for Target {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.name.tagged(&self.tag).fmt(f)
+    }
+}
+
+impl Target {
+    async fn current(&self) -> Fact<Option<Document>> {
+        present(self.store.tagged(&self.tag).await)
+            .map_err(|fault| fault.blameless().about(format!("looking up {self}")))
+    }
+
+    async fn look_up(mut self, version: Option<Version>, allows_rollback: bool, context: &Context) -> Self {
+        let judged = async {
+            let Some(current) = self.current().await? else { return Ok((None, None)) };
+            let (digest, own) = (current.digest.clone(), &self.cargo.root.digest);
+            let objection = match () {
+                () if digest == *own => None,
+                () if !self.moves => Some(
+                    Finding::failed(format!("{self} already holds another digest, and does not move"))
+                        .contrast(own, &digest)
+                        .remedy("Publish a new version. If this tag is meant to move, give its channel `moves: true`."),
+                ),
+                () if allows_rollback => None,
+                () => self.rollback(version.as_ref(), self.version_of(current, context).await?),
+            };
+            Ok::<_, Fault>((Some(digest), objection))
+        };
+        let (previous, objection) = judged.await.unwrap_or_else(|fault| (None, Some(Finding::unread(&fault))));
+        (self.previous, self.objection) = (previous, self.objection.or(objection));
+        self
+    }
+
+    fn rollback(&self, own: Option<&Version>, current: Option<Version>) -> Option<Finding> {
+        let remedy = "If that is meant, give --allow-rollback.";
+        match (own, current?) {
+            (Some(own), current) => own
+                .cmp_precedence(&current)
+                .is_lt()
+                .then(|| Finding::failed(format!("{self} would move back from {current} to {own}")).remedy(remedy)),
+            (None, current) => Some(
+                Finding::unknown(format!("{self} holds {current}, and this release states no version to compare"))
+                    .remedy(remedy),
+            ),
+        }
+    }
+
+    /// What cannot be read is a fault, never "no version".
+    async fn version_of(&self, document: Document, context: &Context) -> Fact<Option<Version>> {
+        if let Some(manifest) = document.image().filter(|manifest| !manifest.is_container_image()) {
+            let config = self.store.bytes(&manifest.config, Limit::ConfigSize).await?;
+            return Ok(Metadata::parse(&config).ok().and_then(|metadata| version::parse(&metadata.version)));
+        }
+        let reader = Reader::new(self.store.clone(), context);
+        let tree = Tree::read(&reader, &document.into()).await;
+        for leaf in tree.leaves.iter().filter(|leaf| leaf.is_image() || leaf.manifest.is_err()) {
+            present(gather::config(&reader, leaf).await)?;
+        }
+        Ok(gather::label(&reader, &tree, oci::VERSION).await.and_then(|label| version::parse(&label)))
+    }
+
+    pub async fn confirm_unmoved(&self) -> Fact<()> {
+        match self.current().await?.map(|document| document.digest) {
+            now if now == self.previous || now.as_ref() == Some(&self.cargo.root.digest) => Ok(()),
+            now => Err(Fault::unknown(format!("{self} changed during the copy, and now holds {}", list(now)))),
+        }
+    }
+
+    pub async fn write(&self) -> Fact<()> {
+        let root = &self.cargo.root;
+        if self.previous.as_ref() != Some(&root.digest) {
+            self.store.writable()?.receive_document(root, Some(&self.tag)).await?;
+        }
+        match self.current().await?.map(|document| root.digest.hasher().digest(&document.bytes)) {
+            Some(now) if now == root.digest => Ok(()),
+            now => Err(Fault::unknown(format!(
+                "it reads back as {}, not {}",
+                now.map_or("absent".into(), |now| now.to_string()),
+                root.digest
+            ))),
+        }
+    }
+
+    pub fn record(&self) -> TagRecord {
+        let previous = self.previous.as_ref().map(ToString::to_string);
+        TagRecord { reference: self.to_string(), digest: self.cargo.root.digest.to_string(), previous, done: false }
+    }
+}
