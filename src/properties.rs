@@ -98,6 +98,12 @@ proptest! {
     }
 
     #[test]
+    fn references_parse_as_oci_client_parses_them(text in "([a-c1.:-]{1,6}/)?[a-c]{1,2}([a1/._-]{0,3}[ab])?(:[aB1._-]{0,3})?(@sha256:a{63,64})?") {
+        let theirs = text.parse::<oci_client::Reference>().ok().map(|reference| reference.whole());
+        prop_assert_eq!(text.parse::<crate::oci::Reference>().ok().map(|reference| reference.to_string()), theirs);
+    }
+
+    #[test]
     fn inert_text_is_one_line_without_control_characters(text in "(?s).*") {
         prop_assert!(!crate::text::inert(&text).contains(char::is_control));
     }

@@ -125,14 +125,23 @@ pub fn not_verified(release: &Release, results: &[Finding], ran_on: &[String]) -
         image.readable_contents().is_some_and(|contents| contents.chains.iter().any(|chain| chain.lost.is_some()))
     };
     let more = [
-        (
-            "checks turned off:",
-            list(results.iter().filter(|finding| finding.message == TURNED_OFF).map(|finding| &finding.check)),
-        ),
+        ("checks turned off:", turned_off(results)),
         ("the files of", platforms(&|image| image.readable_contents().is_none())),
         ("the end of the start chain on", platforms(&is_cut_short)),
         ("running on", platforms(&|image| !has_run(image))),
     ];
     gaps.extend(more.into_iter().filter(|(_, what)| !what.is_empty()).map(|(words, what)| format!("{words} {what}")));
     gaps
+}
+
+/// A family that is off as a whole is named once.
+fn turned_off(results: &[Finding]) -> String {
+    let name = |finding: &Finding| {
+        let family = format!("{}.", finding.check.split('.').next().unwrap_or_default());
+        let mut kin = results.iter().filter(|other| other.check.starts_with(&family));
+        if kin.all(|other| other.message == TURNED_OFF) { family + "*" } else { finding.check.clone() }
+    };
+    let mut names: Vec<String> = results.iter().filter(|finding| finding.message == TURNED_OFF).map(name).collect();
+    names.dedup();
+    list(names)
 }

@@ -14,7 +14,7 @@ pub use oci_client::annotations::{
     ORG_OPENCONTAINERS_IMAGE_SOURCE as SOURCE, ORG_OPENCONTAINERS_IMAGE_VERSION as VERSION,
 };
 pub use platform::Platform;
-pub use reference::{Name, Reference, Source};
+pub use reference::{Name, Reference, Source, is_tag};
 
 /// Go writes an empty list or map as `null`.
 fn or_default<'de, D, T>(deserializer: D) -> Result<T, D::Error>

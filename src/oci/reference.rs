@@ -58,6 +58,8 @@ impl Reference {
     }
 }
 
+/// Docker's grammar. oci-client's parser is the reference in tests, and is not used here because compiling its
+/// regular expression takes about 90 ms and 20 MB.
 impl FromStr for Reference {
     type Err = String;
 
@@ -67,25 +69,55 @@ impl FromStr for Reference {
         if text.contains("://") {
             return Err("an image reference has no scheme: write HOST/PATH:TAG".into());
         }
-        // oci-client's grammar has no IPv6 hosts, so one stands aside while the rest is parsed.
-        let (ipv6, rest) = match text.split_once('/') {
-            Some((host, path)) if host.starts_with('[') && url::Url::parse(&format!("http://{host}")).is_ok() => {
-                (Some(host), format!("localhost/{path}"))
-            }
-            _ => (None, text.to_owned()),
+        let (rest, digest) = text.split_once('@').map_or((text, None), |(rest, digest)| (rest, Some(digest)));
+        let (name, tag) = match rest.rsplit_once(':') {
+            Some((name, tag)) if !tag.contains('/') => (name, Some(tag)),
+            _ => (rest, digest.is_none().then_some("latest")),
         };
-        let parsed = oci_client::Reference::try_from(rest.as_str()).ok().filter(|_| text.is_ascii());
-        let parsed = parsed.ok_or_else(|| {
-            refuse("write HOST/PATH:TAG or HOST/PATH@sha256:HEX, with the path in lower case and no `+` in the tag")
-        })?;
-        let registry = ipv6.unwrap_or(parsed.registry()).to_lowercase();
-        let registry = if registry == "registry-1.docker.io" { "docker.io".to_owned() } else { registry };
+        let (registry, path) = match name.split_once('/') {
+            Some(("index.docker.io" | "registry-1.docker.io", path)) => ("docker.io", path),
+            Some((host, path)) if host.contains(['.', ':']) || host == "localhost" => (host, path),
+            _ => ("docker.io", name),
+        };
+        if !is_host(registry) || !is_path(path) || !tag.is_none_or(is_tag) {
+            return Err(refuse(
+                "write HOST/PATH:TAG or HOST/PATH@sha256:HEX, with the path in lower case and no `+` in the tag",
+            ));
+        }
+        let library = if registry == "docker.io" && !path.contains('/') { "library/" } else { "" };
         Ok(Self {
-            name: Name { registry, repository: parsed.repository().to_owned() },
-            tag: parsed.tag().map(str::to_owned),
-            digest: parsed.digest().map(str::parse).transpose().map_err(|error: String| refuse(&error))?,
+            name: Name { registry: registry.to_lowercase(), repository: format!("{library}{path}") },
+            tag: tag.map(str::to_owned),
+            digest: digest.map(str::parse).transpose().map_err(|error: String| refuse(&error))?,
         })
     }
+}
+
+fn is_host(text: &str) -> bool {
+    let (host, port) = text.rsplit_once(':').filter(|_| !text.ends_with(']')).unwrap_or((text, "0"));
+    let is_label = |label: &str| {
+        !label.is_empty()
+            && label.trim_matches('-') == label
+            && label.chars().all(|c| c.is_ascii_alphanumeric() || c == '-')
+    };
+    let ipv6 = host.strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
+    let is_port = !port.is_empty() && port.bytes().all(|b| b.is_ascii_digit());
+    is_port
+        && ipv6.map_or_else(|| host.split('.').all(is_label), |address| address.parse::<std::net::Ipv6Addr>().is_ok())
+}
+
+fn is_path(text: &str) -> bool {
+    let is_plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit();
+    let is_separator = |between: &str| matches!(between, "." | "_" | "__") || between.bytes().all(|b| b == b'-');
+    let is_part =
+        |part: &str| part.starts_with(is_plain) && part.ends_with(is_plain) && part.split(is_plain).all(is_separator);
+    text.len() <= 255 && text.split('/').all(is_part)
+}
+
+pub fn is_tag(text: &str) -> bool {
+    (1..=128).contains(&text.len())
+        && !text.starts_with(['.', '-'])
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c))
 }
 
 impl fmt::Display for Reference {

@@ -11,7 +11,7 @@ use crate::oci::{Digest, Name, Reference};
 use crate::report::Finding;
 use crate::text::{clip, list};
 
-pub const WORKLOAD_KINDS: [&str; 6] = ["Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "Job", "Pod"];
+const WORKLOAD_KINDS: [&str; 6] = ["Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "Job", "Pod"];
 /// A container that waits for one of these reasons will wait for ever.
 const HOPELESS: [&str; 5] =
     ["InvalidImageName", "RunContainerError", "CreateContainerError", "CrashLoopBackOff", "StartError"];
@@ -41,6 +41,11 @@ fn statuses(pod: &Value) -> impl Iterator<Item = (&Value, &Value)> {
 
 fn has_condition(object: &Value, kind: &str) -> bool {
     items(&object["status"]["conditions"]).any(|condition| condition["type"] == kind && condition["status"] == "True")
+}
+
+pub fn is_workload(object: &Value) -> bool {
+    WORKLOAD_KINDS.contains(&text(&object["kind"]))
+        && matches!(text(&object["apiVersion"]), "v1" | "apps/v1" | "batch/v1")
 }
 
 pub fn is_ready(object: &Value) -> bool {

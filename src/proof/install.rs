@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::api::text;
 use super::load::Archive;
 use super::scenario::format::{Download, OtherChart, OtherImage, TlsSecret};
-use super::{Session, scenario};
+use super::{Session, health, scenario};
 use crate::fault::{Blame, Fact, Fault};
 use crate::gather::{self, Reader, Tree};
 use crate::oci::{Digest, Platform};
@@ -175,7 +175,15 @@ impl Session<'_> {
         let finished = install.timeout(time * 2 + Duration::from_secs(60)).finish(stop).await?;
         match finished.complaint() {
             _ if finished.succeeded() => {
-                yaml::objects(&run(&["get", "manifest"]).args(["--", name]).output(stop).await?).map_err(Fault::unknown)
+                let manifests = run(&["get", "manifest"]).args(["--", name]).output(stop).await?;
+                let objects = yaml::objects(&manifests).map_err(Fault::unknown)?;
+                // `helm uninstall --wait` can return while a workload is still stopping, so these are waited for too.
+                for workload in objects.iter().filter(|object| !self.cluster.is_own && health::is_workload(object)) {
+                    let collection = self.kubernetes.collection_of(workload, namespace).await?;
+                    let stored = collection.get(text(&workload["metadata"]["name"])).await?;
+                    self.kubernetes.created.borrow_mut().extend(stored.map(|stored| collection.handle(&stored)));
+                }
+                Ok(objects)
             }
             said if NOT_THE_CHART.iter().any(|words| said.contains(words)) => {
                 Err(Fault::unknown(said).remedy("Give the scenario the set-up and the values that the chart needs."))

@@ -7,8 +7,8 @@ use std::time::Duration;
 use serde_json::Value;
 use tokio::time::{Instant, sleep_until};
 
-use super::api::{text, title};
-use super::health::{self, Health, WORKLOAD_KINDS};
+use super::api::title;
+use super::health::{self, Health};
 use super::steps::Runner;
 use super::{Halt, Session, halt, seconds};
 use crate::oci::Platform;
@@ -73,10 +73,8 @@ impl Trial<'_> {
                 .await?;
             session.installed_mark.set(Some(session.kubernetes.created.borrow().len()));
             self.pass("proof.install", format!("installed {}", count(objects.len(), "object")));
-            let is_built_in = |object: &Value| matches!(text(&object["apiVersion"]), "v1" | "apps/v1" | "batch/v1");
-            let workloads = objects
-                .into_iter()
-                .filter(|object| WORKLOAD_KINDS.contains(&text(&object["kind"])) && is_built_in(object));
+
+            let workloads = objects.into_iter().filter(health::is_workload);
             let namespace = |object: &Value| {
                 object["metadata"]["namespace"].as_str().unwrap_or(session.scenario.release_namespace()).to_owned()
             };
@@ -149,6 +147,9 @@ impl Trial<'_> {
                 if health.is_installing { watched.iter().filter_map(find).collect() } else { health.current_pods(log) };
             all = objects.iter().map(|object| title(object)).collect();
             waiting = objects.iter().filter(|object| !health::is_ready(object)).map(|object| title(object)).collect();
+            // A Job may be cleaned away once it has finished. Any other workload has to be there.
+            let absent = watched.iter().filter(|(_, name)| !all.contains(name) && !name.starts_with("Job/"));
+            waiting.extend(absent.map(|(_, name)| name.clone()));
             (waiting.is_empty() || objects.into_iter().any(health::has_failed)).then_some(())
         });
         outcome.await?;

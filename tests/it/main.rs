@@ -1,5 +1,20 @@
 //! End-to-end tests of the built program. Those marked `ignore` need real tools, and fail without them.
 
+mod audit;
+mod chart;
+mod differential;
+mod formats;
+mod git;
+mod github;
+mod identity;
 mod kind;
+mod limits;
+mod loader;
+mod policy;
+mod project;
+mod promote;
 mod relay;
+mod sources;
+mod start;
 mod support;
+mod transport;

@@ -12,7 +12,7 @@ use super::http::{Request, address, header, next_page};
 use super::retry::Failure;
 use crate::fault::{Fact, Fault, present};
 use crate::limits::Limit;
-use crate::oci::{Descriptor, Digest, Document, media};
+use crate::oci::{Descriptor, Digest, Document, is_tag, media};
 
 #[derive(Deserialize)]
 struct Page {
@@ -60,12 +60,7 @@ impl Repository {
         let pages = self.pages("tags/list?n=1000").await?;
         let tags: BTreeSet<String> = pages.into_iter().flat_map(|page| page.tags.unwrap_or_default()).collect();
         // A tag goes into URLs, so one that no registry would allow is not taken on trust.
-        let is_tag = |tag: &String| {
-            !tag.starts_with(['.', '-'])
-                && !tag.is_empty()
-                && tag.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c))
-        };
-        Ok(tags.into_iter().filter(is_tag).collect())
+        Ok(tags.into_iter().filter(|tag| is_tag(tag)).collect())
     }
 
     pub(in crate::store) async fn referrers(&self, digest: &Digest) -> Fact<Vec<Descriptor>> {
