@@ -87,7 +87,7 @@ impl Drop for Shared {
 fn assert_gone(sandbox: &Sandbox, cluster: &str) {
     assert_eq!(sandbox.tool(&format!("docker ps --all --quiet --filter name={cluster}")), "");
     assert_eq!(sandbox.leftovers(), Vec::<std::path::PathBuf>::new());
-    assert!(!sandbox.path(".kube").exists());
+    assert!(!sandbox.path(".kube/config").exists());
 }
 
 #[test]

@@ -21,7 +21,9 @@ fn assert_current(path: &str, content: impl AsRef<[u8]>) {
 
 #[track_caller]
 pub fn assert_valid(schema: &str, instance: &Value) {
-    let schema: Value = serde_json::from_slice(&std::fs::read(Path::new(&project("")).join(schema)).unwrap()).unwrap();
+    // One pattern in SARIF's published schema has a stray bracket.
+    let text = std::fs::read_to_string(Path::new(&project("")).join(schema)).unwrap().replace("{2}]?$", "{2}$");
+    let schema: Value = serde_json::from_str(&text).unwrap();
     let validator = jsonschema::validator_for(&schema).unwrap();
     assert_eq!(
         validator.iter_errors(instance).map(|error| format!("{}: {error}", error.instance_path())).collect::<Vec<_>>(),
