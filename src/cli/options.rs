@@ -121,6 +121,7 @@ impl Expectations {
     pub fn assertions(&self, final_names: &[Reference]) -> Assertions {
         Assertions {
             final_names: final_names.to_vec(),
+is_chart_moving: !final_names.is_empty() && self.standards.chart.is_some(),
             revision: self.revision.clone(),
             version: self.expect_version.clone(),
             candidate: self.candidate.clone(),

@@ -74,13 +74,14 @@ pub async fn signatures(release: &Release, rules: &Rules, context: &Context) -> 
     futures::stream::iter(attempts).buffered(COSIGNS_AT_ONCE).collect().await
 }
 
-/// A candidate that is yet to be copied under its final name may be private; `promote` checks the copy.
+/// A candidate that is on disk, or yet to be copied under its final name, may be private; `promote` checks the copy.
 pub async fn anonymous_pulls(release: &Release, rules: &Rules, context: &Context) -> Vec<Attempt> {
-    let is_final = rules.asserted.final_names.is_empty() || release.source.name() == rules.name;
+    let is_final = matches!(&release.source, Source::Registry(own) if rules.name.as_ref() == Some(&own.name));
+let is_chart_final = !rules.asserted.is_chart_moving && release.chart().is_none_or(|chart| chart.bundle.published.is_some());
     let subjects =
         [Subject::Index, Subject::Chart].into_iter().filter(|_| rules.policy.public && !rules.is_off("trust.public"));
     let subjects =
-        subjects.filter(|subject| if *subject == Subject::Index { is_final } else { !rules.asserted.is_chart_moving });
+        subjects.filter(|subject| if *subject == Subject::Index { is_final } else { is_chart_final });
     let pull = async |(subject, platform, reference): (String, _, Fact<Reference>)| {
         let outcome = match reference {
             Ok(Reference { name, digest: Some(digest), .. }) => pull_anonymously(&name, &digest, context).await,

@@ -103,6 +103,13 @@ fn no_waiver_or_level_accepts_what_was_not_read() {
 }
 
 #[test]
+fn a_candidate_on_disk_need_not_be_public_yet() {
+    let sandbox = sandbox();
+    sandbox.write("app.tgz", chart_of(NAME).archive()).policy(NAME, "public: true\nchecks: {workload.*: off}\nchart: {reference: app.tgz}");
+    sandbox.verify(&release(&[sound("amd64")]), AS).clean().has("skipped", "trust.public", &[]);
+}
+
+#[test]
 fn each_channel_has_its_own_chart_rules() {
     let mut app = release(&[sound("amd64")]);
     app.publish("latest", &[sound("amd64")]);
