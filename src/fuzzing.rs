@@ -34,7 +34,7 @@ pub fn layer(bytes: &[u8]) {
         };
         Launch::of_image(&process).follow(&rootfs, &Platform::new("linux", "amd64", ""));
     }
-    let _ = Machine::of("arm64").map(|machine| strays(&rootfs, machine, "/bin"));
+    let _ = Machine::of("arm64").map(|machine| strays(&rootfs, machine, &Launch::of_image(&Process::default())));
 }
 
 /// Every format that is text.

@@ -29,7 +29,7 @@ pub fn parse(text: &str) -> Option<Version> {
 pub fn series(tag: &str) -> Option<Vec<u64>> {
     let numbers = bare(tag).split('-').next()?;
     // A long number is a date or a build count.
-    numbers_of(numbers).filter(|numbers| numbers.len() < 3 && numbers[0] < 10_000)
+    numbers_of(numbers).filter(|numbers| matches!(numbers[..], [0..100] | [0..10_000, _]))
 }
 
 /// `1.4.0-alpine` is a flavour of `1.4.0`, and `1.4.0-rc.1` is not.
@@ -104,7 +104,7 @@ mod tests {
     fn full_versions_are_told_from_series() {
         assert_eq!(parse("v2026.01.5-rc.1").unwrap().to_string(), "2026.1.5-rc.1");
         assert_eq!((parse("1.4"), series("v1.4-alpine")), (None, Some(vec![1, 4])));
-        assert_eq!((series("1.4.0"), series("20261225"), series("latest")), (None, None, None));
+        assert_eq!((series("1.4.0"), series("812"), series("latest")), (None, None, None));
     }
 
     #[test]

@@ -80,7 +80,16 @@ impl File {
             _ if matches!(error.budget_breach(), Some(serde_saphyr::budget::BudgetBreach::Depth { .. })) => {
                 format!("its nesting is {}", self.limits.exceeded(Limit::PolicyDepth))
             }
-            _ => error.to_string().split(" at line ").next().unwrap_or_default().to_owned(),
+            _ => match error.to_string().split(" at line ").next().unwrap_or_default() {
+                said if said.contains("expected string scalar") => {
+                    "expected text; quote a value that starts with `{`, `[` or `*`".into()
+                }
+                said if said.contains("expected mapping start") => {
+                    "expected keys and values here; fill it in, or take it out".into()
+                }
+                said if said.contains("year") => "write the date as YYYY-MM-DD".into(),
+                said => said.to_owned(),
+            },
         };
         let start = error.location().and_then(|location| {
             let (line, column) = (usize::try_from(location.line()).ok()?, usize::try_from(location.column()).ok()?);

@@ -5,7 +5,8 @@ name: release
 
 on:
   push:
-    tags: ["v*.*.*"]
+    # Final releases only, since each of them also becomes latest.
+    tags: ["v[0-9]+.[0-9]+.[0-9]+"]
 
 permissions: {}
 

@@ -11,7 +11,7 @@ use futures::StreamExt;
 pub use self::since::failures;
 use crate::checks;
 use crate::context::Context;
-use crate::fault::Fact;
+use crate::fault::{Fact, Fault};
 use crate::gather::{self, Reader, Repositories, Tree};
 use crate::oci::{Descriptor, Digest, Document, Name, Source};
 use crate::policy::Rules;
@@ -62,7 +62,10 @@ pub async fn audit(
     context: &Context,
 ) -> Fact<Vec<Judged>> {
     let reader = Reader::new(Store::registry(name, Access::Pull, context), context);
-    let tags = selection.of(reader.store.tags().await.map_err(|fault| fault.about(format!("the tags of {name}")))?);
+    let tags = selection.of(reader.store.tags().await.map_err(|fault| Fault {
+        remedy: fault.remedy.clone().or(Some("Check the repository's name.".into())),
+        ..fault.about(format!("the tags of {name}"))
+    })?);
 
     // Manifests come first, and tell when each layer has been needed for the last time.
     let bar = context.progress.items("resolving tags", tags.len());

@@ -77,6 +77,7 @@ fn certain(script: &str) -> Option<Handoff> {
 
 /// The `exec` that ends a script which does other things first.
 fn likely(script: &str) -> Option<Handoff> {
+    let script = script.replace("\\\n", " ");
     let code: Vec<&str> =
         script.lines().filter(|line| !line.trim_start().starts_with('#') && !line.trim().is_empty()).collect();
     let mentions = |wanted: &[&str]| {
@@ -215,6 +216,7 @@ mod tests {
     fn after_anything_that_could_change_the_outcome_it_is_only_likely() {
         for (script, expected) in [
             ("migrate && exec /app", "likely /app"),
+            ("mkdir /x\nexec /app \\\n  --flag", "likely /app|--flag"),
             ("echo x >/app\nexec /app", "likely /app"),
             ("export LD_LIBRARY_PATH=/x\nexec \"$@\"", "likely @"),
             ("if [ -f a ]; then\n  exec \"$@\"\nfi\n", "likely @"),

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::oci::Platform;
+use crate::oci::{Platform, Reference};
 
 /// These hold text or schemas that only look like pods.
 const NOT_WORKLOADS: [&str; 6] =
@@ -70,7 +70,10 @@ impl Workloads {
                     self.containers.extend(real.map(|container| Container::of(container, value, owner)));
                 }
                 ("metadata" | "status", _) => {}
-                ("image", Value::String(image)) => self.mentions.push((image.clone(), owner.to_owned())),
+                // Without a tag, it is a repository to which an operator adds a version from elsewhere.
+                ("image", Value::String(image)) if !Reference::is_bare(image) => {
+                    self.mentions.push((image.clone(), owner.to_owned()))
+                }
                 (_, Value::Array(items)) => items.iter().for_each(|item| self.search(item, owner, is_built_in)),
                 _ => self.search(child, owner, is_built_in),
             }
@@ -177,7 +180,7 @@ spec:
 apiVersion: v1
 kind: List
 items:
-  - {apiVersion: example.com/v1, kind: Database, metadata: {name: db}, spec: {image: c, containers: [{name: patch}]}}
+  - {apiVersion: example.com/v1, kind: Database, metadata: {name: db}, spec: {image: 'c:1', backup: {image: untagged}, containers: [{name: patch}]}}
   - {apiVersion: v1, kind: ConfigMap, data: {image: d}}
 ";
 
@@ -189,6 +192,6 @@ items:
         assert_eq!((main.place.as_str(), &main.more_groups[..]), ("container main of CronJob/nightly", &[9][..]));
         assert_eq!(main.actions, [("preStop hook", vec!["sleep".to_owned(), "5".to_owned()])]);
         assert!(main.may_run_on(&"linux/amd64".parse().unwrap()) && !main.may_run_on(&"linux/arm64".parse().unwrap()));
-        assert_eq!(workloads.mentions, [("c".to_owned(), "Database/db".to_owned())]);
+        assert_eq!(workloads.mentions, [("c:1".to_owned(), "Database/db".to_owned())]);
     }
 }

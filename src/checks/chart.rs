@@ -81,7 +81,7 @@ fn identity(case: &Case) -> Vec<Finding> {
         };
         let names = [
             (reference.map(|reference| reference.name.last_part()), "its reference"),
-            (case.rules.chart_name.as_deref(), "the policy"),
+            (case.rules.chart_repository.as_ref().map(|name| name.last_part()), "the policy"),
         ];
         let tag = reference
             .and_then(|reference| reference.tag.as_deref())

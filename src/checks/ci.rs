@@ -9,7 +9,7 @@ pub const CHECKS: &[Check] = &[
     Check {
         id: "ci.commit",
         title: "The named workflows and checks succeeded on the merge commit",
-        about: "Runs are matched by name, event and ref, and the newest decides, as its latest attempt. Only `success` \
+        about: "Runs are matched by name, event and ref, and each workflow's newest decides, as its latest attempt. Only `success` \
                 counts. The run that is asking is left out. One that is still pending is unknown.",
         blind: "What a workflow really tested. A branch and a tag of the same name.",
         gap: "CI runs",

@@ -10,7 +10,7 @@ use crate::text::{count, list};
 pub const CHECKS: &[Check] = &[Check {
     id: "binary.foreign",
     title: "No other program or library is built for another machine",
-    about: "One on PATH that the platform cannot run fails, and others warn, with one result for each layer. It is \
+    about: "One on PATH, or named in the command, that the platform cannot run fails, and others warn, with one result for each layer. It is \
             silent on eBPF and GPU objects, firmware, cross toolchains, multiarch folders, test data, and prebuilt \
             files that have a native sibling. An architecture in a file's name excuses nothing.",
     blind: "Files inside jars, wheels and other archives, and whether a file is ever used.",
@@ -58,7 +58,7 @@ fn importance(stray: &Stray) -> (bool, bool, bool, usize) {
 
 fn finding(strays: &[&Stray], image: &Image) -> Finding {
     let (chief, platform) = (strays[0], &image.platform);
-    let place = if chief.is_on_path { ", on PATH," } else { "" };
+    let place = if chief.is_on_path { ", on PATH or in the command," } else { "" };
     let others = match strays.len() - 1 {
         0 => String::new(),
         more => format!("; its layer has {} that do not fit either", count(more, "more file"))

@@ -2,6 +2,7 @@
 
 use super::{Case, Check};
 use crate::fault::Fact;
+use crate::policy::format::{NONE, VersionSource};
 use crate::release::{GitFacts, GitTag, Trees};
 use crate::report::Finding;
 use crate::text::list;
@@ -55,7 +56,23 @@ fn with_tag(case: &Case, judge: impl Fn(&GitFacts, &str, &Fact<GitTag>) -> Findi
     }]
 }
 
+/// A rule of the policy never passes for want of somewhere to look.
+fn no_repository() -> Vec<Finding> {
+    vec![
+        Finding::unknown("the policy requires this, and no git repository is known")
+            .remedy("Give --git-repo, or set git.repository."),
+    ]
+}
+
 fn tag(case: &Case) -> Vec<Finding> {
+    let (rules, release) = (case.rules, case.release);
+    let expects_one =
+        rules.file.is_some() && rules.channel.name == "floating" && rules.channel.git.tag.as_deref() != Some(NONE);
+    if expects_one && !release.images.is_empty() && release.git.as_ref().is_some_and(|git| git.tag.is_none()) {
+        let finding =
+            Finding::unknown("a floating tag takes its version from the label, and this image's label is no version");
+        return vec![finding.remedy("Point it at a release, or give the floating channel `git: {tag: none}`.")];
+    }
     with_tag(case, |git, name, tag| match (tag, &case.release.revision) {
         (Err(fault), _) => Finding::of_fault(&fault.clone().about(format!("the git tag {name} in {}", git.repository)))
             .remedy_if_failed("Push the tag, or set git.tag in the policy."),
@@ -75,6 +92,9 @@ fn annotated(case: &Case) -> Vec<Finding> {
     if case.rules.channel.git.annotated != Some(true) {
         return vec![Finding::skipped("the policy does not require it")];
     }
+    if case.release.git.is_none() && case.rules.channel.version != VersionSource::None {
+        return no_repository();
+    }
     with_tag(case, |_, name, tag| match tag.clone().and_then(|tag| tag.object) {
         Ok(Some(_)) => Finding::passed(format!("the git tag {name} is annotated")),
         Ok(None) => Finding::failed(format!("the git tag {name} is lightweight"))
@@ -85,6 +105,9 @@ fn annotated(case: &Case) -> Vec<Finding> {
 }
 
 fn branch(case: &Case) -> Vec<Finding> {
+    if case.release.git.is_none() && !case.rules.branches.is_empty() {
+        return no_repository();
+    }
     let Some(git) = case.release.git.as_ref().filter(|git| !git.branches.is_empty()) else {
         return vec![Finding::skipped("no git repository and branch were given")];
     };
@@ -94,7 +117,8 @@ fn branch(case: &Case) -> Vec<Finding> {
         Ok(false) => Finding::failed(format!("the commit {commit} was never merged into {branch}"))
             .contrast(format!("a commit reachable from {branch}"), &commit)
             .remedy(format!("Merge the work, and release from {branch}.")),
-        Err(fault) => Finding::unread(&fault.clone().about(format!("the branch {branch}"))),
+        Err(fault) => Finding::unread(&fault.clone().about(format!("the branch {branch}")))
+            .remedy("Check the names of the branch and the repository."),
     };
     git.branches.iter().map(judge).collect()
 }

@@ -163,7 +163,19 @@ fn duplicates(case: &Case) -> Vec<Finding> {
 }
 
 fn config(case: &Case) -> Vec<Finding> {
-    case.each_image(|image| {
+    let posing =
+        case.release.attachments.iter().filter(|other| {
+            other.outcome.is_ok() && !other.entry.is_attestation() && other.entry.artifact_type.is_none()
+        });
+    let posing = posing.filter_map(|other| {
+        let platform = other.entry.platform.as_ref().filter(|platform| {
+            platform.is_linux() && case.release.images.iter().all(|image| image.platform != **platform)
+        })?;
+        let finding =
+            Finding::failed(format!("the index lists {platform}, but what it points to is not a container image"));
+        Some(finding.on(platform).in_manifest(&other.entry.digest).remedy("Publish that platform again."))
+    });
+    let images = case.each_image(|image| {
         let (listed, config) = match &image.config {
             Ok(config) => (&image.platform, config),
             Err(fault) => return [Finding::unread(fault)],
@@ -181,7 +193,8 @@ fn config(case: &Case) -> Vec<Finding> {
                 .contrast(listed, stated)
                 .remedy(format!("Build it with --platform {listed}, rather than relabelling it in the index.")),
         }]
-    })
+    });
+    images.into_iter().chain(posing).collect()
 }
 
 fn blobs(case: &Case) -> Vec<Finding> {

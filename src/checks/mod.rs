@@ -22,6 +22,7 @@ mod workload;
 pub use settle::settle;
 pub use summary::{not_verified, policy_record, report};
 
+use crate::fault::Blame;
 use crate::policy::Rules;
 use crate::release::{Contents, Image, Release};
 use crate::report::Finding;
@@ -75,7 +76,9 @@ pub fn run(release: &Release, rules: &Rules) -> Vec<Finding> {
         }
         (findings, _) => Some(findings.into_iter().map(|finding| finding.by(check.id)).collect()),
     };
-    all().filter_map(results).flatten().collect()
+    // A reference that is not found may be a slip, and then so is every git tag or chart that was derived from it.
+    let is_absent = release.root.as_ref().is_err_and(|fault| fault.blame == Blame::Missing);
+    all().filter(|check| !is_absent || check.id.starts_with("index.")).filter_map(results).flatten().collect()
 }
 
 struct Case<'a> {

@@ -22,6 +22,7 @@ pub fn settle(results: Vec<Finding>, rules: &Rules, today: Date) -> Vec<Finding>
         let finding = match expiry(waiver) {
             Some(day) => Finding::warned(format!("the waiver of {} expired on {day}", waiver.check))
                 .remedy("Mend the cause, or renew the waiver."),
+            None if of_check.clone().next().is_none() => return None,
             None if of_check.any(|finding| covers(waiver, finding) || finding.outcome == Outcome::Unknown) => {
                 return None;
             }

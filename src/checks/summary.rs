@@ -26,6 +26,7 @@ pub fn report(
     let finished = proofs.iter().filter(|proof| proof.verdict != Verdict::Incomplete);
     report.not_verified = not_verified(
         release,
+        rules,
         &report.results,
         &finished.filter_map(|proof| proof.platform.clone()).collect::<Vec<_>>(),
     );
@@ -102,7 +103,7 @@ fn package(bundle: &Bundle) -> PackageRecord {
 }
 
 /// `ran_on` are the platforms on which a proof ran to a verdict.
-pub fn not_verified(release: &Release, results: &[Finding], ran_on: &[String]) -> Vec<String> {
+pub fn not_verified(release: &Release, rules: &Rules, results: &[Finding], ran_on: &[String]) -> Vec<String> {
     if release.images.is_empty() {
         return vec!["the image".into()];
     }
@@ -125,6 +126,7 @@ pub fn not_verified(release: &Release, results: &[Finding], ran_on: &[String]) -
         image.readable_contents().is_some_and(|contents| contents.chains.iter().any(|chain| chain.lost.is_some()))
     };
     let more = [
+        ("rules for other images, in", rules.passed_over.clone().unwrap_or_default()),
         ("checks turned off:", turned_off(results)),
         ("the files of", platforms(&|image| image.readable_contents().is_none())),
         ("the end of the start chain on", platforms(&is_cut_short)),

@@ -153,6 +153,9 @@ fn own_image(case: &Case, reference: &Reference, place: &str) -> Option<Finding>
     let tags = || case.rules.aliases.iter().filter_map(|alias| alias.tag.as_deref());
     let remedy = match (tags().find(|tag| version::same(tag, spelt)), tags().next()) {
         (Some(tag), _) if tag != spelt => format!("The tag that exists is {tag}: the manifests spell it {spelt}."),
+        _ if !case.rules.asserted.final_names.is_empty() => {
+            "Have the manifests name the release's version, and give that tag with --as or --to.".into()
+        }
         (_, Some(tag)) => {
             format!("Have the manifests name the tag {tag}. If this is a candidate, give its final name with --as.")
         }
@@ -160,6 +163,10 @@ fn own_image(case: &Case, reference: &Reference, place: &str) -> Option<Finding>
     };
     Some(match kinship(case, reference) {
         Kinship::Other => return None,
+        Kinship::Same if is_candidates_name(case, reference) => {
+            Finding::warned(format!("{place} runs {reference}, the candidate's own name"))
+                .remedy("Have the manifests name the final tag: a candidate's may be private, moved or cleaned away.")
+        }
         Kinship::Same => Finding::passed(format!("{place} runs {reference}, the verified digest")),
         Kinship::Stale(digest) => Finding::failed(format!("{place} runs {reference}, which is not this release"))
             .contrast(verified, digest)
@@ -171,6 +178,17 @@ fn own_image(case: &Case, reference: &Reference, place: &str) -> Option<Finding>
         }
         Kinship::Unread(fault) => Finding::of_fault(&fault.clone().about(reference)),
     })
+}
+
+fn is_candidates_name(case: &Case, reference: &Reference) -> bool {
+    let (finals, source) = (&case.rules.asserted.final_names, &case.release.source);
+    let is_own_version = reference
+        .tag
+        .as_deref()
+        .zip(case.release.version.as_ref())
+        .is_some_and(|(tag, claim)| version::same(tag, &claim.value));
+    let is_source = source.name().as_ref() == Some(&reference.name) && source.tag() == reference.tag;
+    is_source && !finals.is_empty() && !finals.contains(reference) && !is_own_version
 }
 
 /// One set of values may switch the workload off, but some rendering of a chart or bundle has to deploy the image.
@@ -253,7 +271,14 @@ fn starts(case: &Case) -> Vec<Finding> {
     with_manifests(case, || {
         let own: Vec<_> =
             containers(case).filter(|(reference, ..)| matches!(kinship(case, reference), Kinship::Same)).collect();
-        case.each_contents(|image, contents| {
+        let homeless = own
+            .iter()
+            .filter(|(_, container, _)| !case.release.images.iter().any(|image| container.may_run_on(&image.platform)));
+        let homeless = homeless.map(|(.., place)| {
+            Finding::failed(format!("{place} is confined to nodes that the release has no image for"))
+                .remedy("Add that platform, or change the pod's nodeSelector or affinity.")
+        });
+        let on_platforms = case.each_contents(|image, contents| {
             let (Ok(config), mut findings) = (&image.config, Vec::<Finding>::new()) else { return Vec::new() };
             let here: Vec<_> = own.iter().filter(|(_, container, _)| container.may_run_on(&image.platform)).collect();
             for finding in here
@@ -269,7 +294,8 @@ fn starts(case: &Case) -> Vec<Finding> {
                     format!("nothing in the pods stops {} from starting", count(here.len(), "container")),
                 ),
             )
-        })
+        });
+        homeless.chain(on_platforms).collect()
     })
 }
 

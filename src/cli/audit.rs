@@ -12,6 +12,8 @@ use crate::report::render::{self, Format};
 use crate::report::{self, AUDIT_SCHEMA, PolicyRecord};
 
 const EXAMPLES: &str = "\
+An audit comes as text, json or markdown.
+
 Examples:
   relproof audit ghcr.io/appthrust/dns-api
   relproof audit ghcr.io/appthrust/dns-api --versions '>=0.2.0, <0.3.0' --format markdown

@@ -150,11 +150,16 @@ fn chart(release: &Release) -> String {
     let prefix = if chart.metadata.version.starts_with('v') { "v" } else { "" };
     match (chart.bundle.location.parse(), is_tied) {
         (Ok(Location::Registry(reference)), true) => {
+            let edge = "# A build with no version has no such chart. If it has one of its own, give its `version` here instead.\nchannels:\n  edge:\n    chart: {reference: none}";
             format!(
-                "# The chart has the release's version.\nchart:\n  reference: oci://{}\n  version: \"{prefix}{{version}}\"\n",
+                "# The chart has the release's version.\nchart:\n  reference: oci://{}\n  version: \"{prefix}{{version}}\"\n\n{edge}\n",
                 reference.name
             )
         }
+        (_, true) => format!(
+            "chart:\n  reference: {}\n",
+            quoted(&chart.bundle.location.replace(version::bare(&chart.metadata.version), "{version}"))
+        ),
         _ => format!(
             "# Give --chart on each run to name the chart of that release instead.\nchart:\n  reference: {}\n",
             quoted(&chart.bundle.location)

@@ -31,6 +31,7 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
+#[expect(clippy::large_enum_variant, reason = "there is one value, for the whole run")]
 enum Command {
     Verify(verify::Verify),
     Prove(prove::Prove),

@@ -39,7 +39,7 @@ fn location(text: &str) -> Result<String, String> {
 pub fn tagged(text: &str) -> Result<Reference, String> {
     match text.parse::<Reference>()? {
         reference if reference.digest.is_none() && !Reference::is_bare(text) => Ok(reference),
-        reference => Err(format!("give a tag and no digest, as in {}:1.2.3", reference.name)),
+        _ => Err("write the whole name with a tag and no digest, as HOST/PATH:TAG".into()),
     }
 }
 
@@ -121,7 +121,7 @@ impl Expectations {
     pub fn assertions(&self, final_names: &[Reference]) -> Assertions {
         Assertions {
             final_names: final_names.to_vec(),
-is_chart_moving: !final_names.is_empty() && self.standards.chart.is_some(),
+            is_chart_moving: !final_names.is_empty() && self.standards.chart.is_some(),
             revision: self.revision.clone(),
             version: self.expect_version.clone(),
             candidate: self.candidate.clone(),
@@ -136,7 +136,7 @@ is_chart_moving: !final_names.is_empty() && self.standards.chart.is_some(),
 pub fn rules(source: &Source, policies: &Policies, asserted: Assertions) -> Fact<Rules> {
     let by_final_name = policies.choose(asserted.final_names.first().map(|reference| &reference.name))?;
     let loaded = if by_final_name.is_some() { by_final_name } else { policies.choose(source.name().as_ref())? };
-    Rules::new(source, loaded, asserted)
+    Ok(Rules { passed_over: policies.paths().filter(|_| loaded.is_none()), ..Rules::new(source, loaded, asserted)? })
 }
 
 #[derive(Args, Clone)]

@@ -73,6 +73,12 @@ impl Promote {
                 "--as {name} is not among the targets, so it would never come to mean this image"
             )));
         }
+        if let Some(shared) =
+            self.to.iter().find(|target| self.chart_to.iter().any(|chart| chart.repository() == Some(&target.name)))
+        {
+            return Err(Fault::unknown(format!("the image and the chart would both go to {}", shared.name))
+                .remedy("Give the chart a repository of its own."));
+        }
         let policies = self.expectations.standards.policies(&context.limits)?;
         policies.require_governed(&self.to.iter().map(|target| &target.name).collect::<Vec<_>>())?;
         let asserted =
@@ -81,7 +87,21 @@ impl Promote {
         if !self.chart_to.is_empty() && rules.channel.chart.reference.is_none() {
             return Err(Fault::unknown("--chart-to needs --chart, or a chart in the policy"));
         }
-        Ok(rules)
+        let places = rules
+            .channel
+            .chart
+            .reference
+            .iter()
+            .filter_map(|reference| reference.replace(['{', '}'], "").parse().ok())
+            .chain(self.chart_to.clone());
+        let names: Vec<_> = places.filter_map(|place: Location| place.repository().cloned()).collect();
+        match rules.chart_repository.as_ref().filter(|published| !names.contains(published)) {
+            Some(published) => Err(Fault::unknown(format!(
+                "users get the chart from oci://{published}, and this one neither comes from there nor goes there"
+            ))
+            .remedy(format!("Give --chart-to oci://{published}, or leave out --chart."))),
+            None => Ok(rules),
+        }
     }
 
     async fn report(&self) -> Fact<Report> {
@@ -108,7 +128,7 @@ impl Promote {
             .filter(|finding| finding.outcome == Outcome::Passed)
             .filter_map(|finding| finding.platform.clone())
             .collect();
-        report.not_verified = checks::not_verified(&release, &report.results, &proved);
+        report.not_verified = checks::not_verified(&release, &rules, &report.results, &proved);
         report.extend(weighed);
         if let Some(store) = store.filter(|_| report.verdict == Verdict::Accepted) {
             let order =

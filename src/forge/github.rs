@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use futures::FutureExt;
 use reqwest::header::{ACCEPT, HeaderName};
 use reqwest::{StatusCode, Url};
 use serde_json::Value;
@@ -145,7 +146,7 @@ impl<'a> GitHub<'a> {
             let has_failed = |fact: &RunFact| matches!(&fact.state, Ok(RunState::Concluded { conclusion, .. }) if conclusion != "success");
             let Some(open) = facts.iter().find(|fact| is_open(fact) && Instant::now() < end) else { return facts };
             let _waiting = self.context.progress.step(&format!("waiting for {}", open.wanted));
-            let nap = async { Ok(tokio::time::sleep_until(end.min(Instant::now() + pause)).await) };
+            let nap = tokio::time::sleep_until(end.min(Instant::now() + pause)).map(Ok);
             if facts.iter().any(has_failed) || self.context.stop.guard(nap).await.is_err() {
                 return facts;
             }
@@ -172,7 +173,7 @@ impl<'a> GitHub<'a> {
         })
     }
 
-    /// The newest match decides, and a run is listed as its latest attempt.
+    /// Within a workflow the newest match decides, and a run is listed as its latest attempt. Across them, the worst does.
     fn state(&self, wanted: &Run, git_ref: Option<&str>, activity: &Activity) -> RunState {
         let git_ref = git_ref.map(|name| name.trim_start_matches("refs/heads/").trim_start_matches("refs/tags/"));
         let is_narrowed = wanted.event.is_some() || git_ref.is_some();
@@ -181,8 +182,11 @@ impl<'a> GitHub<'a> {
                 && git_ref.is_none_or(|name| run["head_branch"] == name)
         };
         let is_own = |run: &Value| self.own_run.is_some() && run["id"].as_u64() == self.own_run;
-        let run_of =
-            |check: &Value| activity.runs.iter().find(|run| run["check_suite_id"] == check["check_suite"]["id"]);
+        let run_of = |check: &Value| {
+            activity.runs.iter().find(|run| {
+                check["check_suite"]["id"].is_number() && run["check_suite_id"] == check["check_suite"]["id"]
+            })
+        };
         let matches: Vec<(&Value, bool)> = match (&wanted.workflow, wanted.check.as_deref()) {
             (Some(name), _) => {
                 let is_named = |run: &Value| {
@@ -197,25 +201,42 @@ impl<'a> GitHub<'a> {
                 let checks = named.filter(|check| !is_narrowed || run_of(check).is_some_and(fits));
                 let statuses =
                     activity.statuses.iter().filter(|status| status["context"].as_str() == name && !is_narrowed);
-                let is_asking = |check: &Value| check["status"] != "completed" && run_of(check).is_some_and(is_own);
+                // The asking job is unfinished. If a sibling is too, there is no telling which is which, and both are pending.
+                let is_open = |check: &Value| check["status"] != "completed" && run_of(check).is_some_and(is_own);
+                let is_asking = |check: &Value| {
+                    is_open(check) && activity.checks.iter().filter(|other| is_open(other)).count() == 1
+                };
                 checks.map(|check| (check, is_asking(check))).chain(statuses.map(|status| (status, false))).collect()
             }
         };
-        let newest = matches.iter().filter(|(_, is_asking)| !is_asking).max_by_key(|(found, _)| found["id"].as_u64());
-        let Some((found, _)) = newest else {
+        let workflow = |found: &Value| run_of(found).map_or_else(|| text(&found["path"]), |run| text(&run["path"]));
+        let others = || matches.iter().filter(|(_, is_asking)| !is_asking).map(|(found, _)| *found);
+        let is_newest = |found: &&Value| {
+            others().all(|other| workflow(other) != workflow(found) || other["id"].as_u64() <= found["id"].as_u64())
+        };
+        let severity = |state: &RunState| match state {
+            RunState::Concluded { conclusion, .. } if conclusion == "success" => 0,
+            RunState::Concluded { .. } => 2,
+            _ => 1,
+        };
+        others().filter(is_newest).map(state_of).max_by_key(severity).unwrap_or_else(|| {
             let seen = activity
                 .runs
                 .iter()
                 .map(|run| format!("{} ({}, {})", text(&run["name"]), text(&run["event"]), text(&run["head_branch"])));
             let seen = seen.chain(activity.checks.iter().map(|check| text(&check["name"])));
-            return if matches.is_empty() { RunState::Absent(list(seen.take(12))) } else { RunState::Asking };
-        };
-        let url = text(if found["html_url"].is_string() { &found["html_url"] } else { &found["target_url"] });
-        match (found["status"].as_str(), found["state"].as_str()) {
-            (Some("completed"), _) => RunState::Concluded { conclusion: text(&found["conclusion"]), url },
-            (None, Some(state)) if state != "pending" => RunState::Concluded { conclusion: clip(state, 40), url },
-            _ => RunState::Pending { url },
-        }
+            if matches.is_empty() { RunState::Absent(list(seen.take(12))) } else { RunState::Asking }
+        })
+    }
+}
+
+/// Of a workflow run, a check run or a commit status.
+fn state_of(found: &Value) -> RunState {
+    let url = text(if found["html_url"].is_string() { &found["html_url"] } else { &found["target_url"] });
+    match (found["status"].as_str(), found["state"].as_str()) {
+        (Some("completed"), _) => RunState::Concluded { conclusion: text(&found["conclusion"]), url },
+        (None, Some(state)) if state != "pending" => RunState::Concluded { conclusion: clip(state, 40), url },
+        _ => RunState::Pending { url },
     }
 }
 

@@ -90,8 +90,7 @@ fn inspect(
     let others = executables.iter().map(|path| Launch { argv: vec![Some(path.clone())], ..own.clone() });
     let chains = [own.clone()].into_iter().chain(others).map(|launch| launch.follow(&rootfs, platform)).collect();
     let native = Machine::of(&platform.architecture);
-    let strays =
-        native.map(|native| start::strays(&rootfs, native, own.path().unwrap_or_default())).unwrap_or_default();
+    let strays = native.map(|native| start::strays(&rootfs, native, &own)).unwrap_or_default();
     Ok(Contents { rootfs, chains, strays })
 }
 

@@ -55,16 +55,20 @@ pub async fn release_from(
         let (tree, reader, _) = tree.clone().await.ok()?;
         label(&reader, &tree, name).await
     };
+    // A tag with a suffix may be a flavour of the version in the label, as 1.4.0-alpine is.
+    let settled = rules.version.as_ref().filter(|claim| rules.asserted.version.is_some() || !claim.value.contains('-'));
     let version = async {
-        if rules.version.is_some() || rules.channel.version != VersionSource::Label {
+        if settled.is_some() || rules.channel.version == VersionSource::None {
             return rules.version.clone();
         }
-        let labelled = label(oci::VERSION).await.filter(|value| version::parse(value).is_some())?;
-        Some(Claim {
-            value: version::bare(&labelled).to_owned(),
-            origin: "the version label".into(),
-            is_asserted: false,
-        })
+        let labelled = label(oci::VERSION).await.filter(|value| version::parse(value).is_some());
+        match (rules.version.clone(), labelled.as_deref().map(|value| version::bare(value).to_owned())) {
+            (Some(claim), Some(value)) if version::is_flavour_of(&claim.value, &value) => {
+                Some(Claim { value, ..claim })
+            }
+            (None, Some(value)) => Some(Claim { value, origin: "the version label".into(), is_asserted: false }),
+            (claim, _) => claim,
+        }
     }
     .shared();
     let history = async {
@@ -77,11 +81,8 @@ pub async fn release_from(
     .shared();
     // Most references are known from the start, and need wait for neither the labels nor git.
     let locate = async |locate: &dyn Fn(Template) -> Option<Fact<Location>>| {
-        let known = Template {
-            version: rules.version.as_ref().map(|claim| claim.value.as_str()),
-            tag: rules.tag.as_deref(),
-            revision: None,
-        };
+        let known =
+            Template { version: settled.map(|claim| claim.value.as_str()), tag: rules.tag.as_deref(), revision: None };
         if let Ok(location) = locate(known)? {
             return Some(Ok(location));
         }

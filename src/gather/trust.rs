@@ -16,7 +16,7 @@ use crate::tools::cosign;
 const COSIGNS_AT_ONCE: usize = 4;
 
 /// The parts of the release that `subject` stands for, each by digest.
-fn parts(release: &Release, subject: Subject) -> Vec<(String, Option<Platform>, Fact<Reference>)> {
+fn parts(release: &Release, rules: &Rules, subject: Subject) -> Vec<(String, Option<Platform>, Fact<Reference>)> {
     let local = |what: &str| {
         Fault::unknown(format!("{what} is not in a registry")).remedy("Push it to one as a candidate first.")
     };
@@ -47,7 +47,8 @@ fn parts(release: &Release, subject: Subject) -> Vec<(String, Option<Platform>, 
                     .map(|(reference, document)| reference.name.at(&document.digest))
                     .ok_or_else(|| local("the chart")),
                 Some(Err(fault)) => Err(fault.clone().blameless()),
-                None => return Vec::new(),
+                None if rules.policy.chart.reference.is_some() => return Vec::new(),
+                None => Err(Fault::unknown("no chart was given").remedy("Give --chart, or name it in the policy.")),
             };
             vec![("the chart".into(), None, reference)]
         }
@@ -58,7 +59,7 @@ pub async fn signatures(release: &Release, rules: &Rules, context: &Context) -> 
     let wanted = rules.policy.signatures.iter().filter(|_| !rules.is_off("trust.signature"));
     let attempts = wanted.flat_map(|signature| {
         let subjects = signature.subjects.as_deref().unwrap_or(&[Subject::Index]);
-        subjects.iter().flat_map(|subject| parts(release, *subject)).map(
+        subjects.iter().flat_map(|subject| parts(release, rules, *subject)).map(
             move |(part, platform, reference)| async move {
                 let attestation = signature.attestation.as_deref();
                 let outcome = async {
@@ -77,11 +78,11 @@ pub async fn signatures(release: &Release, rules: &Rules, context: &Context) -> 
 /// A candidate that is on disk, or yet to be copied under its final name, may be private; `promote` checks the copy.
 pub async fn anonymous_pulls(release: &Release, rules: &Rules, context: &Context) -> Vec<Attempt> {
     let is_final = matches!(&release.source, Source::Registry(own) if rules.name.as_ref() == Some(&own.name));
-let is_chart_final = !rules.asserted.is_chart_moving && release.chart().is_none_or(|chart| chart.bundle.published.is_some());
+    let is_chart_final =
+        !rules.asserted.is_chart_moving && release.chart().is_some_and(|chart| chart.bundle.published.is_some());
     let subjects =
         [Subject::Index, Subject::Chart].into_iter().filter(|_| rules.policy.public && !rules.is_off("trust.public"));
-    let subjects =
-        subjects.filter(|subject| if *subject == Subject::Index { is_final } else { is_chart_final });
+    let subjects = subjects.filter(|subject| if *subject == Subject::Index { is_final } else { is_chart_final });
     let pull = async |(subject, platform, reference): (String, _, Fact<Reference>)| {
         let outcome = match reference {
             Ok(Reference { name, digest: Some(digest), .. }) => pull_anonymously(&name, &digest, context).await,
@@ -89,7 +90,7 @@ let is_chart_final = !rules.asserted.is_chart_moving && release.chart().is_none_
         };
         Attempt { subject, platform, outcome }
     };
-    futures::future::join_all(subjects.flat_map(|subject| parts(release, subject)).map(pull)).await
+    futures::future::join_all(subjects.flat_map(|subject| parts(release, rules, subject)).map(pull)).await
 }
 
 /// Reads every manifest, and the smallest blob, with no credentials.

@@ -48,7 +48,8 @@ impl Channel {
         Self {
             name: name.to_owned(),
             version: own.version.unwrap_or(version),
-            moves: own.moves.unwrap_or(moves),
+            // A pattern that happens to take in a full version does not make it movable.
+            moves: own.moves.unwrap_or(moves && usual != "release"),
             git: Git {
                 repository: own.git.repository.or(git.repository),
                 branch: own.git.branch.or(git.branch),
@@ -74,6 +75,33 @@ impl Channel {
                 wait: own.ci.wait.or(ci.wait),
             },
         }
+    }
+
+    /// Whether verifying under this channel leaves out something that `other` demands.
+    pub fn omits_rules_of(&self, other: &Self) -> bool {
+        let differs = |own: &Option<String>, theirs: &Option<String>| {
+            theirs.as_ref().is_some_and(|rule| rule != format::NONE) && own != theirs
+        };
+        let lacks = |own: &Option<Vec<format::Run>>, theirs: &Option<Vec<format::Run>>| {
+            theirs
+                .as_ref()
+                .is_some_and(|theirs| own.as_ref().is_none_or(|own| theirs.iter().any(|run| !own.contains(run))))
+        };
+        let texts = |it: &Self| {
+            [
+                &it.git.branch,
+                &it.git.tag,
+                &it.chart.reference,
+                &it.chart.version,
+                &it.chart.app_version,
+                &it.kustomize.reference,
+            ]
+            .map(Clone::clone)
+        };
+        texts(self).iter().zip(&texts(other)).any(|(own, theirs)| differs(own, theirs))
+            || (other.git.annotated == Some(true) && self.git.annotated != Some(true))
+            || lacks(&self.ci.commit, &other.ci.commit)
+            || lacks(&self.ci.pull_request, &other.ci.pull_request)
     }
 
     /// The strictest kind comes first: a promotion to several tags is verified as the strictest of them.

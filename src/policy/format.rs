@@ -109,7 +109,7 @@ pub struct Ci {
 }
 
 /// Give `workflow` or `check`.
-#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Run {
     /// A workflow's name or file name.

@@ -159,6 +159,10 @@ impl Policies {
         }
     }
 
+    pub fn paths(&self) -> Option<String> {
+        (!self.all.is_empty()).then(|| paths(&self.all))
+    }
+
     /// Where there are policies, a name that none of them governs may be a slip that would bypass them all.
     pub fn require_governed(&self, targets: &[&Name]) -> Fact<()> {
         let chosen = self.choose(targets.first().copied())?;

@@ -47,6 +47,8 @@ pub struct Claim<T> {
 #[derive(Debug, Clone)]
 pub struct Rules {
     pub file: Option<crate::yaml::File>,
+    /// Policies that were found, where none of them names this image.
+    pub passed_over: Option<String>,
     pub policy: Policy,
     /// The options fill in and add to the channel's rules.
     pub channel: Channel,
@@ -62,8 +64,8 @@ pub struct Rules {
     pub version: Option<Claim<String>>,
     pub platforms: Vec<Platform>,
     pub branches: Vec<String>,
-    /// The chart's name according to the policy, which holds wherever `--chart` finds it.
-    pub chart_name: Option<String>,
+    /// Where the policy says that users get the chart, wherever `--chart` finds it now.
+    pub chart_repository: Option<Name>,
 }
 
 impl Rules {
@@ -83,6 +85,18 @@ impl Rules {
         let tag = chief.map_or_else(|| source.tag(), |name| name.tag.clone());
         let name = chief.map(|name| name.name.clone()).or_else(|| source.name()).or_else(|| governed.first().cloned());
         let mut channel = Channel::of(tag.as_deref(), &policy);
+        if let Some(other) =
+            asserted.final_names.iter().find(|name| channel.omits_rules_of(&Channel::of(name.tag.as_deref(), &policy)))
+        {
+            return Err(Fault::unknown(format!(
+                "the channel of {other} has rules that the {} channel lacks",
+                channel.name
+            ))
+            .remedy("Promote to that tag in a command of its own."));
+        }
+        if channel.git.repository.as_deref() == Some(NONE) {
+            channel.git = Default::default();
+        }
         if asserted.is_unpublished {
             (channel.git, channel.ci) = Default::default();
             if !matches!(source, Source::Registry(_)) {
@@ -109,13 +123,13 @@ impl Rules {
             asserted.final_names.iter().chain(&asserted.local_names).cloned().chain(current).collect();
         let own_names = aliases.iter().map(|alias| alias.name.clone()).chain(source.name()).chain(governed).collect();
 
-        let chart_name = match channel.chart.reference.as_deref().and_then(|reference| reference.strip_prefix("oci://"))
-        {
-            Some(reference) => {
-                reference.rsplit('/').next().and_then(|last| last.split([':', '@']).next()).map(str::to_owned)
-            }
-            None => None,
-        };
+        let published =
+            channel.chart.reference.as_deref().and_then(|reference| reference.strip_prefix("oci://")?.rsplit_once('/'));
+        let chart_repository =
+            published.and_then(|(path, last)| format!("{path}/{}", last.split([':', '@']).next()?).parse().ok());
+        if channel.kustomize.reference.is_some() {
+            channel.kustomize.overlays.get_or_insert_with(|| vec![".".into()]);
+        }
         let pick = |option: &Option<String>, rule: Option<String>| option.clone().or(rule.filter(|rule| rule != NONE));
         channel.chart.reference = pick(&asserted.chart, channel.chart.reference);
         channel.kustomize.reference = pick(&asserted.kustomize, channel.kustomize.reference);
@@ -133,6 +147,7 @@ impl Rules {
         let (file, version) = (loaded.map(|loaded| loaded.file.clone()), from_option.or(from_tag));
         let rules = Self {
             file,
+            passed_over: None,
             policy,
             channel,
             asserted,
@@ -143,7 +158,7 @@ impl Rules {
             version,
             platforms,
             branches,
-            chart_name,
+            chart_repository,
         };
         rules.check_usable().map(|()| rules)
     }
@@ -206,8 +221,14 @@ impl Template<'_> {
         let values = Self::KNOWN.into_iter().zip([self.version, self.tag, self.revision]);
         values.filter(|(word, _)| text.contains(word)).try_fold(text.to_owned(), |filled, (word, value)| {
             let unknown = || {
-                Fault::unknown(format!("`{text}` needs {word}, which is not known for this release"))
-                    .remedy("Give --expect-version, --as or --revision, or give this tag's channel a rule of its own.")
+                Fault::unknown(format!(
+                    "this release has no {}, so `{text}` cannot be filled in",
+                    word.trim_matches(['{', '}'])
+                ))
+                .remedy(format!(
+                    "Give {}, or give this tag's channel its own rule under `channels`.",
+                    if word == "{revision}" { "--revision" } else { "--as or --expect-version" }
+                ))
             };
             Ok(filled.replace(word, value.ok_or_else(unknown)?))
         })
@@ -221,6 +242,15 @@ pub enum Location {
     /// A repository with no version given.
     Unversioned(Name),
     Path(PathBuf),
+}
+
+impl Location {
+    pub fn repository(&self) -> Option<&Name> {
+        match self {
+            Self::Registry(Reference { name, .. }) | Self::Unversioned(name) => Some(name),
+            Self::Path(_) => None,
+        }
+    }
 }
 
 impl FromStr for Location {

@@ -127,7 +127,7 @@ pub async fn weigh(
             });
             let finding = match counts {
                 Some((evidence, proof)) => {
-                    Finding::passed(format!("{} proves {}", evidence.path.display(), wanted.name))
+                    Finding::passed(format!("{} proves `{}`", evidence.path.display(), wanted.name))
                         .on(list(&proof.platform))
                 }
                 None => {
@@ -139,8 +139,8 @@ pub async fn weigh(
                         )
                     });
                     let found = Some(reasons.collect::<Vec<_>>().join("; ")).filter(|reasons| !reasons.is_empty());
-                    Finding::unknown(format!("there is no evidence for the proof {}", wanted.name))
-                        .contrast("an authoritative proof of these digests", found.as_deref().unwrap_or("none for this platform"))
+                    Finding::unknown(format!("there is no evidence for the proof `{}`", wanted.name))
+                        .contrast("an authoritative proof of these digests", found.as_deref().unwrap_or("no report of `prove` on this platform"))
                         .remedy("Run `relproof prove --output json=FILE` on that platform, with the same policy and chart, and give --evidence FILE.")
                 }
             };

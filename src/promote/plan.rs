@@ -51,8 +51,15 @@ impl Plan {
             }
         };
         let image = Arc::new(Cargo { root: release.root.clone()?, from: store.clone() });
-        let labelled = release.images.iter().find_map(|image| version::parse(image.label(oci::VERSION)?));
-        let stated = labelled.clone().or_else(|| version::parse(&release.version.as_ref()?.value));
+        let labelled = release
+            .images
+            .iter()
+            .find_map(|image| image.label(oci::VERSION).filter(|label| version::parse(label).is_some()));
+        let spelt = labelled
+            .map(str::to_owned)
+            .or_else(|| Some(release.version.as_ref()?.value.clone()))
+            .or_else(|| release.source.tag());
+        let stated = spelt.and_then(|text| version::parse(&text));
         let mut targets = Vec::new();
         for (name, tag) in
             rules.asserted.final_names.iter().filter_map(|reference| Some((&reference.name, reference.tag.as_deref()?)))
@@ -67,6 +74,8 @@ impl Plan {
                     .filter(|_| channel.version != VersionSource::None)
                     .and_then(|own| misnamed_candidate(tag, &own))
             });
+            let objection =
+                objection.or_else(|| (channel.name == "floating").then(|| unfit_to_float(tag, stated.as_ref()))?);
             targets.push((Target { objection, ..target(name, tag, &image, channel.moves) }, stated.clone()));
         }
         if !order.charts.is_empty() {
@@ -114,6 +123,24 @@ fn misnamed(tag: &str, known: &str) -> Option<Finding> {
     (!fits).then(|| wrong_version(tag, known))
 }
 
+fn unfit_to_float(tag: &str, version: Option<&Version>) -> Option<Finding> {
+    match version {
+        None => version::series(tag).map(|_| {
+            Finding::unknown(format!("the image states no version, so it cannot be told to belong under the tag {tag}"))
+                .remedy("Give --expect-version.")
+        }),
+        Some(version) => (!version.pre.is_empty()
+            && !version::is_flavour_of(
+                &version.to_string(),
+                &format!("{}.{}.{}", version.major, version.minor, version.patch),
+            ))
+        .then(|| {
+            Finding::warned(format!("the tag {tag} is given to the pre-release {version}"))
+                .remedy("Leave floating tags to final releases.")
+        }),
+    }
+}
+
 /// With no label, the candidate's own tag is all that says which version it is. Its suffix does not count.
 fn misnamed_candidate(tag: &str, own: &Version) -> Option<Finding> {
     let numbers = version::parse(tag).map(|to| vec![to.major, to.minor, to.patch]).or_else(|| version::series(tag))?;
@@ -134,7 +161,7 @@ fn chart_target(location: &Location, chart: &Chart) -> Fact<(Name, String, Optio
         .tag
         .unwrap_or_default();
     let objection = (name.last_part() != own_name || tag != own_tag).then(|| {
-        Finding::failed(format!("the chart is {own_name} {own_tag}, and helm would not find it as {name}:{tag}"))
+        Finding::unknown(format!("the chart is {own_name} {own_tag}, and helm would not find it as {name}:{tag}"))
             .remedy(format!("Give a path that ends in /{own_name}, and no version."))
     });
     Ok((name, tag, objection))
@@ -169,13 +196,19 @@ impl Target {
             Ok::<_, Fault>((Some(digest), objection))
         };
         let (previous, objection) = judged.await.unwrap_or_else(|fault| (None, Some(Finding::unread(&fault))));
-        (self.previous, self.objection) = (previous, self.objection.or(objection));
+        self.previous = previous;
+        self.objection = objection.into_iter().chain(self.objection).max_by_key(|finding| finding.outcome);
         self
     }
 
     fn rollback(&self, own: Option<&Version>, current: Option<Version>) -> Option<Finding> {
         let remedy = "If that is meant, give --allow-rollback.";
-        match (own, current?) {
+        let Some(current) = current else {
+            return own.map(|own| {
+                Finding::warned(format!("what {self} holds states no version, so {own} cannot be told to be newer"))
+            });
+        };
+        match (own, current) {
             (Some(own), current) => own
                 .cmp_precedence(&current)
                 .is_lt()

@@ -110,7 +110,7 @@ impl Cluster {
             .collect();
         let said = if errors.is_empty() { finished.complaint() } else { crate::text::clip(&errors.join(" "), 700) };
         Err(Fault::unknown(format!("the cluster did not come up: {said}"))
-            .remedy("Check that `kind create cluster` works here. To use another node image, give --node-image."))
+            .remedy("Check that `kind create cluster` works here, and that the machine is not overloaded. To use another node image, give --node-image."))
     }
 
     pub async fn load(&self, archive: &Path, stop: &Stop) -> Fact<()> {

@@ -23,6 +23,8 @@ use crate::report::{Finding, Outcome, ProofRecord, Verdict};
 use crate::store::Store;
 use crate::text::list;
 
+const SETTLE: Duration = Duration::from_secs(10);
+
 pub enum Venue {
     Kind { node_image: Option<String>, keep: bool },
     Existing { kubeconfig: PathBuf, context: Option<String>, install: bool },
@@ -246,6 +248,9 @@ impl Attempt<'_> {
         (record.manifest, record.image_id) =
             (Some(image.entry.digest.to_string()), image.image_id().map(ToString::to_string));
         record.not_authoritative_because = candidate.doubts(self.scenario, self.cluster.is_own);
+        if self.scenario.definition.install.settle.is_none() && self.settings.settle.is_some_and(|time| time < SETTLE) {
+            record.not_authoritative_because.push("--settle cut the settling time short".into());
+        }
         let message = format!("{} runs Kubernetes {}", self.cluster.name, list(&version));
         record.cluster.kubernetes_version = version;
         self.proof.results.push(Finding::passed(message).by("proof.cluster"));
@@ -272,7 +277,7 @@ impl Attempt<'_> {
             release: &candidate.release,
             platform: &image.platform,
             overlay: overlays.first().map_or(".", String::as_str),
-            settle: stated.max(self.settings.settle).unwrap_or(Duration::from_secs(10)),
+            settle: stated.max(self.settings.settle).unwrap_or(SETTLE),
             passed,
             timing,
             check: "proof.cluster".into(),

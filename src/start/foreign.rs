@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{file_name, parent};
+use super::{Launch, file_name, parent};
 use crate::binary::{Content, ElfKind, Machine};
 use crate::rootfs::{Inode, Rootfs, Viewer};
 
@@ -24,6 +24,7 @@ pub struct Stray {
     /// What it is built for.
     pub machine: String,
     pub layer: usize,
+    /// Or named in the command.
     pub is_on_path: bool,
     /// Many nodes of the platform run it all the same, as amd64 ones run i386 programs.
     pub often_runs: bool,
@@ -33,8 +34,8 @@ fn is_among(words: &str, word: &str) -> bool {
     words.split_whitespace().any(|known| known == word)
 }
 
-pub fn strays(rootfs: &Rootfs, native: Machine, path_variable: &str) -> Vec<Stray> {
-    let on_path = programs_on(rootfs, path_variable);
+pub fn strays(rootfs: &Rootfs, native: Machine, launch: &Launch) -> Vec<Stray> {
+    let on_path = programs_at_hand(rootfs, launch);
     let (mut strays, mut natives) = (Vec::new(), Vec::new());
     rootfs.each_file(|path, inode| match inode.content().and_then(|content| content.elf()) {
         Some(elf) if elf.machine == native && elf.other_system.is_none() => natives.push(path.to_owned()),
@@ -47,13 +48,21 @@ pub fn strays(rootfs: &Rootfs, native: Machine, path_variable: &str) -> Vec<Stra
     strays
 }
 
-/// The real paths of the files that a name on PATH leads to.
-fn programs_on(rootfs: &Rootfs, path_variable: &str) -> HashSet<String> {
-    let folders: HashSet<&str> = path_variable.split(':').filter(|folder| folder.starts_with('/')).take(256).collect();
+/// The real paths of the programs that are on PATH, or that a word of the command names.
+fn programs_at_hand(rootfs: &Rootfs, launch: &Launch) -> HashSet<String> {
+    let folders: HashSet<&str> =
+        launch.path().unwrap_or_default().split(':').filter(|folder| folder.starts_with('/')).take(256).collect();
     let paths = folders
         .into_iter()
         .flat_map(|folder| rootfs.names_in(folder).into_iter().map(move |name| format!("{folder}/{name}")));
-    let found = paths.filter_map(|path| rootfs.find(&path, &Viewer::root()).ok());
+    let words = launch
+        .argv
+        .iter()
+        .flatten()
+        .flat_map(|word| word.split([' ', ';', '&', '\n']))
+        .filter(|word| word.starts_with('/'));
+    let found =
+        paths.chain(words.take(256).map(str::to_owned)).filter_map(|path| rootfs.find(&path, &Viewer::root()).ok());
     found.filter(|found| found.inode.mode & 0o111 != 0).map(|found| found.path).collect()
 }
 

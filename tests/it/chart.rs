@@ -73,6 +73,9 @@ fn the_chart_must_deploy_the_very_digest() {
     runs("OWN:", "OWN:1.4.0").fails("workload.image", &["not an image reference"]);
     runs("HOST/absent:1.4.0", "OWN:1.4.0").fails("workload.image", &["does not deploy"]);
     runs("HOST/final:1.4.0", "OWN:candidate --as HOST/final:1.4.0").clean();
+    runs("OWN:candidate", "OWN:candidate --as HOST/final:1.4.0").warns("workload.image", &["candidate's own name"]);
+    let confined = json!({"nodeSelector": {"kubernetes.io/arch": "arm64"}, "containers": [{"name": "main", "image": "OWN:1.4.0"}]});
+    deploy(&[sound("amd64")], confined, "OWN:1.4.0").fails("workload.start", &["confined"]);
     runs("OWN:1.4.0", "OWN:1.4.0 --values 'hook, on.yaml'").fails("workload.image", &["Job/hook", "hook, on.yaml"]);
     runs("{{ .Values.a.b }}", "OWN:1.4.0").fails("workload.render", &["nil pointer"]);
     runs("{{ required `give a tag` .Values.tag }}", "OWN:1.4.0").doubts("workload.render", &["give a tag", "--values"]);

@@ -88,6 +88,9 @@ fn a_floating_tag_takes_its_version_from_the_label_and_edge_has_none() {
         &[],
     );
     check(&sandbox, "edge", "stray", "edge", options).fails("git.branch", &[]);
+    check(&sandbox, "1.4.0-alpine", "v1.4.0", VERSION, options).clean().has("passed", "git.tag", &["v1.4.0 "]);
+    sandbox.policy("example.com/app", "git: {repository: origin}");
+    check(&sandbox, "latest", "stray", "edge", "--policy relproof.yaml").doubts("git.tag", &["no version"]);
 }
 
 #[test]

@@ -102,6 +102,24 @@ fn a_check_is_matched_through_its_run_and_a_status_by_its_context() {
 }
 
 #[test]
+fn neither_a_namesake_in_another_workflow_nor_being_in_the_asking_run_excuses_a_check() {
+    let with_checks = |checks: Value| {
+        let mut other = run(2, "main", "success");
+        other["path"] = "other.yml".into();
+        ask("commit: [check: e2e]", "", move |request| match request.path.contains("/check-runs") {
+            true => reply(200, json!({"check_runs": checks}).to_string()),
+            false => runs_page(request, &[run(1, "main", "failure"), other.clone(), run(99, "main", "")]),
+        })
+    };
+    let check = |name: &str, suite: u64, status: &str, conclusion: &str| json!({"id": suite, "name": name, "check_suite": {"id": suite}, "status": status, "conclusion": conclusion});
+    with_checks(json!([check("e2e", 1, "completed", "failure"), check("e2e", 2, "completed", "success")]))
+        .fails("ci.commit", &["failure"]);
+    with_checks(json!([check("e2e", 99, "in_progress", ""), check("gate", 99, "in_progress", "")]))
+        .doubts("ci.commit", &["still running"]);
+    with_checks(json!([check("e2e", 99, "in_progress", "")])).clean();
+}
+
+#[test]
 fn the_pull_request_is_found_from_the_commit_and_its_head_is_the_candidate() {
     let merged = |merge: &'static str, conclusion: &'static str, tree: &'static str, options: &str| {
         ask("pullRequest: [{workflow: Release}]", options, move |request| {

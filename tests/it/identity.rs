@@ -50,6 +50,13 @@ fn the_index_must_list_the_required_platforms_once_and_truthfully() {
     let relabelled = Image { config: sound("amd64").config, ..sound("arm64") };
     verify(&[relabelled], "").fails("index.config", &["linux/arm64", "linux/amd64"]);
     verify(&[Image { config: sound("arm").config, ..holding("arm/v6", elf("arm")) }], "").clean();
+    let mut repository = Repository::default();
+    let (real, config) =
+        (repository.manifest(&sound("amd64")), repository.add("application/vnd.oci.empty.v1+json", b"{}"));
+    let mut posing = repository.document(MANIFEST, json!({"config": config}));
+    posing["platform"] = sound("arm64").platform;
+    repository.index(VERSION, &[real, posing]);
+    sandbox().verify(&repository, "").fails("index.config", &["linux/arm64", "not a container image"]);
     verify(&[], "").fails("index.read", &["no container image"]);
 }
 
@@ -115,7 +122,7 @@ fn a_pinned_tag_must_not_have_moved_and_an_absent_tag_is_no_verdict() {
     let host = registry(repository, |_, answer| answer).host;
     sandbox().run(&format!("verify {host}/app:{VERSION}@{pinned}")).clean().has("passed", "index.pin", &[]);
     sandbox().run(&format!("verify {host}/app:{VERSION}@{other}")).fails("index.pin", &[&pinned, &other]);
-    sandbox().run(&format!("verify {host}/app:9.9.9")).doubts("index.read", &["not found"]);
+    sandbox().run(&format!("verify {host}/app:9.9.9 --chart oci://{host}/chart")).doubts("index.read", &["not found"]);
 }
 
 #[test]

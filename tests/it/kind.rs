@@ -279,8 +279,8 @@ fn a_local_build_is_proved_but_not_authoritative_and_a_stopped_run_leaves_nothin
         .write("context/files.tar", tar(&stand_in_files()))
         .write("context/Dockerfile", "FROM scratch\nADD files.tar /\nENTRYPOINT [\"/manager\"]\n");
     sandbox.tool("sh -c 'cd context && git init -q && git add Dockerfile && git commit -qm first && echo files.tar >.git/info/exclude'");
-    let command = format!("prove --build context --chart {} --settle 1s", project("tests/stand-in/chart"));
-    let built = sandbox.run(&command);
+    let command = format!("prove --build context --chart {}", project("tests/stand-in/chart"));
+    let built = sandbox.run(&format!("{command} --settle 1s"));
     let proof = &built.clean().report["proofs"][0];
     assert_eq!(
         (&proof["authoritative"], &proof["gitTree"]),
@@ -289,7 +289,7 @@ fn a_local_build_is_proved_but_not_authoritative_and_a_stopped_run_leaves_nothin
 
     for (signal, moment) in [("INT", "creating the cluster"), ("TERM", "roll-out"), ("KILL", "loading the image")] {
         let mut child = sandbox
-            .command(&format!("relproof {command} --format json"))
+            .command(&format!("relproof {command} --settle 5m --format json"))
             .stdout(Stdio::piped())
             .stderr(Stdio::piped())
             .spawn()

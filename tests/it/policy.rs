@@ -16,7 +16,9 @@ fn the_policy_that_names_the_image_is_used_and_reported() {
     sandbox
         .write("policies/other.yaml", policy("example.com/other"))
         .write("policies/kyverno.yaml", "kind: ClusterPolicy\n");
-    assert_eq!(sandbox.verify(&one, AS).clean().report["policy"]["source"], "built-in defaults");
+    let ran = sandbox.verify(&one, AS);
+    assert_eq!(ran.clean().report["policy"]["source"], "built-in defaults");
+    assert!(ran.report["notVerified"].to_string().contains("policies/other.yaml"));
     let ran =
         sandbox.write("policies/app.yml", policy(NAME)).verify(&one, &format!("{AS} --require-platform linux/amd64"));
     assert_eq!(
@@ -36,9 +38,10 @@ fn a_mistake_is_pointed_at_with_the_nearest_word() {
         ("platforms:\n- linux/amd64\n- arm64", &["relproof.yaml:5", "linux/arm64"]),
         ("git: {tag: 'v{vesion}'}", &["did you mean `{version}`"]),
         ("waivers: [{check: go.dirty}]", &["reason"]),
-        ("waivers: [{check: go.dirty, reason: r, expires: soon}]", &["relproof.yaml:3"]),
+        ("waivers: [{check: go.dirty, reason: r, expires: 31/03/2027}]", &["relproof.yaml:3", "YYYY-MM-DD"]),
         ("channels: {beta: {moves: true}}", &["needs `tags`"]),
         ("signatures: [signer: {identity: me}]", &["`issuer`"]),
+        ("chart: {version: {version}}", &["quote a value"]),
         ("public: true\npublic: false", &["duplicate"]),
     ] {
         under(rules, &incident()).refuses(words).has("unknown", "command.input", &[]);
@@ -105,7 +108,9 @@ fn no_waiver_or_level_accepts_what_was_not_read() {
 #[test]
 fn a_candidate_on_disk_need_not_be_public_yet() {
     let sandbox = sandbox();
-    sandbox.write("app.tgz", chart_of(NAME).archive()).policy(NAME, "public: true\nchecks: {workload.*: off}\nchart: {reference: app.tgz}");
+    sandbox
+        .write("app.tgz", chart_of(NAME).archive())
+        .policy(NAME, "public: true\nchecks: {workload.*: off}\nchart: {reference: app.tgz}");
     sandbox.verify(&release(&[sound("amd64")]), AS).clean().has("skipped", "trust.public", &[]);
 }
 

@@ -210,6 +210,35 @@ fn a_failed_look_up_is_never_taken_for_absent() {
     }
 }
 
+#[test]
+fn no_choice_of_targets_or_options_slips_past_the_policy() {
+    let host = hosting(|_| vec![("app", versioned(VERSION))]).host;
+    let plan = |rules: &str, version: &str, options: &str| {
+        let sandbox = sandbox();
+        let mut candidate = Repository::default();
+        candidate.publish("candidate", &[sound("amd64").label(VERSION_LABEL, version)]);
+        candidate.write(&sandbox.path("image"));
+        sandbox.write("app.tgz", chart_of("example.com/app").archive());
+        sandbox
+            .policy(&format!("{host}/app"), &format!("checks: {{workload.*: off}}\n{}", rules.replace("HOST", &host)));
+        sandbox.run(&format!(
+            "promote oci:image --dry-run --to {}",
+            options.replace("APP", "HOST/app").replace("HOST", &host)
+        ))
+    };
+    plan("channels: {prod: {tags: [prod], git: {branch: main}}}", "1.5.0", "APP:prod APP:1.5.0")
+        .refuses(&["prod has rules"]);
+    plan("git: {branch: main}", "1.5.0", "APP:1.5.0").doubts("git.branch", &["--git-repo"]);
+    plan("signatures: [{signer: {key: k}, subjects: [chart]}]", "1.5.0", "APP:1.5.0")
+        .doubts("trust.signature", &["no chart"]);
+    plan("chart: {reference: 'oci://HOST/charts/app'}", VERSION, "APP:1.4 --chart app.tgz").refuses(&["--chart-to"]);
+    plan("channels: {floating: {tags: ['1.*']}}", VERSION, "APP:1.4.0").fails("promote.target", &["does not move"]);
+    plan("", VERSION, "APP:1.4.0 --chart app.tgz --chart-to oci://APP").refuses(&["would both go to"]);
+    plan("", "edge", "APP:1.4").doubts("promote.target", &["states no version"]);
+    plan("", "1.5.0-rc.1", "APP:latest").warns("promote.target", &["pre-release"]);
+    plan("", "2026.01.05", "APP:2026.01.05").clean();
+}
+
 /// A policy that demands proofs on both platforms, the command for a dry run, and a report that counts for amd64.
 fn gate(more_rules: &str) -> (Sandbox, String, Value) {
     let (sandbox, name) =

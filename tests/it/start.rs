@@ -76,6 +76,7 @@ fn behind_a_script_that_may_do_anything_only_a_wrong_machine_fails() {
     start(&["/start", "/app"], &[script, file("app", elf("arm64"))]).fails("binary.architecture", &[]);
     start(&["/start", "serve"], &[file("start", "#!/bin/sh\nexec /manager \"$@\"\n")]).clean();
     start(&["sh", "-c", "echo hello"], &[]).clean();
+    start(&["sh", "-c", "/app migrate && /app serve"], &[file("app", elf("arm64"))]).fails("binary.foreign", &["/app"]);
     start(&["/tini", "--", "/start"], &[file("start", "echo a shell runs this\n")]).clean();
 }
 

@@ -200,6 +200,17 @@ fn credential_helpers_give_passwords_and_identity_tokens() {
     );
 }
 
+#[test]
+fn a_registry_that_hides_private_repositories_gets_the_login_for_the_namespace() {
+    let server = registry(bulky(), |request, answer| match request.header("authorization") {
+        "Basic dTpzZWNyZXQ=" => answer,
+        _ if request.path == "/v2/" => reply(401, "").header("WWW-Authenticate", "Basic realm=test"),
+        _ => reply(404, ""),
+    });
+    let logins = json!({"auths": {&server.host: {"auth": "d3Jvbmc6d3Jvbmc="}, format!("{}/app", server.host): {"auth": "dTpzZWNyZXQ="}}});
+    verify_at(&server, sandbox().write(".docker/config.json", logins.to_string())).clean();
+}
+
 /// Holds each wave of requests until all of it has arrived, so a client that asks in sequence never gets an answer.
 #[test]
 fn seven_platforms_and_a_chart_take_only_the_round_trips_that_the_protocol_forces() {

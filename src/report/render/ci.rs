@@ -49,7 +49,7 @@ pub fn junit(report: &Report) -> String {
     let mut whole = quick_junit::Report::new("relproof");
     whole.add_test_suite(suite);
     // Jenkins's schema, the nearest thing to a standard, allows this count on a suite and not on the whole.
-whole.to_string().unwrap_or_default().replacen(&format!(r#" skipped="{}""#, whole.skipped), "", 1)
+    whole.to_string().unwrap_or_default().replacen(&format!(r#" skipped="{}""#, whole.skipped), "", 1)
 }
 
 pub fn sarif(report: &Report, rules: &[Rule]) -> Value {

@@ -102,8 +102,11 @@ fn facts(report: &Report) -> Vec<Vec<Cell>> {
     rows
 }
 
+/// A name, and the worst outcome in each column.
+type Row<'a> = (&'a str, Vec<Option<Outcome>>);
+
 /// A row for each family of checks that all held, and one for each check that did not.
-pub(super) fn grid_rows(report: &Report) -> (Vec<&str>, Vec<(&str, Vec<Option<Outcome>>)>) {
+pub(super) fn grid_rows(report: &Report) -> (Vec<&str>, Vec<Row<'_>>) {
     let shown: Vec<&Finding> = report.results.iter().filter(|finding| finding.outcome != Outcome::Skipped).collect();
     let family = |finding: &'_ Finding| finding.check.split('.').next().unwrap_or_default().len();
     let is_troubled = |check: &str| shown.iter().any(|finding| finding.check == check && finding.is_notable());

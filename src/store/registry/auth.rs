@@ -144,7 +144,7 @@ impl Repository {
         if self.access == Access::Anonymous || !self.host.origin.get().is_some_and(Http::is_private) {
             return None;
         }
-        match self.host.login.get_or_init(|| credentials::find(&self.host.name)).await {
+        match self.login.get_or_init(|| credentials::find(&self.name)).await {
             Login::Found { credential, .. } => Some(credential),
             Login::Anonymous(_) => None,
         }
@@ -155,7 +155,7 @@ impl Repository {
             return Fault::missing(said);
         }
         let host = &self.host.name;
-        Fault::unknown(said).remedy(match self.host.login.get() {
+        Fault::unknown(said).remedy(match self.login.get() {
             Some(Login::Found { file, .. }) => {
                 format!("Check the name, and that the login from {} may use {}.", file.display(), self.name)
             }

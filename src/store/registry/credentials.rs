@@ -6,6 +6,8 @@ use std::time::Duration;
 
 use docker_credential::{CredentialRetrievalError as Error, DockerCredential};
 
+use crate::oci::Name;
+
 const HELPER_TIME: Duration = Duration::from_secs(20);
 
 /// Has no `Debug`, since the credential's own prints the secret.
@@ -18,9 +20,10 @@ pub enum Login {
     Anonymous(Option<String>),
 }
 
-pub async fn find(registry: &str) -> Login {
+pub async fn find(name: &Name) -> Login {
+    let (registry, repository) = (name.registry.as_str(), name.to_string());
     let server = if registry == "docker.io" { "https://index.docker.io/v1/" } else { registry }.to_owned();
-    let search = tokio::task::spawn_blocking(move || search(&server, files()));
+    let search = tokio::task::spawn_blocking(move || search(&server, &repository, files()));
     match tokio::time::timeout(HELPER_TIME, search).await {
         Ok(Ok(login)) => login,
         _ => Login::Anonymous(Some("a credential helper gave no answer".into())),
@@ -46,12 +49,19 @@ fn files() -> Vec<PathBuf> {
     .collect()
 }
 
-fn search(server: &str, files: Vec<PathBuf>) -> Login {
+fn search(server: &str, repository: &str, files: Vec<PathBuf>) -> Login {
     let mut trouble = None;
     for file in files {
         let Ok(mut text) = std::fs::read_to_string(&file) else { continue };
         if let Ok(mut config) = serde_json::from_str(text.trim_start_matches('\u{feff}')) {
             drop_empty_strings(&mut config);
+            // Podman can keep a login for one namespace, and the longest that fits wins.
+            let namespaces = std::iter::successors(Some(repository), |path| Some(path.rsplit_once('/')?.0));
+            if let Some(login) =
+                namespaces.filter(|path| path.contains('/')).find_map(|path| config.get("auths")?.get(path))
+            {
+                config = serde_json::json!({"auths": {server: login}});
+            }
             text = config.to_string();
         }
         let problem = match docker_credential::get_credential_from_reader(text.as_bytes(), server) {

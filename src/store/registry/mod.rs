@@ -66,7 +66,14 @@ impl Network {
         let mut repositories = self.repositories.lock().unwrap_or_else(PoisonError::into_inner);
         let repository = repositories.entry((name.clone(), access)).or_insert_with(|| {
             let (http, host) = (self.http.clone(), host.clone());
-            Arc::new(Repository { name: name.clone(), access, http, host, grant: tokio::sync::Mutex::default() })
+            Arc::new(Repository {
+                name: name.clone(),
+                access,
+                http,
+                host,
+                login: OnceCell::new(),
+                grant: tokio::sync::Mutex::default(),
+            })
         });
         repository.clone()
     }
@@ -82,7 +89,7 @@ struct Host {
     name: String,
     origin: OnceLock<Url>,
     challenge: OnceLock<auth::Challenge>,
-    login: OnceCell<credentials::Login>,
+    door: OnceCell<Option<auth::Challenge>>,
     /// Set once the host has stopped answering altogether, so that queued requests do not each wait for it.
     dead: OnceLock<Fault>,
     slots: Semaphore,
@@ -90,8 +97,8 @@ struct Host {
 
 impl Host {
     fn new(name: &str) -> Self {
-        let (origin, challenge, login, dead) = Default::default();
-        Self { name: name.to_owned(), origin, challenge, login, dead, slots: Semaphore::new(IN_FLIGHT) }
+        let (origin, challenge, door, dead) = Default::default();
+        Self { name: name.to_owned(), origin, challenge, door, dead, slots: Semaphore::new(IN_FLIGHT) }
     }
 
     fn origin_with(&self, scheme: &str) -> Result<Url, Failure> {
@@ -106,6 +113,7 @@ pub struct Repository {
     access: Access,
     http: Arc<Http>,
     host: Arc<Host>,
+    login: OnceCell<credentials::Login>,
     grant: tokio::sync::Mutex<auth::Grant>,
 }
 
@@ -152,6 +160,8 @@ impl Repository {
             let challenge = (response.status() == StatusCode::UNAUTHORIZED && is_own && renewals < 3)
                 .then(|| auth::Challenge::of(&response))
                 .flatten();
+            let is_hidden = response.status() == StatusCode::NOT_FOUND && ticket.header.is_none() && renewals == 0;
+            let challenge = if is_hidden { self.challenge_at_the_door().await? } else { challenge };
             let Some(challenge) = challenge else { return retry::unless_passing(response).await };
             let renewed = self.ticket(Some((&ticket, challenge))).await?;
             if renewed.header.is_none() || (renewed.header == ticket.header && renewals > 0) {
@@ -161,6 +171,14 @@ impl Repository {
             let _ = self.http.body(response, 64 << 10).await;
             (ticket, renewals) = (renewed, renewals + 1);
         }
+    }
+
+    /// Some registries tell a stranger that a private repository is absent, and challenge only at `/v2/`.
+    async fn challenge_at_the_door(&self) -> Result<Option<auth::Challenge>, Failure> {
+        let ask = || async {
+            Ok(auth::Challenge::of(&retry::unless_passing(self.reach(&Request::get("/v2/"), None).await?).await?))
+        };
+        self.host.door.get_or_try_init(ask).await.cloned()
     }
 
     /// Sends the request to this registry, finding out first time round whether a loopback one speaks TLS.

@@ -70,7 +70,9 @@ impl Server {
 }
 
 /// The first line, the headers and the body.
-fn read_message(stream: &mut impl BufRead, has_body: bool) -> Option<(Vec<String>, HashMap<String, String>, Vec<u8>)> {
+type Message = (Vec<String>, HashMap<String, String>, Vec<u8>);
+
+fn read_message(stream: &mut impl BufRead, has_body: bool) -> Option<Message> {
     let mut lines = stream.lines().map_while(Result::ok).take_while(|line| !line.is_empty());
     let first = lines.next()?.split(' ').map(String::from).collect();
     let headers: HashMap<String, String> = lines
