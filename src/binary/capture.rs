@@ -9,7 +9,7 @@ use tempfile::SpooledTempFile;
 use crate::fault::{Fact, Fault};
 
 /// What is kept beyond this goes to a temporary file.
-const IN_MEMORY: usize = 2 << 20;
+const IN_MEMORY: usize = 1 << 20;
 
 pub struct Capture {
     /// In order, and not overlapping.
