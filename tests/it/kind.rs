@@ -57,7 +57,7 @@ impl Shared {
     fn catches(&self, scenario: &str, defects: &[(&str, &str, &[&str])]) {
         for (defect, check, words) in defects {
             let ran = self.install(&project(scenario), &format!("defect: {defect}"));
-            eprintln!("{defect}: {}", ran.report["proofs"][0]["timing"]);
+            eprintln!("{defect}: {:#}", ran.report["proofs"][0]["diagnostics"]["timeline"]);
             ran.fails(check, words).has("passed", "proof.cleanup", &[]);
             assert_eq!(
                 ran.notable().iter().filter(|result| result["check"].as_str().unwrap().starts_with("proof.")).count(),
@@ -164,6 +164,7 @@ fn the_network_services_scenario_passes_the_sound_controller_and_catches_each_de
             ("stale-condition", "proof.scenario", &["the condition is absent", "PartialFailure"]),
         ],
     );
+    plain_and_kustomize_manifests_install_too(&shared);
     nothing_passes_by_accident(&shared);
     no_secret_reaches_the_diagnostics(&shared);
     a_broken_watch_resumes_with_no_gap(&shared);
@@ -175,6 +176,25 @@ fn scenario(shared: &Shared, body: &str) -> &'static str {
         .sandbox
         .write("scenario.yaml", format!("schema: relproof.scenario/v1\nname: test\nwithin: 1s\n{objects}\n{body}"));
     "scenario.yaml"
+}
+
+fn plain_and_kustomize_manifests_install_too(shared: &Shared) {
+    let manifests = shared.sandbox.tool(&format!("helm template plain {}", project("tests/stand-in/chart")));
+    shared
+        .sandbox
+        .write("bundle/base/all.yaml", manifests)
+        .write("bundle/base/kustomization.yaml", "resources: [all.yaml]");
+    let command = format!("prove oci:image --as {NAME}:{VERSION} --kubeconfig {} --install", shared.kubeconfig);
+    for source in ["--manifests bundle/base/all.yaml", "--kustomize bundle --overlay base"] {
+        shared.sandbox.run(&format!("{command} {source} --settle 0s")).clean().has(
+            "passed",
+            "proof.ready",
+            &["Deployment/plain"],
+        );
+    }
+    let late = shared.sandbox.run(&format!("{command} --manifests bundle/base/all.yaml --settle 5m --timeout 8s"));
+    assert!(late.exits(2).has("passed", "proof.cleanup", &[]).stdout.contains("timed out after 8s"));
+    assert_eq!(shared.tool("kubectl get deployments --output name"), "");
 }
 
 fn nothing_passes_by_accident(shared: &Shared) {
@@ -271,6 +291,33 @@ fn a_candidate_is_verified_proved_against_its_baseline_and_promoted_on_that_evid
     sandbox.run(&format!("verify {name}:{VERSION} --chart oci://{}/charts/stand-in:{VERSION}", registry.host)).clean();
 }
 
+/// The other chart becomes ready only if the other image was loaded.
+fn every_set_up_step(sandbox: &Sandbox) -> &'static str {
+    let manifest = "{apiVersion: v1, kind: ConfigMap, metadata: {name: downloaded, namespace: extra}}";
+    let server = serve(move |_| reply(200, manifest));
+    release(&[stand_in().label("other", "image")]).write(&sandbox.path("other"));
+    sandbox.write("other.tgz", chart_of("example.com/other").archive());
+    let scenario = format!(
+        "schema: relproof.scenario/v1
+name: set-up
+setup:
+  - namespace: extra
+  - download: {{url: 'http://{}/a.yaml', sha256: '{}'}}
+  - image: {{reference: 'oci:other', as: 'example.com/other:{VERSION}'}}
+  - chart: {{reference: other.tgz, namespace: extra}}
+objects:
+  map: {{apiVersion: v1, kind: ConfigMap, namespace: extra, name: downloaded}}
+  other: {{apiVersion: apps/v1, kind: Deployment, namespace: extra, name: app}}
+steps:
+  - eventually: {{object: map}}
+  - always: {{object: other, match: {{status: {{readyReplicas: 1}}}}, for: 10ms}}",
+        server.host,
+        &sha256(manifest.as_bytes())[7..]
+    );
+    sandbox.write("set-up.yaml", scenario);
+    "set-up.yaml"
+}
+
 #[test]
 #[ignore = "needs Docker, kind, helm and git"]
 fn a_local_build_is_proved_but_not_authoritative_and_a_stopped_run_leaves_nothing() {
@@ -280,7 +327,7 @@ fn a_local_build_is_proved_but_not_authoritative_and_a_stopped_run_leaves_nothin
         .write("context/Dockerfile", "FROM scratch\nADD files.tar /\nENTRYPOINT [\"/manager\"]\n");
     sandbox.tool("sh -c 'cd context && git init -q && git add Dockerfile && git commit -qm first && echo files.tar >.git/info/exclude'");
     let command = format!("prove --build context --chart {}", project("tests/stand-in/chart"));
-    let built = sandbox.run(&format!("{command} --settle 1s"));
+    let built = sandbox.run(&format!("{command} --settle 1s --scenario {}", every_set_up_step(&sandbox)));
     let proof = &built.clean().report["proofs"][0];
     assert_eq!(
         (&proof["authoritative"], &proof["gitTree"]),
