@@ -141,7 +141,7 @@ impl Ran {
         format!("exit status {}\n{}\n{}", self.status, notable.join("\n"), self.stderr)
     }
 
-    /// Accepted, with no warning.
+    /// Read and accepted, with no warning.
     #[track_caller]
     pub fn clean(&self) -> &Self {
         assert!(
@@ -149,7 +149,7 @@ impl Ran {
             "{}",
             self.summary()
         );
-        self
+        self.has("passed", "index.read", &[])
     }
 
     /// One result of this check has this outcome, and holds all these words.
