@@ -17,7 +17,7 @@ use crate::{chart, checks, version, yaml};
 
 /// An ELF file, a script or any other.
 pub fn file(bytes: &[u8]) {
-    let _ = Content::read(&mut &*bytes, "passwd", bytes.len() as u64, &mut 1024).map(|content| content.describe());
+    let _ = Content::read(&mut &*bytes, "file", bytes.len() as u64, &mut 1024).map(|content| content.describe());
 }
 
 /// A layer, stacked on itself and started.
