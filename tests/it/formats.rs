@@ -153,6 +153,7 @@ fn the_actions_script_passes_its_inputs_as_words_and_keeps_the_exit_status() {
 }
 
 #[test]
+#[ignore = "needs curl"]
 fn the_actions_installer_fetches_only_what_is_missing_and_checks_it() {
     let install = |checksum: String| {
         let server = serve(move |request| {
