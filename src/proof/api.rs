@@ -144,7 +144,9 @@ impl Handle {
     }
 
     pub async fn delete(&self) -> Fact<()> {
-        let parameters = DeleteParams::background()
+        // A workload counts as gone only once its pods are.
+        let has_pods = matches!(self.collection.resource.group.as_str(), "apps" | "batch");
+        let parameters = if has_pods { DeleteParams::foreground() } else { DeleteParams::background() }
             .preconditions(Preconditions { uid: Some(self.uid.clone()), resource_version: None });
         match self.get().await? {
             Some(_) => present(call(self.collection.api.delete(&self.name, &parameters)).await).map(drop),

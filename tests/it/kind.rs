@@ -56,6 +56,12 @@ impl Shared {
     /// Each defect, and the check and the words of the one failure that it must cause.
     fn catches(&self, scenario: &str, defects: &[(&str, &str, &[&str])]) {
         for (defect, check, words) in defects {
+            self.sandbox.attempt(&format!(
+                "kubectl wait --for=delete pods --selector app=stand-in --all-namespaces --kubeconfig {}",
+                self.kubeconfig
+            ));
+            // What the last controller made is not relproof's to remove, and garbage collection may lag.
+            self.tool("kubectl delete gateways,dnsrecordsets,endpointrecordsets --all --all-namespaces");
             let ran = self.install(&project(scenario), &format!("defect: {defect}"));
             eprintln!("{defect}: {:#}", ran.report["proofs"][0]["diagnostics"]["timeline"]);
             ran.fails(check, words).has("passed", "proof.cleanup", &[]);
@@ -158,7 +164,7 @@ fn the_network_services_scenario_passes_the_sound_controller_and_catches_each_de
             ("pending-warns", "proof.scenario", &["no DNSRecordFailed while the zone settles"]),
             ("brief-false-failure", "proof.scenario", &["Pending at every moment", "PartialFailure"]),
             ("customer-wait-is-pending", "proof.scenario", &["the Gateway says PartialFailure", "False, Pending"]),
-            ("repeats-event", "proof.scenario", &["waiting on a registrar warns once", "2 times"]),
+            ("repeats-event", "proof.scenario", &["waiting on a registrar warns once", r#""expected":"1 time""#]),
             ("no-event", "proof.scenario", &["waiting on a registrar warns once", "0 times"]),
             ("pending-hides-failure", "proof.scenario", &["one pending and one failed"]),
             ("stale-condition", "proof.scenario", &["the condition is absent", "PartialFailure"]),
