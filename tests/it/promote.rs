@@ -199,6 +199,27 @@ fn a_push_after_the_verification_cannot_slip_through() {
 }
 
 #[test]
+fn a_layout_and_its_chart_arrive_under_every_tag_and_a_repeat_writes_nothing() {
+    let (registry, sandbox) = (writable(), sandbox());
+    let (host, name) = (&registry.host, format!("{}/app", registry.host));
+    attested().write(&sandbox.path("image"));
+    sandbox.write("app.tgz", chart_of(&name).archive()).policy(&name, "checks: {workload.*: off}");
+    let promote = format!(
+        "promote oci:image --to {name}:{VERSION} {name}:latest --chart app.tgz --chart-to oci://{host}/charts/app"
+    );
+    sandbox.run(&promote).clean();
+    let tags = registry.storage.tags();
+    assert_eq!(tags.keys().collect::<Vec<_>>(), ["app:1.4.0", "app:latest", "charts/app:1.4.0"]);
+    assert_eq!(Some(&tags["app:latest"]), root(&attested()).as_ref());
+    sandbox.run(&format!("verify {name}:{VERSION} --chart oci://{host}/charts/app")).clean();
+
+    let writes = || registry.server.requests().iter().filter(|request| request.method == "PUT").count();
+    let before = writes();
+    sandbox.run(&promote).clean();
+    assert_eq!(writes(), before);
+}
+
+#[test]
 fn a_failed_look_up_is_never_taken_for_absent() {
     for status in [401, 403, 429, 500] {
         let (to, sandbox) = (serve(move |_| reply(status, "")), sandbox());

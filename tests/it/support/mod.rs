@@ -6,6 +6,7 @@ mod program;
 mod real;
 mod sandbox;
 mod server;
+mod writable;
 
 pub use image::*;
 pub use layer::*;
@@ -14,3 +15,4 @@ pub use real::*;
 pub use sandbox::*;
 pub use serde_json::{Value, json};
 pub use server::*;
+pub use writable::*;

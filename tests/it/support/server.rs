@@ -43,6 +43,12 @@ pub fn reply(status: u16, body: impl AsRef<[u8]>) -> Response {
     Response { status, body: body.as_ref().into(), ..Response::default() }
 }
 
+/// An error in the envelope that the distribution specification gives.
+pub fn refusal(status: u16, code: &str) -> Response {
+    let errors = serde_json::json!({"errors": [{"code": code, "message": code.to_lowercase().replace('_', " ")}]});
+    reply(status, errors.to_string()).header("Content-Type", "application/json")
+}
+
 impl Response {
     pub fn header(mut self, name: &str, value: impl ToString) -> Self {
         self.headers.push((name.into(), value.to_string()));
@@ -150,12 +156,16 @@ pub fn forward(request: &Request, host: &str) -> Response {
 pub fn distribute(repositories: &[(&str, Repository)], request: &Request) -> Response {
     let route = request.path.split('?').next().unwrap().strip_prefix("/v2/").unwrap_or_default();
     let [reference, kind, name] = route.rsplitn(3, '/').collect::<Vec<_>>()[..] else { return reply(200, "{}") };
-    let Some((_, repository)) = repositories.iter().find(|(known, _)| *known == name) else { return reply(404, "") };
+    let Some((_, repository)) = repositories.iter().find(|(known, _)| *known == name) else {
+        return refusal(404, "NAME_UNKNOWN");
+    };
     if kind == "tags" {
         return reply(200, serde_json::json!({"tags": repository.tags.keys().collect::<Vec<_>>()}).to_string());
     }
     let wanted = repository.tags.get(reference).map_or(reference.into(), digest);
-    let Some(bytes) = repository.blobs.get(&wanted).filter(|_| kind != "referrers") else { return reply(404, "") };
+    let Some(bytes) = repository.blobs.get(&wanted).filter(|_| kind != "referrers") else {
+        return refusal(404, if kind == "blobs" { "BLOB_UNKNOWN" } else { "MANIFEST_UNKNOWN" });
+    };
     match request
         .header("range")
         .strip_prefix("bytes=")
