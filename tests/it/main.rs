@@ -14,6 +14,7 @@ mod policy;
 mod project;
 mod promote;
 mod relay;
+mod snapshots;
 mod sources;
 mod start;
 mod support;
