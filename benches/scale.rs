@@ -1,6 +1,10 @@
 //! How time and memory grow with bytes, files, platforms, latency and tags. Run with `cargo bench`; needs GNU time.
 
-#[expect(dead_code, unused_imports, reason = "the tests' fixtures, of which this uses a few")]
+#[expect(
+    dead_code,
+    unused_imports,
+    reason = "the tests' fixtures, of which this uses a few"
+)]
 #[path = "../tests/it/support/mod.rs"]
 mod support;
 
@@ -15,13 +19,29 @@ const RUNS: usize = 5;
 fn measure(name: &str, arguments: &str, sandbox: &Sandbox) {
     let run = |_| {
         let began = Instant::now();
-        sandbox.tool(&format!("time --format %M --output peak {RELPROOF} {arguments} --quiet"));
-        (began.elapsed(), sandbox.read("peak").trim().parse::<usize>().expect("a number of kilobytes"))
+        sandbox.tool(&format!(
+            "time --format %M --output peak {RELPROOF} {arguments} --quiet"
+        ));
+        (
+            began.elapsed(),
+            sandbox
+                .read("peak")
+                .trim()
+                .parse::<usize>()
+                .expect("a number of kilobytes"),
+        )
     };
     let mut runs: Vec<(Duration, usize)> = (0..RUNS).map(run).collect();
     runs.sort();
-    let peak = runs.iter().map(|(_, kilobytes)| kilobytes >> 10).max().unwrap_or(0);
-    println!("| {name} | {:.2} s | {peak} MB |", runs[RUNS / 2].0.as_secs_f64());
+    let peak = runs
+        .iter()
+        .map(|(_, kilobytes)| kilobytes >> 10)
+        .max()
+        .unwrap_or(0);
+    println!(
+        "| {name} | {:.2} s | {peak} MB |",
+        runs[RUNS / 2].0.as_secs_f64()
+    );
 }
 
 fn verify_on_disk(name: &str, images: &[Image]) {
@@ -32,7 +52,11 @@ fn verify_on_disk(name: &str, images: &[Image]) {
 
 fn with_files(image: Image, number: usize) -> Image {
     let owner = image.platform["architecture"].to_string();
-    image.with(&(0..number).map(|place| file(&format!("data/{}/{place}", place / 100), &owner)).collect::<Vec<_>>())
+    image.with(
+        &(0..number)
+            .map(|place| file(&format!("data/{}/{place}", place / 100), &owner))
+            .collect::<Vec<_>>(),
+    )
 }
 
 fn main() {
@@ -44,17 +68,25 @@ fn main() {
         );
     }
     for number in [20_000, 200_000] {
-        verify_on_disk(&format!("{number} files"), &[with_files(sound("amd64"), number)]);
+        verify_on_disk(
+            &format!("{number} files"),
+            &[with_files(sound("amd64"), number)],
+        );
     }
     let platforms = |number: usize| MACHINES[..number].iter().map(|machine| sound(machine.0));
     verify_on_disk(
         "10 platforms of 20000 files",
-        &platforms(10).map(|image| with_files(image, 20_000)).collect::<Vec<_>>(),
+        &platforms(10)
+            .map(|image| with_files(image, 20_000))
+            .collect::<Vec<_>>(),
     );
 
     let mut charts = Repository::default();
     charts.push_chart(VERSION, &chart_of("example.com/app"));
-    let repositories = [("app", release(&platforms(7).collect::<Vec<_>>())), ("charts/app", charts)];
+    let repositories = [
+        ("app", release(&platforms(7).collect::<Vec<_>>())),
+        ("charts/app", charts),
+    ];
     let far = serve(move |request| {
         std::thread::sleep(Duration::from_millis(50));
         guard(request, "token", distribute(&repositories, request))
@@ -62,19 +94,34 @@ fn main() {
     let (host, unrendered) = (&far.host, sandbox());
     unrendered.policy(&format!("{host}/app"), "checks: {workload.*: off}");
     let arguments = format!("verify {host}/app:{VERSION} --chart oci://{host}/charts/app");
-    measure("7 platforms and a chart, 50 ms a request", &arguments, &unrendered);
+    measure(
+        "7 platforms and a chart, 50 ms a request",
+        &arguments,
+        &unrendered,
+    );
 
-    let bases = platforms(2).map(|image| with_files(image, 5_000)).collect::<Vec<_>>();
+    let bases = platforms(2)
+        .map(|image| with_files(image, 5_000))
+        .collect::<Vec<_>>();
     for tags in [20, 200] {
         let mut history = Repository::default();
         for version in (0..tags).map(|minor| format!("1.{minor}.0")) {
-            let own = (0..500).map(|place| file(&format!("app/{place}"), &version)).collect::<Vec<_>>();
+            let own = (0..500)
+                .map(|place| file(&format!("app/{place}"), &version))
+                .collect::<Vec<_>>();
             history.publish(
                 &version,
-                &bases.iter().map(|base| base.clone().with(&own).label(VERSION_LABEL, &version)).collect::<Vec<_>>(),
+                &bases
+                    .iter()
+                    .map(|base| base.clone().with(&own).label(VERSION_LABEL, &version))
+                    .collect::<Vec<_>>(),
             );
         }
         let server = registry(history, |_, answer| answer);
-        measure(&format!("audit of {tags} tags on one base"), &format!("audit {}/app", server.host), &sandbox());
+        measure(
+            &format!("audit of {tags} tags on one base"),
+            &format!("audit {}/app", server.host),
+            &sandbox(),
+        );
     }
 }

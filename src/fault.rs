@@ -25,15 +25,27 @@ pub struct Fault {
 
 impl Fault {
     pub fn missing(message: impl Into<String>) -> Self {
-        Self { blame: Blame::Missing, message: message.into(), remedy: None }
+        Self {
+            blame: Blame::Missing,
+            message: message.into(),
+            remedy: None,
+        }
     }
 
     pub fn broken(message: impl Into<String>) -> Self {
-        Self { blame: Blame::Broken, message: message.into(), remedy: None }
+        Self {
+            blame: Blame::Broken,
+            message: message.into(),
+            remedy: None,
+        }
     }
 
     pub fn unknown(message: impl Into<String>) -> Self {
-        Self { blame: Blame::Unknown, message: message.into(), remedy: None }
+        Self {
+            blame: Blame::Unknown,
+            message: message.into(),
+            remedy: None,
+        }
     }
 
     pub fn limit(what: &str, exceeded: Exceeded) -> Self {
@@ -70,7 +82,10 @@ impl Fault {
 pub fn present<T>(fact: Fact<T>) -> Fact<Option<T>> {
     match fact {
         Ok(value) => Ok(Some(value)),
-        Err(Fault { blame: Blame::Missing, .. }) => Ok(None),
+        Err(Fault {
+            blame: Blame::Missing,
+            ..
+        }) => Ok(None),
         Err(fault) => Err(fault),
     }
 }
@@ -78,7 +93,9 @@ pub fn present<T>(fact: Fact<T>) -> Fact<Option<T>> {
 /// An error and its causes on one line, without repeating a cause that its parent already quotes.
 pub fn with_causes(error: &dyn std::error::Error) -> String {
     let mut text = error.to_string();
-    for cause in std::iter::successors(error.source(), |cause| cause.source()).map(ToString::to_string) {
+    for cause in
+        std::iter::successors(error.source(), |cause| cause.source()).map(ToString::to_string)
+    {
         if !text.contains(&cause) {
             text = format!("{text}: {cause}");
         }

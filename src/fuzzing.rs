@@ -17,14 +17,19 @@ use crate::{chart, checks, version, yaml};
 
 /// An ELF file, a script or any other.
 pub fn file(bytes: &[u8]) {
-    let _ = Content::read(&mut &*bytes, "file", bytes.len() as u64, &mut 1024).map(|content| content.describe());
+    let _ = Content::read(&mut &*bytes, "file", bytes.len() as u64, &mut 1024)
+        .map(|content| content.describe());
 }
 
 /// A layer, stacked on itself and started.
 pub fn layer(bytes: &[u8]) {
-    let limits = Limits::default().with(Limit::UnpackedSize, 8 << 20).with(Limit::Entries, 20_000);
+    let limits = Limits::default()
+        .with(Limit::UnpackedSize, 8 << 20)
+        .with(Limit::Entries, 20_000);
     let layer = Layer::read(&mut &*bytes, &limits, &Stop::never()).map(Arc::new);
-    let Ok(rootfs) = layer.and_then(|layer| Rootfs::new(&[layer.clone(), layer], &limits)) else { return };
+    let Ok(rootfs) = layer.and_then(|layer| Rootfs::new(&[layer.clone(), layer], &limits)) else {
+        return;
+    };
     for user in ["", "app:app"] {
         let process = Process {
             entrypoint: vec!["/manager".into(), "a".into()],
@@ -34,7 +39,8 @@ pub fn layer(bytes: &[u8]) {
         };
         Launch::of_image(&process).follow(&rootfs, &Platform::new("linux", "amd64", ""));
     }
-    let _ = Machine::of("arm64").map(|machine| strays(&rootfs, machine, &Launch::of_image(&Process::default())));
+    let _ = Machine::of("arm64")
+        .map(|machine| strays(&rootfs, machine, &Launch::of_image(&Process::default())));
 }
 
 /// Every format that is text.
@@ -55,10 +61,19 @@ pub fn text(bytes: &[u8]) {
     );
     let _ = yaml::objects(&text).map(|objects| chart::Workloads::of(&objects));
     checks::cause::find(
-        &Dockerfile { name: String::new(), text: text.into_owned() },
+        &Dockerfile {
+            name: String::new(),
+            text: text.into_owned(),
+        },
         &Platform::new("linux", "arm64", ""),
     );
     let policy = yaml::File::new(Path::new("policy"), bytes, &Limits::default())
         .and_then(|file| Loaded::parse(file, &checks::adjustable_ids()));
-    let _ = policy.map(|policy| Rules::new(&Source::Daemon("app:1.0.0".into()), Some(&policy), Assertions::default()));
+    let _ = policy.map(|policy| {
+        Rules::new(
+            &Source::Daemon("app:1.0.0".into()),
+            Some(&policy),
+            Assertions::default(),
+        )
+    });
 }

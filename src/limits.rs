@@ -70,11 +70,18 @@ impl Limits {
     }
 
     pub fn check(&self, limit: Limit, value: u64) -> Result<(), Exceeded> {
-        if value > self.get(limit) { Err(self.exceeded(limit)) } else { Ok(()) }
+        if value > self.get(limit) {
+            Err(self.exceeded(limit))
+        } else {
+            Ok(())
+        }
     }
 
     pub fn exceeded(&self, limit: Limit) -> Exceeded {
-        Exceeded { limit, max: self.get(limit) }
+        Exceeded {
+            limit,
+            max: self.get(limit),
+        }
     }
 }
 
@@ -94,16 +101,31 @@ impl FromStr for Setting {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let (name, value) = text.split_once('=').ok_or("write NAME=VALUE, such as manifest-size=16MiB")?;
-        let (limit, ..) = TABLE.iter().find(|(_, known, _)| *known == name).ok_or_else(|| {
-            format!("there is no limit `{name}`; the limits are {}", TABLE.map(|(_, name, _)| name).join(", "))
-        })?;
-        let (digits, unit) =
-            UNITS.iter().find_map(|(suffix, unit)| Some((value.strip_suffix(suffix)?, *unit))).unwrap_or((value, 1));
-        let amount = digits.parse::<u64>().ok().and_then(|count| count.checked_mul(unit));
+        let (name, value) = text
+            .split_once('=')
+            .ok_or("write NAME=VALUE, such as manifest-size=16MiB")?;
+        let (limit, ..) = TABLE
+            .iter()
+            .find(|(_, known, _)| *known == name)
+            .ok_or_else(|| {
+                format!(
+                    "there is no limit `{name}`; the limits are {}",
+                    TABLE.map(|(_, name, _)| name).join(", ")
+                )
+            })?;
+        let (digits, unit) = UNITS
+            .iter()
+            .find_map(|(suffix, unit)| Some((value.strip_suffix(suffix)?, *unit)))
+            .unwrap_or((value, 1));
+        let amount = digits
+            .parse::<u64>()
+            .ok()
+            .and_then(|count| count.checked_mul(unit));
         Ok(Self(
             *limit,
-            amount.ok_or_else(|| format!("`{value}` is not a whole number, alone or with KiB, MiB or GiB"))?,
+            amount.ok_or_else(|| {
+                format!("`{value}` is not a whole number, alone or with KiB, MiB or GiB")
+            })?,
         ))
     }
 }
@@ -114,7 +136,10 @@ struct Amount(u64);
 
 impl fmt::Display for Amount {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match UNITS.iter().find(|(_, unit)| self.0 > 0 && self.0.is_multiple_of(*unit)) {
+        match UNITS
+            .iter()
+            .find(|(_, unit)| self.0 > 0 && self.0.is_multiple_of(*unit))
+        {
             Some((suffix, unit)) => write!(f, "{}{suffix}", self.0 / unit),
             None => write!(f, "{}", self.0),
         }
@@ -127,20 +152,46 @@ mod tests {
 
     #[test]
     fn the_table_is_in_the_order_of_the_enum() {
-        assert!(TABLE.iter().enumerate().all(|(place, (limit, ..))| *limit as usize == place));
+        assert!(
+            TABLE
+                .iter()
+                .enumerate()
+                .all(|(place, (limit, ..))| *limit as usize == place)
+        );
     }
 
     #[test]
     fn the_remedy_is_an_option_that_raises_the_limit() {
-        let message = Limits::default().check(Limit::ManifestSize, 5 * MIB).unwrap_err().to_string();
-        assert_eq!(message, "over the manifest-size limit of 4MiB; raise it with --limit manifest-size=8MiB");
+        let message = Limits::default()
+            .check(Limit::ManifestSize, 5 * MIB)
+            .unwrap_err()
+            .to_string();
+        assert_eq!(
+            message,
+            "over the manifest-size limit of 4MiB; raise it with --limit manifest-size=8MiB"
+        );
         let Setting(limit, max) = message.rsplit(' ').next().unwrap().parse().unwrap();
-        assert_eq!(Limits::default().with(limit, max).check(Limit::ManifestSize, 5 * MIB), Ok(()));
+        assert_eq!(
+            Limits::default()
+                .with(limit, max)
+                .check(Limit::ManifestSize, 5 * MIB),
+            Ok(())
+        );
     }
 
     #[test]
     fn a_bad_setting_names_the_cause() {
-        assert!("size=1".parse::<Setting>().unwrap_err().contains("manifest-size"));
-        assert!("entries=99999999999GiB".parse::<Setting>().unwrap_err().contains("whole number"));
+        assert!(
+            "size=1"
+                .parse::<Setting>()
+                .unwrap_err()
+                .contains("manifest-size")
+        );
+        assert!(
+            "entries=99999999999GiB"
+                .parse::<Setting>()
+                .unwrap_err()
+                .contains("whole number")
+        );
     }
 }

@@ -16,8 +16,15 @@ pub struct Progress {
 
 impl Progress {
     pub fn new(quiet: bool) -> Self {
-        let target = if quiet { ProgressDrawTarget::hidden() } else { ProgressDrawTarget::stderr() };
-        Self { bars: MultiProgress::with_draw_target(target), quiet }
+        let target = if quiet {
+            ProgressDrawTarget::hidden()
+        } else {
+            ProgressDrawTarget::stderr()
+        };
+        Self {
+            bars: MultiProgress::with_draw_target(target),
+            quiet,
+        }
     }
 
     /// A bar that clears itself when dropped.
@@ -51,7 +58,9 @@ impl Progress {
     pub fn note(&self, line: &str) {
         if !self.quiet {
             // A closed standard error is no reason to stop.
-            let _ = self.bars.suspend(|| writeln!(std::io::stderr(), "relproof: {}", inert(line)));
+            let _ = self
+                .bars
+                .suspend(|| writeln!(std::io::stderr(), "relproof: {}", inert(line)));
         }
     }
 
@@ -59,8 +68,13 @@ impl Progress {
         if self.bars.is_hidden() {
             return ProgressBar::hidden();
         }
-        let style = ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
-        let bar = ProgressBar::with_draw_target(Some(total), ProgressDrawTarget::hidden()).with_style(style);
-        self.bars.add(bar.with_message(inert(label).into_owned()).with_finish(ProgressFinish::AndClear))
+        let style =
+            ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
+        let bar = ProgressBar::with_draw_target(Some(total), ProgressDrawTarget::hidden())
+            .with_style(style);
+        self.bars.add(
+            bar.with_message(inert(label).into_owned())
+                .with_finish(ProgressFinish::AndClear),
+        )
     }
 }

@@ -36,14 +36,22 @@ fn tar(files: &[(String, u32, &[u8])]) -> Vec<u8> {
 
 fn mutated(bytes: &[u8], edits: &[(Index, u8)], cut: Option<Index>) -> Vec<u8> {
     let mut bytes = bytes.to_vec();
-    edits.iter().for_each(|(place, byte)| *place.get_mut(&mut bytes) = *byte);
+    edits
+        .iter()
+        .for_each(|(place, byte)| *place.get_mut(&mut bytes) = *byte);
     bytes.truncate(cut.map_or(usize::MAX, |cut| cut.index(bytes.len())));
     bytes
 }
 
 fn edits() -> impl Strategy<Value = (Vec<(Index, u8)>, Option<Index>)> {
     (
-        vec((any::<Index>(), prop_oneof![any::<u8>(), Just(0xff), Just(0)]), 0..12),
+        vec(
+            (
+                any::<Index>(),
+                prop_oneof![any::<u8>(), Just(0xff), Just(0)],
+            ),
+            0..12,
+        ),
         proptest::option::weighted(0.2, any::<Index>()),
     )
 }
@@ -57,14 +65,26 @@ fn model(layers: &[Vec<(String, u32)>]) -> BTreeMap<String, u32> {
             files.retain(|path: &String, _| !path.starts_with(&hidden));
         }
         files.extend(
-            layer.iter().filter(|(path, _)| !path.contains(".wh.")).map(|(path, mode)| (format!("/{path}"), *mode)),
+            layer
+                .iter()
+                .filter(|(path, _)| !path.contains(".wh."))
+                .map(|(path, mode)| (format!("/{path}"), *mode)),
         );
     }
     files
 }
 
 fn entry() -> impl Strategy<Value = (String, u32)> {
-    let names = select(&["x", "y", "x", "y", ".wh.x", ".wh.a", ".wh.b", ".wh..wh..opq"]);
+    let names = select(&[
+        "x",
+        "y",
+        "x",
+        "y",
+        ".wh.x",
+        ".wh.a",
+        ".wh.b",
+        ".wh..wh..opq",
+    ]);
     (vec(select(&["a/", "b/"]), 0..3), names, 0..0o777u32)
         .prop_map(|(folders, name, mode)| (folders.concat() + name, mode))
 }

@@ -17,14 +17,18 @@ impl Stop {
 
     /// The first reason given is the one that stays.
     pub fn trigger(&self, reason: Fault) {
-        self.0.send_if_modified(|held| held.is_none() && held.replace(reason).is_none());
+        self.0
+            .send_if_modified(|held| held.is_none() && held.replace(reason).is_none());
     }
 
     pub fn trigger_after(&self, timeout: Duration) {
         let stop = self.clone();
         tokio::spawn(async move {
             tokio::time::sleep(timeout).await;
-            let reason = Fault::unknown(format!("timed out after {}", humantime::format_duration(timeout)));
+            let reason = Fault::unknown(format!(
+                "timed out after {}",
+                humantime::format_duration(timeout)
+            ));
             stop.trigger(reason.remedy("Give a longer --timeout."));
         });
     }
@@ -54,6 +58,10 @@ impl Stop {
 }
 
 /// Runs CPU-bound or blocking work off the runtime's threads.
-pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Fact<T> + Send + 'static) -> Fact<T> {
-    tokio::task::spawn_blocking(work).await.map_err(|error| Fault::unknown(format!("internal error: {error}")))?
+pub async fn blocking<T: Send + 'static>(
+    work: impl FnOnce() -> Fact<T> + Send + 'static,
+) -> Fact<T> {
+    tokio::task::spawn_blocking(work)
+        .await
+        .map_err(|error| Fault::unknown(format!("internal error: {error}")))?
 }

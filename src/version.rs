@@ -7,13 +7,18 @@ use semver::Version;
 
 /// The version without a leading `v`.
 pub fn bare(version: &str) -> &str {
-    version.strip_prefix(['v', 'V']).filter(|rest| rest.starts_with(|c: char| c.is_ascii_digit())).unwrap_or(version)
+    version
+        .strip_prefix(['v', 'V'])
+        .filter(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
+        .unwrap_or(version)
 }
 
 /// A tag cannot hold `+`, so publishers write `_` (Helm) or `-` (Docker's metadata action) in its place.
 pub fn same(a: &str, b: &str) -> bool {
     let (a, b) = (bare(a), bare(b));
-    let as_tag = |version: &str, tag: &str| version.replace('+', "_") == tag || version.replace('+', "-") == tag;
+    let as_tag = |version: &str, tag: &str| {
+        version.replace('+', "_") == tag || version.replace('+', "-") == tag
+    };
     a == b || as_tag(a, b) || as_tag(b, a)
 }
 
@@ -35,9 +40,14 @@ pub fn series(tag: &str) -> Option<Vec<u64>> {
 /// `1.4.0-alpine` is a flavour of `1.4.0`, and `1.4.0-rc.1` is not.
 pub fn is_flavour_of(tag: &str, version: &str) -> bool {
     const EARLY: [&str; 7] = ["rc", "alpha", "beta", "pre", "dev", "snapshot", "nightly"];
-    let suffix = bare(tag).strip_prefix(bare(version)).and_then(|rest| rest.strip_prefix('-'));
+    let suffix = bare(tag)
+        .strip_prefix(bare(version))
+        .and_then(|rest| rest.strip_prefix('-'));
     suffix.is_some_and(|suffix| {
-        suffix.starts_with(char::is_alphabetic) && !EARLY.iter().any(|word| suffix.to_lowercase().starts_with(word))
+        suffix.starts_with(char::is_alphabetic)
+            && !EARLY
+                .iter()
+                .any(|word| suffix.to_lowercase().starts_with(word))
     })
 }
 
@@ -46,7 +56,13 @@ pub fn is_in_series(version: &Version, series: &[u64]) -> bool {
 }
 
 fn numbers_of(text: &str) -> Option<Vec<u64>> {
-    text.split('.').map(|part| part.bytes().all(|b| b.is_ascii_digit()).then(|| part.parse().ok())?).collect()
+    text.split('.')
+        .map(|part| {
+            part.bytes()
+                .all(|b| b.is_ascii_digit())
+                .then(|| part.parse().ok())?
+        })
+        .collect()
 }
 
 /// A git object id, whole or abbreviated, in lower case.
@@ -56,7 +72,9 @@ pub struct Commit(String);
 impl Commit {
     /// Whether `text` names this commit, when either may be abbreviated.
     pub fn is_named_by(&self, text: &str) -> bool {
-        text.trim().parse().is_ok_and(|other: Self| self.0.starts_with(&other.0) || other.0.starts_with(&self.0))
+        text.trim()
+            .parse()
+            .is_ok_and(|other: Self| self.0.starts_with(&other.0) || other.0.starts_with(&self.0))
     }
 
     pub fn is_whole(&self) -> bool {
@@ -96,21 +114,38 @@ mod tests {
 
     #[test]
     fn spellings_of_one_version_are_the_same() {
-        assert!(same("v1.4.0", "1.4.0") && same("1.4.0+b7", "1.4.0_b7") && same("1.4.0-b7", "v1.4.0+b7"));
+        assert!(
+            same("v1.4.0", "1.4.0")
+                && same("1.4.0+b7", "1.4.0_b7")
+                && same("1.4.0-b7", "v1.4.0+b7")
+        );
         assert!(!same("1.4.0", "1.4.0-rc.1") && !same("1.10", "1.1") && !same("vedge", "edge"));
     }
 
     #[test]
     fn full_versions_are_told_from_series() {
-        assert_eq!(parse("v2026.01.5-rc.1").unwrap().to_string(), "2026.1.5-rc.1");
-        assert_eq!((parse("1.4"), series("v1.4-alpine")), (None, Some(vec![1, 4])));
-        assert_eq!((series("1.4.0"), series("812"), series("latest")), (None, None, None));
+        assert_eq!(
+            parse("v2026.01.5-rc.1").unwrap().to_string(),
+            "2026.1.5-rc.1"
+        );
+        assert_eq!(
+            (parse("1.4"), series("v1.4-alpine")),
+            (None, Some(vec![1, 4]))
+        );
+        assert_eq!(
+            (series("1.4.0"), series("812"), series("latest")),
+            (None, None, None)
+        );
     }
 
     #[test]
     fn a_commit_is_named_by_a_prefix_of_seven_or_more() {
         let commit: Commit = "B229115aa".parse().unwrap();
         assert!(commit.is_named_by("b229115") && commit.is_named_by("b229115aabb"));
-        assert!(!commit.is_named_by("b22911") && !commit.is_named_by("") && !commit.is_named_by("b229115aa-dirty"));
+        assert!(
+            !commit.is_named_by("b22911")
+                && !commit.is_named_by("")
+                && !commit.is_named_by("b229115aa-dirty")
+        );
     }
 }

@@ -68,7 +68,15 @@ pub struct Unpacked<'a> {
 impl<'a> Unpacked<'a> {
     pub fn new(packed: &'a mut dyn BufRead, limit: Limit, limits: &Limits) -> Fact<Self> {
         let (source, buffer) = (decompress(packed).map_err(fault)?, vec![0; BUFFER]);
-        Ok(Self { source, buffer, unread: 0..0, hasher: Hasher::default(), size: 0, limit, limits: *limits })
+        Ok(Self {
+            source,
+            buffer,
+            unread: 0..0,
+            hasher: Hasher::default(),
+            size: 0,
+            limit,
+            limits: *limits,
+        })
     }
 
     /// Reads to the very end, past the archive's end marker, and gives the digest of it all.
@@ -87,7 +95,9 @@ impl BufRead for Unpacked<'_> {
             self.hasher.update(&self.buffer[self.unread.clone()]);
             self.size += self.unread.len() as u64;
             let within = self.limits.check(self.limit, self.size);
-            within.map_err(|exceeded| io::Error::other(Fault::limit("its unpacked size", exceeded)))?;
+            within.map_err(|exceeded| {
+                io::Error::other(Fault::limit("its unpacked size", exceeded))
+            })?;
         }
         Ok(&self.buffer[self.unread.clone()])
     }

@@ -57,21 +57,33 @@ pub fn list(file: &File, limits: &Limits) -> Fact<Vec<(Entry, u64)>> {
     let mut tar = Tar::new(io::BufReader::with_capacity(512, file), limits);
     let mut entries = Vec::new();
     while let Some(entry) = tar.next_entry()? {
-        let rest = i64::try_from(tar.abandon()).map_err(|_| Fault::broken("an entry is impossibly long"))?;
+        let rest = i64::try_from(tar.abandon())
+            .map_err(|_| Fault::broken("an entry is impossibly long"))?;
         entries.push((entry, tar.source().stream_position().map_err(fault)?));
-        limits.check(Limit::Entries, entries.len() as u64).map_err(|exceeded| Fault::limit("it", exceeded))?;
+        limits
+            .check(Limit::Entries, entries.len() as u64)
+            .map_err(|exceeded| Fault::limit("it", exceeded))?;
         tar.source().seek_relative(rest).map_err(fault)?;
     }
     Ok(entries)
 }
 
 /// The regular files of a small archive, such as a chart, that `wanted` picks.
-pub fn files(mut packed: &[u8], limits: &Limits, wanted: impl Fn(&str) -> bool) -> Fact<Vec<(String, Vec<u8>)>> {
-    let mut tar = Tar::new(Unpacked::new(&mut packed, Limit::ChartSize, limits)?, limits);
+pub fn files(
+    mut packed: &[u8],
+    limits: &Limits,
+    wanted: impl Fn(&str) -> bool,
+) -> Fact<Vec<(String, Vec<u8>)>> {
+    let mut tar = Tar::new(
+        Unpacked::new(&mut packed, Limit::ChartSize, limits)?,
+        limits,
+    );
     let (mut files, mut total) = (Vec::new(), 0u64);
     while let Some(entry) = tar.next_entry()? {
         total = total.saturating_add(entry.size);
-        limits.check(Limit::ChartSize, total).map_err(|exceeded| Fault::limit("its unpacked size", exceeded))?;
+        limits
+            .check(Limit::ChartSize, total)
+            .map_err(|exceeded| Fault::limit("its unpacked size", exceeded))?;
         if entry.kind == Kind::File && wanted(&entry.path) {
             let mut bytes = Vec::new();
             io::Read::read_to_end(&mut tar, &mut bytes).map_err(fault)?;
@@ -95,8 +107,12 @@ pub fn read_buffered(source: &mut impl BufRead, buffer: &mut [u8]) -> io::Result
 pub fn fault(error: io::Error) -> Fault {
     match error.downcast::<Fault>() {
         Ok(fault) => fault,
-        Err(error) if error.raw_os_error().is_some() => Fault::unknown(format!("cannot read it: {error}")),
-        Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => Fault::broken("it is cut short"),
+        Err(error) if error.raw_os_error().is_some() => {
+            Fault::unknown(format!("cannot read it: {error}"))
+        }
+        Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => {
+            Fault::broken("it is cut short")
+        }
         Err(error) if error.to_string().contains("too much memory") => {
             Fault::unknown(format!("cannot unpack it: {error}"))
         }

@@ -25,7 +25,13 @@ pub struct Tar<R> {
 
 impl<R: BufRead> Tar<R> {
     pub fn new(source: R, limits: &Limits) -> Self {
-        Self { source, limits: *limits, stored: 0, padding: 0, runs: Vec::new() }
+        Self {
+            source,
+            limits: *limits,
+            stored: 0,
+            padding: 0,
+            runs: Vec::new(),
+        }
     }
 
     pub fn source(&mut self) -> &mut R {
@@ -40,17 +46,29 @@ impl<R: BufRead> Tar<R> {
     pub fn next_entry(&mut self) -> Fact<Option<Entry>> {
         let mut extensions = Extensions::default();
         loop {
-            let Some(header) = self.next_header()? else { return Ok(None) };
+            let Some(header) = self.next_header()? else {
+                return Ok(None);
+            };
             match header.entry_type() {
-                EntryType::XHeader => {
-                    extensions.set_pax(&self.extension(&header, Limit::PaxSize, "a PAX header in it")?)?
+                EntryType::XHeader => extensions.set_pax(&self.extension(
+                    &header,
+                    Limit::PaxSize,
+                    "a PAX header in it",
+                )?)?,
+                EntryType::XGlobalHeader => {
+                    drop(self.extension(&header, Limit::PaxSize, "a PAX header in it")?)
                 }
-                EntryType::XGlobalHeader => drop(self.extension(&header, Limit::PaxSize, "a PAX header in it")?),
                 EntryType::GNULongName => {
-                    extensions.set_name("long name", self.extension(&header, Limit::NameLength, "a name in it")?);
+                    extensions.set_name(
+                        "long name",
+                        self.extension(&header, Limit::NameLength, "a name in it")?,
+                    );
                 }
                 EntryType::GNULongLink => {
-                    extensions.set_name("long link", self.extension(&header, Limit::NameLength, "a name in it")?);
+                    extensions.set_name(
+                        "long link",
+                        self.extension(&header, Limit::NameLength, "a name in it")?,
+                    );
                 }
                 _ => return self.begin_entry(&header, extensions).map(Some),
             }
@@ -70,10 +88,16 @@ impl<R: BufRead> Tar<R> {
             if self.source.fill_buf().map_err(fault)?.is_empty() {
                 break;
             }
-            self.source.read_exact(header.as_mut_bytes()).map_err(fault)?;
+            self.source
+                .read_exact(header.as_mut_bytes())
+                .map_err(fault)?;
             if header.as_bytes() != &[0; 512] {
                 let is_valid = may_be_an_entry && has_valid_checksum(&header);
-                return if is_valid { Ok(Some(header)) } else { Err(malformed("a bad header")) };
+                return if is_valid {
+                    Ok(Some(header))
+                } else {
+                    Err(malformed("a bad header"))
+                };
             }
         }
         Ok(None)
@@ -93,12 +117,15 @@ impl<R: BufRead> Tar<R> {
     }
 
     fn begin_data(&mut self, size: u64) {
-        (self.stored, self.padding, self.runs) = (size, size.wrapping_neg() % BLOCK, vec![(0, size)]);
+        (self.stored, self.padding, self.runs) =
+            (size, size.wrapping_neg() % BLOCK, vec![(0, size)]);
     }
 
     fn extension(&mut self, header: &Header, limit: Limit, what: &str) -> Fact<Vec<u8>> {
         let size = numeric(&header.as_old().size)?;
-        self.limits.check(limit, size).map_err(|exceeded| Fault::limit(what, exceeded))?;
+        self.limits
+            .check(limit, size)
+            .map_err(|exceeded| Fault::limit(what, exceeded))?;
         self.begin_data(size);
         let mut body = Vec::new();
         self.read_to_end(&mut body).map_err(fault)?;
@@ -106,19 +133,34 @@ impl<R: BufRead> Tar<R> {
     }
 
     fn begin_entry(&mut self, header: &Header, extensions: Extensions) -> Fact<Entry> {
-        let real_size = extensions.number("GNU.sparse.realsize")?.or(extensions.number("GNU.sparse.size")?);
-        let (map, has_map_in_data) = (extensions.sparse_map()?, extensions.number("GNU.sparse.major")? == Some(1));
+        let real_size = extensions
+            .number("GNU.sparse.realsize")?
+            .or(extensions.number("GNU.sparse.size")?);
+        let (map, has_map_in_data) = (
+            extensions.sparse_map()?,
+            extensions.number("GNU.sparse.major")? == Some(1),
+        );
         let mut entry = extensions.entry(header, &self.limits)?;
         self.begin_data(entry.size);
-        let sparse = match (header.as_gnu().filter(|_| header.entry_type().is_gnu_sparse()), real_size, map) {
+        let sparse = match (
+            header
+                .as_gnu()
+                .filter(|_| header.entry_type().is_gnu_sparse()),
+            real_size,
+            map,
+        ) {
             _ if entry.kind != Kind::File => None,
-            (Some(gnu), ..) => Some((self.old_sparse_map(&gnu.sparse, gnu.is_extended())?, numeric(&gnu.realsize)?)),
+            (Some(gnu), ..) => Some((
+                self.old_sparse_map(&gnu.sparse, gnu.is_extended())?,
+                numeric(&gnu.realsize)?,
+            )),
             (None, Some(size), _) if has_map_in_data => Some((self.sparse_map_in_data()?, size)),
             (None, Some(size), Some(map)) => Some((map, size)),
             _ => None,
         };
         if let Some((map, size)) = sparse {
-            self.runs = runs(&map, size, self.stored).ok_or_else(|| malformed("a bad sparse map"))?;
+            self.runs =
+                runs(&map, size, self.stored).ok_or_else(|| malformed("a bad sparse map"))?;
             entry.size = size;
         }
         Ok(entry)
@@ -127,13 +169,16 @@ impl<R: BufRead> Tar<R> {
     fn old_sparse_map(&mut self, first: &[GnuSparseHeader], mut has_more: bool) -> Fact<Vec<u64>> {
         let numbers = |pieces: &[GnuSparseHeader]| -> Fact<Vec<u64>> {
             let used = pieces.iter().take_while(|piece| piece.offset[0] != 0);
-            used.flat_map(|piece| [numeric(&piece.offset), numeric(&piece.numbytes)]).collect()
+            used.flat_map(|piece| [numeric(&piece.offset), numeric(&piece.numbytes)])
+                .collect()
         };
         let mut map = numbers(first)?;
         while has_more {
             self.check_map_size(map.len() as u64 * 12)?;
             let mut block = GnuExtSparseHeader::new();
-            self.source.read_exact(block.as_mut_bytes()).map_err(fault)?;
+            self.source
+                .read_exact(block.as_mut_bytes())
+                .map_err(fault)?;
             map.extend(numbers(block.sparse())?);
             has_more = block.is_extended();
         }
@@ -143,7 +188,11 @@ impl<R: BufRead> Tar<R> {
     /// Decimal lines, in whole blocks: a count, then an offset and a length for each piece.
     fn sparse_map_in_data(&mut self) -> Fact<Vec<u64>> {
         let (mut numbers, mut line, mut read): (Vec<u64>, Vec<u8>, u64) = Default::default();
-        let is_whole = |numbers: &[u64]| numbers.first().is_some_and(|count| (numbers.len() as u64 - 1) / 2 >= *count);
+        let is_whole = |numbers: &[u64]| {
+            numbers
+                .first()
+                .is_some_and(|count| (numbers.len() as u64 - 1) / 2 >= *count)
+        };
         while !is_whole(&numbers) {
             read += BLOCK;
             self.check_map_size(read)?;
@@ -152,9 +201,10 @@ impl<R: BufRead> Tar<R> {
             for byte in block {
                 match byte {
                     _ if is_whole(&numbers) => break,
-                    b'\n' => {
-                        numbers.push(decimal(&std::mem::take(&mut line)).ok_or_else(|| malformed("a bad sparse map"))?)
-                    }
+                    b'\n' => numbers.push(
+                        decimal(&std::mem::take(&mut line))
+                            .ok_or_else(|| malformed("a bad sparse map"))?,
+                    ),
                     _ => line.push(byte),
                 }
             }
@@ -163,14 +213,18 @@ impl<R: BufRead> Tar<R> {
     }
 
     fn check_map_size(&self, size: u64) -> Fact<()> {
-        self.limits.check(Limit::PaxSize, size).map_err(|exceeded| Fault::limit("a sparse map in it", exceeded))
+        self.limits
+            .check(Limit::PaxSize, size)
+            .map_err(|exceeded| Fault::limit("a sparse map in it", exceeded))
     }
 }
 
 fn runs(map: &[u64], size: u64, stored: u64) -> Option<Vec<(u64, u64)>> {
     let (mut runs, mut end, mut total) = (Vec::new(), 0, 0u64);
     for piece in map.chunks(2) {
-        let &[offset, length] = piece else { return None };
+        let &[offset, length] = piece else {
+            return None;
+        };
         runs.push((offset.checked_sub(end)?, length));
         (end, total) = (offset.checked_add(length)?, total.checked_add(length)?);
     }

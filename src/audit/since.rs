@@ -8,7 +8,10 @@ use crate::version;
 
 /// Only versions have an order. One in which the check was unknown or did not apply is neither good nor bad.
 pub fn failures(all: &[Judged]) -> Vec<Since> {
-    let versions = || all.iter().filter(|judged| version::parse(&judged.tag.tag).is_some());
+    let versions = || {
+        all.iter()
+            .filter(|judged| version::parse(&judged.tag.tag).is_some())
+    };
     let failing: BTreeSet<_> = versions()
         .flat_map(|judged| &judged.outcomes)
         .filter(|(_, outcome)| **outcome == Outcome::Failed)
@@ -19,7 +22,12 @@ pub fn failures(all: &[Judged]) -> Vec<Since> {
         let (mut last_good, mut open): (Option<String>, Option<Since>) = (None, None);
         for judged in versions() {
             // Some checks name a platform only when they fail.
-            let whole = || judged.outcomes.get(&(key.0.clone(), None)).filter(|outcome| **outcome == Outcome::Passed);
+            let whole = || {
+                judged
+                    .outcomes
+                    .get(&(key.0.clone(), None))
+                    .filter(|outcome| **outcome == Outcome::Passed)
+            };
             let tag = judged.tag.tag.clone();
             match judged.outcomes.get(key).or_else(whole) {
                 Some(Outcome::Failed) => {
@@ -33,7 +41,10 @@ pub fn failures(all: &[Judged]) -> Vec<Since> {
                     open.get_or_insert_with(first).last_bad = tag.clone();
                 }
                 Some(Outcome::Passed | Outcome::Warned) => {
-                    runs.extend(open.take().map(|run| Since { fixed_in: Some(tag.clone()), ..run }));
+                    runs.extend(open.take().map(|run| Since {
+                        fixed_in: Some(tag.clone()),
+                        ..run
+                    }));
                     last_good = Some(tag);
                 }
                 _ => {}

@@ -21,14 +21,20 @@ impl Capture {
     pub fn new(mut wanted: Vec<Range<u64>>, size: u64) -> Self {
         wanted.sort_by_key(|range| range.start);
         let mut ranges: Vec<Range<u64>> = Vec::new();
-        for range in wanted.into_iter().map(|range| range.start..range.end.min(size)).filter(|range| !range.is_empty())
+        for range in wanted
+            .into_iter()
+            .map(|range| range.start..range.end.min(size))
+            .filter(|range| !range.is_empty())
         {
             match ranges.last_mut() {
                 Some(last) if range.start <= last.end => last.end = last.end.max(range.end),
                 _ => ranges.push(range),
             }
         }
-        Self { ranges, spool: tempfile::spooled_tempfile(IN_MEMORY) }
+        Self {
+            ranges,
+            spool: tempfile::spooled_tempfile(IN_MEMORY),
+        }
     }
 
     /// Chunks come in order, with none left out.
@@ -41,11 +47,19 @@ impl Capture {
 
     /// Up to `most` bytes at `offset`: fewer where the kept part ends, and `None` where nothing was kept.
     pub fn read(&mut self, offset: u64, most: u64) -> Option<Vec<u8>> {
-        let place = self.ranges.iter().position(|range| range.contains(&offset))?;
-        let before: u64 = self.ranges[..place].iter().map(|range| range.end - range.start).sum();
+        let place = self
+            .ranges
+            .iter()
+            .position(|range| range.contains(&offset))?;
+        let before: u64 = self.ranges[..place]
+            .iter()
+            .map(|range| range.end - range.start)
+            .sum();
         let range = &self.ranges[place];
         let mut bytes = vec![0; most.min(range.end - offset) as usize];
-        self.spool.seek(SeekFrom::Start(before + offset - range.start)).ok()?;
+        self.spool
+            .seek(SeekFrom::Start(before + offset - range.start))
+            .ok()?;
         self.spool.read_exact(&mut bytes).ok().map(|()| bytes)
     }
 }
@@ -63,7 +77,14 @@ pub struct Search {
 
 impl Search {
     pub fn new(marker: &'static [u8], within: Range<u64>, alignment: u64, most: usize) -> Self {
-        Self { finder: Finder::new(marker), within, alignment, most, tail: Vec::new(), found: None }
+        Self {
+            finder: Finder::new(marker),
+            within,
+            alignment,
+            most,
+            tail: Vec::new(),
+            found: None,
+        }
     }
 
     pub fn feed(&mut self, offset: u64, chunk: &[u8]) {
@@ -74,9 +95,14 @@ impl Search {
         if part.is_empty() {
             return;
         }
-        let (start, reach) = (offset.max(self.within.start), self.finder.needle().len() - 1);
+        let (start, reach) = (
+            offset.max(self.within.start),
+            self.finder.needle().len() - 1,
+        );
         let first_match = |bytes: &[u8], at: u64| {
-            self.finder.find_iter(bytes).find(|place| (at + *place as u64).is_multiple_of(self.alignment))
+            self.finder
+                .find_iter(bytes)
+                .find(|place| (at + *place as u64).is_multiple_of(self.alignment))
         };
         let seam = [&self.tail[..], &part[..part.len().min(reach)]].concat();
         let (before, after) = match first_match(&seam, start - self.tail.len() as u64) {

@@ -33,29 +33,61 @@ struct Tables<'a> {
 impl Dynamic {
     /// Empty for a static program, and `None` if a table could not be read.
     pub(super) fn read(file: &mut Loaded, size: u64) -> Option<Self> {
-        let Some(segment) = file.of_type(PT_DYNAMIC).next().filter(|segment| segment.p_filesz > 0).cloned() else {
+        let Some(segment) = file
+            .of_type(PT_DYNAMIC)
+            .next()
+            .filter(|segment| segment.p_filesz > 0)
+            .cloned()
+        else {
             return Some(Self::default());
         };
-        let (machine, bytes) = (file.machine, file.capture.read(segment.p_offset, segment.p_filesz.min(64 << 10))?);
+        let (machine, bytes) = (
+            file.machine,
+            file.capture
+                .read(segment.p_offset, segment.p_filesz.min(64 << 10))?,
+        );
         let width = if machine.is_64_bit { 8 } else { 4 };
         let entries: Vec<(u64, u64)> = bytes
             .chunks_exact(2 * width)
-            .filter_map(|entry| machine.number_at(entry, 0, width).zip(machine.number_at(entry, width, width)))
+            .filter_map(|entry| {
+                machine
+                    .number_at(entry, 0, width)
+                    .zip(machine.number_at(entry, width, width))
+            })
             .take_while(|(kind, _)| *kind != tag::DT_NULL)
             .collect();
-        let all = |wanted: u64| entries.iter().filter(move |(kind, _)| *kind == wanted).map(|(_, value)| *value);
+        let all = |wanted: u64| {
+            entries
+                .iter()
+                .filter(move |(kind, _)| *kind == wanted)
+                .map(|(_, value)| *value)
+        };
         let one = |wanted: u64| all(wanted).next_back();
-        let mut tables = Tables { file, strings: one(tag::DT_STRTAB).unwrap_or(0), budget: size.min(1 << 20) };
-        let mut text = |wanted: u64| one(wanted).map_or(Some(None), |offset| tables.string(offset).map(Some));
-        let (soname, rpath, runpath) = (text(tag::DT_SONAME)?, text(tag::DT_RPATH)?, text(tag::DT_RUNPATH)?);
+        let mut tables = Tables {
+            file,
+            strings: one(tag::DT_STRTAB).unwrap_or(0),
+            budget: size.min(1 << 20),
+        };
+        let mut text =
+            |wanted: u64| one(wanted).map_or(Some(None), |offset| tables.string(offset).map(Some));
+        let (soname, rpath, runpath) = (
+            text(tag::DT_SONAME)?,
+            text(tag::DT_RPATH)?,
+            text(tag::DT_RUNPATH)?,
+        );
         let mut dynamic = Self {
-            needed: all(tag::DT_NEEDED).map(|offset| tables.string(offset)).collect::<Option<_>>()?,
+            needed: all(tag::DT_NEEDED)
+                .map(|offset| tables.string(offset))
+                .collect::<Option<_>>()?,
             soname,
             rpath,
             runpath,
-            skips_default_folders: one(tag::DT_FLAGS_1).is_some_and(|flags| flags & tag::DF_1_NODEFLIB != 0),
-            needed_versions: one(tag::DT_VERNEED).map_or(Some(Vec::new()), |at| tables.needed_versions(at))?,
-            defined_versions: one(tag::DT_VERDEF).map_or(Some(Vec::new()), |at| tables.defined_versions(at))?,
+            skips_default_folders: one(tag::DT_FLAGS_1)
+                .is_some_and(|flags| flags & tag::DF_1_NODEFLIB != 0),
+            needed_versions: one(tag::DT_VERNEED)
+                .map_or(Some(Vec::new()), |at| tables.needed_versions(at))?,
+            defined_versions: one(tag::DT_VERDEF)
+                .map_or(Some(Vec::new()), |at| tables.defined_versions(at))?,
             default_folders: Vec::new(),
         };
         if dynamic.is_glibc_loader() {
@@ -66,8 +98,14 @@ impl Dynamic {
 
     pub fn is_glibc_loader(&self) -> bool {
         self.needed.is_empty()
-            && self.soname.as_ref().is_some_and(|name| name.starts_with("ld"))
-            && self.defined_versions.iter().any(|version| version == "GLIBC_PRIVATE")
+            && self
+                .soname
+                .as_ref()
+                .is_some_and(|name| name.starts_with("ld"))
+            && self
+                .defined_versions
+                .iter()
+                .any(|version| version == "GLIBC_PRIVATE")
     }
 }
 
@@ -83,11 +121,15 @@ impl Tables<'_> {
     }
 
     fn spend(&mut self, bytes: u64) -> Option<()> {
-        self.budget.checked_sub(bytes + 1).map(|left| self.budget = left)
+        self.budget
+            .checked_sub(bytes + 1)
+            .map(|left| self.budget = left)
     }
 
     fn field(&mut self, record: u64, offset: u64, width: usize) -> Option<u64> {
-        let bytes = self.file.at_address(record.checked_add(offset)?, width as u64)?;
+        let bytes = self
+            .file
+            .at_address(record.checked_add(offset)?, width as u64)?;
         self.file.machine.number_at(&bytes, 0, width)
     }
 
@@ -106,7 +148,8 @@ impl Tables<'_> {
     }
 
     fn string_in(&mut self, record: u64, offset: u64) -> Option<String> {
-        self.field(record, offset, 4).and_then(|name| self.string(name))
+        self.field(record, offset, 4)
+            .and_then(|name| self.string(name))
     }
 
     fn needed_versions(&mut self, first: u64) -> Option<Vec<(String, String)>> {
@@ -127,20 +170,37 @@ impl Tables<'_> {
             let first_name = version.checked_add(tables.field(version, 12, 4)?)?;
             tables.string_in(first_name, 0)
         };
-        self.chain(first, 16)?.into_iter().map(|version| name(self, version)).collect()
+        self.chain(first, 16)?
+            .into_iter()
+            .map(|version| name(self, version))
+            .collect()
     }
 }
 
 /// They are the loader's only strings that both start and end with a slash and name a `lib` folder.
 fn default_folders(loader: &mut Loaded) -> Vec<String> {
-    let constants: Vec<_> = loader.of_type(PT_LOAD).filter(|segment| !segment.is_write()).take(8).cloned().collect();
+    let constants: Vec<_> = loader
+        .of_type(PT_LOAD)
+        .filter(|segment| !segment.is_write())
+        .take(8)
+        .cloned()
+        .collect();
     let mut folders = Vec::new();
     for segment in constants {
-        let bytes = loader.capture.read(segment.p_offset, segment.p_filesz.min(1 << 20)).unwrap_or_default();
-        let strings =
-            bytes.split(|byte| !byte.is_ascii_graphic()).filter_map(|string| std::str::from_utf8(string).ok());
+        let bytes = loader
+            .capture
+            .read(segment.p_offset, segment.p_filesz.min(1 << 20))
+            .unwrap_or_default();
+        let strings = bytes
+            .split(|byte| !byte.is_ascii_graphic())
+            .filter_map(|string| std::str::from_utf8(string).ok());
         let paths = strings.filter_map(|string| string[string.find('/')?..].strip_suffix('/'));
-        folders.extend(paths.filter(|path| path.contains("/lib") && !path.contains(':')).take(16).map(str::to_owned));
+        folders.extend(
+            paths
+                .filter(|path| path.contains("/lib") && !path.contains(':'))
+                .take(16)
+                .map(str::to_owned),
+        );
     }
     folders
 }

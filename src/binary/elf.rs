@@ -57,12 +57,17 @@ pub(super) struct Loaded {
 
 impl Loaded {
     pub fn of_type(&self, kind: u32) -> impl Iterator<Item = &ProgramHeader> {
-        self.segments.iter().filter(move |segment| segment.p_type == kind)
+        self.segments
+            .iter()
+            .filter(move |segment| segment.p_type == kind)
     }
 
     pub fn at_address(&mut self, address: u64, most: u64) -> Option<Vec<u8>> {
         let offset = self.of_type(PT_LOAD).find_map(|segment| {
-            address.checked_sub(segment.p_vaddr).filter(|into| *into < segment.p_filesz)?.checked_add(segment.p_offset)
+            address
+                .checked_sub(segment.p_vaddr)
+                .filter(|into| *into < segment.p_filesz)?
+                .checked_add(segment.p_offset)
         })?;
         self.capture.read(offset, most)
     }
@@ -73,31 +78,60 @@ impl Machine {
     pub fn number_at(self, bytes: &[u8], offset: usize, width: usize) -> Option<u64> {
         let field = bytes.get(offset..offset.checked_add(width)?)?.iter();
         let join = |value: u64, byte: &u8| value << 8 | u64::from(*byte);
-        Some(if self.is_little_endian { field.rev().fold(0, join) } else { field.fold(0, join) })
+        Some(if self.is_little_endian {
+            field.rev().fold(0, join)
+        } else {
+            field.fold(0, join)
+        })
     }
 
     fn context(self) -> Ctx {
-        let container = if self.is_64_bit { Container::Big } else { Container::Little };
-        Ctx::new(container, if self.is_little_endian { Endian::Little } else { Endian::Big })
+        let container = if self.is_64_bit {
+            Container::Big
+        } else {
+            Container::Little
+        };
+        Ctx::new(
+            container,
+            if self.is_little_endian {
+                Endian::Little
+            } else {
+                Endian::Big
+            },
+        )
     }
 }
 
 impl Elf {
     /// `head` is the start of the file and `rest` the remainder. `None` if even the header is unreadable.
-    pub(super) fn read(mut head: Vec<u8>, rest: &mut impl BufRead, size: u64) -> Fact<Option<Box<Self>>> {
+    pub(super) fn read(
+        mut head: Vec<u8>,
+        rest: &mut impl BufRead,
+        size: u64,
+    ) -> Fact<Option<Box<Self>>> {
         super::extend(&mut head, rest, HEAD)?;
-        let Ok(header) = goblin::elf::Elf::parse_header(&head) else { return Ok(None) };
+        let Ok(header) = goblin::elf::Elf::parse_header(&head) else {
+            return Ok(None);
+        };
         let machine = Machine {
             number: header.e_machine,
             is_64_bit: header.e_ident[header::EI_CLASS] == header::ELFCLASS64,
             is_little_endian: header.e_ident[header::EI_DATA] == header::ELFDATA2LSB,
         };
-        let table = span(header.e_phoff, u64::from(header.e_phnum) * u64::from(header.e_phentsize));
-        let parse = |bytes: &[u8]| ProgramHeader::parse(bytes, 0, header.e_phnum.into(), machine.context()).ok();
-        let early = head.get(table.start as usize..table.end as usize).and_then(parse);
-        let wanted = early
-            .as_ref()
-            .map_or_else(|| vec![span(0, size)], |segments| plan(segments, &header, machine, &head, size));
+        let table = span(
+            header.e_phoff,
+            u64::from(header.e_phnum) * u64::from(header.e_phentsize),
+        );
+        let parse = |bytes: &[u8]| {
+            ProgramHeader::parse(bytes, 0, header.e_phnum.into(), machine.context()).ok()
+        };
+        let early = head
+            .get(table.start as usize..table.end as usize)
+            .and_then(parse);
+        let wanted = early.as_ref().map_or_else(
+            || vec![span(0, size)],
+            |segments| plan(segments, &header, machine, &head, size),
+        );
         let mut capture = Capture::new(wanted, size);
         let (mut stamp, mut attributes) = searches(early.as_deref(), machine, size);
 
@@ -107,24 +141,38 @@ impl Elf {
             stamp.feed(offset, chunk);
             attributes.feed(offset, chunk);
             offset += chunk.len() as u64;
-            capture.feed(offset - chunk.len() as u64, chunk).map(|()| chunk.len())
+            capture
+                .feed(offset - chunk.len() as u64, chunk)
+                .map(|()| chunk.len())
         };
         feed(&head)?;
         while let length @ 1.. = feed(rest.fill_buf().map_err(archive::fault)?)? {
             rest.consume(length);
         }
 
-        let segments = early.or_else(|| parse(&capture.read(table.start, LONGEST_TABLE)?)).unwrap_or_default();
-        let mut loaded = Loaded { machine, segments, capture };
+        let segments = early
+            .or_else(|| parse(&capture.read(table.start, LONGEST_TABLE)?))
+            .unwrap_or_default();
+        let mut loaded = Loaded {
+            machine,
+            segments,
+            capture,
+        };
         let named_loader = loaded.of_type(PT_INTERP).next().cloned();
         let interpreter = named_loader.and_then(|segment| {
-            let path = loaded.capture.read(segment.p_offset, segment.p_filesz.min(4096))?;
+            let path = loaded
+                .capture
+                .read(segment.p_offset, segment.p_filesz.min(4096))?;
             Some(from_name_bytes(path.split(|byte| *byte == 0).next()?))
         });
         let dynamic = Dynamic::read(&mut loaded, size);
-        let needs_others = dynamic.as_ref().is_some_and(|dynamic| !dynamic.needed.is_empty());
+        let needs_others = dynamic
+            .as_ref()
+            .is_some_and(|dynamic| !dynamic.needed.is_empty());
         let kind = match header.e_type {
-            header::ET_DYN if interpreter.is_none() && (header.e_entry == 0 || needs_others) => ElfKind::Library,
+            header::ET_DYN if interpreter.is_none() && (header.e_entry == 0 || needs_others) => {
+                ElfKind::Library
+            }
             header::ET_EXEC | header::ET_DYN => ElfKind::Program,
             _ => ElfKind::Other,
         };
@@ -135,7 +183,11 @@ impl Elf {
             damage: damage(&loaded, &header, &table, size),
             interpreter,
             dynamic,
-            alignment: loaded.of_type(PT_LOAD).map(|segment| segment.p_align).min().unwrap_or(0),
+            alignment: loaded
+                .of_type(PT_LOAD)
+                .map(|segment| segment.p_align)
+                .min()
+                .unwrap_or(0),
             cpu_level: attributes
                 .found
                 .and_then(|found| notes::arm_version(&found))
@@ -154,7 +206,9 @@ impl Elf {
         format!(
             "an ELF {} {kind}{}",
             self.machine,
-            self.other_system.map(|os| format!(" for {os}")).unwrap_or_default()
+            self.other_system
+                .map(|os| format!(" for {os}"))
+                .unwrap_or_default()
         )
     }
 }
@@ -164,10 +218,22 @@ fn span(start: u64, length: u64) -> Range<u64> {
 }
 
 /// The parts to keep. The dynamic section comes after the tables that it points to, so their places are a forecast.
-fn plan(segments: &[ProgramHeader], header: &Header, machine: Machine, head: &[u8], size: u64) -> Vec<Range<u64>> {
-    let start_of = |segment: &ProgramHeader, most: u64| span(segment.p_offset, segment.p_filesz.min(most));
-    let small = segments.iter().filter(|segment| [PT_INTERP, PT_NOTE, PT_DYNAMIC].contains(&segment.p_type));
-    let mut wanted: Vec<Range<u64>> = small.take(64).map(|segment| start_of(segment, LONGEST_TABLE)).collect();
+fn plan(
+    segments: &[ProgramHeader],
+    header: &Header,
+    machine: Machine,
+    head: &[u8],
+    size: u64,
+) -> Vec<Range<u64>> {
+    let start_of =
+        |segment: &ProgramHeader, most: u64| span(segment.p_offset, segment.p_filesz.min(most));
+    let small = segments
+        .iter()
+        .filter(|segment| [PT_INTERP, PT_NOTE, PT_DYNAMIC].contains(&segment.p_type));
+    let mut wanted: Vec<Range<u64>> = small
+        .take(64)
+        .map(|segment| start_of(segment, LONGEST_TABLE))
+        .collect();
     if segments.iter().all(|segment| segment.p_type != PT_DYNAMIC) {
         return wanted;
     }
@@ -175,15 +241,32 @@ fn plan(segments: &[ProgramHeader], header: &Header, machine: Machine, head: &[u
     let sections = usize::try_from(header.e_shoff)
         .ok()
         .filter(|offset| (1..head.len()).contains(offset) && header.e_shnum > 0)
-        .and_then(|offset| SectionHeader::parse(head, offset, header.e_shnum.into(), machine.context()).ok());
+        .and_then(|offset| {
+            SectionHeader::parse(head, offset, header.e_shnum.into(), machine.context()).ok()
+        });
     let is_table = |section: &&SectionHeader| {
-        section.is_alloc() && [SHT_STRTAB, SHT_GNU_VERNEED, SHT_GNU_VERDEF].contains(&section.sh_type)
+        section.is_alloc()
+            && [SHT_STRTAB, SHT_GNU_VERNEED, SHT_GNU_VERDEF].contains(&section.sh_type)
     };
-    wanted.extend(sections.iter().flatten().filter(is_table).map(|section| span(section.sh_offset, section.sh_size)));
+    wanted.extend(
+        sections
+            .iter()
+            .flatten()
+            .filter(is_table)
+            .map(|section| span(section.sh_offset, section.sh_size)),
+    );
     // Only Go's linker puts code in the segment of the headers and read-only data in the next one.
-    let loads: Vec<&ProgramHeader> = segments.iter().filter(|segment| segment.p_type == PT_LOAD).take(64).collect();
-    let is_go_layout = matches!(loads[..], [code, data, ..] if code.is_executable() && !data.is_write());
-    let first_writable = loads.iter().position(|segment| segment.is_write()).unwrap_or(usize::MAX);
+    let loads: Vec<&ProgramHeader> = segments
+        .iter()
+        .filter(|segment| segment.p_type == PT_LOAD)
+        .take(64)
+        .collect();
+    let is_go_layout =
+        matches!(loads[..], [code, data, ..] if code.is_executable() && !data.is_write());
+    let first_writable = loads
+        .iter()
+        .position(|segment| segment.is_write())
+        .unwrap_or(usize::MAX);
     for (place, segment) in loads.iter().enumerate() {
         let most = match place {
             // Other linkers put the tables first, and patchelf moves them to a segment of its own, at either end.
@@ -199,12 +282,33 @@ fn plan(segments: &[ProgramHeader], header: &Header, machine: Machine, head: &[u
 
 /// Go's stamp is in writable data, and ARM attributes follow the last segment.
 fn searches(segments: Option<&[ProgramHeader]>, machine: Machine, size: u64) -> (Search, Search) {
-    let loads = || segments.unwrap_or_default().iter().filter(|segment| segment.p_type == PT_LOAD);
-    let end = loads().map(|segment| span(segment.p_offset, segment.p_filesz).end).max();
-    let data = loads().filter(|segment| segment.is_write()).map(|segment| segment.p_offset).min();
-    let attributes = if machine.number == header::EM_ARM { end.unwrap_or(0)..size } else { 0..0 };
-    let stamp = if segments.is_some() { data.unwrap_or(size)..end.unwrap_or(size) } else { 0..size };
-    (Search::new(go::MARKER, stamp, 16, MIB as usize), Search::new(notes::ARM_MARKER, attributes, 1, 256))
+    let loads = || {
+        segments
+            .unwrap_or_default()
+            .iter()
+            .filter(|segment| segment.p_type == PT_LOAD)
+    };
+    let end = loads()
+        .map(|segment| span(segment.p_offset, segment.p_filesz).end)
+        .max();
+    let data = loads()
+        .filter(|segment| segment.is_write())
+        .map(|segment| segment.p_offset)
+        .min();
+    let attributes = if machine.number == header::EM_ARM {
+        end.unwrap_or(0)..size
+    } else {
+        0..0
+    };
+    let stamp = if segments.is_some() {
+        data.unwrap_or(size)..end.unwrap_or(size)
+    } else {
+        0..size
+    };
+    (
+        Search::new(go::MARKER, stamp, 16, MIB as usize),
+        Search::new(notes::ARM_MARKER, attributes, 1, 256),
+    )
 }
 
 fn other_system(header: &Header) -> Option<&'static str> {
@@ -218,11 +322,14 @@ fn other_system(header: &Header) -> Option<&'static str> {
 }
 
 fn damage(loaded: &Loaded, header: &Header, table: &Range<u64>, size: u64) -> Option<&'static str> {
-    let overruns =
-        |segment: &ProgramHeader| segment.p_filesz > 0 && span(segment.p_offset, segment.p_filesz).end > size;
+    let overruns = |segment: &ProgramHeader| {
+        segment.p_filesz > 0 && span(segment.p_offset, segment.p_filesz).end > size
+    };
     if table.end > size || loaded.of_type(PT_LOAD).any(overruns) {
         return Some("cut short");
     }
-    let is_table_valid = usize::from(header.e_phentsize) == ProgramHeader::size(loaded.machine.context());
-    (!is_table_valid || loaded.of_type(PT_LOAD).next().is_none()).then_some("without a segment to load")
+    let is_table_valid =
+        usize::from(header.e_phentsize) == ProgramHeader::size(loaded.machine.context());
+    (!is_table_valid || loaded.of_type(PT_LOAD).next().is_none())
+        .then_some("without a segment to load")
 }

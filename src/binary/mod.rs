@@ -48,11 +48,17 @@ pub struct Script {
 
 impl Content {
     /// Reads as much of `file` as it needs. Files are kept whole while `keep_budget` lasts.
-    pub fn read(file: &mut impl BufRead, name: &str, size: u64, keep_budget: &mut u64) -> Fact<Self> {
+    pub fn read(
+        file: &mut impl BufRead,
+        name: &str,
+        size: u64,
+        keep_budget: &mut u64,
+    ) -> Fact<Self> {
         let mut head = Vec::with_capacity(512);
         extend(&mut head, file, 512)?;
         if head.starts_with(b"\x7fELF") {
-            return Ok(Elf::read(head, file, size)?.map_or(Self::Inert("an ELF file with a damaged header"), Self::Elf));
+            return Ok(Elf::read(head, file, size)?
+                .map_or(Self::Inert("an ELF file with a damaged header"), Self::Elf));
         }
         if head.starts_with(b"#!") {
             return script(head, file, size);
@@ -85,11 +91,16 @@ impl Content {
 
 /// Reads on until `bytes` is `length` long, or the file ends.
 fn extend(bytes: &mut Vec<u8>, file: &mut impl Read, length: u64) -> Fact<()> {
-    file.take(length.saturating_sub(bytes.len() as u64)).read_to_end(bytes).map(drop).map_err(archive::fault)
+    file.take(length.saturating_sub(bytes.len() as u64))
+        .read_to_end(bytes)
+        .map(drop)
+        .map_err(archive::fault)
 }
 
 fn script(mut text: Vec<u8>, file: &mut impl Read, size: u64) -> Fact<Content> {
-    let line = text[2..text.len().min(INTERPRETER_LINE)].split(|byte| matches!(byte, b'\n' | 0)).next();
+    let line = text[2..text.len().min(INTERPRETER_LINE)]
+        .split(|byte| matches!(byte, b'\n' | 0))
+        .next();
     let line = from_name_bytes(line.unwrap_or_default());
     let line = line.trim_matches([' ', '\t']);
     let (interpreter, argument) = line.split_once([' ', '\t']).unwrap_or((line, ""));
@@ -101,15 +112,22 @@ fn script(mut text: Vec<u8>, file: &mut impl Read, size: u64) -> Fact<Content> {
         extend(&mut text, file, size)?;
         handoff = shell::handoff(&String::from_utf8_lossy(&text));
     }
-    let argument = Some(argument.trim_start_matches([' ', '\t']).to_owned()).filter(|argument| !argument.is_empty());
-    Ok(Content::Script(Box::new(Script { interpreter: interpreter.to_owned(), argument, handoff })))
+    let argument = Some(argument.trim_start_matches([' ', '\t']).to_owned())
+        .filter(|argument| !argument.is_empty());
+    Ok(Content::Script(Box::new(Script {
+        interpreter: interpreter.to_owned(),
+        argument,
+        handoff,
+    })))
 }
 
 /// By content as well as by name, since `/etc/passwd` may be a link to a file of any name.
 fn is_configuration(name: &str, head: &[u8]) -> bool {
     matches!(name, "passwd" | "group" | "ld.so.cache" | "ld.so.preload")
         || (name.starts_with("ld-musl-") && name.ends_with(".path"))
-        || [&b"root:"[..], b"glibc-ld.so.cache", b"ld.so-1.7.0"].iter().any(|magic| head.starts_with(magic))
+        || [&b"root:"[..], b"glibc-ld.so.cache", b"ld.so-1.7.0"]
+            .iter()
+            .any(|magic| head.starts_with(magic))
 }
 
 fn alien(head: &[u8]) -> Option<String> {
@@ -120,7 +138,13 @@ fn alien(head: &[u8]) -> Option<String> {
         [0xca, 0xfe, 0xba, 0xbe, 0, 0, 0, 1..20, ..] => ("a Mach-O (macOS) universal", 0),
         [b'M', b'Z', ..] => {
             let header = word(0x3c)? as usize;
-            ("a PE (Windows)", word(header).filter(|magic| *magic == 0x4550).and(word(header + 4))? & 0xffff)
+            (
+                "a PE (Windows)",
+                word(header)
+                    .filter(|magic| *magic == 0x4550)
+                    .and(word(header + 4))?
+                    & 0xffff,
+            )
         }
         [0, b'a', b's', b'm', ..] => ("a WebAssembly", 0),
         _ => return None,
@@ -142,7 +166,10 @@ fn sniff(head: &[u8]) -> Content {
         (b"BZh", "a bzip2 archive"),
         (b"\x28\xb5\x2f\xfd", "a zstd archive"),
         (b"!<arch>\n", "an ar archive"),
-        (b"\xef\xbb\xbf#!", "a script with a byte order mark before its #!"),
+        (
+            b"\xef\xbb\xbf#!",
+            "a script with a byte order mark before its #!",
+        ),
         (b"version https://git-lfs", "a Git LFS pointer"),
         (b"<", "an HTML or XML page"),
         (b"{\"", "a JSON document"),
@@ -150,11 +177,18 @@ fn sniff(head: &[u8]) -> Content {
         (b"404", "an error page"),
         (b"403", "an error page"),
     ];
-    match MAGIC.iter().find(|(magic, _)| head.trim_ascii_start().starts_with(magic)) {
+    match MAGIC
+        .iter()
+        .find(|(magic, _)| head.trim_ascii_start().starts_with(magic))
+    {
         Some((_, what)) => Content::Inert(what),
         None if head.is_empty() => Content::Inert("empty"),
         None if head.get(257..262) == Some(b"ustar") => Content::Inert("a tar archive"),
-        None if head.split(|byte| *byte == b'\n').next().is_some_and(|line| line.contains(&0)) => {
+        None if head
+            .split(|byte| *byte == b'\n')
+            .next()
+            .is_some_and(|line| line.contains(&0)) =>
+        {
             Content::Inert("data")
         }
         None => Content::Text,

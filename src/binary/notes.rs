@@ -31,8 +31,12 @@ pub fn x86_level(file: &mut Loaded) -> Option<u32> {
     let word = |bytes: &[u8], offset: usize| machine.number_at(bytes, offset, 4);
     let segments: Vec<_> = file.of_type(PT_NOTE).take(16).cloned().collect();
     segments.into_iter().find_map(|segment| {
-        let bytes = file.capture.read(segment.p_offset, segment.p_filesz.min(64 << 10))?;
-        let padded = |length: u64| length.next_multiple_of(if segment.p_align == 8 { 8 } else { 4 }) as usize;
+        let bytes = file
+            .capture
+            .read(segment.p_offset, segment.p_filesz.min(64 << 10))?;
+        let padded = |length: u64| {
+            length.next_multiple_of(if segment.p_align == 8 { 8 } else { 4 }) as usize
+        };
         let mut notes = &bytes[..];
         let mut properties = loop {
             let (start, length) = (padded(12 + word(notes, 0)?), word(notes, 4)?);
@@ -45,7 +49,9 @@ pub fn x86_level(file: &mut Loaded) -> Option<u32> {
             properties = properties.get(8 + padded(word(properties, 4)?)..)?;
         }
         // One bit for each level, from the baseline up.
-        (word(properties, 8)? & 0xf).checked_ilog2().map(|bit| bit + 1)
+        (word(properties, 8)? & 0xf)
+            .checked_ilog2()
+            .map(|bit| bit + 1)
     })
 }
 
@@ -55,8 +61,14 @@ mod tests {
 
     #[test]
     fn arm_attributes_give_the_architecture_version() {
-        assert_eq!(arm_version(b"aeabi\0\x01\x28\0\0\0\x057-A\0\x06\x0a\x07A"), Some(7));
-        assert_eq!(arm_version(b"aeabi\0\x01\x28\0\0\0C2.09\0\x05arm1176\0\x06\x07"), Some(6));
+        assert_eq!(
+            arm_version(b"aeabi\0\x01\x28\0\0\0\x057-A\0\x06\x0a\x07A"),
+            Some(7)
+        );
+        assert_eq!(
+            arm_version(b"aeabi\0\x01\x28\0\0\0C2.09\0\x05arm1176\0\x06\x07"),
+            Some(6)
+        );
         assert_eq!(arm_version(b"aeabi\0\x01\x28\0\0\0\x05never ends"), None);
     }
 }

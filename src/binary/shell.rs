@@ -43,7 +43,11 @@ fn certain(script: &str) -> Option<Handoff> {
     let (commands, is_whole) = commands(script);
     let mut folders = Vec::new();
     for (place, command) in commands.iter().enumerate() {
-        let assignments = command.words.iter().take_while(|word| assigned_name(word).is_some()).count();
+        let assignments = command
+            .words
+            .iter()
+            .take_while(|word| assigned_name(word).is_some())
+            .count();
         let (assignments, words) = command.words.split_at(assignments);
         let name = match words.first() {
             _ if !assignments.iter().all(is_harmless_assignment) => return None,
@@ -58,8 +62,13 @@ fn certain(script: &str) -> Option<Handoff> {
             is_option(word)
                 || matches!(word, Word::Text(text) if ["pipefail", "errexit", "nounset", "xtrace"].contains(&text.as_str()))
         };
-        let handoff =
-            |words: &[Word]| Some(Handoff { words: words.to_vec(), folders: folders.clone(), is_certain: true });
+        let handoff = |words: &[Word]| {
+            Some(Handoff {
+                words: words.to_vec(),
+                folders: folders.clone(),
+                is_certain: true,
+            })
+        };
         match (name, &words[1..]) {
             ("exec", rest @ [first, ..]) if !is_option(first) => return handoff(rest),
             _ if command.writes && place + 1 < commands.len() => return None,
@@ -78,22 +87,34 @@ fn certain(script: &str) -> Option<Handoff> {
 /// The `exec` that ends a script which does other things first.
 fn likely(script: &str) -> Option<Handoff> {
     let script = script.replace("\\\n", " ");
-    let code: Vec<&str> =
-        script.lines().filter(|line| !line.trim_start().starts_with('#') && !line.trim().is_empty()).collect();
+    let code: Vec<&str> = script
+        .lines()
+        .filter(|line| !line.trim_start().starts_with('#') && !line.trim().is_empty())
+        .collect();
     let mentions = |wanted: &[&str]| {
-        let mut words = code.iter().flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && c != '_'));
+        let mut words = code
+            .iter()
+            .flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && c != '_'));
         words.any(|word| wanted.contains(&word))
     };
-    if mentions(&["uname", "arch", "dpkg", "HOSTTYPE", "ln", "cp", "mv", "install", "curl", "wget", "tar"]) {
+    if mentions(&[
+        "uname", "arch", "dpkg", "HOSTTYPE", "ln", "cp", "mv", "install", "curl", "wget", "tar",
+    ]) {
         // It may choose or put in place the right program for the machine.
         return None;
     }
-    let (place, line) = code.iter().enumerate().rfind(|(_, line)| line.contains("exec "))?;
+    let (place, line) = code
+        .iter()
+        .enumerate()
+        .rfind(|(_, line)| line.contains("exec "))?;
     let start = line.rfind("exec ")?;
     let mut handoff = certain(&line[start..])?;
-    let is_last_word = place + 1 == code.len() && (start == 0 || line[..start].trim_end().ends_with([';', '&']));
+    let is_last_word =
+        place + 1 == code.len() && (start == 0 || line[..start].trim_end().ends_with([';', '&']));
     let holds = match handoff.words.first()? {
-        Word::Arguments => !mentions(&["shift", "PATH", "cd"]) && !code.iter().any(|line| line.contains("set --")),
+        Word::Arguments => {
+            !mentions(&["shift", "PATH", "cd"]) && !code.iter().any(|line| line.contains("set --"))
+        }
         Word::Text(name) => is_last_word && (name.starts_with('/') || !mentions(&["PATH", "cd"])),
         Word::Open(_) => false,
     };
@@ -102,13 +123,17 @@ fn likely(script: &str) -> Option<Handoff> {
 }
 
 fn assigned_name(word: &Word) -> Option<&str> {
-    let (Word::Text(text) | Word::Open(text)) = word else { return None };
+    let (Word::Text(text) | Word::Open(text)) = word else {
+        return None;
+    };
     let (name, _) = text.split_once('=')?;
-    (!name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')).then_some(name)
+    (!name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_'))
+        .then_some(name)
 }
 
 fn is_harmless_assignment(word: &Word) -> bool {
-    assigned_name(word).is_some_and(|name| name != "PATH" && name != "IFS" && !name.starts_with("LD_"))
+    assigned_name(word)
+        .is_some_and(|name| name != "PATH" && name != "IFS" && !name.starts_with("LD_"))
 }
 
 #[derive(Default)]
@@ -120,7 +145,8 @@ struct Command {
 
 /// The simple commands at the start of a script, and whether they are all of it.
 fn commands(script: &str) -> (Vec<Command>, bool) {
-    let (mut done, mut current, mut chars) = (Vec::new(), Command::default(), script.chars().peekable());
+    let (mut done, mut current, mut chars) =
+        (Vec::new(), Command::default(), script.chars().peekable());
     loop {
         match chars.peek().copied() {
             Some(' ' | '\t') => drop(chars.next()),
@@ -130,9 +156,12 @@ fn commands(script: &str) -> (Vec<Command>, bool) {
                 chars.next_if_eq(&'>');
                 let is_descriptor = chars.next_if_eq(&'&').is_some();
                 while chars.next_if_eq(&' ').is_some() {}
-                let Some(Some(target)) = word(&mut chars) else { return (done, false) };
-                current.writes |=
-                    is_output && !is_descriptor && !matches!(target, Word::Text(path) if path.starts_with("/dev/"));
+                let Some(Some(target)) = word(&mut chars) else {
+                    return (done, false);
+                };
+                current.writes |= is_output
+                    && !is_descriptor
+                    && !matches!(target, Word::Text(path) if path.starts_with("/dev/"));
             }
             end @ (None | Some('\n' | ';' | '&')) => {
                 if chars.next() == Some('&') && chars.next() != Some('&') {
@@ -149,7 +178,8 @@ fn commands(script: &str) -> (Vec<Command>, bool) {
             Some(_) => match word(&mut chars) {
                 None => return (done, false),
                 // The 2 of `2>&1` is no argument.
-                Some(Some(Word::Text(number))) if number.len() == 1 && matches!(chars.peek(), Some('<' | '>')) => {}
+                Some(Some(Word::Text(number)))
+                    if number.len() == 1 && matches!(chars.peek(), Some('<' | '>')) => {}
                 Some(word) => current.words.extend(word),
             },
         }
@@ -158,7 +188,8 @@ fn commands(script: &str) -> (Vec<Command>, bool) {
 
 /// `None` for syntax that is beyond this reader, and `Some(None)` where there was no word after all.
 fn word(chars: &mut Peekable<Chars>) -> Option<Option<Word>> {
-    let (mut text, mut plain_length, mut quote, mut was_quoted) = (String::new(), None, None, false);
+    let (mut text, mut plain_length, mut quote, mut was_quoted) =
+        (String::new(), None, None, false);
     while let Some(c) = chars.next_if(|c| quote.is_some() || !" \t\n;&|()<>".contains(*c)) {
         match (quote, c) {
             (Some(open), c) if c == open => quote = None,
@@ -193,10 +224,20 @@ mod tests {
             Word::Arguments => "@",
             Word::Open(_) => "?",
         });
-        let certainty = if handoff.is_certain { "certain" } else { "likely" };
+        let certainty = if handoff.is_certain {
+            "certain"
+        } else {
+            "likely"
+        };
         Some(format!(
             "{certainty} {}",
-            handoff.folders.iter().map(String::as_str).chain(words).collect::<Vec<_>>().join("|")
+            handoff
+                .folders
+                .iter()
+                .map(String::as_str)
+                .chain(words)
+                .collect::<Vec<_>>()
+                .join("|")
         ))
     }
 
@@ -206,7 +247,10 @@ mod tests {
             ("exec /app --port $PORT", "certain /app|--port|?"),
             ("/app 'a b' \\\n c 2>&1", "certain /app|a b|c"),
             ("cd /srv && A=1 exec ./run >log", "certain /srv|./run"),
-            ("#!/bin/sh\nset -euo pipefail\necho \"hi $USER\" >&2\nexport A=$B\nexec \"$@\"\n", "certain @"),
+            (
+                "#!/bin/sh\nset -euo pipefail\necho \"hi $USER\" >&2\nexport A=$B\nexec \"$@\"\n",
+                "certain @",
+            ),
         ] {
             assert_eq!(summary(script).as_deref(), Some(expected), "{script}");
         }

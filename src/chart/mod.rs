@@ -21,7 +21,10 @@ impl Metadata {
     /// From `Chart.yaml`, or from the JSON config that Helm publishes beside a chart.
     pub fn parse(bytes: &[u8]) -> Result<Self, String> {
         let text = yaml::decode(bytes).ok_or("it is not text")?;
-        let mut metadata: Self = yaml::documents(&text)?.into_iter().next().unwrap_or_default();
+        let mut metadata: Self = yaml::documents(&text)?
+            .into_iter()
+            .next()
+            .unwrap_or_default();
         metadata.app_version = metadata.app_version.filter(|version| !version.is_empty());
         if metadata.name.is_empty() || metadata.version.is_empty() {
             Err("it lacks a name or a version".into())
@@ -33,7 +36,8 @@ impl Metadata {
 
 /// Whether a path in a chart's archive is the chart's own `Chart.yaml`, and not a subchart's.
 pub fn is_metadata_path(path: &str) -> bool {
-    path.split_once('/').is_some_and(|(_, rest)| rest == "Chart.yaml")
+    path.split_once('/')
+        .is_some_and(|(_, rest)| rest == "Chart.yaml")
 }
 
 #[cfg(test)]
@@ -42,7 +46,9 @@ mod tests {
 
     #[test]
     fn versions_keep_their_spelling() {
-        let metadata = Metadata::parse(b"\xef\xbb\xbfname: app\r\nversion: 1.10.0\r\nappVersion: 1.10\r\n").unwrap();
+        let metadata =
+            Metadata::parse(b"\xef\xbb\xbfname: app\r\nversion: 1.10.0\r\nappVersion: 1.10\r\n")
+                .unwrap();
         assert_eq!(metadata.app_version.as_deref(), Some("1.10"));
         assert!(Metadata::parse(b"name: app").is_err());
     }

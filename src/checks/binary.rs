@@ -43,29 +43,53 @@ const USUAL_CAUSES: &str = "Usually a default on ARG TARGETARCH, a fixed GOARCH,
 
 fn architecture(case: &Case) -> Vec<Finding> {
     case.each_contents(|image, contents| {
-        let wrong = problems(contents, Trouble::Architecture).into_iter().map(|problem| explain(case, image, problem));
+        let wrong = problems(contents, Trouble::Architecture)
+            .into_iter()
+            .map(|problem| explain(case, image, problem));
         let right =
-            list(contents.links().filter_map(|link| Some(format!("{} is {}", link.path, link.content.elf()?.machine))));
+            list(contents.links().filter_map(|link| {
+                Some(format!("{} is {}", link.path, link.content.elf()?.machine))
+            }));
         unless_any(wrong, passed_if(!right.is_empty(), right))
     })
 }
 
 fn explain(case: &Case, image: &Image, problem: &Problem) -> Finding {
     let fingerprint = |image: &Image| {
-        let link = image.readable_contents()?.links().find(|link| link.path == problem.path)?;
+        let link = image
+            .readable_contents()?
+            .links()
+            .find(|link| link.path == problem.path)?;
         Some(link.content.elf()?.fingerprint)
     };
-    let others = case.release.images.iter().filter(|other| other.platform != image.platform);
+    let others = case
+        .release
+        .images
+        .iter()
+        .filter(|other| other.platform != image.platform);
     let twins = list(
         others
-            .filter(|other| fingerprint(other).is_some() && fingerprint(other) == fingerprint(image))
+            .filter(|other| {
+                fingerprint(other).is_some() && fingerprint(other) == fingerprint(image)
+            })
             .map(|other| &other.platform),
     );
-    let provenance =
-        case.release.provenance_of(image).filter_map(|provenance| provenance.as_ref().ok()?.dockerfile.as_ref());
-    let given = case.release.dockerfile.iter().filter(|_| case.rules.asserted.dockerfile.is_some());
-    let dockerfile = given.chain(provenance).chain(&case.release.dockerfile).next();
-    let (cause, remedy) = dockerfile.and_then(|dockerfile| cause::find(dockerfile, &image.platform)).unzip();
+    let provenance = case
+        .release
+        .provenance_of(image)
+        .filter_map(|provenance| provenance.as_ref().ok()?.dockerfile.as_ref());
+    let given = case
+        .release
+        .dockerfile
+        .iter()
+        .filter(|_| case.rules.asserted.dockerfile.is_some());
+    let dockerfile = given
+        .chain(provenance)
+        .chain(&case.release.dockerfile)
+        .next();
+    let (cause, remedy) = dockerfile
+        .and_then(|dockerfile| cause::find(dockerfile, &image.platform))
+        .unzip();
     let mut finding = finding(problem, image).cause(cause.as_deref().unwrap_or(USUAL_CAUSES));
     finding.remedy = remedy.map(str::to_owned).or(finding.remedy);
     if let Some(found) = finding.found.as_mut().filter(|_| !twins.is_empty()) {
@@ -76,7 +100,10 @@ fn explain(case: &Case, image: &Image, problem: &Problem) -> Finding {
 
 fn cpu_level(case: &Case) -> Vec<Finding> {
     judge(case, Trouble::CpuLevel, |image, contents| {
-        let has_levels = matches!(image.platform.architecture.as_str(), "amd64" | "arm" | "arm64");
+        let has_levels = matches!(
+            image.platform.architecture.as_str(),
+            "amd64" | "arm" | "arm64"
+        );
         passed_if(
             has_levels && is_reached(contents),
             format!("nothing declares a need for more than {}", image.platform),

@@ -55,51 +55,92 @@ fn with_chart(case: &Case, judge: impl Fn(&Chart) -> Vec<Finding>) -> Vec<Findin
 fn published(case: &Case) -> Vec<Finding> {
     let judge = |bundle: Result<&Bundle, _>| match bundle {
         Ok(bundle) => {
-            let digest = bundle.published.as_ref().map(|(_, document)| document.digest.to_string());
-            Finding { digest, ..Finding::passed(format!("read {}", bundle.location)) }
+            let digest = bundle
+                .published
+                .as_ref()
+                .map(|(_, document)| document.digest.to_string());
+            Finding {
+                digest,
+                ..Finding::passed(format!("read {}", bundle.location))
+            }
         }
-        Err(fault) => {
-            Finding::of_fault(fault).remedy_if_failed("Publish it under that reference, or correct the reference.")
-        }
+        Err(fault) => Finding::of_fault(fault)
+            .remedy_if_failed("Publish it under that reference, or correct the reference."),
     };
-    let chart = case.release.chart.iter().map(|chart| chart.as_ref().map(|chart| &chart.bundle));
+    let chart = case
+        .release
+        .chart
+        .iter()
+        .map(|chart| chart.as_ref().map(|chart| &chart.bundle));
     unless_any(
-        chart.chain(case.release.bundle.iter().map(Fact::as_ref)).map(judge),
+        chart
+            .chain(case.release.bundle.iter().map(Fact::as_ref))
+            .map(judge),
         Finding::skipped("no chart was given"),
     )
 }
 
 fn identity(case: &Case) -> Vec<Finding> {
     with_chart(case, |chart| {
-        let (name, own) = (clip(&chart.metadata.name, 100), clip(&chart.metadata.version, 100));
-        let reference = chart.bundle.published.as_ref().map(|(reference, _)| reference);
-        let tied =
-            case.rules.channel.chart.version.as_ref().map(|version| case.release.template(case.rules).fill(version));
+        let (name, own) = (
+            clip(&chart.metadata.name, 100),
+            clip(&chart.metadata.version, 100),
+        );
+        let reference = chart
+            .bundle
+            .published
+            .as_ref()
+            .map(|(reference, _)| reference);
+        let tied = case
+            .rules
+            .channel
+            .chart
+            .version
+            .as_ref()
+            .map(|version| case.release.template(case.rules).fill(version));
         let tied = match tied.transpose() {
             Ok(tied) => tied,
             Err(fault) => return vec![Finding::unread(&fault)],
         };
         let names = [
-            (reference.map(|reference| reference.name.last_part()), "its reference"),
-            (case.rules.chart_repository.as_ref().map(|name| name.last_part()), "the policy"),
+            (
+                reference.map(|reference| reference.name.last_part()),
+                "its reference",
+            ),
+            (
+                case.rules
+                    .chart_repository
+                    .as_ref()
+                    .map(|name| name.last_part()),
+                "the policy",
+            ),
         ];
         let tag = reference
             .and_then(|reference| reference.tag.as_deref())
             .filter(|tag| version::parse(tag).is_some() || version::series(tag).is_some());
         let versions = [(tag, "its reference"), (tied.as_deref(), "the policy")];
-        let wrong =
-            |field: &str, found: &str, (expected, origin): (Option<&str>, &str), is_same: fn(&str, &str) -> bool| {
-                let expected = expected.filter(|expected| !is_same(expected, found))?;
-                let finding = Finding::failed(format!("the chart's {field} is {found}, but {origin} says {expected}"));
-                Some(
-                    finding
-                        .contrast(expected, found)
-                        .remedy(format!("Package the chart with that {field}, and push it with `helm push`.")),
-                )
-            };
-        let wrong_name = names.into_iter().find_map(|expected| wrong("name", &name, expected, |a, b| a == b));
-        let wrong_version = versions.into_iter().find_map(|expected| wrong("version", &own, expected, version::same));
-        unless_any(wrong_name.into_iter().chain(wrong_version), Finding::passed(format!("the chart is {name} {own}")))
+        let wrong = |field: &str,
+                     found: &str,
+                     (expected, origin): (Option<&str>, &str),
+                     is_same: fn(&str, &str) -> bool| {
+            let expected = expected.filter(|expected| !is_same(expected, found))?;
+            let finding = Finding::failed(format!(
+                "the chart's {field} is {found}, but {origin} says {expected}"
+            ));
+            Some(finding.contrast(expected, found).remedy(format!(
+                "Package the chart with that {field}, and push it with `helm push`."
+            )))
+        };
+        let wrong_name = names
+            .into_iter()
+            .find_map(|expected| wrong("name", &name, expected, |a, b| a == b));
+        let wrong_version = versions
+            .into_iter()
+            .find_map(|expected| wrong("version", &own, expected, version::same));
+        unless_any(
+            wrong_name.into_iter().chain(wrong_version),
+            Finding::passed(format!("the chart is {name} {own}")),
+        )
     })
 }
 
@@ -118,9 +159,14 @@ fn config(case: &Case) -> Vec<Finding> {
         };
         vec![match chart.config.as_ref().map(spell) {
             None => Finding::skipped("the chart is not in a registry"),
-            Some(config) if config == spell(&chart.metadata) => Finding::passed("the config and Chart.yaml agree"),
+            Some(config) if config == spell(&chart.metadata) => {
+                Finding::passed("the config and Chart.yaml agree")
+            }
             Some(config) => Finding::failed("the chart's config and its Chart.yaml disagree")
-                .contrast(format!("{config} (the config)"), format!("{} (Chart.yaml)", spell(&chart.metadata)))
+                .contrast(
+                    format!("{config} (the config)"),
+                    format!("{} (Chart.yaml)", spell(&chart.metadata)),
+                )
                 .remedy("Push the chart with `helm push`, which writes the one from the other."),
         }]
     })
@@ -130,34 +176,54 @@ fn app_version(case: &Case) -> Vec<Finding> {
     let (release, rules) = (case.release, case.rules);
     with_chart(case, |chart| {
         let labelled = release.images.iter().find_map(|image| image.label(VERSION));
-        let (expected, origin, is_certain) = match (&rules.channel.chart.app_version, &release.version) {
-            (Some(template), _) => match release.template(rules).fill(template) {
-                Ok(expected) => (expected, "the policy", true),
-                Err(fault) => return vec![Finding::unread(&fault)],
-            },
-            // Where the label says the same as the tag, the release contradicts itself.
-            (None, Some(claim)) => (
-                claim.value.clone(),
-                claim.origin.as_str(),
-                claim.is_asserted || labelled.is_some_and(|label| version::same(label, &claim.value)),
-            ),
-            (None, None) => return vec![Finding::skipped("the release has no version to compare it with")],
-        };
-        let finding = match chart.metadata.app_version.as_deref().map(|found| clip(found, 100)) {
+        let (expected, origin, is_certain) =
+            match (&rules.channel.chart.app_version, &release.version) {
+                (Some(template), _) => match release.template(rules).fill(template) {
+                    Ok(expected) => (expected, "the policy", true),
+                    Err(fault) => return vec![Finding::unread(&fault)],
+                },
+                // Where the label says the same as the tag, the release contradicts itself.
+                (None, Some(claim)) => (
+                    claim.value.clone(),
+                    claim.origin.as_str(),
+                    claim.is_asserted
+                        || labelled.is_some_and(|label| version::same(label, &claim.value)),
+                ),
+                (None, None) => {
+                    return vec![Finding::skipped(
+                        "the release has no version to compare it with",
+                    )];
+                }
+            };
+        let finding = match chart
+            .metadata
+            .app_version
+            .as_deref()
+            .map(|found| clip(found, 100))
+        {
             Some(found) if version::same(&found, &expected) => {
-                return vec![Finding::passed(format!("the chart's appVersion is {found}"))];
+                return vec![Finding::passed(format!(
+                    "the chart's appVersion is {found}"
+                ))];
             }
             Some(found) => Finding::failed_if(
                 is_certain,
                 format!("the chart's appVersion is {found}, but the release is {expected}"),
             )
             .contrast(format!("{expected} (from {origin})"), found),
-            None if origin != "the policy" && !release.version.as_ref().is_some_and(|claim| claim.is_asserted) => {
+            None if origin != "the policy"
+                && !release
+                    .version
+                    .as_ref()
+                    .is_some_and(|claim| claim.is_asserted) =>
+            {
                 return vec![Finding::skipped("the chart has no appVersion")];
             }
             None => Finding::failed("the chart has no appVersion")
                 .contrast(format!("{expected} (from {origin})"), "nothing"),
         };
-        vec![finding.remedy(format!("Package it with `helm package --app-version {expected}`."))]
+        vec![finding.remedy(format!(
+            "Package it with `helm package --app-version {expected}`."
+        ))]
     })
 }

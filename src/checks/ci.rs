@@ -26,7 +26,11 @@ pub const CHECKS: &[Check] = &[
     },
 ];
 
-fn with_facts(case: &Case, is_wanted: bool, judge: impl Fn(&CiFacts) -> Vec<Finding>) -> Vec<Finding> {
+fn with_facts(
+    case: &Case,
+    is_wanted: bool,
+    judge: impl Fn(&CiFacts) -> Vec<Finding>,
+) -> Vec<Finding> {
     match case.release.ci.as_ref().filter(|_| is_wanted) {
         None => vec![Finding::skipped("the policy does not require it")],
         Some(Err(fault)) => vec![Finding::unread(fault)],
@@ -62,23 +66,39 @@ fn commit(case: &Case) -> Vec<Finding> {
 }
 
 fn pull_request(case: &Case) -> Vec<Finding> {
-    with_facts(case, case.rules.channel.ci.pull_request.is_some(), |ci| match &ci.pull_request {
-        None => Vec::new(),
-        Some(Err(fault)) => vec![Finding::unread(&fault.clone().about("the pull request"))],
-        Some(Ok(None)) => vec![
-            Finding::failed(format!("{} is not the merge commit of a pull request", ci.commit.short()))
+    with_facts(
+        case,
+        case.rules.channel.ci.pull_request.is_some(),
+        |ci| match &ci.pull_request {
+            None => Vec::new(),
+            Some(Err(fault)) => vec![Finding::unread(&fault.clone().about("the pull request"))],
+            Some(Ok(None)) => vec![
+                Finding::failed(format!(
+                    "{} is not the merge commit of a pull request",
+                    ci.commit.short()
+                ))
                 .remedy("Release what a pull request merged."),
-        ],
-        Some(Ok(Some(pull))) => {
-            let head = match &case.rules.asserted.candidate {
-                Some(given) if !given.is_named_by(pull.head.as_str()) => {
-                    Finding::failed(format!("the candidate is not the head of pull request {}", pull.number))
+            ],
+            Some(Ok(Some(pull))) => {
+                let head = match &case.rules.asserted.candidate {
+                    Some(given) if !given.is_named_by(pull.head.as_str()) => {
+                        Finding::failed(format!(
+                            "the candidate is not the head of pull request {}",
+                            pull.number
+                        ))
                         .contrast(&pull.head, given)
                         .remedy("Test the commit that was merged.")
-                }
-                _ => Finding::passed(format!("pull request {} was merged from the head {}", pull.number, pull.head)),
-            };
-            [head].into_iter().chain(pull.runs.iter().map(|fact| run(fact, &pull.head))).collect()
-        }
-    })
+                    }
+                    _ => Finding::passed(format!(
+                        "pull request {} was merged from the head {}",
+                        pull.number, pull.head
+                    )),
+                };
+                [head]
+                    .into_iter()
+                    .chain(pull.runs.iter().map(|fact| run(fact, &pull.head)))
+                    .collect()
+            }
+        },
+    )
 }

@@ -26,11 +26,16 @@ fn foreign(case: &Case) -> Vec<Finding> {
     case.each_contents(|image, contents| {
         let wrong = problems(contents, Trouble::Architecture);
         let is_reported = |stray: &Stray| {
-            contents
-                .links()
-                .any(|link| link.real_path == stray.path && wrong.iter().any(|problem| problem.path == link.path))
+            contents.links().any(|link| {
+                link.real_path == stray.path
+                    && wrong.iter().any(|problem| problem.path == link.path)
+            })
         };
-        let mut strays: Vec<&Stray> = contents.strays.iter().filter(|stray| !is_reported(stray)).collect();
+        let mut strays: Vec<&Stray> = contents
+            .strays
+            .iter()
+            .filter(|stray| !is_reported(stray))
+            .collect();
         // A file that a waiver names stands apart, so that waiving it does not waive its whole layer.
         let waived = |stray: &Stray| {
             let paths = case
@@ -40,7 +45,9 @@ fn foreign(case: &Case) -> Vec<Finding> {
                 .iter()
                 .filter(|waiver| waiver.check == CHECKS[0].id)
                 .filter_map(|waiver| waiver.path.as_ref());
-            paths.into_iter().position(|pattern| crate::text::glob(pattern, &stray.path))
+            paths
+                .into_iter()
+                .position(|pattern| crate::text::glob(pattern, &stray.path))
         };
         strays.sort_by_cached_key(|stray| (stray.layer, waived(stray), importance(stray)));
         let groups = strays.chunk_by(|a, b| a.layer == b.layer && waived(a) == waived(b));
@@ -53,24 +60,49 @@ fn foreign(case: &Case) -> Vec<Finding> {
 
 fn importance(stray: &Stray) -> (bool, bool, bool, usize) {
     let name = stray.path.rsplit('/').next().unwrap_or_default();
-    (!stray.is_on_path, stray.often_runs, !BEST_KNOWN.contains(&name), stray.path.matches('/').count())
+    (
+        !stray.is_on_path,
+        stray.often_runs,
+        !BEST_KNOWN.contains(&name),
+        stray.path.matches('/').count(),
+    )
 }
 
 fn finding(strays: &[&Stray], image: &Image) -> Finding {
     let (chief, platform) = (strays[0], &image.platform);
-    let place = if chief.is_on_path { ", on PATH or in the command," } else { "" };
+    let place = if chief.is_on_path {
+        ", on PATH or in the command,"
+    } else {
+        ""
+    };
     let others = match strays.len() - 1 {
         0 => String::new(),
-        more => format!("; its layer has {} that do not fit either", count(more, "more file"))
-            .replace("file that do ", "file that does "),
+        more => format!(
+            "; its layer has {} that do not fit either",
+            count(more, "more file")
+        )
+        .replace("file that do ", "file that does "),
     };
-    let named = list(strays.iter().take(MOST_NAMED).map(|stray| format!("{} ({})", stray.path, stray.machine)));
-    let remedy = if BEST_KNOWN.iter().any(|name| chief.path.ends_with(&format!("/{name}"))) {
+    let named = list(
+        strays
+            .iter()
+            .take(MOST_NAMED)
+            .map(|stray| format!("{} ({})", stray.path, stray.machine)),
+    );
+    let remedy = if BEST_KNOWN
+        .iter()
+        .any(|name| chief.path.ends_with(&format!("/{name}")))
+    {
         format!("Use a base image for {platform}: its FROM line may pin a digest or a --platform.")
     } else {
-        format!("Build or download these for {platform} in a stage of that platform, or leave them out.")
+        format!(
+            "Build or download these for {platform} in a stage of that platform, or leave them out."
+        )
     };
-    let message = format!("{}{place} is {}, but the image is labelled {platform}{others}", chief.path, chief.machine);
+    let message = format!(
+        "{}{place} is {}, but the image is labelled {platform}{others}",
+        chief.path, chief.machine
+    );
     Finding::failed_if(chief.is_on_path && !chief.often_runs, message)
         .contrast(format!("files for {platform}"), named)
         .at(&chief.path)

@@ -46,7 +46,10 @@ pub const CHECKS: &[Check] = &[
     },
 ];
 
-fn with_tag(case: &Case, judge: impl Fn(&GitFacts, &str, &Fact<GitTag>) -> Finding) -> Vec<Finding> {
+fn with_tag(
+    case: &Case,
+    judge: impl Fn(&GitFacts, &str, &Fact<GitTag>) -> Finding,
+) -> Vec<Finding> {
     vec![match &case.release.git {
         None => Finding::skipped("no git repository was given"),
         Some(git) => git.tag.as_ref().map_or_else(
@@ -66,23 +69,39 @@ fn no_repository() -> Vec<Finding> {
 
 fn tag(case: &Case) -> Vec<Finding> {
     let (rules, release) = (case.rules, case.release);
-    let expects_one =
-        rules.file.is_some() && rules.channel.name == "floating" && rules.channel.git.tag.as_deref() != Some(NONE);
-    if expects_one && !release.images.is_empty() && release.git.as_ref().is_some_and(|git| git.tag.is_none()) {
-        let finding =
-            Finding::unknown("a floating tag takes its version from the label, and this image's label is no version");
-        return vec![finding.remedy("Point it at a release, or give the floating channel `git: {tag: none}`.")];
+    let expects_one = rules.file.is_some()
+        && rules.channel.name == "floating"
+        && rules.channel.git.tag.as_deref() != Some(NONE);
+    if expects_one
+        && !release.images.is_empty()
+        && release.git.as_ref().is_some_and(|git| git.tag.is_none())
+    {
+        let finding = Finding::unknown(
+            "a floating tag takes its version from the label, and this image's label is no version",
+        );
+        return vec![
+            finding
+                .remedy("Point it at a release, or give the floating channel `git: {tag: none}`."),
+        ];
     }
     with_tag(case, |git, name, tag| match (tag, &case.release.revision) {
-        (Err(fault), _) => Finding::of_fault(&fault.clone().about(format!("the git tag {name} in {}", git.repository)))
-            .remedy_if_failed("Push the tag, or set git.tag in the policy."),
+        (Err(fault), _) => Finding::of_fault(
+            &fault
+                .clone()
+                .about(format!("the git tag {name} in {}", git.repository)),
+        )
+        .remedy_if_failed("Push the tag, or set git.tag in the policy."),
         (Ok(tag), Some(merge)) if !merge.value.is_named_by(tag.commit.as_str()) => {
             Finding::failed(format!("the git tag {name} is not the merge commit"))
                 .contrast(&merge.value, &tag.commit)
                 .remedy("Release the tagged commit, or make a new version from the merge commit.")
         }
         (Ok(tag), _) => {
-            let kind = if matches!(tag.object, Ok(Some(_))) { "annotated git tag" } else { "git tag" };
+            let kind = if matches!(tag.object, Ok(Some(_))) {
+                "annotated git tag"
+            } else {
+                "git tag"
+            };
             Finding::passed(format!("the {kind} {name} resolves to {}", tag.commit))
         }
     })
@@ -95,12 +114,14 @@ fn annotated(case: &Case) -> Vec<Finding> {
     if case.release.git.is_none() && case.rules.channel.version != VersionSource::None {
         return no_repository();
     }
-    with_tag(case, |_, name, tag| match tag.clone().and_then(|tag| tag.object) {
-        Ok(Some(_)) => Finding::passed(format!("the git tag {name} is annotated")),
-        Ok(None) => Finding::failed(format!("the git tag {name} is lightweight"))
-            .contrast("an annotated tag", "a lightweight tag")
-            .remedy("Tag releases with `git tag --annotate`."),
-        Err(fault) => Finding::unread(&fault.about(format!("the git tag {name}"))),
+    with_tag(case, |_, name, tag| {
+        match tag.clone().and_then(|tag| tag.object) {
+            Ok(Some(_)) => Finding::passed(format!("the git tag {name} is annotated")),
+            Ok(None) => Finding::failed(format!("the git tag {name} is lightweight"))
+                .contrast("an annotated tag", "a lightweight tag")
+                .remedy("Tag releases with `git tag --annotate`."),
+            Err(fault) => Finding::unread(&fault.about(format!("the git tag {name}"))),
+        }
     })
 }
 
@@ -108,15 +129,22 @@ fn branch(case: &Case) -> Vec<Finding> {
     if case.release.git.is_none() && !case.rules.branches.is_empty() {
         return no_repository();
     }
-    let Some(git) = case.release.git.as_ref().filter(|git| !git.branches.is_empty()) else {
+    let Some(git) = case
+        .release
+        .git
+        .as_ref()
+        .filter(|git| !git.branches.is_empty())
+    else {
         return vec![Finding::skipped("no git repository and branch were given")];
     };
     let commit = list(&git.commit);
     let judge = |(branch, holds): &(String, Fact<bool>)| match holds {
         Ok(true) => Finding::passed(format!("{commit} is on the branch {branch}")),
-        Ok(false) => Finding::failed(format!("the commit {commit} was never merged into {branch}"))
-            .contrast(format!("a commit reachable from {branch}"), &commit)
-            .remedy(format!("Merge the work, and release from {branch}.")),
+        Ok(false) => Finding::failed(format!(
+            "the commit {commit} was never merged into {branch}"
+        ))
+        .contrast(format!("a commit reachable from {branch}"), &commit)
+        .remedy(format!("Merge the work, and release from {branch}.")),
         Err(fault) => Finding::unread(&fault.clone().about(format!("the branch {branch}")))
             .remedy("Check the names of the branch and the repository."),
     };
@@ -124,19 +152,38 @@ fn branch(case: &Case) -> Vec<Finding> {
 }
 
 fn candidate(case: &Case) -> Vec<Finding> {
-    let given = case.release.git.as_ref().and_then(|git| git.candidate.as_ref());
-    let pull_request =
-        case.release.ci.iter().flatten().find_map(|ci| ci.pull_request.as_ref()?.as_ref().ok()?.as_ref());
+    let given = case
+        .release
+        .git
+        .as_ref()
+        .and_then(|git| git.candidate.as_ref());
+    let pull_request = case
+        .release
+        .ci
+        .iter()
+        .flatten()
+        .find_map(|ci| ci.pull_request.as_ref()?.as_ref().ok()?.as_ref());
     vec![match given.or(pull_request.map(|pull| &pull.trees)) {
         None => Finding::skipped("no candidate was given"),
         Some(Err(fault)) => Finding::unread(&fault.clone().about("the candidate")),
-        Some(Ok(Trees { candidate, of_candidate, of_merge })) if of_candidate == of_merge => Finding::passed(format!(
+        Some(Ok(Trees {
+            candidate,
+            of_candidate,
+            of_merge,
+        })) if of_candidate == of_merge => Finding::passed(format!(
             "the candidate {} and the merge commit have the same tree, {of_merge}",
             candidate.short()
         )),
-        Some(Ok(Trees { candidate, of_candidate, of_merge })) => Finding::failed_if(
+        Some(Ok(Trees {
+            candidate,
+            of_candidate,
+            of_merge,
+        })) => Finding::failed_if(
             given.is_some(),
-            format!("the candidate {} has another tree than the merge commit", candidate.short()),
+            format!(
+                "the candidate {} has another tree than the merge commit",
+                candidate.short()
+            ),
         )
         .contrast(of_merge, of_candidate)
         .remedy("Test the merge commit itself, or bring the branch up to date before merging."),

@@ -44,11 +44,21 @@ fn stamp(link: &Link) -> Option<(&Link, &GoBuild)> {
 
 /// The programs of the release's own module, rather than inits and probes that others built.
 fn own_programs<'a>(image: &Image, contents: &'a Contents) -> Vec<(&'a Link, &'a GoBuild)> {
-    let mut programs: Vec<_> = contents.links().filter(|link| !link.is_wrapper).filter_map(stamp).collect();
-    let entrypoint =
-        contents.chains.first().and_then(|chain| stamp(chain.links.last()?)).map(|(_, build)| &build.module);
+    let mut programs: Vec<_> = contents
+        .links()
+        .filter(|link| !link.is_wrapper)
+        .filter_map(stamp)
+        .collect();
+    let entrypoint = contents
+        .chains
+        .first()
+        .and_then(|chain| stamp(chain.links.last()?))
+        .map(|(_, build)| &build.module);
     programs.retain(|(_, build)| {
-        entrypoint.map_or_else(|| is_from_source(image, build) == Some(true), |module| *module == build.module)
+        entrypoint.map_or_else(
+            || is_from_source(image, build) == Some(true),
+            |module| *module == build.module,
+        )
     });
     programs
 }
@@ -56,9 +66,17 @@ fn own_programs<'a>(image: &Image, contents: &'a Contents) -> Vec<(&'a Link, &'a
 /// Whether the module's path is the repository in the source label, where both are on one forge.
 fn is_from_source(image: &Image, build: &GoBuild) -> Option<bool> {
     let repository = |path: &str| {
-        path.trim_end_matches(".git").to_lowercase().split('/').take(3).map(str::to_owned).collect::<Vec<_>>()
+        path.trim_end_matches(".git")
+            .to_lowercase()
+            .split('/')
+            .take(3)
+            .map(str::to_owned)
+            .collect::<Vec<_>>()
     };
-    let (source, module) = (repository(image.label(SOURCE)?.split_once("://")?.1), repository(build.module.as_ref()?));
+    let (source, module) = (
+        repository(image.label(SOURCE)?.split_once("://")?.1),
+        repository(build.module.as_ref()?),
+    );
     (source[0] == module[0]).then_some(source == module)
 }
 
@@ -79,18 +97,23 @@ fn platform(case: &Case) -> Vec<Finding> {
         let wrong = super::start::problems(contents, crate::start::Trouble::Architecture);
         let judge = |(link, build): (&Link, &GoBuild)| {
             let (os, architecture) = (build.setting("GOOS")?, build.setting("GOARCH")?);
-            let built = format!("{} was built by {} for {os}/{architecture}", link.path, build.toolchain);
-            Some(match (os, architecture) == (&image.platform.os, &image.platform.architecture) {
-                true => Finding::passed(built),
-                // One fault, one failure.
-                false if wrong.iter().any(|problem| problem.path == link.path) => {
-                    Finding::skipped(format!("{built}: see binary.architecture"))
-                }
-                false => Finding::failed(built)
-                    .contrast(&image.platform, format!("{os}/{architecture}"))
-                    .at(&link.path)
-                    .remedy("Set GOOS and GOARCH for the platform."),
-            })
+            let built = format!(
+                "{} was built by {} for {os}/{architecture}",
+                link.path, build.toolchain
+            );
+            Some(
+                match (os, architecture) == (&image.platform.os, &image.platform.architecture) {
+                    true => Finding::passed(built),
+                    // One fault, one failure.
+                    false if wrong.iter().any(|problem| problem.path == link.path) => {
+                        Finding::skipped(format!("{built}: see binary.architecture"))
+                    }
+                    false => Finding::failed(built)
+                        .contrast(&image.platform, format!("{os}/{architecture}"))
+                        .at(&link.path)
+                        .remedy("Set GOOS and GOARCH for the platform."),
+                },
+            )
         };
         unless_any(
             contents.links().filter_map(stamp).filter_map(judge),

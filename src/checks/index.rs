@@ -74,31 +74,45 @@ pub const CHECKS: &[Check] = &[
 
 fn read(case: &Case) -> Vec<Finding> {
     let (release, source) = (case.release, &case.release.source);
-    let unreadable = release.attachments.iter().find_map(|attachment| attachment.outcome.as_ref().err());
+    let unreadable = release
+        .attachments
+        .iter()
+        .find_map(|attachment| attachment.outcome.as_ref().err());
     vec![match &release.root {
         Err(fault) if fault.blame == Blame::Broken => {
             Finding::of_fault(&fault.clone().about(source)).remedy("Publish it again.")
         }
-        Err(fault) if fault.blame == Blame::Missing => Finding::unread(&fault.clone().about(source))
-            .remedy("Check the name and the tag, and that publishing has finished."),
+        Err(fault) if fault.blame == Blame::Missing => {
+            Finding::unread(&fault.clone().about(source))
+                .remedy("Check the name and the tag, and that publishing has finished.")
+        }
         Err(fault) => Finding::unread(&fault.clone().about(source)),
-        Ok(root) if !release.images.is_empty() => Finding::passed(format!("{source} is {}", root.digest)),
+        Ok(root) if !release.images.is_empty() => {
+            Finding::passed(format!("{source} is {}", root.digest))
+        }
         Ok(root) => match (root.image(), unreadable) {
             (_, Some(fault)) => Finding::of_fault(&fault.clone().about(source)),
             (Some(manifest), _) if manifest.config.media_type == media::HELM_CONFIG => {
                 Finding::unknown(format!("{source} is a Helm chart"))
                     .remedy("Name the image, and give the chart with --chart.")
             }
-            _ => Finding::failed(format!("{source} holds no container image")).remedy("Publish the image again."),
+            _ => Finding::failed(format!("{source} holds no container image"))
+                .remedy("Publish the image again."),
         },
     }]
 }
 
 fn pin(case: &Case) -> Vec<Finding> {
-    let (Source::Registry(reference), Some(now)) = (&case.release.source, &case.release.pinned_tag) else {
-        return vec![Finding::skipped("the reference does not pin a tag to a digest")];
+    let (Source::Registry(reference), Some(now)) = (&case.release.source, &case.release.pinned_tag)
+    else {
+        return vec![Finding::skipped(
+            "the reference does not pin a tag to a digest",
+        )];
     };
-    let (tag, pinned) = (reference.tag.as_deref().unwrap_or_default(), list(&reference.digest));
+    let (tag, pinned) = (
+        reference.tag.as_deref().unwrap_or_default(),
+        list(&reference.digest),
+    );
     vec![match now {
         Ok(now) if Some(now) == reference.digest.as_ref() => {
             Finding::passed(format!("the tag {tag} still points to {now}"))
@@ -107,7 +121,9 @@ fn pin(case: &Case) -> Vec<Finding> {
             .contrast(pinned, now)
             .remedy("Find out who pushed it again, and verify what it now points to."),
         // With the digest unreadable too, the whole reference may be a slip.
-        Err(fault) if case.release.root.is_err() => Finding::unread(&fault.clone().about(format!("the tag {tag}"))),
+        Err(fault) if case.release.root.is_err() => {
+            Finding::unread(&fault.clone().about(format!("the tag {tag}")))
+        }
         Err(fault) => Finding::of_fault(&fault.clone().about(format!("the pinned tag {tag}")))
             .remedy_if_failed("Find out who removed it."),
     }]
@@ -116,7 +132,9 @@ fn pin(case: &Case) -> Vec<Finding> {
 fn platforms(case: &Case) -> Vec<Finding> {
     let release = case.release;
     if case.rules.platforms.is_empty() || release.root.is_err() {
-        return vec![Finding::skipped("no platform is required, or no image was read")];
+        return vec![Finding::skipped(
+            "no platform is required, or no image was read",
+        )];
     }
     let unread_images = release
         .images
@@ -128,7 +146,9 @@ fn platforms(case: &Case) -> Vec<Finding> {
         .iter()
         .filter(|other| other.entry.platform.is_none())
         .filter_map(|other| other.outcome.as_ref().err());
-    let doubt = unread_images.chain(unread_entries).find(|fault| fault.blame == Blame::Unknown);
+    let doubt = unread_images
+        .chain(unread_entries)
+        .find(|fault| fault.blame == Blame::Unknown);
     let judge = |required: &Platform| {
         match (release.images.iter().any(|image| image.platform == *required), doubt) {
         (true, _) => Finding::passed(format!("{required} is there")),
@@ -138,18 +158,32 @@ fn platforms(case: &Case) -> Vec<Finding> {
             .remedy(format!("Add {required} to the build's platforms. If each is pushed by its own job, the last may have overwritten the tag.")),
     }
     };
-    case.rules.platforms.iter().map(|required| judge(required).on(required)).collect()
+    case.rules
+        .platforms
+        .iter()
+        .map(|required| judge(required).on(required))
+        .collect()
 }
 
 fn duplicates(case: &Case) -> Vec<Finding> {
     let images = &case.release.images;
     let key = |image: &Image| {
-        (image.platform.clone(), image.entry.annotations.contains_key("io.github.containers.compression.zstd"))
+        (
+            image.platform.clone(),
+            image
+                .entry
+                .annotations
+                .contains_key("io.github.containers.compression.zstd"),
+        )
     };
-    let repeats =
-        images.iter().enumerate().filter(|(_, image)| image.platform.is_stated() && image.platform.os != "windows");
+    let repeats = images
+        .iter()
+        .enumerate()
+        .filter(|(_, image)| image.platform.is_stated() && image.platform.os != "windows");
     let repeats = repeats.filter_map(|(place, image)| {
-        let first = images[..place].iter().find(|earlier| key(earlier) == key(image))?;
+        let first = images[..place]
+            .iter()
+            .find(|earlier| key(earlier) == key(image))?;
         let finding = Finding::failed(format!("{} is listed twice", image.platform));
         let found = format!("{} and {}", first.entry.digest, image.entry.digest);
         Some(
@@ -159,21 +193,37 @@ fn duplicates(case: &Case) -> Vec<Finding> {
                 .remedy("Build the index afresh, rather than appending to an old one."),
         )
     });
-    if images.is_empty() { Vec::new() } else { unless_any(repeats, Finding::passed("each platform is listed once")) }
+    if images.is_empty() {
+        Vec::new()
+    } else {
+        unless_any(repeats, Finding::passed("each platform is listed once"))
+    }
 }
 
 fn config(case: &Case) -> Vec<Finding> {
-    let posing =
-        case.release.attachments.iter().filter(|other| {
-            other.outcome.is_ok() && !other.entry.is_attestation() && other.entry.artifact_type.is_none()
-        });
+    let posing = case.release.attachments.iter().filter(|other| {
+        other.outcome.is_ok()
+            && !other.entry.is_attestation()
+            && other.entry.artifact_type.is_none()
+    });
     let posing = posing.filter_map(|other| {
         let platform = other.entry.platform.as_ref().filter(|platform| {
-            platform.is_linux() && case.release.images.iter().all(|image| image.platform != **platform)
+            platform.is_linux()
+                && case
+                    .release
+                    .images
+                    .iter()
+                    .all(|image| image.platform != **platform)
         })?;
-        let finding =
-            Finding::failed(format!("the index lists {platform}, but what it points to is not a container image"));
-        Some(finding.on(platform).in_manifest(&other.entry.digest).remedy("Publish that platform again."))
+        let finding = Finding::failed(format!(
+            "the index lists {platform}, but what it points to is not a container image"
+        ));
+        Some(
+            finding
+                .on(platform)
+                .in_manifest(&other.entry.digest)
+                .remedy("Publish that platform again."),
+        )
     });
     let images = case.each_image(|image| {
         let (listed, config) = match &image.config {
@@ -181,24 +231,29 @@ fn config(case: &Case) -> Vec<Finding> {
             Err(fault) => return [Finding::unread(fault)],
         };
         let stated = &config.platform;
-        let is_same_machine = (&listed.os, &listed.architecture) == (&stated.os, &stated.architecture);
+        let is_same_machine =
+            (&listed.os, &listed.architecture) == (&stated.os, &stated.architecture);
         [match () {
-            () if !stated.is_stated() => {
-                Finding::failed("the config names no platform").remedy("Set its os and architecture.")
-            }
+            () if !stated.is_stated() => Finding::failed("the config names no platform")
+                .remedy("Set its os and architecture."),
             () if is_same_machine && (listed == stated || !config.states_variant) => {
                 Finding::passed(format!("the config says {listed} too"))
             }
-            () => Finding::failed(format!("the index lists it as {listed}, but its config says {stated}"))
-                .contrast(listed, stated)
-                .remedy(format!("Build it with --platform {listed}, rather than relabelling it in the index.")),
+            () => Finding::failed(format!(
+                "the index lists it as {listed}, but its config says {stated}"
+            ))
+            .contrast(listed, stated)
+            .remedy(format!(
+                "Build it with --platform {listed}, rather than relabelling it in the index."
+            )),
         }]
     });
     images.into_iter().chain(posing).collect()
 }
 
 fn blobs(case: &Case) -> Vec<Finding> {
-    const REMEDY: &str = "Publish the release again, and keep clean-up jobs away from untagged manifests.";
+    const REMEDY: &str =
+        "Publish the release again, and keep clean-up jobs away from untagged manifests.";
     let images = case.each_image(|image| {
         let config = image.config.as_ref();
         let mut findings: Vec<Finding> = config.err().map(Finding::of_fault).into_iter().collect();
@@ -210,10 +265,16 @@ fn blobs(case: &Case) -> Vec<Finding> {
             );
         }
         for (place, layer) in image.layers.iter().enumerate() {
-            let finding = match (&layer.diff_id, diff_ids.and_then(|diff_ids| diff_ids.get(place))) {
+            let finding = match (
+                &layer.diff_id,
+                diff_ids.and_then(|diff_ids| diff_ids.get(place)),
+            ) {
                 (Err(fault), _) => Finding::of_fault(fault),
                 (Ok(Some(found)), Some(listed)) if found.algorithm() != listed.algorithm() => {
-                    Finding::unknown(format!("the diff ID of layer {} is not a sha256 one", layer.blob.digest.short()))
+                    Finding::unknown(format!(
+                        "the diff ID of layer {} is not a sha256 one",
+                        layer.blob.digest.short()
+                    ))
                 }
                 (Ok(Some(found)), Some(listed)) if found != listed => Finding::failed(format!(
                     "layer {} does not unpack to the diff ID in the config",
@@ -224,19 +285,42 @@ fn blobs(case: &Case) -> Vec<Finding> {
             };
             findings.push(finding.in_layer(&layer.blob.digest));
         }
-        let fetched = image.layers.iter().filter(|layer| !layer.blob.is_foreign() || image.contents.is_some()).count();
-        let whole = Finding::passed(format!("the manifest, the config and {} are whole", count(fetched, "layer")));
-        unless_any(findings.into_iter().map(|finding| finding.remedy_if_failed(REMEDY)), whole)
+        let fetched = image
+            .layers
+            .iter()
+            .filter(|layer| !layer.blob.is_foreign() || image.contents.is_some())
+            .count();
+        let whole = Finding::passed(format!(
+            "the manifest, the config and {} are whole",
+            count(fetched, "layer")
+        ));
+        unless_any(
+            findings
+                .into_iter()
+                .map(|finding| finding.remedy_if_failed(REMEDY)),
+            whole,
+        )
     });
-    let attachments = case.release.attachments.iter().filter(|_| !case.release.images.is_empty()).map(|attachment| {
-        let kind = if attachment.entry.is_attestation() { "the attestation" } else { "the entry" };
-        let name = format!("{kind} {}", attachment.entry.digest.short());
-        let finding = match &attachment.outcome {
-            Ok(()) => Finding::passed(format!("{name} is whole")),
-            Err(fault) => Finding::of_fault(&fault.clone().about(name)).remedy_if_failed(REMEDY),
-        };
-        finding.in_manifest(&attachment.entry.digest)
-    });
+    let attachments = case
+        .release
+        .attachments
+        .iter()
+        .filter(|_| !case.release.images.is_empty())
+        .map(|attachment| {
+            let kind = if attachment.entry.is_attestation() {
+                "the attestation"
+            } else {
+                "the entry"
+            };
+            let name = format!("{kind} {}", attachment.entry.digest.short());
+            let finding = match &attachment.outcome {
+                Ok(()) => Finding::passed(format!("{name} is whole")),
+                Err(fault) => {
+                    Finding::of_fault(&fault.clone().about(name)).remedy_if_failed(REMEDY)
+                }
+            };
+            finding.in_manifest(&attachment.entry.digest)
+        });
     images.into_iter().chain(attachments).collect()
 }
 
@@ -244,9 +328,11 @@ fn unpack(case: &Case) -> Vec<Finding> {
     case.each_contents(|image, contents| {
         vec![match &contents.rootfs.defect {
             None => Finding::passed("the layers stack cleanly"),
-            Some(defect) => Finding::failed(format!("a layer cannot be unpacked: {}", defect.message))
-                .in_layer(list(image.layer_digest(defect.layer)))
-                .remedy("Rebuild the layer so that it stands alone."),
+            Some(defect) => {
+                Finding::failed(format!("a layer cannot be unpacked: {}", defect.message))
+                    .in_layer(list(image.layer_digest(defect.layer)))
+                    .remedy("Rebuild the layer so that it stands alone.")
+            }
         }]
     })
 }

@@ -58,10 +58,19 @@ pub const CHECKS: &[Check] = &[
 
 /// An image's label, or its annotation if the release has no such label at all, as when ko builds it.
 fn claimed<'a>(case: &'a Case, image: &'a Image, name: &str) -> Option<&'a str> {
-    if case.release.images.iter().any(|image| image.label(name).is_some()) {
+    if case
+        .release
+        .images
+        .iter()
+        .any(|image| image.label(name).is_some())
+    {
         return image.label(name);
     }
-    let documents = image.manifest.iter().chain(&case.release.indexes).map(|document| &document.annotations);
+    let documents = image
+        .manifest
+        .iter()
+        .chain(&case.release.indexes)
+        .map(|document| &document.annotations);
     [&image.entry.annotations]
         .into_iter()
         .chain(documents)
@@ -71,26 +80,35 @@ fn claimed<'a>(case: &'a Case, image: &'a Image, name: &str) -> Option<&'a str> 
 
 fn each_label(case: &Case, name: &str, judge: impl Fn(Option<String>) -> Finding) -> Vec<Finding> {
     case.each_image(|image| match &image.config {
-        Ok(_) => [judge(claimed(case, image, name).map(|value| clip(value, 200)))],
+        Ok(_) => [judge(
+            claimed(case, image, name).map(|value| clip(value, 200)),
+        )],
         Err(fault) => [Finding::unread(fault)],
     })
 }
 
 fn revision(case: &Case) -> Vec<Finding> {
     let Some(expected) = &case.release.revision else {
-        return vec![match case.release.git.as_ref().and_then(|git| git.tag.as_ref()) {
-            Some((name, Err(fault))) => Finding::unread(&fault.clone().about(format!("the git tag {name}"))),
-            _ => Finding::skipped("no merge commit is known: give --revision or --git-repo"),
-        }];
+        return vec![
+            match case.release.git.as_ref().and_then(|git| git.tag.as_ref()) {
+                Some((name, Err(fault))) => {
+                    Finding::unread(&fault.clone().about(format!("the git tag {name}")))
+                }
+                _ => Finding::skipped("no merge commit is known: give --revision or --git-repo"),
+            },
+        ];
     };
     let wanted = format!("{} (from {})", expected.value, expected.origin);
     each_label(case, REVISION, |label| match label {
-        Some(label) if expected.value.is_named_by(&label) => Finding::passed(format!("the revision label is {label}")),
-        Some(label) => {
-            Finding::failed(format!("the revision label is {label}, not the merge commit {}", expected.value.short()))
-                .contrast(&wanted, label)
-                .remedy("Build from the merge commit, and set the label in that build.")
+        Some(label) if expected.value.is_named_by(&label) => {
+            Finding::passed(format!("the revision label is {label}"))
         }
+        Some(label) => Finding::failed(format!(
+            "the revision label is {label}, not the merge commit {}",
+            expected.value.short()
+        ))
+        .contrast(&wanted, label)
+        .remedy("Build from the merge commit, and set the label in that build."),
         None => Finding::failed("there is no revision label")
             .contrast(&wanted, "nothing")
             .remedy(format!("Set {REVISION} when building.")),
@@ -99,14 +117,20 @@ fn revision(case: &Case) -> Vec<Finding> {
 
 fn version_label(case: &Case) -> Vec<Finding> {
     let Some(expected) = &case.rules.version else {
-        return vec![Finding::skipped("the tag spells no version, and none was given with --expect-version")];
+        return vec![Finding::skipped(
+            "the tag spells no version, and none was given with --expect-version",
+        )];
     };
-    let (value, wanted) = (&expected.value, format!("{} (from {})", expected.value, expected.origin));
+    let (value, wanted) = (
+        &expected.value,
+        format!("{} (from {})", expected.value, expected.origin),
+    );
     let must_exist = case.rules.asserted.version.is_some() || case.rules.file.is_some();
     each_label(case, VERSION, |label| match label {
         Some(label)
             if version::same(&label, value)
-                || (case.rules.asserted.version.is_none() && version::is_flavour_of(value, &label)) =>
+                || (case.rules.asserted.version.is_none()
+                    && version::is_flavour_of(value, &label)) =>
         {
             Finding::passed(format!("the version label is {label}"))
         }
@@ -115,7 +139,9 @@ fn version_label(case: &Case) -> Vec<Finding> {
             format!("the version label is {label}, but the release is {value}"),
         )
         .contrast(&wanted, label)
-        .remedy(format!("Set {VERSION} when building; without that, the base image's is inherited.")),
+        .remedy(format!(
+            "Set {VERSION} when building; without that, the base image's is inherited."
+        )),
         None if !expected.is_asserted => Finding::skipped("there is no version label"),
         None => Finding::failed_if(must_exist, "there is no version label")
             .contrast(&wanted, "nothing")
@@ -125,20 +151,33 @@ fn version_label(case: &Case) -> Vec<Finding> {
 
 fn tag(case: &Case) -> Vec<Finding> {
     let (rules, finals) = (case.rules, &case.rules.asserted.final_names);
-    let Some((release, parsed)) =
-        case.release.version.as_ref().and_then(|claim| Some((claim, version::parse(&claim.value)?)))
+    let Some((release, parsed)) = case
+        .release
+        .version
+        .as_ref()
+        .and_then(|claim| Some((claim, version::parse(&claim.value)?)))
     else {
         return Vec::new();
     };
-    let own = case.release.source.tag().map(|tag| (tag, !finals.is_empty()));
-    let tags = finals.iter().filter_map(|name| Some((name.tag.clone()?, false))).chain(own);
+    let own = case
+        .release
+        .source
+        .tag()
+        .map(|tag| (tag, !finals.is_empty()));
+    let tags = finals
+        .iter()
+        .filter_map(|name| Some((name.tag.clone()?, false)))
+        .chain(own);
     let judge = |(tag, is_candidate): (String, bool)| {
         let fits = match (version::parse(&tag), version::series(&tag)) {
             _ if release.origin == format!("the tag {tag}") => return None,
             (Some(spelt), _) if is_candidate => {
-                (spelt.major, spelt.minor, spelt.patch) == (parsed.major, parsed.minor, parsed.patch)
+                (spelt.major, spelt.minor, spelt.patch)
+                    == (parsed.major, parsed.minor, parsed.patch)
             }
-            (Some(_), _) => version::same(&tag, &release.value) || version::is_flavour_of(&tag, &release.value),
+            (Some(_), _) => {
+                version::same(&tag, &release.value) || version::is_flavour_of(&tag, &release.value)
+            }
             // A candidate's tag may be any number, such as a run's.
             (None, Some(series)) if !is_candidate => version::is_in_series(&parsed, &series),
             _ => return None,
@@ -146,11 +185,15 @@ fn tag(case: &Case) -> Vec<Finding> {
         let is_certain = release.is_asserted || rules.file.is_some() || !finals.is_empty();
         Some(match fits {
             true => Finding::passed(format!("the tag {tag} fits the version {}", release.value)),
-            false => {
-                Finding::failed_if(is_certain, format!("the tag {tag} does not fit the version {}", release.value))
-                    .contrast(format!("a tag for {} (from {})", release.value, release.origin), tag)
-                    .remedy("Point the tag at a release of its own version.")
-            }
+            false => Finding::failed_if(
+                is_certain,
+                format!("the tag {tag} does not fit the version {}", release.value),
+            )
+            .contrast(
+                format!("a tag for {} (from {})", release.value, release.origin),
+                tag,
+            )
+            .remedy("Point the tag at a release of its own version."),
         })
     };
     tags.filter_map(judge).collect()
@@ -160,19 +203,29 @@ fn agree(case: &Case) -> Vec<Finding> {
     let release = case.release;
     let judge = |name: &str, noun: &str, is_same: &dyn Fn(&str, &str) -> bool| {
         let mut places: BTreeMap<&str, Vec<String>> = BTreeMap::new();
-        let indexes = release
-            .indexes
-            .iter()
-            .map(|index| (index.annotations.get(name).map(String::as_str), "the index's annotation".to_owned()));
+        let indexes = release.indexes.iter().map(|index| {
+            (
+                index.annotations.get(name).map(String::as_str),
+                "the index's annotation".to_owned(),
+            )
+        });
         let images = release.images.iter().flat_map(|image| {
-            let annotations =
-                image.manifest.iter().map(|document| &document.annotations).chain([&image.entry.annotations]);
-            let annotations = annotations
-                .map(|all| (all.get(name).map(String::as_str), format!("the annotation of {}", image.platform)));
+            let annotations = image
+                .manifest
+                .iter()
+                .map(|document| &document.annotations)
+                .chain([&image.entry.annotations]);
+            let annotations = annotations.map(|all| {
+                (
+                    all.get(name).map(String::as_str),
+                    format!("the annotation of {}", image.platform),
+                )
+            });
             annotations.chain([(image.label(name), image.platform.to_string())])
         });
-        for (value, place) in
-            indexes.chain(images).filter_map(|(value, place)| Some((value.filter(|value| !value.is_empty())?, place)))
+        for (value, place) in indexes
+            .chain(images)
+            .filter_map(|(value, place)| Some((value.filter(|value| !value.is_empty())?, place)))
         {
             places.entry(value).or_default().push(place);
         }
@@ -181,7 +234,10 @@ fn agree(case: &Case) -> Vec<Finding> {
             .map(|(value, places)| format!("{} in {}", clip(value, 100), list(places)))
             .collect::<Vec<_>>()
             .join("; ");
-        let is_labelled = release.images.iter().any(|image| image.label(name).is_some());
+        let is_labelled = release
+            .images
+            .iter()
+            .any(|image| image.label(name).is_some());
         let bare = list(
             release
                 .images
@@ -194,19 +250,30 @@ fn agree(case: &Case) -> Vec<Finding> {
             () if !places.keys().all(|a| places.keys().all(|b| is_same(a, b))) => {
                 Finding::failed(format!("the release states more than one {noun}"))
             }
-            () if !bare.is_empty() => {
-                Finding::warned(format!("{bare} has no {noun} label, though other platforms have"))
+            () if !bare.is_empty() => Finding::warned(format!(
+                "{bare} has no {noun} label, though other platforms have"
+            )),
+            () => {
+                return Some(Finding::passed(format!(
+                    "the {noun} is the same throughout"
+                )));
             }
-            () => return Some(Finding::passed(format!("the {noun} is the same throughout"))),
         };
         Some(
-            finding
-                .contrast(format!("one {noun}"), found)
-                .remedy("Build all platforms from one commit, with the same labels and annotations."),
+            finding.contrast(format!("one {noun}"), found).remedy(
+                "Build all platforms from one commit, with the same labels and annotations.",
+            ),
         )
     };
-    let same_commit = |a: &str, b: &str| a == b || a.parse::<Commit>().is_ok_and(|commit| commit.is_named_by(b));
-    judge(REVISION, "revision", &same_commit).into_iter().chain(judge(VERSION, "version", &version::same)).collect()
+    let same_commit = |a: &str, b: &str| {
+        a == b
+            || a.parse::<Commit>()
+                .is_ok_and(|commit| commit.is_named_by(b))
+    };
+    judge(REVISION, "revision", &same_commit)
+        .into_iter()
+        .chain(judge(VERSION, "version", &version::same))
+        .collect()
 }
 
 fn required(case: &Case) -> Vec<Finding> {
@@ -224,13 +291,22 @@ fn required(case: &Case) -> Vec<Finding> {
                 Ok(pattern) => (pattern, config.label(name)),
                 Err(fault) => return Some(Finding::unread(&fault)),
             };
-            let message =
-                format!("the label {name} {}", if found.is_some() { "has another value" } else { "is missing" });
+            let message = format!(
+                "the label {name} {}",
+                if found.is_some() {
+                    "has another value"
+                } else {
+                    "is missing"
+                }
+            );
             let finding = Finding::failed(message)
                 .contrast(&pattern, clip(found.unwrap_or("nothing"), 200))
                 .remedy("Set it when building.");
             (!found.is_some_and(|found| glob(&pattern, found))).then_some(finding)
         });
-        unless_any(wrong, Finding::passed(format!("it has {}", list(wanted.keys()))))
+        unless_any(
+            wrong,
+            Finding::passed(format!("it has {}", list(wanted.keys()))),
+        )
     })
 }

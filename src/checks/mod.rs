@@ -63,22 +63,39 @@ pub fn all() -> impl Iterator<Item = &'static Check> {
 
 /// The ids that a policy may set a level for, or waive.
 pub fn adjustable_ids() -> Vec<&'static str> {
-    all().map(|check| check.id).filter(|id| others::FIXED.iter().all(|fixed| fixed.id != *id)).collect()
+    all()
+        .map(|check| check.id)
+        .filter(|id| others::FIXED.iter().all(|fixed| fixed.id != *id))
+        .collect()
 }
 
 /// The results of every check, before the policy's levels and waivers.
 pub fn run(release: &Release, rules: &Rules) -> Vec<Finding> {
     let case = Case { release, rules };
     let results = |check: &Check| match (check.run?(&case), release.images.is_empty()) {
-        (none, true) if none.is_empty() => Some(vec![Finding::skipped("no image was read").by(check.id)]),
-        (none, false) if none.is_empty() => {
-            Some(vec![Finding::skipped("there is nothing for it to check").by(check.id)])
+        (none, true) if none.is_empty() => {
+            Some(vec![Finding::skipped("no image was read").by(check.id)])
         }
-        (findings, _) => Some(findings.into_iter().map(|finding| finding.by(check.id)).collect()),
+        (none, false) if none.is_empty() => Some(vec![
+            Finding::skipped("there is nothing for it to check").by(check.id),
+        ]),
+        (findings, _) => Some(
+            findings
+                .into_iter()
+                .map(|finding| finding.by(check.id))
+                .collect(),
+        ),
     };
     // A reference that is not found may be a slip, and then so is every git tag or chart that was derived from it.
-    let is_absent = release.root.as_ref().is_err_and(|fault| fault.blame == Blame::Missing);
-    all().filter(|check| !is_absent || check.id.starts_with("index.")).filter_map(results).flatten().collect()
+    let is_absent = release
+        .root
+        .as_ref()
+        .is_err_and(|fault| fault.blame == Blame::Missing);
+    all()
+        .filter(|check| !is_absent || check.id.starts_with("index."))
+        .filter_map(results)
+        .flatten()
+        .collect()
 }
 
 struct Case<'a> {
@@ -87,9 +104,13 @@ struct Case<'a> {
 }
 
 impl Case<'_> {
-    fn each_image<F: IntoIterator<Item = Finding>>(&self, judge: impl Fn(&Image) -> F) -> Vec<Finding> {
+    fn each_image<F: IntoIterator<Item = Finding>>(
+        &self,
+        judge: impl Fn(&Image) -> F,
+    ) -> Vec<Finding> {
         let stamped = |image: &Image| {
-            let stamp = |finding: Finding| finding.on(&image.platform).in_manifest(&image.entry.digest);
+            let stamp =
+                |finding: Finding| finding.on(&image.platform).in_manifest(&image.entry.digest);
             judge(image).into_iter().map(stamp).collect::<Vec<_>>()
         };
         self.release.images.iter().flat_map(stamped).collect()
@@ -97,7 +118,10 @@ impl Case<'_> {
 
     fn each_contents(&self, judge: impl Fn(&Image, &Contents) -> Vec<Finding>) -> Vec<Finding> {
         self.each_image(|image| match &image.contents {
-            None => vec![Finding::skipped(format!("{} images are not inspected", image.platform.os))],
+            None => vec![Finding::skipped(format!(
+                "{} images are not inspected",
+                image.platform.os
+            ))],
             Some(Err(fault)) => vec![Finding::unread(fault)],
             Some(Ok(contents)) => judge(image, contents),
         })

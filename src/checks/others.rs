@@ -2,8 +2,20 @@
 
 use super::Check;
 
-const fn record(id: &'static str, title: &'static str, about: &'static str, blind: &'static str) -> Check {
-    Check { id, title, about, blind, gap: "", run: None }
+const fn record(
+    id: &'static str,
+    title: &'static str,
+    about: &'static str,
+    blind: &'static str,
+) -> Check {
+    Check {
+        id,
+        title,
+        about,
+        blind,
+        gap: "",
+        run: None,
+    }
 }
 
 pub const WAIVERS: &str = "policy.waivers";

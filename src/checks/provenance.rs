@@ -26,24 +26,37 @@ pub const CHECKS: &[Check] = &[
     },
 ];
 
-fn each_provenance(case: &Case, judge: impl Fn(&Image, &Provenance) -> Option<Finding>) -> Vec<Finding> {
+fn each_provenance(
+    case: &Case,
+    judge: impl Fn(&Image, &Provenance) -> Option<Finding>,
+) -> Vec<Finding> {
     case.each_image(|image| {
         let unread = case
             .release
             .attachments_of(image)
             .filter_map(|attachment| attachment.outcome.as_ref().err())
             .map(Finding::unread);
-        let read = case.release.provenance_of(image).filter_map(|provenance| match provenance {
-            Ok(provenance) => judge(image, provenance),
-            Err(fault) => Some(Finding::of_fault(&fault.clone().about("its provenance")).remedy("Build it again.")),
-        });
-        unless_any(unread.chain(read), Finding::skipped("it has no provenance that says"))
+        let read = case
+            .release
+            .provenance_of(image)
+            .filter_map(|provenance| match provenance {
+                Ok(provenance) => judge(image, provenance),
+                Err(fault) => Some(
+                    Finding::of_fault(&fault.clone().about("its provenance"))
+                        .remedy("Build it again."),
+                ),
+            });
+        unless_any(
+            unread.chain(read),
+            Finding::skipped("it has no provenance that says"),
+        )
     })
 }
 
 fn subject(case: &Case) -> Vec<Finding> {
     let release = case.release;
-    let attached = each_provenance(case, |image, provenance| match &provenance.subjects[..] {
+    let attached = each_provenance(case, |image, provenance| {
+        match &provenance.subjects[..] {
         // BuildKit names no subject for an image that it did not push.
         [] => None,
         subjects if subjects.contains(&image.entry.digest) => {
@@ -54,10 +67,18 @@ fn subject(case: &Case) -> Vec<Finding> {
                 .contrast(&image.entry.digest, list(subjects))
                 .remedy("Publish the image as it was built. Changing it afterwards leaves its provenance behind."),
         ),
+    }
     });
-    let is_listed = |digest| release.images.iter().any(|image| Some(&image.entry.digest) == Option::as_ref(&digest));
+    let is_listed = |digest| {
+        release
+            .images
+            .iter()
+            .any(|image| Some(&image.entry.digest) == Option::as_ref(&digest))
+    };
     let orphans = release.attachments.iter().filter(|other| {
-        !other.provenance.is_empty() && other.entry.is_attestation() && !is_listed(other.entry.attested())
+        !other.provenance.is_empty()
+            && other.entry.is_attestation()
+            && !is_listed(other.entry.attested())
     });
     let orphans = orphans.map(|orphan| {
         Finding::failed("the index holds provenance for a manifest that it does not list")
@@ -70,25 +91,46 @@ fn subject(case: &Case) -> Vec<Finding> {
 
 fn revision(case: &Case) -> Vec<Finding> {
     // Given an annotated tag as its context, BuildKit records the tag's own object.
-    let tag = case.release.git.as_ref().and_then(|git| git.tag.as_ref()?.1.as_ref().ok());
+    let tag = case
+        .release
+        .git
+        .as_ref()
+        .and_then(|git| git.tag.as_ref()?.1.as_ref().ok());
     each_provenance(case, |image, provenance| {
-        let (expected, found) = (expected_commit(case, image)?, provenance.revision.as_deref()?);
-        let (commit, is_dirty) = found.strip_suffix("-dirty").map_or((found, false), |commit| (commit, true));
+        let (expected, found) = (
+            expected_commit(case, image)?,
+            provenance.revision.as_deref()?,
+        );
+        let (commit, is_dirty) = found
+            .strip_suffix("-dirty")
+            .map_or((found, false), |commit| (commit, true));
         let is_tag_object = tag.is_some_and(|tag| {
             expected.value.is_named_by(tag.commit.as_str())
-                && tag.object.iter().flatten().any(|object| object.is_named_by(commit))
+                && tag
+                    .object
+                    .iter()
+                    .flatten()
+                    .any(|object| object.is_named_by(commit))
         });
         let finding = match expected.value.is_named_by(commit) || is_tag_object {
-            true if !is_dirty => return Some(Finding::passed(format!("the provenance names {found}"))),
+            true if !is_dirty => {
+                return Some(Finding::passed(format!("the provenance names {found}")));
+            }
             true => Finding::warned("the provenance says that the tree was dirty"),
             false => Finding::failed_if(
                 expected.is_asserted,
-                format!("the provenance names {found}, not {}", expected.value.short()),
+                format!(
+                    "the provenance names {found}, not {}",
+                    expected.value.short()
+                ),
             ),
         };
         Some(
             finding
-                .contrast(format!("{} (from {})", expected.value, expected.origin), found)
+                .contrast(
+                    format!("{} (from {})", expected.value, expected.origin),
+                    found,
+                )
                 .remedy("Build from a clean checkout of the merge commit."),
         )
     })

@@ -13,17 +13,38 @@ pub(super) const TURNED_OFF: &str = "the policy turns it off";
 /// Nothing but `off` changes an unknown result: a waiver excuses what was seen, not what was never read.
 pub fn settle(results: Vec<Finding>, rules: &Rules, today: Date) -> Vec<Finding> {
     let is_for_this_tag = |waiver: &&Waiver| {
-        waiver.tags.is_empty() || waiver.tags.iter().any(|pattern| rules.tag.iter().any(|tag| glob(pattern, tag)))
+        waiver.tags.is_empty()
+            || waiver
+                .tags
+                .iter()
+                .any(|pattern| rules.tag.iter().any(|tag| glob(pattern, tag)))
     };
-    let waivers: Vec<&Waiver> = rules.policy.waivers.iter().filter(is_for_this_tag).collect();
-    let expiry = |waiver: &Waiver| waiver.expires.as_ref().map(|day| day.0).filter(|day| *day < today);
+    let waivers: Vec<&Waiver> = rules
+        .policy
+        .waivers
+        .iter()
+        .filter(is_for_this_tag)
+        .collect();
+    let expiry = |waiver: &Waiver| {
+        waiver
+            .expires
+            .as_ref()
+            .map(|day| day.0)
+            .filter(|day| *day < today)
+    };
     let complaint = |waiver: &&Waiver| {
-        let mut of_check = results.iter().filter(|finding| finding.check == waiver.check);
+        let mut of_check = results
+            .iter()
+            .filter(|finding| finding.check == waiver.check);
         let finding = match expiry(waiver) {
-            Some(day) => Finding::warned(format!("the waiver of {} expired on {day}", waiver.check))
-                .remedy("Mend the cause, or renew the waiver."),
+            Some(day) => {
+                Finding::warned(format!("the waiver of {} expired on {day}", waiver.check))
+                    .remedy("Mend the cause, or renew the waiver.")
+            }
             None if of_check.clone().next().is_none() => return None,
-            None if of_check.any(|finding| covers(waiver, finding) || finding.outcome == Outcome::Unknown) => {
+            None if of_check
+                .any(|finding| covers(waiver, finding) || finding.outcome == Outcome::Unknown) =>
+            {
                 return None;
             }
             None => Finding::warned(format!("the waiver of {} is unused", waiver.check))
@@ -38,12 +59,24 @@ pub fn settle(results: Vec<Finding>, rules: &Rules, today: Date) -> Vec<Finding>
 
     let mut settled: Vec<Finding> = Vec::new();
     for mut finding in results.into_iter().chain(complaints) {
-        let level = rules.level(&finding.check).filter(|_| FIXED.iter().all(|check| check.id != finding.check));
-        let waiver = waivers.iter().find(|waiver| expiry(waiver).is_none() && covers(waiver, &finding));
+        let level = rules
+            .level(&finding.check)
+            .filter(|_| FIXED.iter().all(|check| check.id != finding.check));
+        let waiver = waivers
+            .iter()
+            .find(|waiver| expiry(waiver).is_none() && covers(waiver, &finding));
         match (level, waiver, finding.outcome) {
-            (Some(Level::Off), ..) if settled.last().is_some_and(|last| last.check == finding.check) => continue,
+            (Some(Level::Off), ..)
+                if settled
+                    .last()
+                    .is_some_and(|last| last.check == finding.check) =>
+            {
+                continue;
+            }
             (Some(Level::Off), ..) => finding = Finding::skipped(TURNED_OFF).by(&finding.check),
-            (_, Some(waiver), _) => (finding.outcome, finding.waiver) = (Outcome::Waived, Some(waiver.reason.clone())),
+            (_, Some(waiver), _) => {
+                (finding.outcome, finding.waiver) = (Outcome::Waived, Some(waiver.reason.clone()))
+            }
             (Some(Level::Fail), None, Outcome::Warned) => finding.outcome = Outcome::Failed,
             (Some(Level::Warn), None, Outcome::Failed) => finding.outcome = Outcome::Warned,
             _ => {}
@@ -56,6 +89,14 @@ pub fn settle(results: Vec<Finding>, rules: &Rules, today: Date) -> Vec<Finding>
 fn covers(waiver: &Waiver, finding: &Finding) -> bool {
     waiver.check == finding.check
         && matches!(finding.outcome, Outcome::Failed | Outcome::Warned)
-        && waiver.platform.as_ref().is_none_or(|platform| Some(platform.0.to_string()) == finding.platform)
-        && waiver.path.as_ref().is_none_or(|pattern| finding.path.as_ref().is_some_and(|path| glob(pattern, path)))
+        && waiver
+            .platform
+            .as_ref()
+            .is_none_or(|platform| Some(platform.0.to_string()) == finding.platform)
+        && waiver.path.as_ref().is_none_or(|pattern| {
+            finding
+                .path
+                .as_ref()
+                .is_some_and(|path| glob(pattern, path))
+        })
 }

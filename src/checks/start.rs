@@ -53,16 +53,28 @@ pub(super) fn finding(problem: &Problem, image: &Image) -> Finding {
         Certainty::Suspected => Outcome::Warned,
         Certainty::Unread => Outcome::Unknown,
     };
-    let mut finding = Finding::new(outcome, &problem.message).at(&problem.path).remedy(&problem.remedy);
+    let mut finding = Finding::new(outcome, &problem.message)
+        .at(&problem.path)
+        .remedy(&problem.remedy);
     if let Some((expected, found)) = &problem.contrast {
         finding = finding.contrast(expected, found);
     }
-    Finding { layer: problem.layer.and_then(|layer| image.layer_digest(layer)).map(ToString::to_string), ..finding }
+    Finding {
+        layer: problem
+            .layer
+            .and_then(|layer| image.layer_digest(layer))
+            .map(ToString::to_string),
+        ..finding
+    }
 }
 
 pub(super) fn problems(contents: &Contents, trouble: Trouble) -> Vec<&Problem> {
     let mut problems: Vec<&Problem> = Vec::new();
-    for problem in contents.chains.iter().flat_map(|chain| &chain.problems).filter(|problem| problem.trouble == trouble)
+    for problem in contents
+        .chains
+        .iter()
+        .flat_map(|chain| &chain.problems)
+        .filter(|problem| problem.trouble == trouble)
     {
         problems.extend(Some(problem).filter(|problem| !problems.contains(problem)));
     }
@@ -70,10 +82,16 @@ pub(super) fn problems(contents: &Contents, trouble: Trouble) -> Vec<&Problem> {
 }
 
 /// The problems of one kind on each platform, or else what `otherwise` says.
-pub(super) fn judge(case: &Case, trouble: Trouble, otherwise: impl Fn(&Image, &Contents) -> Finding) -> Vec<Finding> {
+pub(super) fn judge(
+    case: &Case,
+    trouble: Trouble,
+    otherwise: impl Fn(&Image, &Contents) -> Finding,
+) -> Vec<Finding> {
     case.each_contents(|image, contents| {
         unless_any(
-            problems(contents, trouble).into_iter().map(|problem| finding(problem, image)),
+            problems(contents, trouble)
+                .into_iter()
+                .map(|problem| finding(problem, image)),
             otherwise(image, contents),
         )
     })
@@ -81,7 +99,11 @@ pub(super) fn judge(case: &Case, trouble: Trouble, otherwise: impl Fn(&Image, &C
 
 /// Passes only if the chain got far enough for there to be something to judge.
 pub(super) fn passed_if(is_judged: bool, message: String) -> Finding {
-    if is_judged { Finding::passed(message) } else { Finding::skipped("no program was reached that this applies to") }
+    if is_judged {
+        Finding::passed(message)
+    } else {
+        Finding::skipped("no program was reached that this applies to")
+    }
 }
 
 fn paths(contents: &Contents) -> String {
@@ -101,15 +123,24 @@ fn command(case: &Case) -> Vec<Finding> {
 }
 
 fn user(case: &Case) -> Vec<Finding> {
-    judge(case, Trouble::User, |image, _| match image.config.as_ref().map_or("", |config| &config.process.user) {
-        "" => Finding::passed("it runs as root"),
-        user => Finding::passed(format!("it runs as {user}")),
+    judge(case, Trouble::User, |image, _| {
+        match image
+            .config
+            .as_ref()
+            .map_or("", |config| &config.process.user)
+        {
+            "" => Finding::passed("it runs as root"),
+            user => Finding::passed(format!("it runs as {user}")),
+        }
     })
 }
 
 fn permission(case: &Case) -> Vec<Finding> {
     judge(case, Trouble::Permission, |_, contents| {
-        passed_if(is_reached(contents), format!("the user may execute {}", paths(contents)))
+        passed_if(
+            is_reached(contents),
+            format!("the user may execute {}", paths(contents)),
+        )
     })
 }
 
@@ -120,13 +151,23 @@ pub(super) fn is_reached(contents: &Contents) -> bool {
 
 fn libraries(case: &Case) -> Vec<Finding> {
     judge(case, Trouble::Libraries, |_, contents| {
-        let message = match contents.chains.iter().map(|chain| chain.libraries.len()).sum() {
+        let message = match contents
+            .chains
+            .iter()
+            .map(|chain| chain.libraries.len())
+            .sum()
+        {
             0 => "it is statically linked".into(),
-            number => format!("found {}, with the symbol versions needed", count(number, "shared object")),
+            number => format!(
+                "found {}, with the symbol versions needed",
+                count(number, "shared object")
+            ),
         };
         passed_if(
             is_reached(contents)
-                && contents.links().any(|link| link.content.elf().is_some_and(|elf| elf.damage.is_none())),
+                && contents
+                    .links()
+                    .any(|link| link.content.elf().is_some_and(|elf| elf.damage.is_none())),
             message,
         )
     })

@@ -5,7 +5,8 @@ use crate::oci::{REVISION, VERSION};
 use crate::policy::Rules;
 use crate::release::{Bundle, Image, Release};
 use crate::report::{
-    Executable, Finding, Outcome, PackageRecord, PlatformRecord, PolicyRecord, ProofRecord, Report, Subject, Verdict,
+    Executable, Finding, Outcome, PackageRecord, PlatformRecord, PolicyRecord, ProofRecord, Report,
+    Subject, Verdict,
 };
 use crate::text::{clip, list};
 
@@ -17,25 +18,42 @@ pub fn report(
     results: Vec<Finding>,
     proofs: Vec<ProofRecord>,
 ) -> Report {
-    let today = jiff::Timestamp::now().to_zoned_datetime(jiff::tz::TimeZone::UTC).date();
-    let mut report =
-        Report::new(command, subject(release, rules), policy_record(rules), super::settle(results, rules, today));
+    let today = jiff::Timestamp::now()
+        .to_zoned_datetime(jiff::tz::TimeZone::UTC)
+        .date();
+    let mut report = Report::new(
+        command,
+        subject(release, rules),
+        policy_record(rules),
+        super::settle(results, rules, today),
+    );
     if release.images.is_empty() && report.verdict == Verdict::Accepted {
-        report.extend([Finding::unknown("no image was read, and no policy can accept that").by("index.read")]);
+        report.extend([
+            Finding::unknown("no image was read, and no policy can accept that").by("index.read"),
+        ]);
     }
-    let finished = proofs.iter().filter(|proof| proof.verdict != Verdict::Incomplete);
+    let finished = proofs
+        .iter()
+        .filter(|proof| proof.verdict != Verdict::Incomplete);
     report.not_verified = not_verified(
         release,
         rules,
         &report.results,
-        &finished.filter_map(|proof| proof.platform.clone()).collect::<Vec<_>>(),
+        &finished
+            .filter_map(|proof| proof.platform.clone())
+            .collect::<Vec<_>>(),
     );
     Report { proofs, ..report }
 }
 
 pub fn policy_record(rules: &Rules) -> PolicyRecord {
     PolicyRecord {
-        source: rules.file.as_ref().map_or("built-in defaults".into(), |file| file.path.display().to_string()),
+        source: rules
+            .file
+            .as_ref()
+            .map_or("built-in defaults".into(), |file| {
+                file.path.display().to_string()
+            }),
         digest: rules.file.as_ref().map(|file| file.digest.to_string()),
         channel: rules.channel.name.clone(),
     }
@@ -51,20 +69,41 @@ fn subject(release: &Release, rules: &Rules) -> Subject {
     let named = release
         .named_images
         .iter()
-        .filter_map(|(reference, named)| Some((reference.to_string(), named.as_ref().ok()?.digest.to_string())));
+        .filter_map(|(reference, named)| {
+            Some((
+                reference.to_string(),
+                named.as_ref().ok()?.digest.to_string(),
+            ))
+        });
     Subject {
         reference: release.source.to_string(),
         digest: release.digest().map(ToString::to_string),
-        media_type: release.root.as_ref().ok().map(|root| clip(&root.media_type, 200)),
-        final_names: rules.asserted.final_names.iter().map(ToString::to_string).collect(),
+        media_type: release
+            .root
+            .as_ref()
+            .ok()
+            .map(|root| clip(&root.media_type, 200)),
+        final_names: rules
+            .asserted
+            .final_names
+            .iter()
+            .map(ToString::to_string)
+            .collect(),
         version: release.version.as_ref().map(|claim| claim.value.clone()),
-        revision: release.revision.as_ref().map(|claim| claim.value.to_string()),
+        revision: release
+            .revision
+            .as_ref()
+            .map(|claim| claim.value.to_string()),
         platforms: release.images.iter().map(platform).collect(),
         other_digests: nested.chain(attached).map(ToString::to_string).collect(),
         chart: release.chart().map(|chart| PackageRecord {
             name: Some(clip(&chart.metadata.name, 200)),
             version: Some(clip(&chart.metadata.version, 200)),
-            app_version: chart.metadata.app_version.as_ref().map(|version| clip(version, 200)),
+            app_version: chart
+                .metadata
+                .app_version
+                .as_ref()
+                .map(|version| clip(version, 200)),
             ..package(&chart.bundle)
         }),
         kustomize: release.bundle.iter().flatten().next().map(package),
@@ -73,17 +112,27 @@ fn subject(release: &Release, rules: &Rules) -> Subject {
 }
 
 fn platform(image: &Image) -> PlatformRecord {
-    let links = image.readable_contents().into_iter().flat_map(|contents| contents.links());
+    let links = image
+        .readable_contents()
+        .into_iter()
+        .flat_map(|contents| contents.links());
     let executables = links.map(|link| Executable {
         path: link.path.clone(),
         description: link.content.describe(),
-        go_toolchain: link.content.elf().and_then(|elf| Some(elf.go.as_ref()?.toolchain.clone())),
+        go_toolchain: link
+            .content
+            .elf()
+            .and_then(|elf| Some(elf.go.as_ref()?.toolchain.clone())),
     });
     PlatformRecord {
         platform: image.platform.to_string(),
         digest: image.entry.digest.to_string(),
         config: image.image_id().map(ToString::to_string),
-        layers: image.layers.iter().map(|layer| layer.blob.digest.to_string()).collect(),
+        layers: image
+            .layers
+            .iter()
+            .map(|layer| layer.blob.digest.to_string())
+            .collect(),
         inspected: image.readable_contents().is_some(),
         revision_label: image.label(REVISION).map(|label| clip(label, 200)),
         version_label: image.label(VERSION).map(|label| clip(label, 200)),
@@ -103,13 +152,19 @@ fn package(bundle: &Bundle) -> PackageRecord {
 }
 
 /// `ran_on` are the platforms on which a proof ran to a verdict.
-pub fn not_verified(release: &Release, rules: &Rules, results: &[Finding], ran_on: &[String]) -> Vec<String> {
+pub fn not_verified(
+    release: &Release,
+    rules: &Rules,
+    results: &[Finding],
+    ran_on: &[String],
+) -> Vec<String> {
     if release.images.is_empty() {
         return vec!["the image".into()];
     }
     let is_skipped = |gap: &str| {
-        let mut of_gap =
-            results.iter().filter(|finding| super::all().any(|check| check.gap == gap && check.id == finding.check));
+        let mut of_gap = results.iter().filter(|finding| {
+            super::all().any(|check| check.gap == gap && check.id == finding.check)
+        });
         of_gap.all(|finding| finding.outcome == Outcome::Skipped && finding.message != TURNED_OFF)
     };
     let mut gaps: Vec<String> = super::all()
@@ -119,20 +174,38 @@ pub fn not_verified(release: &Release, rules: &Rules, results: &[Finding], ran_o
         .collect();
     gaps.dedup();
     let platforms = |wanted: &dyn Fn(&Image) -> bool| {
-        list(release.images.iter().filter(|image| wanted(image)).map(|image| &image.platform))
+        list(
+            release
+                .images
+                .iter()
+                .filter(|image| wanted(image))
+                .map(|image| &image.platform),
+        )
     };
     let has_run = |image: &Image| ran_on.contains(&image.platform.to_string());
     let is_cut_short = |image: &Image| {
-        image.readable_contents().is_some_and(|contents| contents.chains.iter().any(|chain| chain.lost.is_some()))
+        image
+            .readable_contents()
+            .is_some_and(|contents| contents.chains.iter().any(|chain| chain.lost.is_some()))
     };
     let more = [
-        ("rules for other images, in", rules.passed_over.clone().unwrap_or_default()),
+        (
+            "rules for other images, in",
+            rules.passed_over.clone().unwrap_or_default(),
+        ),
         ("checks turned off:", turned_off(results)),
-        ("the files of", platforms(&|image| image.readable_contents().is_none())),
+        (
+            "the files of",
+            platforms(&|image| image.readable_contents().is_none()),
+        ),
         ("the end of the start chain on", platforms(&is_cut_short)),
         ("running on", platforms(&|image| !has_run(image))),
     ];
-    gaps.extend(more.into_iter().filter(|(_, what)| !what.is_empty()).map(|(words, what)| format!("{words} {what}")));
+    gaps.extend(
+        more.into_iter()
+            .filter(|(_, what)| !what.is_empty())
+            .map(|(words, what)| format!("{words} {what}")),
+    );
     gaps
 }
 
@@ -140,10 +213,20 @@ pub fn not_verified(release: &Release, rules: &Rules, results: &[Finding], ran_o
 fn turned_off(results: &[Finding]) -> String {
     let name = |finding: &Finding| {
         let family = format!("{}.", finding.check.split('.').next().unwrap_or_default());
-        let mut kin = results.iter().filter(|other| other.check.starts_with(&family));
-        if kin.all(|other| other.message == TURNED_OFF) { family + "*" } else { finding.check.clone() }
+        let mut kin = results
+            .iter()
+            .filter(|other| other.check.starts_with(&family));
+        if kin.all(|other| other.message == TURNED_OFF) {
+            family + "*"
+        } else {
+            finding.check.clone()
+        }
     };
-    let mut names: Vec<String> = results.iter().filter(|finding| finding.message == TURNED_OFF).map(name).collect();
+    let mut names: Vec<String> = results
+        .iter()
+        .filter(|finding| finding.message == TURNED_OFF)
+        .map(name)
+        .collect();
     names.dedup();
     list(names)
 }

@@ -36,16 +36,26 @@ fn judge(
             Err(fault) if fault.blame == crate::fault::Blame::Unknown => {
                 Finding::unread(&fault.clone().about(&attempt.subject))
             }
-            Err(fault) => Finding::of_fault(&fault.clone().about(failed(&attempt.subject))).remedy(remedy),
+            Err(fault) => {
+                Finding::of_fault(&fault.clone().about(failed(&attempt.subject))).remedy(remedy)
+            }
         };
-        Finding { platform: attempt.platform.as_ref().map(ToString::to_string), ..finding }
+        Finding {
+            platform: attempt.platform.as_ref().map(ToString::to_string),
+            ..finding
+        }
     };
-    unless_any(attempts.iter().map(finding), Finding::skipped("the policy does not require it of this reference"))
+    unless_any(
+        attempts.iter().map(finding),
+        Finding::skipped("the policy does not require it of this reference"),
+    )
 }
 
 fn signature(case: &Case) -> Vec<Finding> {
-    let (passed, failed) =
-        (|what: &str| format!("verified the {what}"), |what: &str| format!("there is no valid {what}"));
+    let (passed, failed) = (
+        |what: &str| format!("verified the {what}"),
+        |what: &str| format!("there is no valid {what}"),
+    );
     judge(
         &case.release.signatures,
         passed,
@@ -59,5 +69,10 @@ fn public(case: &Case) -> Vec<Finding> {
         |what: &str| format!("{what} can be pulled with no credentials"),
         |what: &str| format!("{what} is not public"),
     );
-    judge(&case.release.anonymous_pulls, passed, failed, "Make the package public in the registry's settings.")
+    judge(
+        &case.release.anonymous_pulls,
+        passed,
+        failed,
+        "Make the package public in the registry's settings.",
+    )
 }

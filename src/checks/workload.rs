@@ -64,12 +64,18 @@ enum Kinship<'a> {
 
 fn kinship<'a>(case: &'a Case, reference: &'a Reference) -> Kinship<'a> {
     let is_own = case.rules.own_names.contains(&reference.name);
-    let resolved = case.release.named_images.get(reference).map(|named| named.as_ref().map(|named| &named.digest));
+    let resolved = case
+        .release
+        .named_images
+        .get(reference)
+        .map(|named| named.as_ref().map(|named| &named.digest));
     match resolved.or(reference.digest.as_ref().map(Ok)) {
         _ if case.rules.aliases.contains(reference) => Kinship::Same,
         Some(Ok(digest)) if Some(digest) == case.release.digest() => Kinship::Same,
         // With one platform, its manifest is as good as the index around it.
-        Some(Ok(digest)) if matches!(&case.release.images[..], [only] if only.entry.digest == *digest) => Kinship::Same,
+        Some(Ok(digest)) if matches!(&case.release.images[..], [only] if only.entry.digest == *digest) => {
+            Kinship::Same
+        }
         Some(Ok(digest)) if is_own => Kinship::Stale(digest),
         Some(Err(fault)) if is_own => Kinship::Unread(fault),
         _ => Kinship::Other,
@@ -86,11 +92,12 @@ fn rendered<'a>(case: &'a Case) -> impl Iterator<Item = (&'a Rendering, &'a Work
 /// Each container with a well-formed image, and where it is.
 fn containers<'a>(case: &'a Case) -> impl Iterator<Item = (Reference, &'a Container, String)> {
     rendered(case).flat_map(|(rendering, workloads)| {
-        let place = |container: &Container| format!("{} in {}", clip(&container.place, 200), rendering.name);
-        workloads
-            .containers
-            .iter()
-            .filter_map(move |container| Some((container.image.parse().ok()?, container, place(container))))
+        let place = |container: &Container| {
+            format!("{} in {}", clip(&container.place, 200), rendering.name)
+        };
+        workloads.containers.iter().filter_map(move |container| {
+            Some((container.image.parse().ok()?, container, place(container)))
+        })
     })
 }
 
@@ -98,51 +105,94 @@ fn containers<'a>(case: &'a Case) -> impl Iterator<Item = (Reference, &'a Contai
 fn unrendered<'a>(case: &'a Case) -> impl Iterator<Item = Fault> + 'a {
     let release = case.release;
     let packages = [
-        release.chart.as_ref().and_then(|chart| chart.as_ref().err()),
-        release.bundle.as_ref().and_then(|bundle| bundle.as_ref().err()),
+        release
+            .chart
+            .as_ref()
+            .and_then(|chart| chart.as_ref().err()),
+        release
+            .bundle
+            .as_ref()
+            .and_then(|bundle| bundle.as_ref().err()),
     ];
     let renderings = release.renderings.iter().filter_map(|rendering| {
-        Some(rendering.workloads.as_ref().err()?.clone().about(format!("rendering {}", rendering.name)))
+        Some(
+            rendering
+                .workloads
+                .as_ref()
+                .err()?
+                .clone()
+                .about(format!("rendering {}", rendering.name)),
+        )
     });
-    packages.into_iter().flatten().map(|fault| fault.clone().blameless()).chain(renderings)
+    packages
+        .into_iter()
+        .flatten()
+        .map(|fault| fault.clone().blameless())
+        .chain(renderings)
 }
 
 fn with_manifests(case: &Case, judge: impl FnOnce() -> Vec<Finding>) -> Vec<Finding> {
     let unread = unrendered(case).map(|fault| Finding::unread(&fault));
-    let judged = if rendered(case).next().is_some() && case.release.root.is_ok() { judge() } else { Vec::new() };
-    unless_any(unread.chain(judged), Finding::skipped("there are no manifests to check"))
+    let judged = if rendered(case).next().is_some() && case.release.root.is_ok() {
+        judge()
+    } else {
+        Vec::new()
+    };
+    unless_any(
+        unread.chain(judged),
+        Finding::skipped("there are no manifests to check"),
+    )
 }
 
 fn render(case: &Case) -> Vec<Finding> {
-    let failed = unrendered(case)
-        .map(|fault| Finding::of_fault(&fault).remedy_if_failed("Mend it, and publish it under a new version."));
-    let passed = rendered(case).map(|(rendering, workloads)| {
-        Finding::passed(format!("{} renders {}", rendering.name, count(workloads.containers.len(), "container")))
+    let failed = unrendered(case).map(|fault| {
+        Finding::of_fault(&fault).remedy_if_failed("Mend it, and publish it under a new version.")
     });
-    unless_any(failed.chain(passed), Finding::skipped("there is nothing to render"))
+    let passed = rendered(case).map(|(rendering, workloads)| {
+        Finding::passed(format!(
+            "{} renders {}",
+            rendering.name,
+            count(workloads.containers.len(), "container")
+        ))
+    });
+    unless_any(
+        failed.chain(passed),
+        Finding::skipped("there is nothing to render"),
+    )
 }
 
 fn image(case: &Case) -> Vec<Finding> {
     with_manifests(case, || {
         let mentions = rendered(case).flat_map(|(rendering, workloads)| {
-            workloads
-                .mentions
-                .iter()
-                .filter_map(|(image, owner)| Some((image.parse().ok()?, format!("{owner} in {}", rendering.name))))
+            workloads.mentions.iter().filter_map(|(image, owner)| {
+                Some((
+                    image.parse().ok()?,
+                    format!("{owner} in {}", rendering.name),
+                ))
+            })
         });
         let mut first_places: BTreeMap<Reference, String> = BTreeMap::new();
-        for (reference, place) in containers(case).map(|(reference, _, place)| (reference, place)).chain(mentions) {
+        for (reference, place) in containers(case)
+            .map(|(reference, _, place)| (reference, place))
+            .chain(mentions)
+        {
             first_places.entry(reference).or_insert(place);
         }
-        let malformed = rendered(case).flat_map(|(_, workloads)| &workloads.containers).filter_map(|container| {
-            let why = container.image.parse::<Reference>().err()?;
-            Some(
-                Finding::failed(format!("{}: {why}", container.place))
-                    .remedy("Give it an image, with a tag or a digest."),
-            )
-        });
-        let own = first_places.iter().filter_map(|(reference, place)| own_image(case, reference, place));
-        let absent = [true, false].into_iter().filter_map(|is_chart| undeployed(case, is_chart));
+        let malformed = rendered(case)
+            .flat_map(|(_, workloads)| &workloads.containers)
+            .filter_map(|container| {
+                let why = container.image.parse::<Reference>().err()?;
+                Some(
+                    Finding::failed(format!("{}: {why}", container.place))
+                        .remedy("Give it an image, with a tag or a digest."),
+                )
+            });
+        let own = first_places
+            .iter()
+            .filter_map(|(reference, place)| own_image(case, reference, place));
+        let absent = [true, false]
+            .into_iter()
+            .filter_map(|is_chart| undeployed(case, is_chart));
         own.chain(malformed).chain(absent).collect()
     })
 }
@@ -150,14 +200,24 @@ fn image(case: &Case) -> Vec<Finding> {
 fn own_image(case: &Case, reference: &Reference, place: &str) -> Option<Finding> {
     let verified = list(case.release.digest());
     let spelt = reference.tag.as_deref().unwrap_or_default();
-    let tags = || case.rules.aliases.iter().filter_map(|alias| alias.tag.as_deref());
+    let tags = || {
+        case.rules
+            .aliases
+            .iter()
+            .filter_map(|alias| alias.tag.as_deref())
+    };
     let remedy = match (tags().find(|tag| version::same(tag, spelt)), tags().next()) {
-        (Some(tag), _) if tag != spelt => format!("The tag that exists is {tag}: the manifests spell it {spelt}."),
+        (Some(tag), _) if tag != spelt => {
+            format!("The tag that exists is {tag}: the manifests spell it {spelt}.")
+        }
         _ if !case.rules.asserted.final_names.is_empty() => {
-            "Have the manifests name the release's version, and give that tag with --as or --to.".into()
+            "Have the manifests name the release's version, and give that tag with --as or --to."
+                .into()
         }
         (_, Some(tag)) => {
-            format!("Have the manifests name the tag {tag}. If this is a candidate, give its final name with --as.")
+            format!(
+                "Have the manifests name the tag {tag}. If this is a candidate, give its final name with --as."
+            )
         }
         _ => "Have the manifests name this digest, or give the image's name with --as.".into(),
     };
@@ -187,7 +247,8 @@ fn is_candidates_name(case: &Case, reference: &Reference) -> bool {
         .as_deref()
         .zip(case.release.version.as_ref())
         .is_some_and(|(tag, claim)| version::same(tag, &claim.value));
-    let is_source = source.name().as_ref() == Some(&reference.name) && source.tag() == reference.tag;
+    let is_source =
+        source.name().as_ref() == Some(&reference.name) && source.tag() == reference.tag;
     is_source && !finals.is_empty() && !finals.contains(reference) && !is_own_version
 }
 
@@ -204,20 +265,32 @@ fn undeployed(case: &Case, is_chart: bool) -> Option<Finding> {
             .map(|container| &container.image)
             .chain(workloads.mentions.iter().map(|(image, _)| image))
     });
-    let references: std::collections::BTreeSet<Reference> = images.filter_map(|image| image.parse().ok()).collect();
-    let is_whole =
-        case.release.renderings.iter().all(|rendering| rendering.is_chart != is_chart || rendering.workloads.is_ok());
+    let references: std::collections::BTreeSet<Reference> =
+        images.filter_map(|image| image.parse().ok()).collect();
+    let is_whole = case
+        .release
+        .renderings
+        .iter()
+        .all(|rendering| rendering.is_chart != is_chart || rendering.workloads.is_ok());
     if all.is_empty()
         || !is_whole
-        || references.iter().any(|reference| !matches!(kinship(case, reference), Kinship::Other))
+        || references
+            .iter()
+            .any(|reference| !matches!(kinship(case, reference), Kinship::Other))
     {
         return None;
     }
-    let what = if is_chart { "the chart" } else { "the kustomize bundle" };
+    let what = if is_chart {
+        "the chart"
+    } else {
+        "the kustomize bundle"
+    };
     let remedy = "If it names the image by another repository or tag, give that name with --as. If it needs values to deploy it, give --values.";
-    let mut lookups =
-        references.iter().filter_map(|reference| case.release.named_images.get(reference)?.as_ref().err());
-    let is_doubtful = case.rules.own_names.is_empty() || lookups.any(|fault| fault.blame == Blame::Unknown);
+    let mut lookups = references
+        .iter()
+        .filter_map(|reference| case.release.named_images.get(reference)?.as_ref().err());
+    let is_doubtful =
+        case.rules.own_names.is_empty() || lookups.any(|fault| fault.blame == Blame::Unknown);
     let finding = match is_doubtful {
         true => Finding::unknown(format!("cannot tell whether {what} deploys this image")),
         false => Finding::failed(format!("{what} does not deploy this image")),
@@ -226,7 +299,11 @@ fn undeployed(case: &Case, is_chart: bool) -> Option<Finding> {
         finding
             .contrast(
                 &case.release.source,
-                if references.is_empty() { "no container".into() } else { list(references) },
+                if references.is_empty() {
+                    "no container".into()
+                } else {
+                    list(references)
+                },
             )
             .remedy(remedy),
     )
@@ -241,10 +318,14 @@ fn other_images(case: &Case) -> Vec<Finding> {
             .map(|image| image.platform.clone())
             .filter(|platform| platform.is_linux())
             .collect();
-        let required = if case.rules.platforms.is_empty() { &own } else { &case.rules.platforms };
+        let required = if case.rules.platforms.is_empty() {
+            &own
+        } else {
+            &case.rules.platforms
+        };
         let mut findings: BTreeMap<Reference, Finding> = BTreeMap::new();
-        for (reference, container, place) in
-            containers(case).filter(|(reference, ..)| matches!(kinship(case, reference), Kinship::Other))
+        for (reference, container, place) in containers(case)
+            .filter(|(reference, ..)| matches!(kinship(case, reference), Kinship::Other))
         {
             let finding = match case.release.named_images.get(&reference) {
                 None => continue,
@@ -259,39 +340,59 @@ fn other_images(case: &Case) -> Vec<Finding> {
                         .remedy("Use an image that has those platforms, or confine the pod with a nodeSelector."),
                 },
             };
-            if findings.get(&reference).is_none_or(|known| known.outcome < finding.outcome) {
+            if findings
+                .get(&reference)
+                .is_none_or(|known| known.outcome < finding.outcome)
+            {
                 findings.insert(reference, finding);
             }
         }
-        unless_any(findings.into_values(), Finding::skipped("the manifests name no other image"))
+        unless_any(
+            findings.into_values(),
+            Finding::skipped("the manifests name no other image"),
+        )
     })
 }
 
 fn starts(case: &Case) -> Vec<Finding> {
     with_manifests(case, || {
-        let own: Vec<_> =
-            containers(case).filter(|(reference, ..)| matches!(kinship(case, reference), Kinship::Same)).collect();
-        let homeless = own
-            .iter()
-            .filter(|(_, container, _)| !case.release.images.iter().any(|image| container.may_run_on(&image.platform)));
+        let own: Vec<_> = containers(case)
+            .filter(|(reference, ..)| matches!(kinship(case, reference), Kinship::Same))
+            .collect();
+        let homeless = own.iter().filter(|(_, container, _)| {
+            !case
+                .release
+                .images
+                .iter()
+                .any(|image| container.may_run_on(&image.platform))
+        });
         let homeless = homeless.map(|(.., place)| {
-            Finding::failed(format!("{place} is confined to nodes that the release has no image for"))
-                .remedy("Add that platform, or change the pod's nodeSelector or affinity.")
+            Finding::failed(format!(
+                "{place} is confined to nodes that the release has no image for"
+            ))
+            .remedy("Add that platform, or change the pod's nodeSelector or affinity.")
         });
         let on_platforms = case.each_contents(|image, contents| {
-            let (Ok(config), mut findings) = (&image.config, Vec::<Finding>::new()) else { return Vec::new() };
-            let here: Vec<_> = own.iter().filter(|(_, container, _)| container.may_run_on(&image.platform)).collect();
-            for finding in here
+            let (Ok(config), mut findings) = (&image.config, Vec::<Finding>::new()) else {
+                return Vec::new();
+            };
+            let here: Vec<_> = own
                 .iter()
-                .flat_map(|(_, container, _)| container_problems(container, &config.process, image, contents))
-            {
+                .filter(|(_, container, _)| container.may_run_on(&image.platform))
+                .collect();
+            for finding in here.iter().flat_map(|(_, container, _)| {
+                container_problems(container, &config.process, image, contents)
+            }) {
                 findings.extend(Some(finding).filter(|finding| !findings.contains(finding)));
             }
             unless_any(
                 findings,
                 start::passed_if(
                     !here.is_empty(),
-                    format!("nothing in the pods stops {} from starting", count(here.len(), "container")),
+                    format!(
+                        "nothing in the pods stops {} from starting",
+                        count(here.len(), "container")
+                    ),
                 ),
             )
         });
@@ -299,47 +400,96 @@ fn starts(case: &Case) -> Vec<Finding> {
     })
 }
 
-fn container_problems(container: &Container, process: &Process, image: &Image, contents: &Contents) -> Vec<Finding> {
+fn container_problems(
+    container: &Container,
+    process: &Process,
+    image: &Image,
+    contents: &Contents,
+) -> Vec<Finding> {
     let main = launch(container, process);
     let actions = container.actions.iter().map(|(name, command)| {
         // The kubelet fills variables into a probe's command, and not into a hook's.
-        let argv = command
+        let argv = command.iter().map(|word| {
+            if name.ends_with("probe") {
+                expand(word, container)
+            } else {
+                Some(word.clone())
+            }
+        });
+        (
+            format!("the {name} of {}", container.place),
+            Launch {
+                argv: argv.collect(),
+                ..main.clone()
+            },
+        )
+    });
+    let known = |problem: &crate::start::Problem| {
+        contents
+            .chains
             .iter()
-            .map(|word| if name.ends_with("probe") { expand(word, container) } else { Some(word.clone()) });
-        (format!("the {name} of {}", container.place), Launch { argv: argv.collect(), ..main.clone() })
-    });
-    let known = |problem: &crate::start::Problem| contents.chains.iter().any(|chain| chain.problems.contains(problem));
-    let problems = [(container.place.clone(), main.clone())].into_iter().chain(actions).flat_map(|(place, launch)| {
-        let problems =
-            launch.follow(&contents.rootfs, &image.platform).problems.into_iter().filter(|problem| !known(problem));
-        problems.map(move |problem| {
-            start::finding(
-                &crate::start::Problem { message: format!("{place}: {}", problem.message), ..problem },
-                image,
-            )
-        })
-    });
+            .any(|chain| chain.problems.contains(problem))
+    };
+    let problems = [(container.place.clone(), main.clone())]
+        .into_iter()
+        .chain(actions)
+        .flat_map(|(place, launch)| {
+            let problems = launch
+                .follow(&contents.rootfs, &image.platform)
+                .problems
+                .into_iter()
+                .filter(|problem| !known(problem));
+            problems.map(move |problem| {
+                start::finding(
+                    &crate::start::Problem {
+                        message: format!("{place}: {}", problem.message),
+                        ..problem
+                    },
+                    image,
+                )
+            })
+        });
     let no_command = main.argv.is_empty().then(|| {
-        Finding::failed(format!("{} has no command, and neither has the image", container.place))
-            .remedy("Set `command`, or give the image an entrypoint.")
+        Finding::failed(format!(
+            "{} has no command, and neither has the image",
+            container.place
+        ))
+        .remedy("Set `command`, or give the image an entrypoint.")
     });
-    non_root(container, process).into_iter().chain(no_command).chain(problems).collect()
+    non_root(container, process)
+        .into_iter()
+        .chain(no_command)
+        .chain(problems)
+        .collect()
 }
 
 fn launch(container: &Container, process: &Process) -> Launch {
     let mut launch = Launch::of_image(process);
-    let words = |words: &[String]| words.iter().map(|word| expand(word, container)).collect::<Vec<_>>();
+    let words = |words: &[String]| {
+        words
+            .iter()
+            .map(|word| expand(word, container))
+            .collect::<Vec<_>>()
+    };
     match (&container.command[..], &container.args[..]) {
         ([], []) => {}
-        ([], args) => launch.argv = process.entrypoint.iter().cloned().map(Some).chain(words(args)).collect(),
+        ([], args) => {
+            launch.argv = process
+                .entrypoint
+                .iter()
+                .cloned()
+                .map(Some)
+                .chain(words(args))
+                .collect()
+        }
         (command, args) => launch.argv = [words(command), words(args)].concat(),
     }
-    launch.env.extend(
-        container
-            .env
-            .iter()
-            .map(|(name, value)| (name.clone(), value.as_ref().and_then(|value| expand(value, container)))),
-    );
+    launch.env.extend(container.env.iter().map(|(name, value)| {
+        (
+            name.clone(),
+            value.as_ref().and_then(|value| expand(value, container)),
+        )
+    }));
     launch.folder = container.working_dir.clone().unwrap_or(launch.folder);
     launch.identity = Identity {
         uid: container.run_as_user,
@@ -348,8 +498,15 @@ fn launch(container: &Container, process: &Process) -> Launch {
         ..launch.identity
     };
     launch.mounts.clone_from(&container.mounts);
-    let asked = Capabilities::of(&container.added_capabilities, &container.dropped_capabilities);
-    launch.capabilities = Some(if container.is_privileged { Capabilities::ALL } else { asked });
+    let asked = Capabilities::of(
+        &container.added_capabilities,
+        &container.dropped_capabilities,
+    );
+    launch.capabilities = Some(if container.is_privileged {
+        Capabilities::ALL
+    } else {
+        asked
+    });
     launch
 }
 

@@ -42,7 +42,12 @@ pub struct Audit {
 
 impl Audit {
     pub async fn run(self) -> Fact<u8> {
-        let mut formats = self.output.output.iter().map(|(format, _)| format).chain([&self.output.format]);
+        let mut formats = self
+            .output
+            .output
+            .iter()
+            .map(|(format, _)| format)
+            .chain([&self.output.format]);
         if formats.any(|format| !matches!(format, Format::Text | Format::Json | Format::Markdown)) {
             return Err(Fault::unknown("an audit comes as text, json or markdown"));
         }
@@ -56,20 +61,34 @@ impl Audit {
             complain(&fault);
             audit.error = Some(fault.message);
         }
-        self.output.emit(|format| render::audit::audit(&audit, format), audit.error.is_some(), audit.verdict, None)
+        self.output.emit(
+            |format| render::audit::audit(&audit, format),
+            audit.error.is_some(),
+            audit.verdict,
+            None,
+        )
     }
 
     async fn fill(&self, report: &mut report::Audit) -> Fact<()> {
         let context = self.environment.context()?;
         let policies = self.standards.policies(&context.limits)?;
-        let rules_for = |source: &Source| options::rules(source, &policies, self.standards.assertions());
-        let policy = checks::policy_record(&rules_for(&Source::Registry(self.name.tagged("latest")))?);
-        report.policy = PolicyRecord { channel: String::new(), ..policy };
-        let selection = Selection { versions: self.versions.clone(), patterns: self.tags.clone() };
+        let rules_for =
+            |source: &Source| options::rules(source, &policies, self.standards.assertions());
+        let policy =
+            checks::policy_record(&rules_for(&Source::Registry(self.name.tagged("latest")))?);
+        report.policy = PolicyRecord {
+            channel: String::new(),
+            ..policy
+        };
+        let selection = Selection {
+            versions: self.versions.clone(),
+            patterns: self.tags.clone(),
+        };
         let judged = audit::audit(&self.name, &selection, rules_for, &context).await?;
         let worst = judged.iter().map(|judged| judged.tag.verdict).max();
         report.verdict = worst.ok_or_else(|| {
-            Fault::unknown(format!("{} has no tag that matches", self.name)).remedy("Widen --versions or --tags.")
+            Fault::unknown(format!("{} has no tag that matches", self.name))
+                .remedy("Widen --versions or --tags.")
         })?;
         report.failures = audit::failures(&judged);
         report.tags = judged.into_iter().map(|judged| judged.tag).collect();

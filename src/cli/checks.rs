@@ -31,8 +31,11 @@ fn family(check: &Check) -> &'static str {
 
 impl Checks {
     pub fn run(self) -> Fact<u8> {
-        let is_asked =
-            |check: &&Check| self.id.as_ref().is_none_or(|id| text::glob(id, check.id) || id == family(check));
+        let is_asked = |check: &&Check| {
+            self.id
+                .as_ref()
+                .is_none_or(|id| text::glob(id, check.id) || id == family(check))
+        };
         let asked: Vec<&Check> = checks::all().filter(is_asked).collect();
         if let Some(id) = self.id.as_ref().filter(|_| asked.is_empty()) {
             return Err(Fault::unknown(yaml::unknown(
@@ -42,13 +45,23 @@ impl Checks {
             )));
         }
         let explain = |check: &&Check| {
-            format!("{}: {}\n\n{}\n\nCannot see: {}\n", check.id, check.title, check.about, check.blind)
+            format!(
+                "{}: {}\n\n{}\n\nCannot see: {}\n",
+                check.id, check.title, check.about, check.blind
+            )
         };
         let text = match (self.markdown, &self.id) {
             (true, _) => {
-                PREFACE.to_owned() + &asked.chunk_by(|a, b| family(a) == family(b)).map(section).collect::<String>()
+                PREFACE.to_owned()
+                    + &asked
+                        .chunk_by(|a, b| family(a) == family(b))
+                        .map(section)
+                        .collect::<String>()
             }
-            (false, None) => asked.iter().map(|check| format!("{:22} {}\n", check.id, check.title)).collect(),
+            (false, None) => asked
+                .iter()
+                .map(|check| format!("{:22} {}\n", check.id, check.title))
+                .collect(),
             (false, Some(_)) => asked.iter().map(explain).collect::<Vec<_>>().join("\n"),
         };
         print(&text).map(|()| 0)
@@ -56,7 +69,12 @@ impl Checks {
 }
 
 fn section(checks: &[&Check]) -> String {
-    let row = |check: &&Check| format!("| `{}` | **{}.** {} | {} |\n", check.id, check.title, check.about, check.blind);
+    let row = |check: &&Check| {
+        format!(
+            "| `{}` | **{}.** {} | {} |\n",
+            check.id, check.title, check.about, check.blind
+        )
+    };
     format!(
         "\n## {}\n\n| Id | What it checks | What it cannot see |\n|---|---|---|\n{}",
         family(checks[0]),

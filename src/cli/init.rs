@@ -46,25 +46,33 @@ impl Init {
             ..Assertions::default()
         };
         let mut rules = Rules::new(&self.source, None, asserted)?;
-        rules.policy.checks.insert("workload.*".into(), crate::policy::format::Level::Off);
-        let name = rules
-            .name
-            .clone()
-            .ok_or_else(|| Fault::unknown(format!("{} has no name", self.source)).remedy("Give it one with --as."))?;
+        rules
+            .policy
+            .checks
+            .insert("workload.*".into(), crate::policy::format::Level::Off);
+        let name = rules.name.clone().ok_or_else(|| {
+            Fault::unknown(format!("{} has no name", self.source)).remedy("Give it one with --as.")
+        })?;
         let (release, _) = gather::release(&self.source, &rules, &context).await;
-        release.root.clone().map_err(|fault| fault.about(&self.source))?;
-        release.images.iter().try_for_each(|image| image.config.clone().map(drop))?;
+        release
+            .root
+            .clone()
+            .map_err(|fault| fault.about(&self.source))?;
+        release
+            .images
+            .iter()
+            .try_for_each(|image| image.config.clone().map(drop))?;
         release.chart.clone().transpose()?;
         let text = draft(&name, &release);
         if self.policy.as_os_str() == "-" {
             return print(&text).map(|()| 0);
         }
-        std::fs::File::create_new(&self.policy).and_then(|mut file| file.write_all(text.as_bytes())).map_err(
-            |error| {
+        std::fs::File::create_new(&self.policy)
+            .and_then(|mut file| file.write_all(text.as_bytes()))
+            .map_err(|error| {
                 Fault::unknown(format!("cannot write {}: {error}", self.policy.display()))
                     .remedy("Name another file with --policy, or give `--policy -`.")
-            },
-        )?;
+            })?;
         print(&format!(
             "wrote {}: read it, then run `relproof verify {}`\n",
             self.policy.display(),
@@ -88,19 +96,33 @@ fn draft(name: &Name, release: &Release) -> String {
         .collect();
     platforms.dedup();
     let shared = |label: &str| {
-        let value = release.images.first()?.label(label).filter(|value| !value.contains('{'))?;
+        let value = release
+            .images
+            .first()?
+            .label(label)
+            .filter(|value| !value.contains('{'))?;
         release
             .images
             .iter()
             .all(|image| image.label(label) == Some(value))
             .then(|| format!("  {label}: {}\n", quoted(value)))
     };
-    let labels =
-        match [oci::SOURCE, "org.opencontainers.image.licenses"].into_iter().filter_map(shared).collect::<String>() {
-            none if none.is_empty() => format!("# labels:\n#   {}: https://github.com/OWNER/NAME\n", oci::SOURCE),
-            labels => format!("labels:\n{labels}"),
-        };
-    let versionless = match release.images.iter().all(|image| image.label(oci::VERSION).is_some()) {
+    let labels = match [oci::SOURCE, "org.opencontainers.image.licenses"]
+        .into_iter()
+        .filter_map(shared)
+        .collect::<String>()
+    {
+        none if none.is_empty() => format!(
+            "# labels:\n#   {}: https://github.com/OWNER/NAME\n",
+            oci::SOURCE
+        ),
+        labels => format!("labels:\n{labels}"),
+    };
+    let versionless = match release
+        .images
+        .iter()
+        .all(|image| image.label(oci::VERSION).is_some())
+    {
         true => "# checks:\n#   go.dirty: fail\n",
         false => {
             "checks:\n  # This release has no version label. Take this out once releases have one.\n  labels.version: warn\n"
@@ -146,8 +168,15 @@ fn chart(release: &Release) -> String {
     let Some(chart) = release.chart() else {
         return "# The chart that must deploy this very image.\n# chart:\n#   reference: oci://HOST/charts/NAME\n#   version: \"{version}\"\n".into();
     };
-    let is_tied = release.version.as_ref().is_some_and(|claim| version::same(&claim.value, &chart.metadata.version));
-    let prefix = if chart.metadata.version.starts_with('v') { "v" } else { "" };
+    let is_tied = release
+        .version
+        .as_ref()
+        .is_some_and(|claim| version::same(&claim.value, &chart.metadata.version));
+    let prefix = if chart.metadata.version.starts_with('v') {
+        "v"
+    } else {
+        ""
+    };
     match (chart.bundle.location.parse(), is_tied) {
         (Ok(Location::Registry(reference)), true) => {
             let edge = "# A build with no version has no such chart. If it has one of its own, give its `version` here instead.\nchannels:\n  edge:\n    chart: {reference: none}";
@@ -158,7 +187,12 @@ fn chart(release: &Release) -> String {
         }
         (_, true) => format!(
             "chart:\n  reference: {}\n",
-            quoted(&chart.bundle.location.replace(version::bare(&chart.metadata.version), "{version}"))
+            quoted(
+                &chart
+                    .bundle
+                    .location
+                    .replace(version::bare(&chart.metadata.version), "{version}")
+            )
         ),
         _ => format!(
             "# Give --chart on each run to name the chart of that release instead.\nchart:\n  reference: {}\n",

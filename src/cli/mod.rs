@@ -31,7 +31,10 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
-#[expect(clippy::large_enum_variant, reason = "there is one value, for the whole run")]
+#[expect(
+    clippy::large_enum_variant,
+    reason = "there is one value, for the whole run"
+)]
 enum Command {
     Verify(verify::Verify),
     Prove(prove::Prove),
@@ -55,13 +58,18 @@ pub fn run() -> ExitCode {
     let command = Cli::parse().command;
     // kube builds its TLS settings from the process-wide provider. An error means that one is there already.
     let _ = crate::store::crypto().install_default();
-    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build();
-    let status = runtime.map_err(|error| Fault::unknown(format!("cannot start: {error}"))).and_then(|runtime| {
-        let status = runtime.block_on(command.run());
-        // A credential helper that never answers must not hold up the exit.
-        runtime.shutdown_background();
-        status
-    });
+    let runtime = tokio::runtime::Builder::new_multi_thread()
+        .worker_threads(2)
+        .enable_all()
+        .build();
+    let status = runtime
+        .map_err(|error| Fault::unknown(format!("cannot start: {error}")))
+        .and_then(|runtime| {
+            let status = runtime.block_on(command.run());
+            // A credential helper that never answers must not hold up the exit.
+            runtime.shutdown_background();
+            status
+        });
     ExitCode::from(status.unwrap_or_else(|fault| output::complain(&fault)))
 }
 

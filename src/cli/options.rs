@@ -19,21 +19,29 @@ use crate::stop::Stop;
 use crate::store::{Network, NetworkOptions};
 use crate::version::Commit;
 
-pub const REF_HELP: &str =
-    "HOST/PATH:TAG, NAME:TAG@DIGEST, oci:DIR[:TAG], oci-archive:FILE, docker-archive:FILE or docker-daemon:NAME";
+pub const REF_HELP: &str = "HOST/PATH:TAG, NAME:TAG@DIGEST, oci:DIR[:TAG], oci-archive:FILE, docker-archive:FILE or docker-daemon:NAME";
 
 pub fn duration(text: &str) -> Result<Duration, String> {
-    let duration = humantime::parse_duration(text).map_err(|error| format!("{error}; write it as 90s or 5m"))?;
+    let duration = humantime::parse_duration(text)
+        .map_err(|error| format!("{error}; write it as 90s or 5m"))?;
     Ok(duration.min(Duration::from_secs(365 * 86_400)))
 }
 
 /// An unset variable in a CI script arrives as an empty value, which must not turn a check off.
 fn word(text: &str) -> Result<String, String> {
-    if text.trim().is_empty() { Err("it is empty".into()) } else { Ok(text.to_owned()) }
+    if text.trim().is_empty() {
+        Err("it is empty".into())
+    } else {
+        Ok(text.to_owned())
+    }
 }
 
 fn location(text: &str) -> Result<String, String> {
-    if text.contains('{') { word(text) } else { text.parse::<Location>().and_then(|_| word(text)) }
+    if text.contains('{') {
+        word(text)
+    } else {
+        text.parse::<Location>().and_then(|_| word(text))
+    }
 }
 
 pub fn tagged(text: &str) -> Result<Reference, String> {
@@ -102,7 +110,13 @@ impl Standards {
 
     pub fn assertions(&self) -> Assertions {
         let set = |file: &PathBuf| {
-            (format!("in {}", file.display()), Values { files: vec![file.clone()], ..Values::default() })
+            (
+                format!("in {}", file.display()),
+                Values {
+                    files: vec![file.clone()],
+                    ..Values::default()
+                },
+            )
         };
         Assertions {
             platforms: self.require_platform.clone(),
@@ -134,9 +148,21 @@ impl Expectations {
 
 /// The final name chooses the policy. The name that it has now does so only if no policy knows that one.
 pub fn rules(source: &Source, policies: &Policies, asserted: Assertions) -> Fact<Rules> {
-    let by_final_name = policies.choose(asserted.final_names.first().map(|reference| &reference.name))?;
-    let loaded = if by_final_name.is_some() { by_final_name } else { policies.choose(source.name().as_ref())? };
-    Ok(Rules { passed_over: policies.paths().filter(|_| loaded.is_none()), ..Rules::new(source, loaded, asserted)? })
+    let by_final_name = policies.choose(
+        asserted
+            .final_names
+            .first()
+            .map(|reference| &reference.name),
+    )?;
+    let loaded = if by_final_name.is_some() {
+        by_final_name
+    } else {
+        policies.choose(source.name().as_ref())?
+    };
+    Ok(Rules {
+        passed_over: policies.paths().filter(|_| loaded.is_none()),
+        ..Rules::new(source, loaded, asserted)?
+    })
 }
 
 #[derive(Args, Clone)]
@@ -164,7 +190,12 @@ pub struct Environment {
 
 impl Environment {
     pub fn context(&self) -> Fact<Context> {
-        let limits = self.limit.iter().fold(Limits::default(), |limits, Setting(limit, max)| limits.with(*limit, *max));
+        let limits = self
+            .limit
+            .iter()
+            .fold(Limits::default(), |limits, Setting(limit, max)| {
+                limits.with(*limit, *max)
+            });
         let options = NetworkOptions {
             ca_files: self.ca_file.clone(),
             plain_hosts: self.plain_http.clone(),
@@ -177,14 +208,16 @@ impl Environment {
             progress: Progress::new(self.quiet),
             network: Arc::new(Network::new(options)?),
         };
-        self.timeout.iter().for_each(|timeout| context.stop.trigger_after(*timeout));
+        self.timeout
+            .iter()
+            .for_each(|timeout| context.stop.trigger_after(*timeout));
         for (kind, name) in [
             (SignalKind::interrupt(), "SIGINT"),
             (SignalKind::terminate(), "SIGTERM"),
             (SignalKind::hangup(), "SIGHUP"),
         ] {
-            let mut signals =
-                signal(kind).map_err(|error| Fault::unknown(format!("cannot listen for {name}: {error}")))?;
+            let mut signals = signal(kind)
+                .map_err(|error| Fault::unknown(format!("cannot listen for {name}: {error}")))?;
             let stop = context.stop.clone();
             tokio::spawn(async move {
                 // Later signals are absorbed too, since CI runners send several and clean-up has to finish.

@@ -30,9 +30,12 @@ fn destination(text: &str) -> Result<(Format, PathBuf), String> {
         .split_once('=')
         .filter(|(_, path)| !path.is_empty())
         .ok_or("write FORMAT=PATH, such as json=report.json")?;
-    let formats = Format::value_variants().iter().map(|format| format!("{format:?}").to_lowercase());
+    let formats = Format::value_variants()
+        .iter()
+        .map(|format| format!("{format:?}").to_lowercase());
     Ok((
-        Format::from_str(format, true).map_err(|_| format!("the formats are {}", crate::text::list(formats)))?,
+        Format::from_str(format, true)
+            .map_err(|_| format!("the formats are {}", crate::text::list(formats)))?,
         path.into(),
     ))
 }
@@ -40,11 +43,18 @@ fn destination(text: &str) -> Result<(Format, PathBuf), String> {
 impl Output {
     /// Empties the files first, so that an old report never outlives a run that dies, and a bad path shows at once.
     pub fn prepare(&self) -> Fact<()> {
-        self.output.iter().try_for_each(|(_, path)| write(path, "", false))
+        self.output
+            .iter()
+            .try_for_each(|(_, path)| write(path, "", false))
     }
 
     /// Runs a command, and sees that a report comes of it even if it cannot begin.
-    pub async fn report(&self, command: &str, reference: String, work: impl Future<Output = Fact<Report>>) -> Fact<u8> {
+    pub async fn report(
+        &self,
+        command: &str,
+        reference: String,
+        work: impl Future<Output = Fact<Report>>,
+    ) -> Fact<u8> {
         self.prepare()?;
         let (report, is_told) = match work.await {
             Ok(report) => (report, false),
@@ -52,12 +62,22 @@ impl Output {
                 complain(&fault);
                 let results = vec![Finding::unread(&fault).by(checks::others::INPUT)];
                 (
-                    Report::new(command, Subject { reference, ..Subject::default() }, PolicyRecord::default(), results),
+                    Report::new(
+                        command,
+                        Subject {
+                            reference,
+                            ..Subject::default()
+                        },
+                        PolicyRecord::default(),
+                        results,
+                    ),
                     true,
                 )
             }
         };
-        let rules: Vec<render::Rule> = checks::all().map(|check| [check.id, check.title, check.about]).collect();
+        let rules: Vec<render::Rule> = checks::all()
+            .map(|check| [check.id, check.title, check.about])
+            .collect();
         self.emit(
             |format| render::report(&report, format, &rules),
             is_told,
@@ -75,12 +95,20 @@ impl Output {
         digest: Option<&str>,
     ) -> Fact<u8> {
         let plain = |format| anstream::adapter::strip_str(&render(format)).to_string();
-        let mut outcomes: Vec<Fact<()>> =
-            self.output.iter().map(|(format, path)| write(path, &plain(*format), false)).collect();
-        let job_file = |name: &str| std::env::var_os(name).filter(|path| !path.is_empty()).map(PathBuf::from);
+        let mut outcomes: Vec<Fact<()>> = self
+            .output
+            .iter()
+            .map(|(format, path)| write(path, &plain(*format), false))
+            .collect();
+        let job_file = |name: &str| {
+            std::env::var_os(name)
+                .filter(|path| !path.is_empty())
+                .map(PathBuf::from)
+        };
         if std::env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true") {
             let summary = || crate::text::clip(&render(Format::Markdown), LONGEST_SUMMARY) + "\n";
-            outcomes.extend(job_file("GITHUB_STEP_SUMMARY").map(|path| write(&path, &summary(), true)));
+            outcomes
+                .extend(job_file("GITHUB_STEP_SUMMARY").map(|path| write(&path, &summary(), true)));
             let outputs = format!("verdict={verdict}\ndigest={}\n", digest.unwrap_or_default());
             outcomes.extend(job_file("GITHUB_OUTPUT").map(|path| write(&path, &outputs, true)));
         }
@@ -96,23 +124,35 @@ impl Output {
 }
 
 fn write(path: &Path, text: &str, append: bool) -> Fact<()> {
-    let file = std::fs::OpenOptions::new().create(true).write(true).append(append).truncate(!append).open(path);
-    file.and_then(|mut file| file.write_all(text.as_bytes())).map_err(|error| {
-        Fault::unknown(format!("cannot write {}: {error}", path.display()))
-            .remedy("Check that its folder exists and has space.")
-    })
+    let file = std::fs::OpenOptions::new()
+        .create(true)
+        .write(true)
+        .append(append)
+        .truncate(!append)
+        .open(path);
+    file.and_then(|mut file| file.write_all(text.as_bytes()))
+        .map_err(|error| {
+            Fault::unknown(format!("cannot write {}: {error}", path.display()))
+                .remedy("Check that its folder exists and has space.")
+        })
 }
 
 /// Colour follows `NO_COLOR` and whether standard output is a terminal.
 pub fn print(text: &str) -> Fact<()> {
     let mut stdout = anstream::stdout().lock();
-    let printed = stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush());
+    let printed = stdout
+        .write_all(text.as_bytes())
+        .and_then(|()| stdout.flush());
     printed.map_err(|error| Fault::unknown(format!("cannot write to standard output: {error}")))
 }
 
 /// Gives the exit status for it.
 pub fn complain(fault: &Fault) -> u8 {
     // With standard error closed too, the exit status is all that is left to say it.
-    let _ = writeln!(std::io::stderr(), "error: {}", inert_lines(&fault.to_string()));
+    let _ = writeln!(
+        std::io::stderr(),
+        "error: {}",
+        inert_lines(&fault.to_string())
+    );
     Verdict::Incomplete.exit_status()
 }

@@ -57,35 +57,67 @@ pub struct Promote {
 
 impl Promote {
     pub async fn run(self) -> Fact<u8> {
-        if let Some((_, path)) = self.output.output.iter().find(|(_, path)| self.evidence.contains(path)) {
-            return Err(Fault::unknown(format!("{} is both evidence and an output", path.display())));
+        if let Some((_, path)) = self
+            .output
+            .output
+            .iter()
+            .find(|(_, path)| self.evidence.contains(path))
+        {
+            return Err(Fault::unknown(format!(
+                "{} is both evidence and an output",
+                path.display()
+            )));
         }
-        self.output.report("promote", self.source.to_string(), self.report()).await
+        self.output
+            .report("promote", self.source.to_string(), self.report())
+            .await
     }
 
     fn rules(&self, context: &Context) -> Fact<Rules> {
-        if matches!(self.source, Source::Daemon(_) | Source::DockerArchive { .. }) {
+        if matches!(
+            self.source,
+            Source::Daemon(_) | Source::DockerArchive { .. }
+        ) {
             return Err(Fault::unknown("an image from Docker has no digest to keep")
                 .remedy("Push it as a candidate, or export it as an OCI layout."));
         }
-        if let Some(name) = self.final_name.as_ref().filter(|name| !self.to.contains(name)) {
+        if let Some(name) = self
+            .final_name
+            .as_ref()
+            .filter(|name| !self.to.contains(name))
+        {
             return Err(Fault::unknown(format!(
                 "--as {name} is not among the targets, so it would never come to mean this image"
             )));
         }
-        if let Some(shared) =
-            self.to.iter().find(|target| self.chart_to.iter().any(|chart| chart.repository() == Some(&target.name)))
-        {
-            return Err(Fault::unknown(format!("the image and the chart would both go to {}", shared.name))
-                .remedy("Give the chart a repository of its own."));
+        if let Some(shared) = self.to.iter().find(|target| {
+            self.chart_to
+                .iter()
+                .any(|chart| chart.repository() == Some(&target.name))
+        }) {
+            return Err(Fault::unknown(format!(
+                "the image and the chart would both go to {}",
+                shared.name
+            ))
+            .remedy("Give the chart a repository of its own."));
         }
         let policies = self.expectations.standards.policies(&context.limits)?;
-        policies.require_governed(&self.to.iter().map(|target| &target.name).collect::<Vec<_>>())?;
-        let asserted =
-            Assertions { is_chart_moving: !self.chart_to.is_empty(), ..self.expectations.assertions(&self.to) };
+        policies.require_governed(
+            &self
+                .to
+                .iter()
+                .map(|target| &target.name)
+                .collect::<Vec<_>>(),
+        )?;
+        let asserted = Assertions {
+            is_chart_moving: !self.chart_to.is_empty(),
+            ..self.expectations.assertions(&self.to)
+        };
         let rules = options::rules(&self.source, &policies, asserted)?;
         if !self.chart_to.is_empty() && rules.channel.chart.reference.is_none() {
-            return Err(Fault::unknown("--chart-to needs --chart, or a chart in the policy"));
+            return Err(Fault::unknown(
+                "--chart-to needs --chart, or a chart in the policy",
+            ));
         }
         let places = rules
             .channel
@@ -94,7 +126,9 @@ impl Promote {
             .iter()
             .filter_map(|reference| reference.replace(['{', '}'], "").parse().ok())
             .chain(self.chart_to.clone());
-        let names: Vec<_> = places.filter_map(|place: Location| place.repository().cloned()).collect();
+        let names: Vec<_> = places
+            .filter_map(|place: Location| place.repository().cloned())
+            .collect();
         match rules.chart_repository.as_ref().filter(|published| !names.contains(published)) {
             Some(published) => Err(Fault::unknown(format!(
                 "users get the chart from oci://{published}, and this one neither comes from there nor goes there"
@@ -109,20 +143,56 @@ impl Promote {
         let rules = self.rules(&context)?;
         let proofs = &rules.policy.proofs;
         let requirement = |proof: &crate::policy::format::Proof| {
-            let scenario =
-                Scenario::load(proof.scenario.as_deref(), &proofs.values, &Overrides::default(), &context.limits)?;
-            let (scenario_digest, values_digest) = (scenario.digest.to_string(), scenario.values_digest().to_string());
-            let platforms = proof.platforms.iter().map(|platform| platform.0.clone()).collect();
-            Ok(Requirement { name: scenario.definition.name, scenario_digest, values_digest, platforms })
+            let scenario = Scenario::load(
+                proof.scenario.as_deref(),
+                &proofs.values,
+                &Overrides::default(),
+                &context.limits,
+            )?;
+            let (scenario_digest, values_digest) = (
+                scenario.digest.to_string(),
+                scenario.values_digest().to_string(),
+            );
+            let platforms = proof
+                .platforms
+                .iter()
+                .map(|platform| platform.0.clone())
+                .collect();
+            Ok(Requirement {
+                name: scenario.definition.name,
+                scenario_digest,
+                values_digest,
+                platforms,
+            })
         };
-        let required = proofs.require.iter().map(requirement).collect::<Fact<Vec<_>>>()?;
-        let evidence = self.evidence.iter().map(|path| promote::read_evidence(path)).collect::<Fact<Vec<_>>>()?;
+        let required = proofs
+            .require
+            .iter()
+            .map(requirement)
+            .collect::<Fact<Vec<_>>>()?;
+        let evidence = self
+            .evidence
+            .iter()
+            .map(|path| promote::read_evidence(path))
+            .collect::<Fact<Vec<_>>>()?;
 
         let (release, store) = gather::release(&self.source, &rules, &context).await;
-        let mut report = checks::report("promote", &release, &rules, checks::run(&release, &rules), Vec::new());
-        let weighed =
-            promote::weigh(&evidence, &required, proofs.signer.as_ref(), &report, release.template(&rules), &context)
-                .await;
+        let mut report = checks::report(
+            "promote",
+            &release,
+            &rules,
+            checks::run(&release, &rules),
+            Vec::new(),
+        );
+        let weighed = promote::weigh(
+            &evidence,
+            &required,
+            proofs.signer.as_ref(),
+            &report,
+            release.template(&rules),
+            &context,
+        )
+        .await;
         let proved: Vec<String> = weighed
             .iter()
             .filter(|finding| finding.outcome == Outcome::Passed)
@@ -131,8 +201,11 @@ impl Promote {
         report.not_verified = checks::not_verified(&release, &rules, &report.results, &proved);
         report.extend(weighed);
         if let Some(store) = store.filter(|_| report.verdict == Verdict::Accepted) {
-            let order =
-                Order { charts: self.chart_to.clone(), allows_rollback: self.allow_rollback, is_dry_run: self.dry_run };
+            let order = Order {
+                charts: self.chart_to.clone(),
+                allows_rollback: self.allow_rollback,
+                is_dry_run: self.dry_run,
+            };
             promote::promote(&mut report, &release, &store, &rules, &order, &context).await;
         }
         Ok(report)

@@ -85,10 +85,10 @@ pub struct Prove {
 
 impl Prove {
     pub async fn run(self) -> Fact<u8> {
-        let reference = self
-            .source
-            .as_ref()
-            .map_or_else(|| text::list(self.build.iter().map(|folder| folder.display())), ToString::to_string);
+        let reference = self.source.as_ref().map_or_else(
+            || text::list(self.build.iter().map(|folder| folder.display())),
+            ToString::to_string,
+        );
         self.output.report("prove", reference, self.report()).await
     }
 
@@ -96,7 +96,10 @@ impl Prove {
         let proofs = &rules.policy.proofs;
         let mut paths: Vec<Option<&Path>> = match (&self.scenario[..], &proofs.require[..]) {
             ([], []) => vec![None],
-            ([], required) => required.iter().map(|proof| proof.scenario.as_deref()).collect(),
+            ([], required) => required
+                .iter()
+                .map(|proof| proof.scenario.as_deref())
+                .collect(),
             (given, _) => given.iter().map(|path| Some(path.as_path())).collect(),
         };
         paths.dedup();
@@ -109,17 +112,26 @@ impl Prove {
             .into_iter()
             .map(|path| Scenario::load(path, &proofs.values, &overrides, &context.limits))
             .collect::<Fact<Vec<_>>>()?;
-        let has_package = rules.channel.chart.reference.is_some() || rules.channel.kustomize.reference.is_some();
+        let has_package =
+            rules.channel.chart.reference.is_some() || rules.channel.kustomize.reference.is_some();
         let is_installing = self.kubeconfig.is_none() || self.install;
         if is_installing
             && !has_package
-            && scenarios.iter().any(|scenario| scenario.definition.install.manifests.is_empty())
+            && scenarios
+                .iter()
+                .any(|scenario| scenario.definition.install.manifests.is_empty())
         {
-            return Err(Fault::unknown("there is nothing to install")
-                .remedy("Give --chart, --kustomize or --manifests, or name a chart in the policy."));
+            return Err(Fault::unknown("there is nothing to install").remedy(
+                "Give --chart, --kustomize or --manifests, or name a chart in the policy.",
+            ));
         }
-        if self.baseline.is_some() && scenarios.iter().all(|scenario| scenario.definition.steps.is_empty()) {
-            return Err(Fault::unknown("--baseline needs a scenario with steps").remedy("Give one with --scenario."));
+        if self.baseline.is_some()
+            && scenarios
+                .iter()
+                .all(|scenario| scenario.definition.steps.is_empty())
+        {
+            return Err(Fault::unknown("--baseline needs a scenario with steps")
+                .remedy("Give one with --scenario."));
         }
         Ok(scenarios)
     }
@@ -127,15 +139,26 @@ impl Prove {
     async fn report(&self) -> Fact<Report> {
         let context = self.environment.context()?;
         let policies = self.expectations.standards.policies(&context.limits)?;
-        let mut asserted =
-            Assertions { values: Default::default(), ..self.expectations.assertions(self.final_name.as_slice()) };
-        let mut source = self.source.clone().unwrap_or_else(|| Source::Daemon("sha256:".into()));
+        let mut asserted = Assertions {
+            values: Default::default(),
+            ..self.expectations.assertions(self.final_name.as_slice())
+        };
+        let mut source = self
+            .source
+            .clone()
+            .unwrap_or_else(|| Source::Daemon("sha256:".into()));
         asserted.is_unpublished = matches!(source, Source::Daemon(_));
         if asserted.is_unpublished && asserted.final_names.is_empty() {
-            asserted.local_names =
-                gather::names_in_manifests(&options::rules(&source, &policies, asserted.clone())?, &context).await;
+            asserted.local_names = gather::names_in_manifests(
+                &options::rules(&source, &policies, asserted.clone())?,
+                &context,
+            )
+            .await;
         }
-        let scenarios = self.scenarios(&options::rules(&source, &policies, asserted.clone())?, &context)?;
+        let scenarios = self.scenarios(
+            &options::rules(&source, &policies, asserted.clone())?,
+            &context,
+        )?;
         let baseline = self
             .baseline
             .as_ref()
@@ -147,43 +170,77 @@ impl Prove {
         let rules = with_values(options::rules(&source, &policies, asserted)?, &scenarios);
 
         let venue = match &self.kubeconfig {
-            Some(kubeconfig) => {
-                Venue::Existing { kubeconfig: kubeconfig.clone(), context: self.context.clone(), install: self.install }
-            }
-            None => {
-                Venue::Kind { node_image: self.node_image.clone().filter(|image| !image.is_empty()), keep: self.keep }
-            }
+            Some(kubeconfig) => Venue::Existing {
+                kubeconfig: kubeconfig.clone(),
+                context: self.context.clone(),
+                install: self.install,
+            },
+            None => Venue::Kind {
+                node_image: self.node_image.clone().filter(|image| !image.is_empty()),
+                keep: self.keep,
+            },
         };
-        let settings = Settings { venue, settle: self.settle, artifacts: self.artifacts.clone() };
+        let settings = Settings {
+            venue,
+            settle: self.settle,
+            artifacts: self.artifacts.clone(),
+        };
         let (verified, earlier) = (OnceCell::new(), OnceCell::new());
         let candidate = || verified.get_or_init(|| read(&source, rules.clone(), &context));
         let (mut results, mut records) = (Vec::new(), Vec::new());
         for scenario in &scenarios {
-            let (proof, _) = tokio::join!(proof::prove(scenario, candidate(), &settings, &context), candidate());
+            let (proof, _) = tokio::join!(
+                proof::prove(scenario, candidate(), &settings, &context),
+                candidate()
+            );
             results.extend(proof.results);
-            if let Some((source, rules)) =
-                self.baseline.as_ref().zip(baseline.as_ref()).filter(|_| !scenario.definition.steps.is_empty())
+            if let Some((source, rules)) = self
+                .baseline
+                .as_ref()
+                .zip(baseline.as_ref())
+                .filter(|_| !scenario.definition.steps.is_empty())
             {
                 // Whatever `verify` thinks of it, the earlier release is run.
                 let earlier = earlier.get_or_init(|| async {
-                    Candidate { unsound: Vec::new(), ..read(source, rules.clone(), &context).await }
+                    Candidate {
+                        unsound: Vec::new(),
+                        ..read(source, rules.clone(), &context).await
+                    }
                 });
                 results.extend(match proof.record.verdict {
-                    Verdict::Accepted => {
-                        judge_baseline(source, proof::prove(scenario, earlier, &settings, &context).await)
-                    }
-                    _ => vec![Finding::skipped("the scenario has to pass on this release first").by("proof.baseline")],
+                    Verdict::Accepted => judge_baseline(
+                        source,
+                        proof::prove(scenario, earlier, &settings, &context).await,
+                    ),
+                    _ => vec![
+                        Finding::skipped("the scenario has to pass on this release first")
+                            .by("proof.baseline"),
+                    ],
                 });
             }
             records.push(proof.record);
         }
         let Candidate { release, rules, .. } = candidate().await;
-        let chart_folder = rules.channel.chart.reference.as_deref().map(Path::new).filter(|path| path.is_dir());
+        let chart_folder = rules
+            .channel
+            .chart
+            .reference
+            .as_deref()
+            .map(Path::new)
+            .filter(|path| path.is_dir());
         if let Some(folder) = self.build.as_deref().or(chart_folder) {
             let tree = Git::working_tree(folder, &context.stop).await.ok();
-            records.iter_mut().for_each(|record| record.git_tree.clone_from(&tree));
+            records
+                .iter_mut()
+                .for_each(|record| record.git_tree.clone_from(&tree));
         }
-        Ok(checks::report("prove", release, rules, [checks::run(release, rules), results].concat(), records))
+        Ok(checks::report(
+            "prove",
+            release,
+            rules,
+            [checks::run(release, rules), results].concat(),
+            records,
+        ))
     }
 
     /// The same policy and the same repositories, at the earlier release's own version.
@@ -211,78 +268,152 @@ impl Prove {
                 (_, None) => Ok(None),
                 (Some(given), _) => Ok(Some(given.clone())),
                 (None, _)
-                    if of_policy.as_ref().is_some_and(|reference| reference.starts_with("oci://"))
+                    if of_policy
+                        .as_ref()
+                        .is_some_and(|reference| reference.starts_with("oci://"))
                         && !now.as_ref().is_some_and(|now| now.starts_with("oci://")) =>
                 {
                     Ok(of_policy.clone())
                 }
                 (None, Some(now)) if now.contains('{') => Ok(Some(now.clone())),
                 (None, Some(now)) => match now.parse() {
-                    Ok(Location::Registry(Reference { name, .. }) | Location::Unversioned(name)) => {
-                        Ok(Some(format!("oci://{name}")))
-                    }
+                    Ok(
+                        Location::Registry(Reference { name, .. }) | Location::Unversioned(name),
+                    ) => Ok(Some(format!("oci://{name}"))),
                     _ => Err(Fault::unknown("the baseline's own chart is not known")
                         .remedy("Give it with --baseline-chart.")),
                 },
             };
-        let chart = own(&current.channel.chart.reference, &published.channel.chart.reference)?;
+        let chart = own(
+            &current.channel.chart.reference,
+            &published.channel.chart.reference,
+        )?;
         let kustomize = if chart.is_some() {
             None
         } else {
-            own(&current.channel.kustomize.reference, &published.channel.kustomize.reference)?
+            own(
+                &current.channel.kustomize.reference,
+                &published.channel.kustomize.reference,
+            )?
         };
         // Its chart names it as the release is named, wherever the baseline is kept.
-        let local_names = current.own_names.iter().filter_map(|name| Some(name.tagged(&earlier.tag()?))).collect();
-        let overlays = if kustomize.is_some() { asserted.overlays.clone() } else { Vec::new() };
-        let asserted =
-            Assertions { chart, kustomize, overlays, local_names, is_unpublished: true, ..Assertions::default() };
+        let local_names = current
+            .own_names
+            .iter()
+            .filter_map(|name| Some(name.tagged(&earlier.tag()?)))
+            .collect();
+        let overlays = if kustomize.is_some() {
+            asserted.overlays.clone()
+        } else {
+            Vec::new()
+        };
+        let asserted = Assertions {
+            chart,
+            kustomize,
+            overlays,
+            local_names,
+            is_unpublished: true,
+            ..Assertions::default()
+        };
         Rules::new(earlier, policies.choose(current.name.as_ref())?, asserted)
     }
 }
 
 /// The chart is verified with the values that it will be installed with, too.
 fn with_values(mut rules: Rules, scenarios: &[Scenario]) -> Rules {
-    let sets = scenarios.iter().filter(|scenario| !scenario.values.inline.is_empty());
-    let sets = sets.map(|scenario| (format!("of the proof {}", scenario.definition.name), scenario.values.clone()));
-    rules.channel.chart.values.get_or_insert_default().extend(sets);
+    let sets = scenarios
+        .iter()
+        .filter(|scenario| !scenario.values.inline.is_empty());
+    let sets = sets.map(|scenario| {
+        (
+            format!("of the proof {}", scenario.definition.name),
+            scenario.values.clone(),
+        )
+    });
+    rules
+        .channel
+        .chart
+        .values
+        .get_or_insert_default()
+        .extend(sets);
     rules
 }
 
 async fn read(source: &Source, rules: Rules, context: &Context) -> Candidate {
     let (release, store) = gather::release(source, &rules, context).await;
-    let report = checks::report("verify", &release, &rules, checks::run(&release, &rules), Vec::new());
+    let report = checks::report(
+        "verify",
+        &release,
+        &rules,
+        checks::run(&release, &rules),
+        Vec::new(),
+    );
     let stops_a_start = |finding: &Finding| {
         finding.outcome == Outcome::Failed
-            && ["binary.architecture", "start.", "index.blobs", "index.unpack"]
-                .iter()
-                .any(|check| finding.check.starts_with(check))
+            && [
+                "binary.architecture",
+                "start.",
+                "index.blobs",
+                "index.unpack",
+            ]
+            .iter()
+            .any(|check| finding.check.starts_with(check))
     };
-    let unsound = report.results.into_iter().filter(stops_a_start).filter_map(|finding| finding.platform).collect();
-    Candidate { release, store, rules, unsound }
+    let unsound = report
+        .results
+        .into_iter()
+        .filter(stops_a_start)
+        .filter_map(|finding| finding.platform)
+        .collect();
+    Candidate {
+        release,
+        store,
+        rules,
+        unsound,
+    }
 }
 
 fn judge_baseline(source: &Source, proof: Proof) -> Vec<Finding> {
-    let (cleanup, own): (Vec<Finding>, Vec<Finding>) =
-        proof.results.into_iter().partition(|finding| finding.check == "proof.cleanup");
-    let verdict = match own.into_iter().find(|finding| finding.outcome >= Outcome::Unknown) {
-        Some(end) if proof.failed_at_assertion => Finding::passed(format!("{source} fails at {}", end.message)),
-        Some(end) if end.outcome == Outcome::Unknown => {
-            Finding { message: format!("the baseline {source}: {}", end.message), platform: None, ..end }
+    let (cleanup, own): (Vec<Finding>, Vec<Finding>) = proof
+        .results
+        .into_iter()
+        .partition(|finding| finding.check == "proof.cleanup");
+    let verdict = match own
+        .into_iter()
+        .find(|finding| finding.outcome >= Outcome::Unknown)
+    {
+        Some(end) if proof.failed_at_assertion => {
+            Finding::passed(format!("{source} fails at {}", end.message))
         }
-        Some(end) => Finding::failed(format!("the baseline {source} fails before any assertion does"))
-            .contrast("a failed assertion", end.message)
-            .remedy("Choose a baseline that installs and runs, and has the bug."),
-        None => {
-            Finding::failed(format!("the scenario passes on the baseline {source} too, so it cannot detect the bug"))
-                .contrast("a failed assertion", "every step held")
-                .remedy("Assert what the fix changed.")
-        }
+        Some(end) if end.outcome == Outcome::Unknown => Finding {
+            message: format!("the baseline {source}: {}", end.message),
+            platform: None,
+            ..end
+        },
+        Some(end) => Finding::failed(format!(
+            "the baseline {source} fails before any assertion does"
+        ))
+        .contrast("a failed assertion", end.message)
+        .remedy("Choose a baseline that installs and runs, and has the bug."),
+        None => Finding::failed(format!(
+            "the scenario passes on the baseline {source} too, so it cannot detect the bug"
+        ))
+        .contrast("a failed assertion", "every step held")
+        .remedy("Assert what the fix changed."),
     };
-    [verdict.by("proof.baseline")].into_iter().chain(cleanup).collect()
+    [verdict.by("proof.baseline")]
+        .into_iter()
+        .chain(cleanup)
+        .collect()
 }
 
 async fn build(folder: &Path, dockerfile: Option<&Path>, context: &Context) -> Fact<Source> {
-    let (_shown, scratch) = (context.progress.step(&format!("building {}", folder.display())), scratch_folder()?);
+    let (_shown, scratch) = (
+        context
+            .progress
+            .step(&format!("building {}", folder.display())),
+        scratch_folder()?,
+    );
     let id_file = scratch.path().join("id");
     let run = DOCKER
         .run(["build", "--iidfile"])
@@ -290,7 +421,9 @@ async fn build(folder: &Path, dockerfile: Option<&Path>, context: &Context) -> F
         .args(dockerfile.map(|file| format!("--file={}", file.display())))
         .arg("--")
         .arg(folder);
-    run.timeout(Duration::from_secs(3600)).output(&context.stop).await?;
+    run.timeout(Duration::from_secs(3600))
+        .output(&context.stop)
+        .await?;
     let id = std::fs::read_to_string(id_file)
         .map_err(|error| Fault::unknown(format!("docker build gave no image ID: {error}")))?;
     Ok(Source::Daemon(id.trim().to_owned()))
@@ -308,6 +441,11 @@ pub struct Clean {
 impl Clean {
     pub async fn run(self) -> Fact<u8> {
         let said = proof::clean(&self.names, &Stop::never()).await?;
-        print(&if said.is_empty() { "nothing to remove\n".into() } else { said.join("\n") + "\n" }).map(|()| 0)
+        print(&if said.is_empty() {
+            "nothing to remove\n".into()
+        } else {
+            said.join("\n") + "\n"
+        })
+        .map(|()| 0)
     }
 }

@@ -37,11 +37,22 @@ impl Verify {
         let work = async {
             let context = self.environment.context()?;
             let policies = self.expectations.standards.policies(&context.limits)?;
-            let rules =
-                options::rules(&self.source, &policies, self.expectations.assertions(self.final_name.as_slice()))?;
+            let rules = options::rules(
+                &self.source,
+                &policies,
+                self.expectations.assertions(self.final_name.as_slice()),
+            )?;
             let (release, _) = gather::release(&self.source, &rules, &context).await;
-            Ok(checks::report("verify", &release, &rules, checks::run(&release, &rules), Vec::new()))
+            Ok(checks::report(
+                "verify",
+                &release,
+                &rules,
+                checks::run(&release, &rules),
+                Vec::new(),
+            ))
         };
-        self.output.report("verify", self.source.to_string(), work).await
+        self.output
+            .report("verify", self.source.to_string(), work)
+            .await
     }
 }

@@ -28,12 +28,19 @@ pub struct Git {
 
 fn git(folder: &Path, args: &[&str]) -> Run {
     let run = GIT.run(["-C".as_ref(), folder.as_os_str()]).args(args);
-    let run = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"].into_iter().fold(run, Run::without_env);
-    // Nothing may stop to ask for a password, and a replacement ref must not stand in for real history.
-    [("GIT_TERMINAL_PROMPT", "0"), ("SSH_ASKPASS", "false"), ("SSH_ASKPASS_REQUIRE", "force"), ("LC_ALL", "C")]
+    let run = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"]
         .into_iter()
-        .chain([("GIT_NO_REPLACE_OBJECTS", "1"), ("GIT_NO_LAZY_FETCH", "1")])
-        .fold(run, |run, (name, value)| run.env(name, value))
+        .fold(run, Run::without_env);
+    // Nothing may stop to ask for a password, and a replacement ref must not stand in for real history.
+    [
+        ("GIT_TERMINAL_PROMPT", "0"),
+        ("SSH_ASKPASS", "false"),
+        ("SSH_ASKPASS_REQUIRE", "force"),
+        ("LC_ALL", "C"),
+    ]
+    .into_iter()
+    .chain([("GIT_NO_REPLACE_OBJECTS", "1"), ("GIT_NO_LAZY_FETCH", "1")])
+    .fold(run, |run, (name, value)| run.env(name, value))
 }
 
 fn check_ref_name(name: &str) -> Fact<()> {
@@ -43,49 +50,97 @@ fn check_ref_name(name: &str) -> Fact<()> {
     if is_valid {
         Ok(())
     } else {
-        Err(Fault::unknown(format!("`{}` cannot be the name of a git tag or branch", clip(name, 100))))
+        Err(Fault::unknown(format!(
+            "`{}` cannot be the name of a git tag or branch",
+            clip(name, 100)
+        )))
     }
 }
 
 impl Git {
     pub async fn open(place: &str, stop: &Stop) -> Fact<Self> {
         let (scratch, remote_tags, fetched) = Default::default();
-        let mut this =
-            Self { clone: None, is_shallow: false, remote: None, stop: stop.clone(), scratch, remote_tags, fetched };
+        let mut this = Self {
+            clone: None,
+            is_shallow: false,
+            remote: None,
+            stop: stop.clone(),
+            scratch,
+            remote_tags,
+            fetched,
+        };
         let path = Path::new(place);
         if !path.is_dir() {
             if !place.contains(':') || place.starts_with('-') {
-                return Err(Fault::unknown(format!("{} is neither a folder nor a URL", without_url_secrets(place))));
+                return Err(Fault::unknown(format!(
+                    "{} is neither a folder nor a URL",
+                    without_url_secrets(place)
+                )));
             }
             this.remote = Some(vec![("remote.origin.url".into(), place.into())]);
             return Ok(this);
         }
-        this.is_shallow = git(path, &["rev-parse", "--is-shallow-repository"]).output(stop).await?.trim() == "true";
+        this.is_shallow = git(path, &["rev-parse", "--is-shallow-repository"])
+            .output(stop)
+            .await?
+            .trim()
+            == "true";
         this.clone = Some(path.to_owned());
         // actions/checkout keeps its token in the clone's own settings.
         let wanted = r"^(http|credential|url)\.|^core\.sshcommand$|^remote\.origin\.url$";
-        let listed =
-            git(path, &["config", "--local", "--includes", "-z", "--get-regexp", wanted]).finish(stop).await?.stdout;
-        let settings = listed.split('\0').filter_map(|setting| setting.split_once('\n'));
+        let listed = git(
+            path,
+            &[
+                "config",
+                "--local",
+                "--includes",
+                "-z",
+                "--get-regexp",
+                wanted,
+            ],
+        )
+        .finish(stop)
+        .await?
+        .stdout;
+        let settings = listed
+            .split('\0')
+            .filter_map(|setting| setting.split_once('\n'));
         let absolute = |(name, value): (&str, &str)| {
-            let beside = path.join(value).canonicalize().ok().filter(|_| name == "remote.origin.url");
-            (name.to_owned(), beside.map_or_else(|| value.to_owned(), |path| path.display().to_string()))
+            let beside = path
+                .join(value)
+                .canonicalize()
+                .ok()
+                .filter(|_| name == "remote.origin.url");
+            (
+                name.to_owned(),
+                beside.map_or_else(|| value.to_owned(), |path| path.display().to_string()),
+            )
         };
         let settings: Vec<(String, String)> = settings.map(absolute).collect();
-        this.remote = Some(settings).filter(|settings| settings.iter().any(|(name, _)| name == "remote.origin.url"));
+        this.remote = Some(settings)
+            .filter(|settings| settings.iter().any(|(name, _)| name == "remote.origin.url"));
         Ok(this)
     }
 
     /// `None` if the clone has no such object, or there is no clone.
     async fn local(&self, name: &str) -> Fact<Option<Commit>> {
-        let Some(clone) = &self.clone else { return Ok(None) };
+        let Some(clone) = &self.clone else {
+            return Ok(None);
+        };
         self.resolve(git(clone, &[]), name).await
     }
 
     async fn resolve(&self, run: Run, name: &str) -> Fact<Option<Commit>> {
-        let finished =
-            run.args(["rev-parse", "--verify", "--quiet", "--end-of-options", name]).finish(&self.stop).await?;
-        Ok(finished.stdout.trim().parse().ok().filter(|_| finished.succeeded()))
+        let finished = run
+            .args(["rev-parse", "--verify", "--quiet", "--end-of-options", name])
+            .finish(&self.stop)
+            .await?;
+        Ok(finished
+            .stdout
+            .trim()
+            .parse()
+            .ok()
+            .filter(|_| finished.succeeded()))
     }
 
     /// A command in the temporary repository. Settings go by the environment, since a URL may hold a password.
@@ -96,14 +151,24 @@ impl Git {
         })?;
         let create = || async {
             let folder = scratch_folder()?;
-            git(folder.path(), &["init", "--quiet", "--bare", "--template="]).output(&self.stop).await.map(|_| folder)
+            git(folder.path(), &["init", "--quiet", "--bare", "--template="])
+                .output(&self.stop)
+                .await
+                .map(|_| folder)
         };
         let run = git(self.scratch.get_or_try_init(create).await?.path(), args);
-        let first = std::env::var("GIT_CONFIG_COUNT").ok().and_then(|count| count.parse().ok()).unwrap_or(0usize);
+        let first = std::env::var("GIT_CONFIG_COUNT")
+            .ok()
+            .and_then(|count| count.parse().ok())
+            .unwrap_or(0usize);
         let run = run.env("GIT_CONFIG_COUNT", (first + settings.len()).to_string());
-        Ok(settings.iter().zip(first..).fold(run, |run, ((name, value), place)| {
-            run.env(format!("GIT_CONFIG_KEY_{place}"), name).env(format!("GIT_CONFIG_VALUE_{place}"), value)
-        }))
+        Ok(settings
+            .iter()
+            .zip(first..)
+            .fold(run, |run, ((name, value), place)| {
+                run.env(format!("GIT_CONFIG_KEY_{place}"), name)
+                    .env(format!("GIT_CONFIG_VALUE_{place}"), value)
+            }))
     }
 
     async fn fetch(&self, refspec: &str) -> Fact<()> {
@@ -112,7 +177,15 @@ impl Git {
             return outcome.clone();
         }
         let run = self
-            .remotely(&["fetch", "--quiet", "--no-tags", "--no-auto-gc", "--filter=tree:0", "origin", refspec])
+            .remotely(&[
+                "fetch",
+                "--quiet",
+                "--no-tags",
+                "--no-auto-gc",
+                "--filter=tree:0",
+                "origin",
+                refspec,
+            ])
             .await?;
         let outcome = run.output(&self.stop).await.map(drop);
         fetched.insert(refspec.to_owned(), outcome.clone());
@@ -125,10 +198,13 @@ impl Git {
             self.local(&format!("refs/tags/{name}")).await?,
             self.local(&format!("refs/tags/{name}^{{commit}}")).await?,
         );
-        let own = object
-            .zip(commit)
-            .map(|(object, commit)| GitTag { object: Ok(Some(object).filter(|object| *object != commit)), commit });
-        let is_annotated = own.as_ref().is_some_and(|tag| matches!(tag.object, Ok(Some(_))));
+        let own = object.zip(commit).map(|(object, commit)| GitTag {
+            object: Ok(Some(object).filter(|object| *object != commit)),
+            commit,
+        });
+        let is_annotated = own
+            .as_ref()
+            .is_some_and(|tag| matches!(tag.object, Ok(Some(_))));
         match own {
             Some(tag)
                 if (is_annotated && !self.is_shallow)
@@ -136,11 +212,20 @@ impl Git {
             {
                 Ok(tag)
             }
-            None if self.remote.is_none() && !self.is_shallow => Err(Fault::missing("the repository has no such tag")),
+            None if self.remote.is_none() && !self.is_shallow => {
+                Err(Fault::missing("the repository has no such tag"))
+            }
             // actions/checkout turns the tag that it checks out into a lightweight one, and fetches no others.
             own => match (self.remote_tag(name).await, own) {
                 (Err(fault), Some(tag)) if fault.blame == crate::fault::Blame::Unknown => {
-                    Ok(if is_annotated { tag } else { GitTag { object: Err(fault), ..tag } })
+                    Ok(if is_annotated {
+                        tag
+                    } else {
+                        GitTag {
+                            object: Err(fault),
+                            ..tag
+                        }
+                    })
                 }
                 (theirs, _) => theirs,
             },
@@ -148,34 +233,64 @@ impl Git {
     }
 
     async fn remote_tag(&self, name: &str) -> Fact<GitTag> {
-        let list = || async { self.remotely(&["ls-remote", "--tags", "origin"]).await?.output(&self.stop).await };
-        let listed = self.remote_tags.get_or_init(list).await.as_ref().map_err(Clone::clone)?;
+        let list = || async {
+            self.remotely(&["ls-remote", "--tags", "origin"])
+                .await?
+                .output(&self.stop)
+                .await
+        };
+        let listed = self
+            .remote_tags
+            .get_or_init(list)
+            .await
+            .as_ref()
+            .map_err(Clone::clone)?;
         let find = |suffix: &str| {
             let wanted = format!("\trefs/tags/{name}{suffix}");
-            listed.lines().find_map(|line| line.strip_suffix(&wanted)?.parse::<Commit>().ok())
+            listed
+                .lines()
+                .find_map(|line| line.strip_suffix(&wanted)?.parse::<Commit>().ok())
         };
         match (find(""), find("^{}")) {
-            (object, Some(commit)) => Ok(GitTag { commit, object: Ok(object) }),
-            (Some(commit), None) => Ok(GitTag { commit, object: Ok(None) }),
+            (object, Some(commit)) => Ok(GitTag {
+                commit,
+                object: Ok(object),
+            }),
+            (Some(commit), None) => Ok(GitTag {
+                commit,
+                object: Ok(None),
+            }),
             (None, None) => Err(Fault::missing("the remote has no such tag")),
         }
     }
 
     pub async fn is_on_branch(&self, commit: &Commit, branch: &str) -> Fact<bool> {
-        let branch = branch.strip_prefix("refs/heads/").or(branch.strip_prefix("origin/")).unwrap_or(branch);
+        let branch = branch
+            .strip_prefix("refs/heads/")
+            .or(branch.strip_prefix("origin/"))
+            .unwrap_or(branch);
         check_ref_name(branch)?;
         let theirs = format!("refs/remotes/origin/{branch}");
         // Where there is a remote, a local branch may hold commits that were never pushed.
-        let known = if self.remote.is_some() { theirs.clone() } else { format!("refs/heads/{branch}") };
+        let known = if self.remote.is_some() {
+            theirs.clone()
+        } else {
+            format!("refs/heads/{branch}")
+        };
         if let (Some(clone), Some(tip)) = (&self.clone, self.local(&known).await?) {
-            let holds = self.holds(|| async { Ok(git(clone, &[])) }, &tip, commit).await?;
+            let holds = self
+                .holds(|| async { Ok(git(clone, &[])) }, &tip, commit)
+                .await?;
             if holds || (self.remote.is_none() && !self.is_shallow) {
                 return Ok(holds);
             }
         } else if self.remote.is_none() {
-            return Err(Fault::unknown(format!("the repository has no branch {branch}")));
+            return Err(Fault::unknown(format!(
+                "the repository has no branch {branch}"
+            )));
         }
-        self.fetch(&format!("+refs/heads/{branch}:{theirs}")).await?;
+        self.fetch(&format!("+refs/heads/{branch}:{theirs}"))
+            .await?;
         let tip = self.resolve(self.remotely(&[]).await?, &theirs).await?;
         self.holds(
             || self.remotely(&[]),
@@ -191,9 +306,14 @@ impl Git {
         tip: &Commit,
         commit: &Commit,
     ) -> Fact<bool> {
-        let Some(whole) = self.commit_in(run().await?, commit).await? else { return Ok(false) };
-        let finished =
-            run().await?.args(["merge-base", "--is-ancestor", whole.as_str(), tip.as_str()]).finish(&self.stop).await?;
+        let Some(whole) = self.commit_in(run().await?, commit).await? else {
+            return Ok(false);
+        };
+        let finished = run()
+            .await?
+            .args(["merge-base", "--is-ancestor", whole.as_str(), tip.as_str()])
+            .finish(&self.stop)
+            .await?;
         match finished.code {
             Some(code @ (0 | 1)) => Ok(code == 0),
             _ => Err(Fault::unknown(finished.complaint()).about("git")),
@@ -202,7 +322,10 @@ impl Git {
 
     /// A branch whose name looks like a commit id does not count.
     async fn commit_in(&self, run: Run, commit: &Commit) -> Fact<Option<Commit>> {
-        Ok(self.resolve(run, &format!("{commit}^{{commit}}")).await?.filter(|whole| commit.is_named_by(whole.as_str())))
+        Ok(self
+            .resolve(run, &format!("{commit}^{{commit}}"))
+            .await?
+            .filter(|whole| commit.is_named_by(whole.as_str())))
     }
 
     /// Runs git where the commit is, fetching it if need be.
@@ -213,10 +336,16 @@ impl Git {
             return Ok(git(clone, args));
         }
         let by_id = commit.is_whole().then(|| commit.to_string());
-        let everywhere =
-            ["+refs/heads/*:refs/remotes/origin/*", "+refs/tags/*:refs/tags/*", "+refs/pull/*/head:refs/pull/*"];
+        let everywhere = [
+            "+refs/heads/*:refs/remotes/origin/*",
+            "+refs/tags/*:refs/tags/*",
+            "+refs/pull/*/head:refs/pull/*",
+        ];
         let mut trouble = Fault::unknown(format!("the commit {commit} is not in the repository"));
-        for refspec in [None].into_iter().chain(by_id.as_deref().into_iter().chain(everywhere).map(Some)) {
+        for refspec in [None]
+            .into_iter()
+            .chain(by_id.as_deref().into_iter().chain(everywhere).map(Some))
+        {
             if let Some(refspec) = refspec
                 && let Err(fault) = self.fetch(refspec).await
                 && refspec.starts_with('+')
@@ -224,7 +353,11 @@ impl Git {
                 trouble = fault;
                 break;
             }
-            if self.commit_in(self.remotely(&[]).await?, commit).await?.is_some() {
+            if self
+                .commit_in(self.remotely(&[]).await?, commit)
+                .await?
+                .is_some()
+            {
                 return self.remotely(args).await;
             }
         }
@@ -232,20 +365,44 @@ impl Git {
     }
 
     pub async fn tree(&self, commit: &Commit) -> Fact<String> {
-        let text = self.at(commit, &["cat-file", "commit", commit.as_str()]).await?.output(&self.stop).await?;
-        let tree = text.lines().next().and_then(|line| line.strip_prefix("tree "));
-        tree.map(str::to_owned).ok_or_else(|| Fault::unknown(format!("git gave no tree for {commit}")))
+        let text = self
+            .at(commit, &["cat-file", "commit", commit.as_str()])
+            .await?
+            .output(&self.stop)
+            .await?;
+        let tree = text
+            .lines()
+            .next()
+            .and_then(|line| line.strip_prefix("tree "));
+        tree.map(str::to_owned)
+            .ok_or_else(|| Fault::unknown(format!("git gave no tree for {commit}")))
     }
 
     pub async fn file(&self, commit: &Commit, path: &str) -> Fact<String> {
-        let run = self.at(commit, &["cat-file", "blob", &format!("{commit}:{path}")]).await?;
-        run.without_env("GIT_NO_LAZY_FETCH").output(&self.stop).await
+        let run = self
+            .at(commit, &["cat-file", "blob", &format!("{commit}:{path}")])
+            .await?;
+        run.without_env("GIT_NO_LAZY_FETCH")
+            .output(&self.stop)
+            .await
     }
 
     /// The tree that a folder is checked out at, marked if the files differ from it.
     pub async fn working_tree(folder: &Path, stop: &Stop) -> Fact<String> {
-        let tree = git(folder, &["rev-parse", "HEAD^{tree}"]).output(stop).await?;
-        let changes = git(folder, &["--no-optional-locks", "status", "--porcelain"]).output(stop).await?;
-        Ok(format!("{}{}", tree.trim(), if changes.is_empty() { "" } else { " with uncommitted changes" }))
+        let tree = git(folder, &["rev-parse", "HEAD^{tree}"])
+            .output(stop)
+            .await?;
+        let changes = git(folder, &["--no-optional-locks", "status", "--porcelain"])
+            .output(stop)
+            .await?;
+        Ok(format!(
+            "{}{}",
+            tree.trim(),
+            if changes.is_empty() {
+                ""
+            } else {
+                " with uncommitted changes"
+            }
+        ))
     }
 }

@@ -23,7 +23,10 @@ impl Repositories {
     async fn open(&self, rules: &Rules, context: &Context) -> Option<Fact<Arc<Git>>> {
         let (place, mut open) = (rules.channel.git.repository.as_ref()?, self.0.lock().await);
         if !open.contains_key(place) {
-            open.insert(place.clone(), Git::open(place, &context.stop).await.map(Arc::new));
+            open.insert(
+                place.clone(),
+                Git::open(place, &context.stop).await.map(Arc::new),
+            );
         }
         open.get(place).cloned()
     }
@@ -43,16 +46,28 @@ pub async fn read(
     labelled: impl Future<Output = Option<Commit>>,
     context: &Context,
 ) -> History {
-    let mut template = Template { version, tag: rules.tag.as_deref(), revision: None };
+    let mut template = Template {
+        version,
+        tag: rules.tag.as_deref(),
+        revision: None,
+    };
     let git = repositories.open(rules, context).await;
     let tag = match &git {
         Some(git) => tag(git, rules, template).await,
         None => None,
     };
-    let tagged = tag.as_ref().and_then(|(name, tag)| Some((name, &tag.as_ref().ok()?.commit)));
-    let claim = |value: &Commit, origin: String| Claim { value: value.clone(), origin, is_asserted: true };
+    let tagged = tag
+        .as_ref()
+        .and_then(|(name, tag)| Some((name, &tag.as_ref().ok()?.commit)));
+    let claim = |value: &Commit, origin: String| Claim {
+        value: value.clone(),
+        origin,
+        is_asserted: true,
+    };
     let revision = match (&rules.asserted.revision, tagged) {
-        (Some(given), Some((_, whole))) if given.is_named_by(whole.as_str()) => Some(claim(whole, "--revision".into())),
+        (Some(given), Some((_, whole))) if given.is_named_by(whole.as_str()) => {
+            Some(claim(whole, "--revision".into()))
+        }
         (Some(given), _) => Some(claim(given, "--revision".into())),
         (None, tagged) => tagged.map(|(name, commit)| claim(commit, format!("the git tag {name}"))),
     };
@@ -62,7 +77,9 @@ pub async fn read(
     };
     template.revision = commit.as_ref().map(Commit::as_str);
     let known = || {
-        commit.as_ref().ok_or_else(|| Fault::unknown("the release's commit is not known").remedy("Give --revision."))
+        commit.as_ref().ok_or_else(|| {
+            Fault::unknown("the release's commit is not known").remedy("Give --revision.")
+        })
     };
 
     let git_facts = async {
@@ -72,30 +89,63 @@ pub async fn read(
             let holds = async { git.clone()?.is_on_branch(known()?, &name.clone()?).await }.await;
             (name.unwrap_or_else(|_| branch.clone()), holds)
         };
-        let branches = join_all(rules.branches.iter().filter(|_| !rules.is_off("git.branch")).map(on_branch)).await;
+        let branches = join_all(
+            rules
+                .branches
+                .iter()
+                .filter(|_| !rules.is_off("git.branch"))
+                .map(on_branch),
+        )
+        .await;
         let trees = async |candidate: &Commit| {
             let (git, candidate) = (git.clone()?, candidate.clone());
-            Ok(Trees { of_merge: git.tree(known()?).await?, of_candidate: git.tree(&candidate).await?, candidate })
+            Ok(Trees {
+                of_merge: git.tree(known()?).await?,
+                of_candidate: git.tree(&candidate).await?,
+                candidate,
+            })
         };
-        let candidate = futures::future::OptionFuture::from(rules.asserted.candidate.as_ref().map(trees)).await;
+        let candidate =
+            futures::future::OptionFuture::from(rules.asserted.candidate.as_ref().map(trees)).await;
         let repository = without_url_secrets(rules.channel.git.repository.as_ref()?);
-        Some(GitFacts { repository, tag: tag.clone(), commit: commit.clone(), branches, candidate })
+        Some(GitFacts {
+            repository,
+            tag: tag.clone(),
+            commit: commit.clone(),
+            branches,
+            candidate,
+        })
     };
     let ci = async {
         let wanted = &rules.channel.ci;
         let is_wanted = |runs: &Option<_>, check: &str| runs.is_some() && !rules.is_off(check);
-        let repository = wanted
-            .repository
-            .as_ref()
-            .filter(|_| is_wanted(&wanted.commit, "ci.commit") || is_wanted(&wanted.pull_request, "ci.pull-request"))?;
-        let wait = rules.asserted.ci_wait.or(wanted.wait.as_ref().map(|wait| wait.0.into())).unwrap_or_default();
-        Some(async { GitHub::new(repository, context)?.facts(wanted, known()?, template, wait).await }.await)
+        let repository = wanted.repository.as_ref().filter(|_| {
+            is_wanted(&wanted.commit, "ci.commit")
+                || is_wanted(&wanted.pull_request, "ci.pull-request")
+        })?;
+        let wait = rules
+            .asserted
+            .ci_wait
+            .or(wanted.wait.as_ref().map(|wait| wait.0.into()))
+            .unwrap_or_default();
+        Some(
+            async {
+                GitHub::new(repository, context)?
+                    .facts(wanted, known()?, template, wait)
+                    .await
+            }
+            .await,
+        )
     };
     let (git, ci) = tokio::join!(git_facts, ci);
     History { revision, git, ci }
 }
 
-async fn tag(git: &Fact<Arc<Git>>, rules: &Rules, template: Template<'_>) -> Option<(String, Fact<GitTag>)> {
+async fn tag(
+    git: &Fact<Arc<Git>>,
+    rules: &Rules,
+    template: Template<'_>,
+) -> Option<(String, Fact<GitTag>)> {
     let stated = rules.channel.git.tag.as_deref();
     let pattern = stated.unwrap_or("v{version}");
     let has_no_version = template.version.is_none() || rules.channel.version == VersionSource::None;
@@ -108,8 +158,15 @@ async fn tag(git: &Fact<Arc<Git>>, rules: &Rules, template: Template<'_>) -> Opt
     };
     let first = look_up(pattern).await;
     // Unless a policy spells the tag, one without the `v` will do.
-    if stated.is_none() && first.1.as_ref().is_err_and(|fault| fault.blame == Blame::Missing) {
-        return Some(look_up("{version}").await).filter(|(_, tag)| tag.is_ok()).or(Some(first));
+    if stated.is_none()
+        && first
+            .1
+            .as_ref()
+            .is_err_and(|fault| fault.blame == Blame::Missing)
+    {
+        return Some(look_up("{version}").await)
+            .filter(|(_, tag)| tag.is_ok())
+            .or(Some(first));
     }
     Some(first)
 }
@@ -127,7 +184,24 @@ pub async fn dockerfile(
             text: crate::yaml::decode(&std::fs::read(path).ok()?)?,
         });
     }
-    let (commit, path) = (commit?, rules.channel.git.dockerfile.as_deref().unwrap_or("Dockerfile"));
-    let text = repositories.open(rules, context).await?.ok()?.file(commit, path).await.ok()?;
-    Some(Dockerfile { name: format!("{path} (at {})", commit.short()), text })
+    let (commit, path) = (
+        commit?,
+        rules
+            .channel
+            .git
+            .dockerfile
+            .as_deref()
+            .unwrap_or("Dockerfile"),
+    );
+    let text = repositories
+        .open(rules, context)
+        .await?
+        .ok()?
+        .file(commit, path)
+        .await
+        .ok()?;
+    Some(Dockerfile {
+        name: format!("{path} (at {})", commit.short()),
+        text,
+    })
 }

@@ -16,8 +16,13 @@ use crate::start::{self, Launch};
 use crate::stop::blocking;
 
 pub async fn config(reader: &Reader, leaf: &Leaf) -> Fact<Arc<ImageConfig>> {
-    let document = leaf.manifest.as_ref().map_err(|fault| fault.clone().about("its manifest"))?;
-    let manifest = document.image().ok_or_else(|| Fault::broken("it is not an image"))?;
+    let document = leaf
+        .manifest
+        .as_ref()
+        .map_err(|fault| fault.clone().about("its manifest"))?;
+    let manifest = document
+        .image()
+        .ok_or_else(|| Fault::broken("it is not an image"))?;
     reader
         .config(&manifest.config)
         .await
@@ -27,39 +32,73 @@ pub async fn config(reader: &Reader, leaf: &Leaf) -> Fact<Arc<ImageConfig>> {
 pub async fn platform(reader: &Reader, leaf: &Leaf) -> Fact<Platform> {
     match &leaf.entry.platform {
         Some(platform) => Ok(platform.clone()),
-        None => config(reader, leaf).await.map(|config| config.platform.clone()),
+        None => config(reader, leaf)
+            .await
+            .map(|config| config.platform.clone()),
     }
 }
 
 pub async fn image(reader: &Reader, leaf: &Leaf, executables: &[String]) -> Image {
-    let blobs =
-        leaf.manifest.as_ref().ok().and_then(|document| document.image()).map_or(&[][..], |manifest| &manifest.layers);
+    let blobs = leaf
+        .manifest
+        .as_ref()
+        .ok()
+        .and_then(|document| document.image())
+        .map_or(&[][..], |manifest| &manifest.layers);
     // Layers start at once. Only where a foreign one hints at Windows do they wait to hear the platform.
     let is_linux = match &leaf.entry.platform {
         None if !blobs.iter().any(Descriptor::is_foreign) => true,
-        _ => platform(reader, leaf).await.is_ok_and(|platform| platform.is_linux()),
+        _ => platform(reader, leaf)
+            .await
+            .is_ok_and(|platform| platform.is_linux()),
     };
-    let (config, layers) =
-        tokio::join!(config(reader, leaf), join_all(blobs.iter().map(|blob| layer(reader, blob, is_linux))));
-    let platform = platform(reader, leaf).await.unwrap_or_else(|_| Platform::new("unknown", "unknown", ""));
+    let (config, layers) = tokio::join!(
+        config(reader, leaf),
+        join_all(blobs.iter().map(|blob| layer(reader, blob, is_linux)))
+    );
+    let platform = platform(reader, leaf)
+        .await
+        .unwrap_or_else(|_| Platform::new("unknown", "unknown", ""));
     let facts = blobs.iter().zip(&layers).map(|(blob, layer)| LayerFact {
         blob: blob.clone(),
-        diff_id: layer.as_ref().map(|layer| layer.as_ref().map(|layer| layer.diff_id.clone())).map_err(Clone::clone),
+        diff_id: layer
+            .as_ref()
+            .map(|layer| layer.as_ref().map(|layer| layer.diff_id.clone()))
+            .map_err(Clone::clone),
     });
     let facts = facts.collect();
     let contents = if platform.is_linux() || !platform.is_stated() {
-        let (config, platform, executables, limits) =
-            (config.clone(), platform.clone(), executables.to_vec(), reader.context.limits);
+        let (config, platform, executables, limits) = (
+            config.clone(),
+            platform.clone(),
+            executables.to_vec(),
+            reader.context.limits,
+        );
         let inspect = move || {
-            let layers: Vec<Option<Arc<Layer>>> =
-                config.as_ref().map_err(Clone::clone).and(layers.into_iter().collect())?;
-            inspect(&*config?, &platform, &layers.into_iter().flatten().collect::<Vec<_>>(), &executables, &limits)
+            let layers: Vec<Option<Arc<Layer>>> = config
+                .as_ref()
+                .map_err(Clone::clone)
+                .and(layers.into_iter().collect())?;
+            inspect(
+                &*config?,
+                &platform,
+                &layers.into_iter().flatten().collect::<Vec<_>>(),
+                &executables,
+                &limits,
+            )
         };
         Some(blocking(inspect).await)
     } else {
         None
     };
-    Image { platform, entry: leaf.entry.clone(), manifest: leaf.manifest.clone(), config, layers: facts, contents }
+    Image {
+        platform,
+        entry: leaf.entry.clone(),
+        manifest: leaf.manifest.clone(),
+        config,
+        layers: facts,
+        contents,
+    }
 }
 
 async fn layer(reader: &Reader, blob: &Descriptor, is_linux: bool) -> Fact<Option<Arc<Layer>>> {
@@ -87,23 +126,47 @@ fn inspect(
 ) -> Fact<Contents> {
     let rootfs = Rootfs::new(layers, limits)?;
     let own = Launch::of_image(&config.process);
-    let others = executables.iter().map(|path| Launch { argv: vec![Some(path.clone())], ..own.clone() });
-    let chains = [own.clone()].into_iter().chain(others).map(|launch| launch.follow(&rootfs, platform)).collect();
+    let others = executables.iter().map(|path| Launch {
+        argv: vec![Some(path.clone())],
+        ..own.clone()
+    });
+    let chains = [own.clone()]
+        .into_iter()
+        .chain(others)
+        .map(|launch| launch.follow(&rootfs, platform))
+        .collect();
     let native = Machine::of(&platform.architecture);
-    let strays = native.map(|native| start::strays(&rootfs, native, &own)).unwrap_or_default();
-    Ok(Contents { rootfs, chains, strays })
+    let strays = native
+        .map(|native| start::strays(&rootfs, native, &own))
+        .unwrap_or_default();
+    Ok(Contents {
+        rootfs,
+        chains,
+        strays,
+    })
 }
 
 pub async fn attachment(reader: &Reader, leaf: &Leaf) -> Attachment {
-    let blobs = leaf.manifest.iter().filter_map(|document| document.image()).flat_map(|manifest| manifest.blobs());
+    let blobs = leaf
+        .manifest
+        .iter()
+        .filter_map(|document| document.image())
+        .flat_map(|manifest| manifest.blobs());
     let digests = blobs.clone().map(|blob| blob.digest.clone()).collect();
     let read = join_all(blobs.map(|blob| async {
         let statement = statement(reader, blob).await;
         statement.map_err(|fault| fault.about(format!("blob {}", blob.digest.short())))
     }));
     let read = read.await;
-    let faults = leaf.manifest.as_ref().err().into_iter().chain(read.iter().filter_map(|read| read.as_ref().err()));
-    let outcome = faults.min_by_key(|fault| fault.blame == Blame::Unknown).map_or(Ok(()), |fault| Err(fault.clone()));
+    let faults = leaf
+        .manifest
+        .as_ref()
+        .err()
+        .into_iter()
+        .chain(read.iter().filter_map(|read| read.as_ref().err()));
+    let outcome = faults
+        .min_by_key(|fault| fault.blame == Blame::Unknown)
+        .map_or(Ok(()), |fault| Err(fault.clone()));
     Attachment {
         entry: leaf.entry.clone(),
         blobs: digests,

@@ -20,15 +20,19 @@ use crate::store::Store;
 /// Fills in a reference, and gives it the tag `default_tag` if it has none.
 pub fn locate(reference: &str, default_tag: &str, template: Template) -> Fact<Location> {
     match template.fill(reference)?.parse().map_err(Fault::unknown)? {
-        Location::Unversioned(name) => {
-            format!("oci://{name}:{}", template.fill(default_tag)?).parse().map_err(Fault::unknown)
-        }
+        Location::Unversioned(name) => format!("oci://{name}:{}", template.fill(default_tag)?)
+            .parse()
+            .map_err(Fault::unknown),
         location => Ok(location),
     }
 }
 
 pub fn locate_chart(rules: &ChartRules, template: Template) -> Option<Fact<Location>> {
-    Some(locate(rules.reference.as_ref()?, rules.version.as_deref().unwrap_or("{version}"), template))
+    Some(locate(
+        rules.reference.as_ref()?,
+        rules.version.as_deref().unwrap_or("{version}"),
+        template,
+    ))
 }
 
 pub async fn chart(location: Location, context: &Context) -> Fact<Chart> {
@@ -39,28 +43,46 @@ pub async fn chart(location: Location, context: &Context) -> Fact<Chart> {
     }
     .map_err(about)?;
     let (package, limits) = (bundle.package.clone(), context.limits);
-    let metadata = blocking(move || metadata(&package, &limits)).await.map_err(about)?;
-    Ok(Chart { bundle, metadata, config })
+    let metadata = blocking(move || metadata(&package, &limits))
+        .await
+        .map_err(about)?;
+    Ok(Chart {
+        bundle,
+        metadata,
+        config,
+    })
 }
 
-async fn published_chart(reference: &Reference, context: &Context) -> Fact<(Bundle, Option<Metadata>)> {
+async fn published_chart(
+    reference: &Reference,
+    context: &Context,
+) -> Fact<(Bundle, Option<Metadata>)> {
     let (store, document) = Store::open(&Source::Registry(reference.clone()), context).await?;
     let is_chart = |manifest: &&ImageManifest| manifest.config.media_type == media::HELM_CONFIG;
     let manifest = document
         .image()
         .filter(is_chart)
         .ok_or_else(|| Fault::broken(format!("it is {}, not a Helm chart", kind(&document))))?;
-    let content = manifest.layers.iter().find(|layer| media::HELM_CONTENT.contains(&layer.media_type.as_str()));
+    let content = manifest
+        .layers
+        .iter()
+        .find(|layer| media::HELM_CONTENT.contains(&layer.media_type.as_str()));
     let content = content.ok_or_else(|| Fault::broken("it has no layer with a chart in it"))?;
-    let others =
-        manifest.layers.iter().filter(|layer| *layer != content).map(|layer| store.bytes(layer, Limit::ConfigSize));
+    let others = manifest
+        .layers
+        .iter()
+        .filter(|layer| *layer != content)
+        .map(|layer| store.bytes(layer, Limit::ConfigSize));
     let (config, archive, _) = tokio::try_join!(
         store.bytes(&manifest.config, Limit::ConfigSize),
         store.bytes(content, Limit::ChartSize),
         futures::future::try_join_all(others),
     )?;
     let config = Metadata::parse(&config).map_err(|why| Fault::broken(why).about("its config"))?;
-    Ok((published(reference, document.clone(), archive), Some(config)))
+    Ok((
+        published(reference, document.clone(), archive),
+        Some(config),
+    ))
 }
 
 fn published(reference: &Reference, document: Document, archive: Bytes) -> Bundle {
@@ -81,18 +103,29 @@ fn kind(document: &Document) -> String {
 
 pub async fn bundle(location: Location, context: &Context) -> Fact<Bundle> {
     let read = async {
-        let Location::Registry(reference) = &location else { return local(&location, &context.limits) };
+        let Location::Registry(reference) = &location else {
+            return local(&location, &context.limits);
+        };
         let (store, document) = Store::open(&Source::Registry(reference.clone()), context).await?;
         // As Flux does, take the first layer.
         let content = document
             .image()
             .filter(|manifest| !manifest.is_container_image())
             .and_then(|manifest| manifest.layers.first());
-        let content =
-            content.ok_or_else(|| Fault::broken(format!("it is {}, not a bundle of manifests", kind(&document))))?;
-        Ok(published(reference, document.clone(), store.bytes(content, Limit::ChartSize).await?))
+        let content = content.ok_or_else(|| {
+            Fault::broken(format!(
+                "it is {}, not a bundle of manifests",
+                kind(&document)
+            ))
+        })?;
+        Ok(published(
+            reference,
+            document.clone(),
+            store.bytes(content, Limit::ChartSize).await?,
+        ))
     };
-    read.await.map_err(|fault| fault.about(format!("the kustomize bundle {}", describe(&location))))
+    read.await
+        .map_err(|fault| fault.about(format!("the kustomize bundle {}", describe(&location))))
 }
 
 fn describe(location: &Location) -> String {
@@ -106,9 +139,16 @@ fn describe(location: &Location) -> String {
 fn local(location: &Location, limits: &Limits) -> Fact<Bundle> {
     let location = describe(location);
     let path = Path::new(&location);
-    let package =
-        if path.is_dir() { Package::Folder(path.to_owned()) } else { Package::Archive(read(path, limits)?.into()) };
-    Ok(Bundle { location, published: None, package })
+    let package = if path.is_dir() {
+        Package::Folder(path.to_owned())
+    } else {
+        Package::Archive(read(path, limits)?.into())
+    };
+    Ok(Bundle {
+        location,
+        published: None,
+        package,
+    })
 }
 
 fn read(path: &Path, limits: &Limits) -> Fact<Vec<u8>> {
@@ -118,7 +158,10 @@ fn read(path: &Path, limits: &Limits) -> Fact<Vec<u8>> {
         Fault::unknown(format!("cannot read {}: {error}", path.display()))
             .remedy("One in a registry is named as oci://HOST/PATH:VERSION.")
     })?;
-    limits.check(Limit::ChartSize, size as u64).map(|()| bytes).map_err(|exceeded| Fault::limit("it", exceeded))
+    limits
+        .check(Limit::ChartSize, size as u64)
+        .map(|()| bytes)
+        .map_err(|exceeded| Fault::limit("it", exceeded))
 }
 
 fn metadata(package: &Package, limits: &Limits) -> Fact<Metadata> {
@@ -126,7 +169,9 @@ fn metadata(package: &Package, limits: &Limits) -> Fact<Metadata> {
         Package::Folder(folder) => read(&folder.join("Chart.yaml"), limits)?,
         Package::Archive(bytes) => {
             let found = archive::files(bytes, limits, chart::is_metadata_path)?.pop();
-            found.ok_or_else(|| Fault::broken("it holds no Chart.yaml"))?.1
+            found
+                .ok_or_else(|| Fault::broken("it holds no Chart.yaml"))?
+                .1
         }
     };
     Metadata::parse(&bytes).map_err(|why| Fault::broken(why).about("its Chart.yaml"))

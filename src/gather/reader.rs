@@ -35,12 +35,21 @@ fn key(blob: &Descriptor) -> Key {
 
 impl<T: Clone> Memo<T> {
     async fn get(&self, blob: &Descriptor, read: impl Future<Output = Fact<T>>) -> Fact<T> {
-        let cell = self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(key(blob)).or_default().clone();
+        let cell = self
+            .0
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .entry(key(blob))
+            .or_default()
+            .clone();
         cell.get_or_init(|| read).await.clone()
     }
 
     fn forget(&self, blob: &Descriptor) {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).remove(&key(blob));
+        self.0
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .remove(&key(blob));
     }
 }
 
@@ -58,7 +67,15 @@ impl Reader {
     pub fn new(store: Store, context: &Context) -> Arc<Self> {
         let (documents, configs, layers, opaque_blobs) = Default::default();
         let slots = Semaphore::new(SLOTS as usize);
-        Arc::new(Self { store, context: context.clone(), slots, documents, configs, layers, opaque_blobs })
+        Arc::new(Self {
+            store,
+            context: context.clone(),
+            slots,
+            documents,
+            configs,
+            layers,
+            opaque_blobs,
+        })
     }
 
     pub async fn open(source: &Source, context: &Context) -> Fact<(Arc<Self>, Arc<Document>)> {
@@ -67,25 +84,38 @@ impl Reader {
     }
 
     pub async fn document(&self, entry: &Descriptor) -> Fact<Arc<Document>> {
-        self.documents.get(entry, async { self.store.child(entry).await.map(Arc::new) }).await
+        self.documents
+            .get(entry, async { self.store.child(entry).await.map(Arc::new) })
+            .await
     }
 
     pub async fn config(&self, blob: &Descriptor) -> Fact<Arc<ImageConfig>> {
         let read = async {
-            ImageConfig::parse(&self.store.bytes(blob, Limit::ConfigSize).await?).map(Arc::new).map_err(Fault::broken)
+            ImageConfig::parse(&self.store.bytes(blob, Limit::ConfigSize).await?)
+                .map(Arc::new)
+                .map_err(Fault::broken)
         };
         self.configs.get(blob, read).await
     }
 
     pub async fn layer(&self, blob: &Descriptor) -> Fact<Arc<Layer>> {
         let (limits, stop) = (self.context.limits, self.context.stop.clone());
-        self.layers.get(blob, self.stream(blob, move |bytes| Layer::read(bytes, &limits, &stop).map(Arc::new))).await
+        self.layers
+            .get(
+                blob,
+                self.stream(blob, move |bytes| {
+                    Layer::read(bytes, &limits, &stop).map(Arc::new)
+                }),
+            )
+            .await
     }
 
     /// Checks a blob's size and digest, and nothing else about it.
     pub async fn whole(&self, blob: &Descriptor) -> Fact<()> {
         let drain = |bytes: &mut dyn std::io::BufRead| {
-            std::io::copy(bytes, &mut std::io::sink()).map(drop).map_err(archive::fault)
+            std::io::copy(bytes, &mut std::io::sink())
+                .map(drop)
+                .map_err(archive::fault)
         };
         self.opaque_blobs.get(blob, self.stream(blob, drain)).await
     }
@@ -101,7 +131,16 @@ impl Reader {
         T: Send + 'static,
         F: Fn(&mut dyn std::io::BufRead) -> Fact<T> + Clone + Send + 'static,
     {
-        let _slots = self.slots.acquire_many(if blob.size > SMALL_BLOB { SLOTS_OF_A_LARGE_BLOB } else { 1 }).await;
-        self.store.consume(blob, &format!("layer {}", blob.digest.short()), read).await
+        let _slots = self
+            .slots
+            .acquire_many(if blob.size > SMALL_BLOB {
+                SLOTS_OF_A_LARGE_BLOB
+            } else {
+                1
+            })
+            .await;
+        self.store
+            .consume(blob, &format!("layer {}", blob.digest.short()), read)
+            .await
     }
 }

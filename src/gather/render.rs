@@ -19,18 +19,26 @@ use crate::yaml;
 /// A build of helm may default to a version so old that current charts refuse it.
 const KUBE_VERSION: &str = "1.34.0";
 /// What helm says when a sound chart lacks something that only its user can give.
-const NEEDS_INPUT: [&str; 3] =
-    ["execution error at", "values don't meet the specifications", "missing in charts/ directory"];
+const NEEDS_INPUT: [&str; 3] = [
+    "execution error at",
+    "values don't meet the specifications",
+    "missing in charts/ directory",
+];
 
 fn workloads(manifests: &str) -> Fact<Option<Workloads>> {
-    let objects =
-        yaml::objects(manifests).map_err(|why| Fault::unknown(format!("cannot read the manifests: {why}")))?;
+    let objects = yaml::objects(manifests)
+        .map_err(|why| Fault::unknown(format!("cannot read the manifests: {why}")))?;
     Ok(Some(Workloads::of(&objects)))
 }
 
 pub async fn chart(chart: &Chart, rules: &Rules, context: &Context) -> Vec<Rendering> {
     let sets = rules.channel.chart.values.clone().unwrap_or_default();
-    let kube_version = rules.channel.chart.kube_version.as_deref().unwrap_or(KUBE_VERSION);
+    let kube_version = rules
+        .channel
+        .chart
+        .kube_version
+        .as_deref()
+        .unwrap_or(KUBE_VERSION);
     let render = async |values: Option<&Values>| {
         if chart.metadata.kind.as_deref() == Some("library") {
             return Ok(None);
@@ -42,23 +50,33 @@ pub async fn chart(chart: &Chart, rules: &Rules, context: &Context) -> Vec<Rende
             .args(["--kube-version", kube_version]);
         let finished = run.args(helm.values(values)?).finish(&context.stop).await?;
         let complaint = finished.complaint();
-        let needs_input = NEEDS_INPUT.iter().any(|words| finished.stderr.contains(words));
+        let needs_input = NEEDS_INPUT
+            .iter()
+            .any(|words| finished.stderr.contains(words));
         match finished.code {
             Some(0) => workloads(&finished.stdout),
             Some(_) if needs_input && values.is_none() && !sets.is_empty() => Ok(None),
-            Some(_) if needs_input => {
-                Err(Fault::unknown(complaint).remedy("Give what it asks for with --values, or under chart.values."))
-            }
+            Some(_) if needs_input => Err(Fault::unknown(complaint)
+                .remedy("Give what it asks for with --values, or under chart.values.")),
             Some(_) if finished.stderr.contains("chart requires kubeVersion") => {
                 Err(Fault::unknown(complaint).remedy("Set chart.kubeVersion in the policy."))
             }
-            Some(1) if !finished.stderr.contains("failed to parse") => Err(Fault::broken(complaint)),
+            Some(1) if !finished.stderr.contains("failed to parse") => {
+                Err(Fault::broken(complaint))
+            }
             _ => Err(Fault::unknown(complaint)),
         }
     };
-    let named = sets.iter().map(|(name, values)| (format!("the chart with the values {name}"), Some(values)));
+    let named = sets
+        .iter()
+        .map(|(name, values)| (format!("the chart with the values {name}"), Some(values)));
     let all = [("the chart".to_owned(), None)].into_iter().chain(named);
-    join_all(all.map(async |(name, values)| Rendering { name, is_chart: true, workloads: render(values).await })).await
+    join_all(all.map(async |(name, values)| Rendering {
+        name,
+        is_chart: true,
+        workloads: render(values).await,
+    }))
+    .await
 }
 
 pub async fn bundle(bundle: &Bundle, rules: &Rules, context: &Context) -> Vec<Rendering> {
@@ -85,10 +103,20 @@ pub async fn named_images(
     context: &Context,
 ) -> BTreeMap<Reference, Fact<NamedImage>> {
     let mut references = BTreeSet::new();
-    for workloads in renderings.iter().filter_map(|rendering| rendering.workloads.as_ref().ok()?.as_ref()) {
-        references
-            .extend(workloads.containers.iter().filter_map(|container| container.image.parse::<Reference>().ok()));
-        let mentioned = workloads.mentions.iter().filter_map(|(image, _)| image.parse::<Reference>().ok());
+    for workloads in renderings
+        .iter()
+        .filter_map(|rendering| rendering.workloads.as_ref().ok()?.as_ref())
+    {
+        references.extend(
+            workloads
+                .containers
+                .iter()
+                .filter_map(|container| container.image.parse::<Reference>().ok()),
+        );
+        let mentioned = workloads
+            .mentions
+            .iter()
+            .filter_map(|(image, _)| image.parse::<Reference>().ok());
         references.extend(mentioned.filter(|reference| rules.own_names.contains(&reference.name)));
     }
     references.retain(|reference| {
@@ -97,12 +125,17 @@ pub async fn named_images(
         !(rules.aliases.contains(reference) || is_own && reference.digest.is_some())
             && (is_own
                 || !rules.is_off("workload.other-images")
-                || reference.name.last_part() == rules.name.as_ref().map_or("", |name| name.last_part()))
+                || reference.name.last_part()
+                    == rules.name.as_ref().map_or("", |name| name.last_part()))
     });
-    join_all(references.into_iter().map(async |reference| (reference.clone(), named_image(reference, context).await)))
-        .await
-        .into_iter()
-        .collect()
+    join_all(
+        references
+            .into_iter()
+            .map(async |reference| (reference.clone(), named_image(reference, context).await)),
+    )
+    .await
+    .into_iter()
+    .collect()
 }
 
 /// What the chart or bundle calls an image that has no published name yet: its references to the policy's image, or
@@ -123,9 +156,13 @@ pub async fn names_in_manifests(rules: &Rules, context: &Context) -> Vec<Referen
         .iter()
         .filter_map(|rendering| rendering.workloads.as_ref().ok()?.as_ref())
         .flat_map(|workloads| &workloads.containers);
-    let all: BTreeSet<Reference> = containers.filter_map(|container| container.image.parse().ok()).collect();
+    let all: BTreeSet<Reference> = containers
+        .filter_map(|container| container.image.parse().ok())
+        .collect();
     let is_only = all.first().map(|first| &first.name) == all.last().map(|last| &last.name);
-    all.into_iter().filter(|reference| is_only || rules.own_names.contains(&reference.name)).collect()
+    all.into_iter()
+        .filter(|reference| is_only || rules.own_names.contains(&reference.name))
+        .collect()
 }
 
 async fn named_image(reference: Reference, context: &Context) -> Fact<NamedImage> {
@@ -140,5 +177,8 @@ async fn named_image(reference: Reference, context: &Context) -> Fact<NamedImage
             Ok(_) => leaves.push(images::platform(&reader, leaf)),
         }
     }
-    Ok(NamedImage { digest: root.digest.clone(), platforms: try_join_all(leaves).await? })
+    Ok(NamedImage {
+        digest: root.digest.clone(),
+        platforms: try_join_all(leaves).await?,
+    })
 }

@@ -31,7 +31,9 @@ impl Leaf {
         let is_listed = self.entry.platform.as_ref().map(Platform::is_stated);
         match &self.manifest {
             _ if self.entry.is_attestation() || is_listed == Some(false) => false,
-            Ok(document) => document.image().is_some_and(|manifest| manifest.is_container_image()),
+            Ok(document) => document
+                .image()
+                .is_some_and(|manifest| manifest.is_container_image()),
             Err(_) => is_listed == Some(true),
         }
     }
@@ -39,16 +41,33 @@ impl Leaf {
 
 impl Tree {
     pub async fn read(reader: &Reader, root: &Arc<Document>) -> Self {
-        descend(reader, Leaf { entry: root.descriptor(), manifest: Ok(root.clone()) }, 1, &AtomicU64::new(0)).await
+        descend(
+            reader,
+            Leaf {
+                entry: root.descriptor(),
+                manifest: Ok(root.clone()),
+            },
+            1,
+            &AtomicU64::new(0),
+        )
+        .await
     }
 
     pub fn blobs(&self) -> impl Iterator<Item = &Descriptor> {
-        self.leaves.iter().filter_map(|leaf| leaf.manifest.as_ref().ok()?.image()).flat_map(|manifest| manifest.blobs())
+        self.leaves
+            .iter()
+            .filter_map(|leaf| leaf.manifest.as_ref().ok()?.image())
+            .flat_map(|manifest| manifest.blobs())
     }
 }
 
 /// `width` counts entries over the whole tree, since nested indexes multiply.
-fn descend<'a>(reader: &'a Reader, mut node: Leaf, depth: u64, width: &'a AtomicU64) -> BoxFuture<'a, Tree> {
+fn descend<'a>(
+    reader: &'a Reader,
+    mut node: Leaf,
+    depth: u64,
+    width: &'a AtomicU64,
+) -> BoxFuture<'a, Tree> {
     async move {
         let limits = &reader.context.limits;
         node.manifest = node.manifest.and_then(|document| {
@@ -56,22 +75,44 @@ fn descend<'a>(reader: &'a Reader, mut node: Leaf, depth: u64, width: &'a Atomic
             match document.image() {
                 Some(manifest) => limits.check(Limit::Layers, manifest.layers.len() as u64),
                 None => limits.check(Limit::IndexDepth, depth).and_then(|()| {
-                    limits.check(Limit::IndexWidth, width.fetch_add(entries, Ordering::Relaxed) + entries)
+                    limits.check(
+                        Limit::IndexWidth,
+                        width.fetch_add(entries, Ordering::Relaxed) + entries,
+                    )
                 }),
             }
             .map(|()| document)
             .map_err(|exceeded| Fault::limit("it", exceeded))
         });
-        let Some(index) = node.manifest.as_ref().ok().filter(|document| document.image().is_none()) else {
-            return Tree { indexes: Vec::new(), leaves: vec![node] };
+        let Some(index) = node
+            .manifest
+            .as_ref()
+            .ok()
+            .filter(|document| document.image().is_none())
+        else {
+            return Tree {
+                indexes: Vec::new(),
+                leaves: vec![node],
+            };
         };
         let children = index.children().iter().map(|entry| async {
-            let platform = entry.platform.clone().or_else(|| node.entry.platform.clone());
-            let child =
-                Leaf { entry: Descriptor { platform, ..entry.clone() }, manifest: reader.document(entry).await };
+            let platform = entry
+                .platform
+                .clone()
+                .or_else(|| node.entry.platform.clone());
+            let child = Leaf {
+                entry: Descriptor {
+                    platform,
+                    ..entry.clone()
+                },
+                manifest: reader.document(entry).await,
+            };
             descend(reader, child, depth + 1, width).await
         });
-        let mut tree = Tree { indexes: vec![index.clone()], leaves: Vec::new() };
+        let mut tree = Tree {
+            indexes: vec![index.clone()],
+            leaves: Vec::new(),
+        };
         for child in join_all(children).await {
             tree.indexes.extend(child.indexes);
             tree.leaves.extend(child.leaves);

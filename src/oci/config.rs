@@ -54,19 +54,30 @@ struct Rootfs {
 
 impl ImageConfig {
     pub fn parse(bytes: &[u8]) -> Result<Self, String> {
-        let fields: Fields = serde_json::from_slice(bytes)
-            .map_err(|error| format!("it is not a valid image config: {}", clip(&error.to_string(), 200)))?;
+        let fields: Fields = serde_json::from_slice(bytes).map_err(|error| {
+            format!(
+                "it is not a valid image config: {}",
+                clip(&error.to_string(), 200)
+            )
+        })?;
         let [os, architecture, variant] =
             [fields.os, fields.architecture, fields.variant].map(Option::unwrap_or_default);
         Ok(Self {
             platform: Platform::new(&os, &architecture, &variant),
             states_variant: !variant.is_empty(),
             process: fields.config.unwrap_or_default(),
-            diff_ids: fields.rootfs.and_then(|rootfs| rootfs.diff_ids).unwrap_or_default(),
+            diff_ids: fields
+                .rootfs
+                .and_then(|rootfs| rootfs.diff_ids)
+                .unwrap_or_default(),
         })
     }
 
     pub fn label(&self, name: &str) -> Option<&str> {
-        self.process.labels.get(name).map(String::as_str).filter(|value| !value.is_empty())
+        self.process
+            .labels
+            .get(name)
+            .map(String::as_str)
+            .filter(|value| !value.is_empty())
     }
 }

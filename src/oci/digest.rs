@@ -30,7 +30,11 @@ impl Digest {
 
     /// A hasher of this digest's algorithm.
     pub fn hasher(&self) -> Hasher {
-        if self.algorithm() == "sha512" { Hasher::Sha512(Sha512::new()) } else { Hasher::default() }
+        if self.algorithm() == "sha512" {
+            Hasher::Sha512(Sha512::new())
+        } else {
+            Hasher::default()
+        }
     }
 }
 
@@ -39,9 +43,15 @@ impl TryFrom<String> for Digest {
 
     fn try_from(text: String) -> Result<Self, String> {
         let is_hex = |hex: &str| hex.bytes().all(|b| matches!(b, b'0'..=b'9' | b'a'..=b'f'));
-        match text.split_once(':').map(|(algorithm, hex)| (algorithm, hex.len(), is_hex(hex))) {
+        match text
+            .split_once(':')
+            .map(|(algorithm, hex)| (algorithm, hex.len(), is_hex(hex)))
+        {
             Some(("sha256", 64, true) | ("sha512", 128, true)) => Ok(Self(text)),
-            _ => Err(format!("`{}` is not a sha256 or sha512 digest in lower-case hex", crate::text::clip(&text, 140))),
+            _ => Err(format!(
+                "`{}` is not a sha256 or sha512 digest in lower-case hex",
+                crate::text::clip(&text, 140)
+            )),
         }
     }
 }
@@ -106,8 +116,11 @@ mod tests {
     #[test]
     fn only_well_formed_digests_parse() {
         let hex = "a".repeat(64);
-        for bad in [format!("md5:{hex}"), format!("sha256:{}", hex.to_uppercase()), format!("sha256:../{}", &hex[3..])]
-        {
+        for bad in [
+            format!("md5:{hex}"),
+            format!("sha256:{}", hex.to_uppercase()),
+            format!("sha256:../{}", &hex[3..]),
+        ] {
             assert!(bad.parse::<Digest>().is_err(), "{bad}");
         }
         let long: Digest = format!("sha512:{hex}{hex}").parse().unwrap();

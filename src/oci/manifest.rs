@@ -21,7 +21,10 @@ pub mod media {
     pub const DOCUMENTS: [&str; 4] = [INDEX, MANIFEST, DOCKER_LIST, DOCKER_MANIFEST];
     pub const HELM_CONFIG: &str = "application/vnd.cncf.helm.config.v1+json";
     /// Helm wrote the second until 3.7, and still reads it.
-    pub const HELM_CONTENT: [&str; 2] = ["application/vnd.cncf.helm.chart.content.v1.tar+gzip", "application/tar+gzip"];
+    pub const HELM_CONTENT: [&str; 2] = [
+        "application/vnd.cncf.helm.chart.content.v1.tar+gzip",
+        "application/tar+gzip",
+    ];
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Deserialize, Serialize)]
@@ -35,16 +38,32 @@ pub struct Descriptor {
     pub artifact_type: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub platform: Option<Platform>,
-    #[serde(default, deserialize_with = "or_default", skip_serializing_if = "BTreeMap::is_empty")]
+    #[serde(
+        default,
+        deserialize_with = "or_default",
+        skip_serializing_if = "BTreeMap::is_empty"
+    )]
     pub annotations: Annotations,
-    #[serde(default, deserialize_with = "or_default", skip_serializing_if = "Vec::is_empty")]
+    #[serde(
+        default,
+        deserialize_with = "or_default",
+        skip_serializing_if = "Vec::is_empty"
+    )]
     pub urls: Vec<String>,
 }
 
 impl Descriptor {
     pub fn new(media_type: &str, digest: Digest, size: u64) -> Self {
         let (annotations, urls) = Default::default();
-        Self { media_type: media_type.to_owned(), digest, size, artifact_type: None, platform: None, annotations, urls }
+        Self {
+            media_type: media_type.to_owned(),
+            digest,
+            size,
+            artifact_type: None,
+            platform: None,
+            annotations,
+            urls,
+        }
     }
 
     pub fn of(media_type: &str, bytes: &[u8]) -> Self {
@@ -54,7 +73,8 @@ impl Descriptor {
     /// A layer that is meant to come from somewhere other than the registry.
     pub fn is_foreign(&self) -> bool {
         !self.urls.is_empty()
-            && (self.media_type.contains(".foreign.") || self.media_type.contains(".nondistributable."))
+            && (self.media_type.contains(".foreign.")
+                || self.media_type.contains(".nondistributable."))
     }
 
     pub fn is_index(&self) -> bool {
@@ -62,12 +82,17 @@ impl Descriptor {
     }
 
     pub fn is_attestation(&self) -> bool {
-        self.annotations.get("vnd.docker.reference.type").is_some_and(|kind| kind == "attestation-manifest")
+        self.annotations
+            .get("vnd.docker.reference.type")
+            .is_some_and(|kind| kind == "attestation-manifest")
     }
 
     /// The manifest that an attestation entry says it is about.
     pub fn attested(&self) -> Option<Digest> {
-        self.annotations.get("vnd.docker.reference.digest")?.parse().ok()
+        self.annotations
+            .get("vnd.docker.reference.digest")?
+            .parse()
+            .ok()
     }
 }
 
@@ -118,21 +143,37 @@ struct Fields {
 impl Document {
     /// The kind is told from the content, and a document that could be read as both kinds is refused.
     pub fn parse(digest: Digest, bytes: Bytes) -> Result<Self, String> {
-        let fields: Fields = serde_json::from_slice(&bytes)
-            .map_err(|error| format!("it is not a valid manifest: {}", clip(&error.to_string(), 200)))?;
+        let fields: Fields = serde_json::from_slice(&bytes).map_err(|error| {
+            format!(
+                "it is not a valid manifest: {}",
+                clip(&error.to_string(), 200)
+            )
+        })?;
         if fields.schema_version != Some(2) {
-            return Err("it is not a schema 2 manifest, the only kind that current runtimes pull".into());
+            return Err(
+                "it is not a schema 2 manifest, the only kind that current runtimes pull".into(),
+            );
         }
         let declared = fields.media_type.filter(|declared| !declared.is_empty());
-        let declares = |kinds: [&str; 2]| declared.as_deref().is_some_and(|declared| kinds.contains(&declared));
-        let (says_index, says_image) =
-            (declares([media::INDEX, media::DOCKER_LIST]), declares([media::MANIFEST, media::DOCKER_MANIFEST]));
+        let declares = |kinds: [&str; 2]| {
+            declared
+                .as_deref()
+                .is_some_and(|declared| kinds.contains(&declared))
+        };
+        let (says_index, says_image) = (
+            declares([media::INDEX, media::DOCKER_LIST]),
+            declares([media::MANIFEST, media::DOCKER_MANIFEST]),
+        );
         let (body, default_type) = match (fields.manifests, fields.config, fields.layers) {
             (Some(children), None, None) if !says_image => (Body::Index(children), media::INDEX),
             (None, None, None) if says_index => (Body::Index(Vec::new()), media::INDEX),
-            (None, Some(config), layers) if !says_index => {
-                (Body::Image(Box::new(ImageManifest { config, layers: layers.unwrap_or_default() })), media::MANIFEST)
-            }
+            (None, Some(config), layers) if !says_index => (
+                Body::Image(Box::new(ImageManifest {
+                    config,
+                    layers: layers.unwrap_or_default(),
+                })),
+                media::MANIFEST,
+            ),
             _ => return Err("it is not clearly an index or an image manifest".into()),
         };
         Ok(Self {
@@ -146,7 +187,11 @@ impl Document {
     }
 
     pub fn descriptor(&self) -> Descriptor {
-        Descriptor::new(&self.media_type, self.digest.clone(), self.bytes.len() as u64)
+        Descriptor::new(
+            &self.media_type,
+            self.digest.clone(),
+            self.bytes.len() as u64,
+        )
     }
 
     pub fn image(&self) -> Option<&ImageManifest> {
@@ -178,7 +223,8 @@ mod tests {
     #[test]
     fn the_kind_comes_from_the_content_and_nulls_are_empty() {
         let config = json!({"mediaType": media::CONFIG, "digest": Digest::of(b""), "size": 0, "annotations": null});
-        let document = parse(json!({"schemaVersion": 2, "config": config, "layers": null})).unwrap();
+        let document =
+            parse(json!({"schemaVersion": 2, "config": config, "layers": null})).unwrap();
         assert_eq!(document.media_type, media::MANIFEST);
         assert!(document.image().unwrap().layers.is_empty());
     }
@@ -186,8 +232,18 @@ mod tests {
     #[test]
     fn a_document_of_two_kinds_is_refused() {
         let config = Descriptor::of(media::CONFIG, b"");
-        assert!(parse(json!({"schemaVersion": 2, "config": config, "layers": [], "manifests": []})).is_err());
-        assert!(parse(json!({"schemaVersion": 2, "mediaType": media::INDEX, "config": config})).is_err());
-        assert!(parse(json!({"schemaVersion": 1, "fsLayers": []})).unwrap_err().contains("schema 2"));
+        assert!(
+            parse(json!({"schemaVersion": 2, "config": config, "layers": [], "manifests": []}))
+                .is_err()
+        );
+        assert!(
+            parse(json!({"schemaVersion": 2, "mediaType": media::INDEX, "config": config}))
+                .is_err()
+        );
+        assert!(
+            parse(json!({"schemaVersion": 1, "fsLayers": []}))
+                .unwrap_err()
+                .contains("schema 2")
+        );
     }
 }

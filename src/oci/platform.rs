@@ -50,7 +50,11 @@ impl Platform {
             other => other,
         };
         let os = os.to_lowercase().replace("macos", "darwin");
-        Self { os, architecture: architecture.to_owned(), variant: variant.to_owned() }
+        Self {
+            os,
+            architecture: architecture.to_owned(),
+            variant: variant.to_owned(),
+        }
     }
 
     pub fn is_linux(&self) -> bool {
@@ -59,7 +63,9 @@ impl Platform {
 
     /// Whether it names a machine at all. Attestations are listed as `unknown/unknown`.
     pub fn is_stated(&self) -> bool {
-        [&self.os, &self.architecture].iter().all(|part| !part.is_empty() && *part != "unknown")
+        [&self.os, &self.architecture]
+            .iter()
+            .all(|part| !part.is_empty() && *part != "unknown")
     }
 
     /// The variant's number times ten: 82 for `v8.2`.
@@ -72,7 +78,8 @@ impl Platform {
     /// Whether a node of this platform runs an image made for `image`: a later variant runs an earlier one.
     pub fn runs(&self, image: &Self) -> bool {
         (&self.os, &self.architecture) == (&image.os, &image.architecture)
-            && (self.variant == image.variant || image.level().unwrap_or(0) < self.level().unwrap_or(0))
+            && (self.variant == image.variant
+                || image.level().unwrap_or(0) < self.level().unwrap_or(0))
     }
 }
 
@@ -80,14 +87,27 @@ impl FromStr for Platform {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        const SYSTEMS: [&str; 7] = ["linux", "windows", "darwin", "freebsd", "netbsd", "openbsd", "wasip1"];
-        let is_word = |part: &&str| !part.is_empty() && part.chars().all(|c| c.is_alphanumeric() || "._-".contains(c));
+        const SYSTEMS: [&str; 7] = [
+            "linux", "windows", "darwin", "freebsd", "netbsd", "openbsd", "wasip1",
+        ];
+        let is_word = |part: &&str| {
+            !part.is_empty()
+                && part
+                    .chars()
+                    .all(|c| c.is_alphanumeric() || "._-".contains(c))
+        };
         let parts: Vec<&str> = text.trim().split('/').collect();
         let is_system = |os: &str| SYSTEMS.contains(&os.to_lowercase().as_str()) || os == "wasi";
         match parts[..] {
-            [os, architecture] if parts.iter().all(is_word) && is_system(os) => Ok(Self::new(os, architecture, "")),
-            [os, architecture, variant] if parts.iter().all(is_word) => Ok(Self::new(os, architecture, variant)),
-            _ => Err(format!("`{text}` is not a platform; write OS/ARCH[/VARIANT], such as linux/arm64")),
+            [os, architecture] if parts.iter().all(is_word) && is_system(os) => {
+                Ok(Self::new(os, architecture, ""))
+            }
+            [os, architecture, variant] if parts.iter().all(is_word) => {
+                Ok(Self::new(os, architecture, variant))
+            }
+            _ => Err(format!(
+                "`{text}` is not a platform; write OS/ARCH[/VARIANT], such as linux/arm64"
+            )),
         }
     }
 }
@@ -96,7 +116,11 @@ impl fmt::Display for Platform {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let clip = |part| crate::text::clip(part, 40);
         write!(f, "{}/{}", clip(&self.os), clip(&self.architecture))?;
-        if self.variant.is_empty() { Ok(()) } else { write!(f, "/{}", clip(&self.variant)) }
+        if self.variant.is_empty() {
+            Ok(())
+        } else {
+            write!(f, "/{}", clip(&self.variant))
+        }
     }
 }
 

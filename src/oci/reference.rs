@@ -16,11 +16,19 @@ pub struct Name {
 
 impl Name {
     pub fn tagged(&self, tag: &str) -> Reference {
-        Reference { name: self.clone(), tag: Some(tag.to_owned()), digest: None }
+        Reference {
+            name: self.clone(),
+            tag: Some(tag.to_owned()),
+            digest: None,
+        }
     }
 
     pub fn at(&self, digest: &Digest) -> Reference {
-        Reference { name: self.clone(), tag: None, digest: Some(digest.clone()) }
+        Reference {
+            name: self.clone(),
+            tag: None,
+            digest: Some(digest.clone()),
+        }
     }
 
     pub fn last_part(&self) -> &str {
@@ -33,7 +41,11 @@ impl FromStr for Name {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let name = text.parse::<Reference>()?.name;
-        if Reference::is_bare(text) { Ok(name) } else { Err(format!("name the repository alone, as in {name}")) }
+        if Reference::is_bare(text) {
+            Ok(name)
+        } else {
+            Err(format!("name the repository alone, as in {name}"))
+        }
     }
 }
 
@@ -54,7 +66,11 @@ pub struct Reference {
 impl Reference {
     /// Whether the text gives neither a tag nor a digest.
     pub fn is_bare(text: &str) -> bool {
-        !text.rsplit('/').next().unwrap_or_default().contains([':', '@'])
+        !text
+            .rsplit('/')
+            .next()
+            .unwrap_or_default()
+            .contains([':', '@'])
     }
 }
 
@@ -64,12 +80,15 @@ impl FromStr for Reference {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let refuse = |hint: &str| format!("`{}` is not an image reference: {hint}", clip(text, 200));
+        let refuse =
+            |hint: &str| format!("`{}` is not an image reference: {hint}", clip(text, 200));
         let text = text.strip_prefix("docker://").unwrap_or(text);
         if text.contains("://") {
             return Err("an image reference has no scheme: write HOST/PATH:TAG".into());
         }
-        let (rest, digest) = text.split_once('@').map_or((text, None), |(rest, digest)| (rest, Some(digest)));
+        let (rest, digest) = text
+            .split_once('@')
+            .map_or((text, None), |(rest, digest)| (rest, Some(digest)));
         let (name, tag) = match rest.rsplit_once(':') {
             Some((name, tag)) if !tag.contains('/') => (name, Some(tag)),
             _ => (rest, digest.is_none().then_some("latest")),
@@ -84,47 +103,73 @@ impl FromStr for Reference {
                 "write HOST/PATH:TAG or HOST/PATH@sha256:HEX, with the path in lower case and no `+` in the tag",
             ));
         }
-        let library = if registry == "docker.io" && !path.contains('/') { "library/" } else { "" };
+        let library = if registry == "docker.io" && !path.contains('/') {
+            "library/"
+        } else {
+            ""
+        };
         Ok(Self {
-            name: Name { registry: registry.to_lowercase(), repository: format!("{library}{path}") },
+            name: Name {
+                registry: registry.to_lowercase(),
+                repository: format!("{library}{path}"),
+            },
             tag: tag.map(str::to_owned),
-            digest: digest.map(str::parse).transpose().map_err(|error: String| refuse(&error))?,
+            digest: digest
+                .map(str::parse)
+                .transpose()
+                .map_err(|error: String| refuse(&error))?,
         })
     }
 }
 
 fn is_host(text: &str) -> bool {
-    let (host, port) = text.rsplit_once(':').filter(|_| !text.ends_with(']')).unwrap_or((text, "0"));
+    let (host, port) = text
+        .rsplit_once(':')
+        .filter(|_| !text.ends_with(']'))
+        .unwrap_or((text, "0"));
     let is_label = |label: &str| {
         !label.is_empty()
             && label.trim_matches('-') == label
             && label.chars().all(|c| c.is_ascii_alphanumeric() || c == '-')
     };
-    let ipv6 = host.strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
+    let ipv6 = host
+        .strip_prefix('[')
+        .and_then(|rest| rest.strip_suffix(']'));
     let is_port = !port.is_empty() && port.bytes().all(|b| b.is_ascii_digit());
     is_port
-        && ipv6.map_or_else(|| host.split('.').all(is_label), |address| address.parse::<std::net::Ipv6Addr>().is_ok())
+        && ipv6.map_or_else(
+            || host.split('.').all(is_label),
+            |address| address.parse::<std::net::Ipv6Addr>().is_ok(),
+        )
 }
 
 fn is_path(text: &str) -> bool {
     let is_plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit();
-    let is_separator = |between: &str| matches!(between, "." | "_" | "__") || between.bytes().all(|b| b == b'-');
-    let is_part =
-        |part: &str| part.starts_with(is_plain) && part.ends_with(is_plain) && part.split(is_plain).all(is_separator);
+    let is_separator =
+        |between: &str| matches!(between, "." | "_" | "__") || between.bytes().all(|b| b == b'-');
+    let is_part = |part: &str| {
+        part.starts_with(is_plain)
+            && part.ends_with(is_plain)
+            && part.split(is_plain).all(is_separator)
+    };
     text.len() <= 255 && text.split('/').all(is_part)
 }
 
 pub fn is_tag(text: &str) -> bool {
     (1..=128).contains(&text.len())
         && !text.starts_with(['.', '-'])
-        && text.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c))
+        && text
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "._-".contains(c))
 }
 
 impl fmt::Display for Reference {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}", self.name)?;
         self.tag.iter().try_for_each(|tag| write!(f, ":{tag}"))?;
-        self.digest.iter().try_for_each(|digest| write!(f, "@{digest}"))
+        self.digest
+            .iter()
+            .try_for_each(|digest| write!(f, "@{digest}"))
     }
 }
 
@@ -151,9 +196,11 @@ impl Source {
         match self {
             Self::Registry(reference) => reference.tag.clone(),
             Self::Daemon(_) => self.local_reference()?.tag,
-            Self::Layout { tag, .. } | Self::OciArchive { tag, .. } | Self::DockerArchive { tag, .. } => {
-                self.local_reference().map_or(tag.clone(), |reference| reference.tag)
-            }
+            Self::Layout { tag, .. }
+            | Self::OciArchive { tag, .. }
+            | Self::DockerArchive { tag, .. } => self
+                .local_reference()
+                .map_or(tag.clone(), |reference| reference.tag),
         }
     }
 
@@ -161,9 +208,13 @@ impl Source {
         match self {
             Self::Registry(_) => None,
             Self::Daemon(name) => name.parse().ok().filter(|_| !name.starts_with("sha256:")),
-            Self::Layout { tag, .. } | Self::OciArchive { tag, .. } | Self::DockerArchive { tag, .. } => {
-                tag.as_ref().filter(|tag| tag.contains([':', '/']))?.parse().ok()
-            }
+            Self::Layout { tag, .. }
+            | Self::OciArchive { tag, .. }
+            | Self::DockerArchive { tag, .. } => tag
+                .as_ref()
+                .filter(|tag| tag.contains([':', '/']))?
+                .parse()
+                .ok(),
         }
     }
 }
@@ -173,22 +224,27 @@ impl FromStr for Source {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let (transport, rest) = text.split_once(':').unwrap_or_default();
-        let (path, tag) = rest.split_once(':').map_or((rest, None), |(path, tag)| (path, Some(tag.to_owned())));
+        let (path, tag) = rest
+            .split_once(':')
+            .map_or((rest, None), |(path, tag)| (path, Some(tag.to_owned())));
         let path = PathBuf::from(path);
         match transport {
-            "oci" if rest.starts_with("//") => {
-                Err("`oci://` names a chart, which goes after --chart; name the image as HOST/PATH:TAG".into())
-            }
-            "oci" | "oci-archive" | "docker-archive" | "docker-daemon" if rest.is_empty() || rest.starts_with('-') => {
+            "oci" if rest.starts_with("//") => Err(
+                "`oci://` names a chart, which goes after --chart; name the image as HOST/PATH:TAG"
+                    .into(),
+            ),
+            "oci" | "oci-archive" | "docker-archive" | "docker-daemon"
+                if rest.is_empty() || rest.starts_with('-') =>
+            {
                 Err(format!("`{transport}:` needs a path or a name after it"))
             }
             "oci" => Ok(Self::Layout { path, tag }),
             "oci-archive" => Ok(Self::OciArchive { path, tag }),
             "docker-archive" => Ok(Self::DockerArchive { path, tag }),
             "docker-daemon" => Ok(Self::Daemon(rest.to_owned())),
-            _ if text.starts_with(['.', '/']) => {
-                Err(format!("to read from disk, write oci:{text}, oci-archive:{text} or docker-archive:{text}"))
-            }
+            _ if text.starts_with(['.', '/']) => Err(format!(
+                "to read from disk, write oci:{text}, oci-archive:{text} or docker-archive:{text}"
+            )),
             _ => text.parse().map(Self::Registry),
         }
     }
@@ -231,8 +287,14 @@ mod tests {
             (source.name().map(|name| name.to_string()), source.tag())
         };
         assert_eq!(parts("oci:dir:1.4.0"), (None, Some("1.4.0".into())));
-        assert_eq!(parts("docker-archive:a.tar:example.com/a:1"), (Some("example.com/a".into()), Some("1".into())));
-        assert_eq!(parts("docker-daemon:app"), (Some("docker.io/library/app".into()), Some("latest".into())));
+        assert_eq!(
+            parts("docker-archive:a.tar:example.com/a:1"),
+            (Some("example.com/a".into()), Some("1".into()))
+        );
+        assert_eq!(
+            parts("docker-daemon:app"),
+            (Some("docker.io/library/app".into()), Some("latest".into()))
+        );
     }
 
     #[test]
@@ -244,7 +306,10 @@ mod tests {
             ("host.io/App:1", "lower case"),
         ] {
             let error = text.parse::<Source>().unwrap_err();
-            assert!(error.contains(remedy) && !error.contains("secret"), "{error}");
+            assert!(
+                error.contains(remedy) && !error.contains("secret"),
+                "{error}"
+            );
         }
     }
 }

@@ -32,7 +32,10 @@ impl Channel {
     pub fn of(tag: Option<&str>, policy: &Policy) -> Self {
         let (usual, ..) = built_in(tag);
         let matches = policy.channels.iter().flat_map(|(name, channel)| {
-            let patterns = channel.tags.iter().filter(|pattern| tag.is_some_and(|tag| glob(pattern, tag)));
+            let patterns = channel
+                .tags
+                .iter()
+                .filter(|pattern| tag.is_some_and(|tag| glob(pattern, tag)));
             patterns.map(move |pattern| (pattern.replace('*', "").len(), name.as_str()))
         });
         let name = matches.max().map_or(usual, |(_, name)| name);
@@ -43,8 +46,12 @@ impl Channel {
             _ => built_in(tag),
         };
         let own: format::Channel = policy.channels.get(name).cloned().unwrap_or_default();
-        let (git, chart, kustomize, ci) =
-            (policy.git.clone(), policy.chart.clone(), policy.kustomize.clone(), policy.ci.clone());
+        let (git, chart, kustomize, ci) = (
+            policy.git.clone(),
+            policy.chart.clone(),
+            policy.kustomize.clone(),
+            policy.ci.clone(),
+        );
         Self {
             name: name.to_owned(),
             version: own.version.unwrap_or(version),
@@ -83,9 +90,10 @@ impl Channel {
             theirs.as_ref().is_some_and(|rule| rule != format::NONE) && own != theirs
         };
         let lacks = |own: &Option<Vec<format::Run>>, theirs: &Option<Vec<format::Run>>| {
-            theirs
-                .as_ref()
-                .is_some_and(|theirs| own.as_ref().is_none_or(|own| theirs.iter().any(|run| !own.contains(run))))
+            theirs.as_ref().is_some_and(|theirs| {
+                own.as_ref()
+                    .is_none_or(|own| theirs.iter().any(|run| !own.contains(run)))
+            })
         };
         let texts = |it: &Self| {
             [
@@ -98,7 +106,10 @@ impl Channel {
             ]
             .map(Clone::clone)
         };
-        texts(self).iter().zip(&texts(other)).any(|(own, theirs)| differs(own, theirs))
+        texts(self)
+            .iter()
+            .zip(&texts(other))
+            .any(|(own, theirs)| differs(own, theirs))
             || (other.git.annotated == Some(true) && self.git.annotated != Some(true))
             || lacks(&self.ci.commit, &other.ci.commit)
             || lacks(&self.ci.pull_request, &other.ci.pull_request)

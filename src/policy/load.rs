@@ -20,23 +20,43 @@ pub struct Loaded {
 impl Loaded {
     /// `checks` are the ids that a policy may name.
     pub fn parse(file: File, checks: &[&str]) -> Fact<Self> {
-        let mut loaded = Self { policy: file.parse(format::SCHEMA)?, file };
+        let mut loaded = Self {
+            policy: file.parse(format::SCHEMA)?,
+            file,
+        };
         loaded.validate(checks)?;
         loaded.anchor_paths();
         Ok(loaded)
     }
 
     pub fn names(&self) -> impl Iterator<Item = &Name> {
-        self.policy.image.iter().chain(&self.policy.mirrors).map(|name| &name.0)
+        self.policy
+            .image
+            .iter()
+            .chain(&self.policy.mirrors)
+            .map(|name| &name.0)
     }
 
     fn validate(&self, checks: &[&str]) -> Fact<()> {
         let (policy, file) = (&self.policy, &self.file);
-        let require =
-            |holds: bool, word: &str, message: &str| if holds { Ok(()) } else { Err(file.error_on(word, message)) };
-        require(policy.image.is_some(), "schema", "a policy names its image: add `image: HOST/PATH`")?;
+        let require = |holds: bool, word: &str, message: &str| {
+            if holds {
+                Ok(())
+            } else {
+                Err(file.error_on(word, message))
+            }
+        };
+        require(
+            policy.image.is_some(),
+            "schema",
+            "a policy names its image: add `image: HOST/PATH`",
+        )?;
         for pattern in policy.checks.keys() {
-            require(checks.iter().any(|id| glob(pattern, id)), pattern, &yaml::unknown("check", pattern, checks))?;
+            require(
+                checks.iter().any(|id| glob(pattern, id)),
+                pattern,
+                &yaml::unknown("check", pattern, checks),
+            )?;
         }
         for waiver in &policy.waivers {
             require(
@@ -44,20 +64,49 @@ impl Loaded {
                 &waiver.check,
                 &yaml::unknown("check", &waiver.check, checks),
             )?;
-            require(!waiver.reason.trim().is_empty(), &waiver.check, "a waiver needs a reason")?;
+            require(
+                !waiver.reason.trim().is_empty(),
+                &waiver.check,
+                "a waiver needs a reason",
+            )?;
         }
         for (name, channel) in &policy.channels {
-            let message = format!("a channel needs `tags`, unless it is one of {}", list(BUILT_IN));
-            require(!channel.tags.is_empty() || BUILT_IN.contains(&name.as_str()), name, &message)?;
+            let message = format!(
+                "a channel needs `tags`, unless it is one of {}",
+                list(BUILT_IN)
+            );
+            require(
+                !channel.tags.is_empty() || BUILT_IN.contains(&name.as_str()),
+                name,
+                &message,
+            )?;
         }
-        let channels =
-            policy.channels.values().map(|channel| (&channel.git, &channel.chart, &channel.kustomize, &channel.ci));
+        let channels = policy.channels.values().map(|channel| {
+            (
+                &channel.git,
+                &channel.chart,
+                &channel.kustomize,
+                &channel.ci,
+            )
+        });
         let mut templates: Vec<&String> = policy.labels.values().collect();
-        for (git, chart, kustomize, ci) in channels.chain([(&policy.git, &policy.chart, &policy.kustomize, &policy.ci)])
+        for (git, chart, kustomize, ci) in
+            channels.chain([(&policy.git, &policy.chart, &policy.kustomize, &policy.ci)])
         {
-            let texts =
-                [&git.tag, &git.branch, &chart.reference, &chart.version, &chart.app_version, &kustomize.reference];
-            templates.extend(texts.into_iter().flatten().chain(runs(ci).filter_map(|run| run.git_ref.as_ref())));
+            let texts = [
+                &git.tag,
+                &git.branch,
+                &chart.reference,
+                &chart.version,
+                &chart.app_version,
+                &kustomize.reference,
+            ];
+            templates.extend(
+                texts
+                    .into_iter()
+                    .flatten()
+                    .chain(runs(ci).filter_map(|run| run.git_ref.as_ref())),
+            );
             for run in runs(ci) {
                 require(
                     run.workflow.is_some() != run.check.is_some(),
@@ -73,21 +122,42 @@ impl Loaded {
                 "give `repository: OWNER/NAME` under `ci`",
             )?;
         }
-        for signer in policy.signatures.iter().map(|signature| &signature.signer).chain(&policy.proofs.signer) {
-            let is_keyless = signer.identity.is_some() && signer.issuer.is_some() && signer.key.is_none();
-            let has_key = signer.key.is_some() && signer.identity.is_none() && signer.issuer.is_none();
-            require(is_keyless || has_key, "signer", "a signer gives either `key`, or `identity` and `issuer`")?;
+        for signer in policy
+            .signatures
+            .iter()
+            .map(|signature| &signature.signer)
+            .chain(&policy.proofs.signer)
+        {
+            let is_keyless =
+                signer.identity.is_some() && signer.issuer.is_some() && signer.key.is_none();
+            let has_key =
+                signer.key.is_some() && signer.identity.is_none() && signer.issuer.is_none();
+            require(
+                is_keyless || has_key,
+                "signer",
+                "a signer gives either `key`, or `identity` and `issuer`",
+            )?;
             templates.extend(&signer.identity);
         }
         for signature in &policy.signatures {
             require(
-                signature.subjects.as_ref().is_none_or(|all| !all.is_empty()),
+                signature
+                    .subjects
+                    .as_ref()
+                    .is_none_or(|all| !all.is_empty()),
                 "subjects",
                 "name at least one subject",
             )?;
         }
-        for word in templates.into_iter().flat_map(|template| Template::placeholders(template)) {
-            require(Template::KNOWN.contains(&word), word, &yaml::unknown("placeholder", word, &Template::KNOWN))?;
+        for word in templates
+            .into_iter()
+            .flat_map(|template| Template::placeholders(template))
+        {
+            require(
+                Template::KNOWN.contains(&word),
+                word,
+                &yaml::unknown("placeholder", word, &Template::KNOWN),
+            )?;
         }
         Ok(())
     }
@@ -97,25 +167,53 @@ impl Loaded {
         let folder = self.file.folder();
         let anchor = |place: &mut Option<String>| {
             // A colon before any slash marks a URL, in git's short form too.
-            let is_path =
-                |text: &&mut String| *text != format::NONE && !text.split('/').next().unwrap_or_default().contains(':');
+            let is_path = |text: &&mut String| {
+                *text != format::NONE && !text.split('/').next().unwrap_or_default().contains(':')
+            };
             if let Some(text) = place.as_mut().filter(is_path) {
                 *text = folder.join(&*text).display().to_string();
             }
         };
-        let anchor_values = |values: &mut Values| values.files.iter_mut().for_each(|file| *file = folder.join(&*file));
+        let anchor_values = |values: &mut Values| {
+            values
+                .files
+                .iter_mut()
+                .for_each(|file| *file = folder.join(&*file))
+        };
         let policy = &mut self.policy;
-        let channels =
-            policy.channels.values_mut().map(|channel| (&mut channel.git, &mut channel.chart, &mut channel.kustomize));
-        for (git, chart, kustomize) in channels.chain([(&mut policy.git, &mut policy.chart, &mut policy.kustomize)]) {
-            [&mut git.repository, &mut chart.reference, &mut kustomize.reference].into_iter().for_each(anchor);
-            chart.values.iter_mut().flat_map(|sets| sets.values_mut()).for_each(anchor_values);
+        let channels = policy
+            .channels
+            .values_mut()
+            .map(|channel| (&mut channel.git, &mut channel.chart, &mut channel.kustomize));
+        for (git, chart, kustomize) in
+            channels.chain([(&mut policy.git, &mut policy.chart, &mut policy.kustomize)])
+        {
+            [
+                &mut git.repository,
+                &mut chart.reference,
+                &mut kustomize.reference,
+            ]
+            .into_iter()
+            .for_each(anchor);
+            chart
+                .values
+                .iter_mut()
+                .flat_map(|sets| sets.values_mut())
+                .for_each(anchor_values);
         }
-        let signers =
-            policy.signatures.iter_mut().map(|signature| &mut signature.signer).chain(&mut policy.proofs.signer);
+        let signers = policy
+            .signatures
+            .iter_mut()
+            .map(|signature| &mut signature.signer)
+            .chain(&mut policy.proofs.signer);
         signers.for_each(|Signer { key, .. }| anchor(key));
         anchor_values(&mut policy.proofs.values);
-        for scenario in policy.proofs.require.iter_mut().filter_map(|proof| proof.scenario.as_mut()) {
+        for scenario in policy
+            .proofs
+            .require
+            .iter_mut()
+            .filter_map(|proof| proof.scenario.as_mut())
+        {
             *scenario = folder.join(&*scenario);
         }
     }
@@ -127,9 +225,13 @@ fn runs(ci: &Ci) -> impl Iterator<Item = &format::Run> {
 
 fn is_github_name(name: &str) -> bool {
     let is_part = |part: &str| {
-        !matches!(part, "" | "." | "..") && part.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c))
+        !matches!(part, "" | "." | "..")
+            && part
+                .chars()
+                .all(|c| c.is_ascii_alphanumeric() || "._-".contains(c))
     };
-    name.split_once('/').is_some_and(|(owner, name)| is_part(owner) && is_part(name))
+    name.split_once('/')
+        .is_some_and(|(owner, name)| is_part(owner) && is_part(name))
 }
 
 /// The policies that a command may choose from.
@@ -145,17 +247,28 @@ impl Policies {
             Some(path) => vec![File::read(path, limits)?],
             None => discover(limits)?,
         };
-        let all = files.into_iter().map(|file| Loaded::parse(file, checks)).collect::<Fact<_>>()?;
-        Ok(Self { all, is_named_by_user: named.is_some() })
+        let all = files
+            .into_iter()
+            .map(|file| Loaded::parse(file, checks))
+            .collect::<Fact<_>>()?;
+        Ok(Self {
+            all,
+            is_named_by_user: named.is_some(),
+        })
     }
 
     pub fn choose(&self, name: Option<&Name>) -> Fact<Option<&Loaded>> {
-        let fits = |loaded: &&Loaded| self.is_named_by_user || loaded.names().any(|known| Some(known) == name);
+        let fits = |loaded: &&Loaded| {
+            self.is_named_by_user || loaded.names().any(|known| Some(known) == name)
+        };
         match self.all.iter().filter(fits).collect::<Vec<_>>()[..] {
             [] => Ok(None),
             [only] => Ok(Some(only)),
-            ref several => Err(Fault::unknown(format!("{} all name this image", paths(several.iter().copied())))
-                .remedy("Choose one with --policy.")),
+            ref several => Err(Fault::unknown(format!(
+                "{} all name this image",
+                paths(several.iter().copied())
+            ))
+            .remedy("Choose one with --policy.")),
         }
     }
 
@@ -166,33 +279,56 @@ impl Policies {
     /// Where there are policies, a name that none of them governs may be a slip that would bypass them all.
     pub fn require_governed(&self, targets: &[&Name]) -> Fact<()> {
         let chosen = self.choose(targets.first().copied())?;
-        let is_governed = |target: &&&Name| chosen.is_some_and(|loaded| loaded.names().any(|name| name == **target));
-        match targets.iter().find(|target| !is_governed(target)).filter(|_| !self.all.is_empty()) {
+        let is_governed = |target: &&&Name| {
+            chosen.is_some_and(|loaded| loaded.names().any(|name| name == **target))
+        };
+        match targets
+            .iter()
+            .find(|target| !is_governed(target))
+            .filter(|_| !self.all.is_empty())
+        {
             Some(target) => Err(Fault::unknown(format!(
                 "no policy names {target} (looked in {})",
                 paths(chosen.map_or_else(|| self.all.iter().collect(), |only| vec![only]))
             ))
-            .remedy("Correct the name, or add it to the policy as its `image` or under `mirrors`.")),
+            .remedy(
+                "Correct the name, or add it to the policy as its `image` or under `mirrors`.",
+            )),
             None => Ok(()),
         }
     }
 }
 
 fn paths<'a>(policies: impl IntoIterator<Item = &'a Loaded>) -> String {
-    list(policies.into_iter().map(|loaded| loaded.file.path.display()))
+    list(
+        policies
+            .into_iter()
+            .map(|loaded| loaded.file.path.display()),
+    )
 }
 
 fn discover(limits: &Limits) -> Fact<Vec<File>> {
-    let own =
-        ["relproof.yaml", "relproof.yml"].map(Path::new).into_iter().filter(|path| path.symlink_metadata().is_ok());
-    let mut files: Vec<File> = own.map(|path| File::read(path, limits)).collect::<Fact<_>>()?;
+    let own = ["relproof.yaml", "relproof.yml"]
+        .map(Path::new)
+        .into_iter()
+        .filter(|path| path.symlink_metadata().is_ok());
+    let mut files: Vec<File> = own
+        .map(|path| File::read(path, limits))
+        .collect::<Fact<_>>()?;
     let mut shared: Vec<PathBuf> = match std::fs::read_dir("policies") {
         Ok(entries) => entries.flatten().map(|entry| entry.path()).collect(),
         Err(_) if !Path::new("policies").is_dir() => Vec::new(),
-        Err(error) => return Err(Fault::unknown(format!("cannot read the folder policies: {error}"))),
+        Err(error) => {
+            return Err(Fault::unknown(format!(
+                "cannot read the folder policies: {error}"
+            )));
+        }
     };
     shared.retain(|path| {
-        !path.is_dir() && path.extension().is_some_and(|extension| extension == "yaml" || extension == "yml")
+        !path.is_dir()
+            && path
+                .extension()
+                .is_some_and(|extension| extension == "yaml" || extension == "yml")
     });
     shared.sort();
     for path in shared {

@@ -70,7 +70,9 @@ pub struct Rules {
 
 impl Rules {
     pub fn new(source: &Source, loaded: Option<&Loaded>, asserted: Assertions) -> Fact<Self> {
-        let mut policy = loaded.map(|loaded| loaded.policy.clone()).unwrap_or_default();
+        let mut policy = loaded
+            .map(|loaded| loaded.policy.clone())
+            .unwrap_or_default();
         if asserted.is_unpublished {
             policy = Policy {
                 platforms: Vec::new(),
@@ -80,13 +82,25 @@ impl Rules {
                 ..policy
             };
         }
-        let governed: Vec<Name> = loaded.iter().flat_map(|loaded| loaded.names()).cloned().collect();
-        let chief = asserted.final_names.iter().min_by_key(|name| Channel::of(name.tag.as_deref(), &policy).rank());
+        let governed: Vec<Name> = loaded
+            .iter()
+            .flat_map(|loaded| loaded.names())
+            .cloned()
+            .collect();
+        let chief = asserted
+            .final_names
+            .iter()
+            .min_by_key(|name| Channel::of(name.tag.as_deref(), &policy).rank());
         let tag = chief.map_or_else(|| source.tag(), |name| name.tag.clone());
-        let name = chief.map(|name| name.name.clone()).or_else(|| source.name()).or_else(|| governed.first().cloned());
+        let name = chief
+            .map(|name| name.name.clone())
+            .or_else(|| source.name())
+            .or_else(|| governed.first().cloned());
         let mut channel = Channel::of(tag.as_deref(), &policy);
-        if let Some(other) =
-            asserted.final_names.iter().find(|name| channel.omits_rules_of(&Channel::of(name.tag.as_deref(), &policy)))
+        if let Some(other) = asserted
+            .final_names
+            .iter()
+            .find(|name| channel.omits_rules_of(&Channel::of(name.tag.as_deref(), &policy)))
         {
             return Err(Fault::unknown(format!(
                 "the channel of {other} has rules that the {} channel lacks",
@@ -100,15 +114,22 @@ impl Rules {
         if asserted.is_unpublished {
             (channel.git, channel.ci) = Default::default();
             if !matches!(source, Source::Registry(_)) {
-                (channel.chart.version, channel.chart.app_version, channel.version) = (None, None, VersionSource::None);
+                (
+                    channel.chart.version,
+                    channel.chart.app_version,
+                    channel.version,
+                ) = (None, None, VersionSource::None);
             }
         }
 
-        let from_tag = tag.as_ref().filter(|_| channel.version == VersionSource::Tag).map(|tag| Claim {
-            value: version::bare(tag).replacen('_', "+", 1),
-            origin: format!("the tag {tag}"),
-            is_asserted: chief.is_some() || loaded.is_some(),
-        });
+        let from_tag = tag
+            .as_ref()
+            .filter(|_| channel.version == VersionSource::Tag)
+            .map(|tag| Claim {
+                value: version::bare(tag).replacen('_', "+", 1),
+                origin: format!("the tag {tag}"),
+                is_asserted: chief.is_some() || loaded.is_some(),
+            });
         let from_option = asserted.version.as_ref().map(|value| Claim {
             value: version::bare(value).to_owned(),
             origin: "--expect-version".into(),
@@ -117,34 +138,79 @@ impl Rules {
 
         // What is on this machine has no name but the one that the policy gives it.
         let is_local = !matches!(source, Source::Registry(_));
-        let local_names = governed.iter().filter(|_| is_local && chief.is_none()).cloned();
-        let current = source.name().into_iter().chain(local_names).filter_map(|name| Some(name.tagged(&source.tag()?)));
-        let aliases: Vec<Reference> =
-            asserted.final_names.iter().chain(&asserted.local_names).cloned().chain(current).collect();
-        let own_names = aliases.iter().map(|alias| alias.name.clone()).chain(source.name()).chain(governed).collect();
+        let local_names = governed
+            .iter()
+            .filter(|_| is_local && chief.is_none())
+            .cloned();
+        let current = source
+            .name()
+            .into_iter()
+            .chain(local_names)
+            .filter_map(|name| Some(name.tagged(&source.tag()?)));
+        let aliases: Vec<Reference> = asserted
+            .final_names
+            .iter()
+            .chain(&asserted.local_names)
+            .cloned()
+            .chain(current)
+            .collect();
+        let own_names = aliases
+            .iter()
+            .map(|alias| alias.name.clone())
+            .chain(source.name())
+            .chain(governed)
+            .collect();
 
-        let published =
-            channel.chart.reference.as_deref().and_then(|reference| reference.strip_prefix("oci://")?.rsplit_once('/'));
-        let chart_repository =
-            published.and_then(|(path, last)| format!("{path}/{}", last.split([':', '@']).next()?).parse().ok());
+        let published = channel
+            .chart
+            .reference
+            .as_deref()
+            .and_then(|reference| reference.strip_prefix("oci://")?.rsplit_once('/'));
+        let chart_repository = published.and_then(|(path, last)| {
+            format!("{path}/{}", last.split([':', '@']).next()?)
+                .parse()
+                .ok()
+        });
         if channel.kustomize.reference.is_some() {
-            channel.kustomize.overlays.get_or_insert_with(|| vec![".".into()]);
+            channel
+                .kustomize
+                .overlays
+                .get_or_insert_with(|| vec![".".into()]);
         }
-        let pick = |option: &Option<String>, rule: Option<String>| option.clone().or(rule.filter(|rule| rule != NONE));
+        let pick = |option: &Option<String>, rule: Option<String>| {
+            option.clone().or(rule.filter(|rule| rule != NONE))
+        };
         channel.chart.reference = pick(&asserted.chart, channel.chart.reference);
         channel.kustomize.reference = pick(&asserted.kustomize, channel.kustomize.reference);
         channel.git.repository = pick(&asserted.git_repository, channel.git.repository);
-        channel.chart.values.get_or_insert_default().extend(asserted.values.clone());
-        channel.kustomize.overlays.get_or_insert_default().extend(asserted.overlays.clone());
-        let mut branches: Vec<String> =
-            pick(&None, channel.git.branch.clone()).into_iter().chain(asserted.git_branch.clone()).collect();
+        channel
+            .chart
+            .values
+            .get_or_insert_default()
+            .extend(asserted.values.clone());
+        channel
+            .kustomize
+            .overlays
+            .get_or_insert_default()
+            .extend(asserted.overlays.clone());
+        let mut branches: Vec<String> = pick(&None, channel.git.branch.clone())
+            .into_iter()
+            .chain(asserted.git_branch.clone())
+            .collect();
         branches.dedup();
-        let mut platforms: Vec<Platform> = policy.platforms.iter().map(|platform| platform.0.clone()).collect();
+        let mut platforms: Vec<Platform> = policy
+            .platforms
+            .iter()
+            .map(|platform| platform.0.clone())
+            .collect();
         platforms.extend(asserted.platforms.iter().cloned());
         platforms.sort();
         platforms.dedup();
 
-        let (file, version) = (loaded.map(|loaded| loaded.file.clone()), from_option.or(from_tag));
+        let (file, version) = (
+            loaded.map(|loaded| loaded.file.clone()),
+            from_option.or(from_tag),
+        );
         let rules = Self {
             file,
             passed_over: None,
@@ -166,8 +232,11 @@ impl Rules {
     /// An assertion that nothing would act on is an error, or it would pass in silence.
     fn check_usable(&self) -> Fact<()> {
         let (channel, asserted) = (&self.channel, &self.asserted);
-        let needs =
-            |option: &str, other: &str| Err(Fault::unknown(format!("{option} needs {other}, or the same in a policy")));
+        let needs = |option: &str, other: &str| {
+            Err(Fault::unknown(format!(
+                "{option} needs {other}, or the same in a policy"
+            )))
+        };
         match () {
             () if asserted.git_branch.is_some() && channel.git.repository.is_none() => {
                 needs("--git-branch", "--git-repo")
@@ -175,13 +244,19 @@ impl Rules {
             () if asserted.candidate.is_some() && channel.git.repository.is_none() => {
                 needs("--candidate", "--git-repo")
             }
-            () if !asserted.values.is_empty() && channel.chart.reference.is_none() => needs("--values", "--chart"),
+            () if !asserted.values.is_empty() && channel.chart.reference.is_none() => {
+                needs("--values", "--chart")
+            }
             () if !asserted.overlays.is_empty() && channel.kustomize.reference.is_none() => {
                 needs("--overlay", "--kustomize")
             }
             () => {
                 let sets = channel.chart.values.iter().flat_map(|sets| sets.values());
-                match sets.flat_map(|set| &set.files).chain(&asserted.dockerfile).find(|file| !file.is_file()) {
+                match sets
+                    .flat_map(|set| &set.files)
+                    .chain(&asserted.dockerfile)
+                    .find(|file| !file.is_file())
+                {
                     Some(file) => Err(Fault::unknown(format!("{} is not a file", file.display()))),
                     None => Ok(()),
                 }
@@ -190,8 +265,14 @@ impl Rules {
     }
 
     pub fn level(&self, check: &str) -> Option<Level> {
-        let matches = self.policy.checks.iter().filter(|(pattern, _)| glob(pattern, check));
-        matches.max_by_key(|(pattern, _)| pattern.replace('*', "").len()).map(|(_, level)| *level)
+        let matches = self
+            .policy
+            .checks
+            .iter()
+            .filter(|(pattern, _)| glob(pattern, check));
+        matches
+            .max_by_key(|(pattern, _)| pattern.replace('*', "").len())
+            .map(|(_, level)| *level)
     }
 
     pub fn is_off(&self, check: &str) -> bool {
@@ -213,25 +294,36 @@ impl Template<'_> {
     pub fn placeholders(text: &str) -> impl Iterator<Item = &str> {
         text.match_indices('{').filter_map(|(start, _)| {
             let length = text[start + 1..].find(|c: char| !c.is_ascii_alphabetic())?;
-            text[start..].get(..length + 2).filter(|word| length > 0 && word.ends_with('}'))
+            text[start..]
+                .get(..length + 2)
+                .filter(|word| length > 0 && word.ends_with('}'))
         })
     }
 
     pub fn fill(&self, text: &str) -> Fact<String> {
-        let values = Self::KNOWN.into_iter().zip([self.version, self.tag, self.revision]);
-        values.filter(|(word, _)| text.contains(word)).try_fold(text.to_owned(), |filled, (word, value)| {
-            let unknown = || {
-                Fault::unknown(format!(
-                    "this release has no {}, so `{text}` cannot be filled in",
-                    word.trim_matches(['{', '}'])
-                ))
-                .remedy(format!(
-                    "Give {}, or give this tag's channel its own rule under `channels`.",
-                    if word == "{revision}" { "--revision" } else { "--as or --expect-version" }
-                ))
-            };
-            Ok(filled.replace(word, value.ok_or_else(unknown)?))
-        })
+        let values = Self::KNOWN
+            .into_iter()
+            .zip([self.version, self.tag, self.revision]);
+        values.filter(|(word, _)| text.contains(word)).try_fold(
+            text.to_owned(),
+            |filled, (word, value)| {
+                let unknown = || {
+                    Fault::unknown(format!(
+                        "this release has no {}, so `{text}` cannot be filled in",
+                        word.trim_matches(['{', '}'])
+                    ))
+                    .remedy(format!(
+                        "Give {}, or give this tag's channel its own rule under `channels`.",
+                        if word == "{revision}" {
+                            "--revision"
+                        } else {
+                            "--as or --expect-version"
+                        }
+                    ))
+                };
+                Ok(filled.replace(word, value.ok_or_else(unknown)?))
+            },
+        )
     }
 }
 

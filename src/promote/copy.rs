@@ -53,7 +53,11 @@ impl Cargo {
             .filter(Value::is_object)
             .unwrap_or_default();
         config["version"] = chart.metadata.version.as_str().into();
-        chart.metadata.app_version.iter().for_each(|version| config["appVersion"] = version.as_str().into());
+        chart
+            .metadata
+            .app_version
+            .iter()
+            .for_each(|version| config["appVersion"] = version.as_str().into());
         let config = Bytes::from(config.to_string());
         let manifest = json!({
             "schemaVersion": 2,
@@ -63,7 +67,10 @@ impl Cargo {
         });
         let manifest = Bytes::from(manifest.to_string());
         let root = Document::parse(Digest::of(&manifest), manifest).map_err(Fault::unknown)?;
-        Ok(Self { root: root.into(), from: Store::holding(&[config, content.clone()], context)? })
+        Ok(Self {
+            root: root.into(),
+            from: Store::holding(&[config, content.clone()], context)?,
+        })
     }
 }
 
@@ -79,30 +86,52 @@ pub struct Parcel {
 impl Parcel {
     /// Reads all that has to go along, before anything is written.
     pub async fn pack(cargo: &Cargo, to: &Store, context: &Context) -> Fact<Self> {
-        let (from, (blobs, documents, attachment_tags, referrers)) = (cargo.from.clone(), Default::default());
-        let mut parcel = Self { from: from.clone(), blobs, documents, attachment_tags, referrers };
+        let (from, (blobs, documents, attachment_tags, referrers)) =
+            (cargo.from.clone(), Default::default());
+        let mut parcel = Self {
+            from: from.clone(),
+            blobs,
+            documents,
+            attachment_tags,
+            referrers,
+        };
         if from.repository().map(|own| &own.name) == to.repository().map(|own| &own.name) {
             return Ok(parcel);
         }
-        let (reader, mut pending, mut seen) =
-            (Reader::new(from.clone(), context), vec![cargo.root.clone()], HashSet::new());
+        let (reader, mut pending, mut seen) = (
+            Reader::new(from.clone(), context),
+            vec![cargo.root.clone()],
+            HashSet::new(),
+        );
         while let Some(top) = pending.pop() {
             let tree = Tree::read(&reader, &top).await;
-            parcel
-                .blobs
-                .extend(tree.blobs().filter(|blob| !blob.is_foreign()).map(|blob| (blob.digest.clone(), blob.clone())));
-            let mut documents = tree.leaves.into_iter().map(|leaf| leaf.manifest).collect::<Fact<Vec<_>>>()?;
+            parcel.blobs.extend(
+                tree.blobs()
+                    .filter(|blob| !blob.is_foreign())
+                    .map(|blob| (blob.digest.clone(), blob.clone())),
+            );
+            let mut documents = tree
+                .leaves
+                .into_iter()
+                .map(|leaf| leaf.manifest)
+                .collect::<Fact<Vec<_>>>()?;
             documents.extend(tree.indexes.into_iter().rev());
             documents.retain(|document| seen.insert(document.digest.clone()));
             context
                 .limits
                 .check(Limit::IndexWidth, seen.len() as u64 / 4)
                 .map_err(|exceeded| Fault::limit("the list of referrers", exceeded))?;
-            for (digest, tagged, referrers) in
-                try_join_all(documents.iter().map(|document| attached(&from, &document.digest))).await?
+            for (digest, tagged, referrers) in try_join_all(
+                documents
+                    .iter()
+                    .map(|document| attached(&from, &document.digest)),
+            )
+            .await?
             {
                 pending.extend(tagged.iter().map(|(_, document)| document.clone()));
-                pending.extend(try_join_all(referrers.iter().map(|entry| reader.document(entry))).await?);
+                pending.extend(
+                    try_join_all(referrers.iter().map(|entry| reader.document(entry))).await?,
+                );
                 parcel.attachment_tags.extend(tagged);
                 parcel.referrers.push((digest, referrers));
             }
@@ -115,8 +144,12 @@ impl Parcel {
     /// Gives the number of blobs sent, and of those that were mounted or there already.
     pub async fn deliver(&self, to: &Store, context: &Context) -> Fact<(usize, usize)> {
         let repository = to.writable()?;
-        let uploads = futures::stream::iter(self.blobs.values()).map(|blob| repository.receive_blob(blob, &self.from));
-        let sent: Vec<bool> = uploads.buffer_unordered(BLOBS_AT_ONCE).try_collect().await?;
+        let uploads = futures::stream::iter(self.blobs.values())
+            .map(|blob| repository.receive_blob(blob, &self.from));
+        let sent: Vec<bool> = uploads
+            .buffer_unordered(BLOBS_AT_ONCE)
+            .try_collect()
+            .await?;
         for document in &self.documents {
             context.stop.check()?;
             if present(to.document(&document.digest).await)?.is_none() {
@@ -128,7 +161,9 @@ impl Parcel {
         }
         for (tag, document) in &self.attachment_tags {
             let there = present(to.tagged(tag).await)?;
-            if let Some(whole) = there.map_or(Ok(Some((**document).clone())), |there| joined(&there, document))? {
+            if let Some(whole) = there.map_or(Ok(Some((**document).clone())), |there| {
+                joined(&there, document)
+            })? {
                 repository.receive_document(&whole, Some(tag)).await?;
             }
         }
@@ -145,12 +180,17 @@ async fn attached(from: &Store, digest: &Digest) -> Fact<Attached> {
         Ok::<_, Fault>(present(from.tagged(&tag).await)?.map(|document| (tag, Arc::new(document))))
     });
     let (tagged, referrers) = tokio::try_join!(try_join_all(tagged), from.referrers(digest))?;
-    Ok((digest.clone(), tagged.into_iter().flatten().collect(), referrers))
+    Ok((
+        digest.clone(),
+        tagged.into_iter().flatten().collect(),
+        referrers,
+    ))
 }
 
 /// Each layer under such a tag is one signature, and those that the destination has are kept. `None` if it has all.
 fn joined(there: &Document, ours: &Document) -> Fact<Option<Document>> {
-    let parse = |document: &Document| serde_json::from_slice::<Value>(&document.bytes).unwrap_or_default();
+    let parse =
+        |document: &Document| serde_json::from_slice::<Value>(&document.bytes).unwrap_or_default();
     let layers = |manifest: &Value| manifest["layers"].as_array().cloned().unwrap_or_default();
     let (mut whole, own) = (parse(there), layers(&parse(ours)));
     let theirs = layers(&whole);
@@ -160,7 +200,13 @@ fn joined(there: &Document, ours: &Document) -> Fact<Option<Document>> {
     if theirs.iter().all(|layer| own.contains(layer)) {
         return Ok(Some(ours.clone()));
     }
-    whole["layers"] = theirs.iter().chain(own.iter().filter(|layer| !theirs.contains(layer))).cloned().collect();
+    whole["layers"] = theirs
+        .iter()
+        .chain(own.iter().filter(|layer| !theirs.contains(layer)))
+        .cloned()
+        .collect();
     let bytes = Bytes::from(whole.to_string());
-    Document::parse(Digest::of(&bytes), bytes).map(Some).map_err(Fault::unknown)
+    Document::parse(Digest::of(&bytes), bytes)
+        .map(Some)
+        .map_err(Fault::unknown)
 }

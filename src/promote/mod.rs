@@ -50,19 +50,34 @@ pub async fn promote(
     let finding = if order.is_dry_run {
         Finding::skipped("this is a dry run, so nothing was written")
     } else {
-        match context.stop.guard(carry_out(&plan, rules, &mut promotion, context)).await {
+        match context
+            .stop
+            .guard(carry_out(&plan, rules, &mut promotion, context))
+            .await
+        {
             Ok(finding) => finding,
             // Whatever went wrong, the release was sound a moment ago.
             Err(fault) => Finding::unread(&fault)
-                .remedy("No tag points to incomplete content. Run the same command again to finish.")
+                .remedy(
+                    "No tag points to incomplete content. Run the same command again to finish.",
+                )
                 .by("promote.copy"),
         }
     };
-    report.extend([if finding.check.is_empty() { finding.by("promote.copy") } else { finding }]);
+    report.extend([if finding.check.is_empty() {
+        finding.by("promote.copy")
+    } else {
+        finding
+    }]);
     report.promotion = Some(promotion);
 }
 
-async fn carry_out(plan: &Plan, rules: &Rules, promotion: &mut Promotion, context: &Context) -> Fact<Finding> {
+async fn carry_out(
+    plan: &Plan,
+    rules: &Rules,
+    promotion: &mut Promotion,
+    context: &Context,
+) -> Fact<Finding> {
     let mut deliveries: Vec<&Target> = plan.targets.iter().collect();
     deliveries.sort_by_key(|target| &target.name);
     deliveries.dedup_by_key(|target| &target.name);
@@ -71,24 +86,48 @@ async fn carry_out(plan: &Plan, rules: &Rules, promotion: &mut Promotion, contex
         parcels.push(Parcel::pack(&target.cargo, &target.store, context).await?);
     }
     for (target, parcel) in deliveries.iter().zip(&parcels) {
-        let _shown = context.progress.step(&format!("copying to {}", target.name));
-        let (sent, reused) = parcel.deliver(&target.store, context).await.map_err(|fault| fault.about(&target.name))?;
+        let _shown = context
+            .progress
+            .step(&format!("copying to {}", target.name));
+        let (sent, reused) = parcel
+            .deliver(&target.store, context)
+            .await
+            .map_err(|fault| fault.about(&target.name))?;
         promotion.blobs_sent += sent;
         promotion.blobs_reused += reused;
     }
-    for target in deliveries.iter().filter(|_| rules.policy.public && !rules.is_off("trust.public")) {
-        if let Err(fault) = gather::pull_anonymously(&target.name, &target.cargo.root.digest, context).await {
-            let finding =
-                Finding::of_fault(&fault.about(format!("{} is not public, so no tag was written", target.name)));
-            return Ok(finding.remedy("Make the package public, and run this again.").by("trust.public"));
+    for target in deliveries
+        .iter()
+        .filter(|_| rules.policy.public && !rules.is_off("trust.public"))
+    {
+        if let Err(fault) =
+            gather::pull_anonymously(&target.name, &target.cargo.root.digest, context).await
+        {
+            let finding = Finding::of_fault(&fault.about(format!(
+                "{} is not public, so no tag was written",
+                target.name
+            )));
+            return Ok(finding
+                .remedy("Make the package public, and run this again.")
+                .by("trust.public"));
         }
     }
     // The copy took time, in which someone else may have pushed.
     try_join_all(plan.targets.iter().map(Target::confirm_unmoved)).await?;
     for (target, record) in plan.targets.iter().zip(&mut promotion.tags) {
-        target.write().await.map_err(|fault: Fault| fault.about(&record.reference))?;
+        target
+            .write()
+            .await
+            .map_err(|fault: Fault| fault.about(&record.reference))?;
         record.done = true;
     }
-    let blobs = format!("{} sent and {} reused", count(promotion.blobs_sent, "blob"), promotion.blobs_reused);
-    Ok(Finding::passed(format!("{} read back, with {blobs}", count(promotion.tags.len(), "tag"))))
+    let blobs = format!(
+        "{} sent and {} reused",
+        count(promotion.blobs_sent, "blob"),
+        promotion.blobs_reused
+    );
+    Ok(Finding::passed(format!(
+        "{} read back, with {blobs}",
+        count(promotion.tags.len(), "tag")
+    )))
 }

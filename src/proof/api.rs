@@ -5,7 +5,10 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::time::Duration;
 
-use kube::api::{Api, ApiResource, DeleteParams, DynamicObject, GroupVersionKind, Patch, PatchParams, Preconditions};
+use kube::api::{
+    Api, ApiResource, DeleteParams, DynamicObject, GroupVersionKind, Patch, PatchParams,
+    Preconditions,
+};
 use kube::config::{KubeConfigOptions, Kubeconfig};
 use kube::{Client, Config};
 use serde_json::{Value, json};
@@ -55,7 +58,11 @@ pub fn items(value: &Value) -> impl Iterator<Item = &Value> + Clone {
 }
 
 pub fn title(object: &Value) -> String {
-    format!("{}/{}", text(&object["kind"]), text(&object["metadata"]["name"]))
+    format!(
+        "{}/{}",
+        text(&object["kind"]),
+        text(&object["metadata"]["name"])
+    )
 }
 
 /// One request, with a deadline. Only a webhook's refusal is the release's doing.
@@ -63,7 +70,11 @@ pub async fn call<T>(request: impl Future<Output = kube::Result<T>>) -> Fact<T> 
     match tokio::time::timeout(REQUEST_TIME, request).await {
         Ok(Ok(value)) => Ok(value),
         Ok(Err(kube::Error::Api(status))) => {
-            let said = format!("the API server answered {}: {}", status.code, clip(&status.message, 700));
+            let said = format!(
+                "the API server answered {}: {}",
+                status.code,
+                clip(&status.message, 700)
+            );
             Err(match status.code {
                 404 => Fault::missing(said),
                 _ if status.message.contains("webhook") => Fault::broken(said),
@@ -72,7 +83,10 @@ pub async fn call<T>(request: impl Future<Output = kube::Result<T>>) -> Fact<T> 
         }
         // A credential plug-in's output is part of this error.
         Ok(Err(kube::Error::Auth(_))) => Err(Fault::unknown("cannot log in to the cluster")),
-        Ok(Err(error)) => Err(Fault::unknown(format!("cannot reach the cluster: {}", clip(&with_causes(&error), 300)))),
+        Ok(Err(error)) => Err(Fault::unknown(format!(
+            "cannot reach the cluster: {}",
+            clip(&with_causes(&error), 300)
+        ))),
         Err(_) => Err(Fault::unknown("the API server did not answer")),
     }
 }
@@ -81,9 +95,13 @@ impl Collection {
     /// Items of a list lack their kind, so it is put back.
     pub fn value(&self, object: DynamicObject) -> Value {
         let mut value = serde_json::to_value(object).unwrap_or_default();
-        (value["apiVersion"], value["kind"]) =
-            (self.resource.api_version.as_str().into(), self.resource.kind.as_str().into());
-        value["metadata"].as_object_mut().map(|metadata| metadata.remove("managedFields"));
+        (value["apiVersion"], value["kind"]) = (
+            self.resource.api_version.as_str().into(),
+            self.resource.kind.as_str().into(),
+        );
+        value["metadata"]
+            .as_object_mut()
+            .map(|metadata| metadata.remove("managedFields"));
         value
     }
 
@@ -94,27 +112,46 @@ impl Collection {
     pub async fn list(&self) -> Fact<(Vec<Value>, String)> {
         let listed = call(self.api.list(&Default::default())).await?;
         Ok((
-            listed.items.into_iter().map(|object| self.value(object)).collect(),
+            listed
+                .items
+                .into_iter()
+                .map(|object| self.value(object))
+                .collect(),
             listed.metadata.resource_version.unwrap_or_default(),
         ))
     }
 
     pub fn handle(&self, object: &Value) -> Handle {
-        let (name, uid) = (text(&object["metadata"]["name"]).to_owned(), text(&object["metadata"]["uid"]).to_owned());
-        Handle { collection: self.clone(), name, uid }
+        let (name, uid) = (
+            text(&object["metadata"]["name"]).to_owned(),
+            text(&object["metadata"]["uid"]).to_owned(),
+        );
+        Handle {
+            collection: self.clone(),
+            name,
+            uid,
+        }
     }
 }
 
 impl Handle {
     /// `None` once this very object is gone, even if another has taken its name.
     pub async fn get(&self) -> Fact<Option<Value>> {
-        Ok(self.collection.get(&self.name).await?.filter(|object| object["metadata"]["uid"] == self.uid.as_str()))
+        Ok(self
+            .collection
+            .get(&self.name)
+            .await?
+            .filter(|object| object["metadata"]["uid"] == self.uid.as_str()))
     }
 
     pub async fn patch(&self, patch: &Value, is_status: bool) -> Fact<()> {
         let (api, parameters, patch) = (
             &self.collection.api,
-            PatchParams { field_manager: Some(MANAGER.into()), ..PatchParams::default() }.validation_strict(),
+            PatchParams {
+                field_manager: Some(MANAGER.into()),
+                ..PatchParams::default()
+            }
+            .validation_strict(),
             Patch::Merge(patch),
         );
         if is_status {
@@ -130,13 +167,22 @@ impl Handle {
         // The controller may write between the read and the patch.
         for _ in 0..20 {
             let Some(object) = self.get().await? else {
-                return if is_wanted { Err(Fault::missing("it is gone")) } else { Ok(()) };
+                return if is_wanted {
+                    Err(Fault::missing("it is gone"))
+                } else {
+                    Ok(())
+                };
             };
-            let others = items(&object["metadata"]["finalizers"]).map(text).filter(|other| *other != name);
+            let others = items(&object["metadata"]["finalizers"])
+                .map(text)
+                .filter(|other| *other != name);
             let finalizers: Vec<&str> = others.chain(is_wanted.then_some(name)).collect();
             let patch = json!({"metadata": {"finalizers": finalizers, "resourceVersion": object["metadata"]["resourceVersion"]}});
             outcome = self.patch(&patch, false).await;
-            if !outcome.as_ref().is_err_and(|fault| fault.message.contains("answered 409")) {
+            if !outcome
+                .as_ref()
+                .is_err_and(|fault| fault.message.contains("answered 409"))
+            {
                 break;
             }
         }
@@ -146,10 +192,19 @@ impl Handle {
     pub async fn delete(&self) -> Fact<()> {
         // A workload counts as gone only once its pods are.
         let has_pods = matches!(self.collection.resource.group.as_str(), "apps" | "batch");
-        let parameters = if has_pods { DeleteParams::foreground() } else { DeleteParams::background() }
-            .preconditions(Preconditions { uid: Some(self.uid.clone()), resource_version: None });
+        let parameters = if has_pods {
+            DeleteParams::foreground()
+        } else {
+            DeleteParams::background()
+        }
+        .preconditions(Preconditions {
+            uid: Some(self.uid.clone()),
+            resource_version: None,
+        });
         match self.get().await? {
-            Some(_) => present(call(self.collection.api.delete(&self.name, &parameters)).await).map(drop),
+            Some(_) => {
+                present(call(self.collection.api.delete(&self.name, &parameters)).await).map(drop)
+            }
             None => Ok(()),
         }
     }
@@ -159,28 +214,46 @@ impl Kubernetes {
     pub async fn connect(kubeconfig: &Path, is_own: bool) -> Fact<Self> {
         let unusable = || Fault::unknown("the cluster's kubeconfig cannot be used");
         let file = Kubeconfig::read_from(kubeconfig).map_err(|_| unusable())?;
-        let mut config =
-            Config::from_custom_kubeconfig(file, &KubeConfigOptions::default()).await.map_err(|_| unusable())?;
+        let mut config = Config::from_custom_kubeconfig(file, &KubeConfigOptions::default())
+            .await
+            .map_err(|_| unusable())?;
         config.proxy_url = config.proxy_url.filter(|_| !is_own);
         let (kinds, created, finalizers, secrets) = Default::default();
-        Ok(Self { client: Client::try_from(config).map_err(|_| unusable())?, kinds, created, finalizers, secrets })
+        Ok(Self {
+            client: Client::try_from(config).map_err(|_| unusable())?,
+            kinds,
+            created,
+            finalizers,
+            secrets,
+        })
     }
 
     /// `namespace` is passed over for a kind that has none.
-    pub async fn collection(&self, api_version: &str, kind: &str, namespace: Option<&str>) -> Fact<Collection> {
+    pub async fn collection(
+        &self,
+        api_version: &str,
+        kind: &str,
+        namespace: Option<&str>,
+    ) -> Fact<Collection> {
         let key = (api_version.to_owned(), kind.to_owned());
         let known = self.kinds.borrow().get(&key).cloned();
         let (resource, is_namespaced) = match known {
             Some(known) => known,
             None => self.discover(api_version, kind).await?,
         };
-        self.kinds.borrow_mut().insert(key, (resource.clone(), is_namespaced));
+        self.kinds
+            .borrow_mut()
+            .insert(key, (resource.clone(), is_namespaced));
         let namespace = namespace.filter(|_| is_namespaced);
         let api = match namespace {
             Some(namespace) => Api::namespaced_with(self.client.clone(), namespace, &resource),
             None => Api::all_with(self.client.clone(), &resource),
         };
-        Ok(Collection { api, resource, namespace: namespace.map(str::to_owned) })
+        Ok(Collection {
+            api,
+            resource,
+            namespace: namespace.map(str::to_owned),
+        })
     }
 
     async fn discover(&self, api_version: &str, kind: &str) -> Fact<(ApiResource, bool)> {
@@ -189,39 +262,63 @@ impl Kubernetes {
             "" => call(self.client.list_core_api_resources(api_version)).await,
             _ => call(self.client.list_api_group_resources(api_version)).await,
         };
-        let missing =
-            |why: String| Fault::missing(why).remedy("Correct it, or install its CRD in the scenario's `setup`.");
-        let mut served =
-            present(served)?.ok_or_else(|| missing(format!("the cluster does not serve {api_version}")))?.resources;
+        let missing = |why: String| {
+            Fault::missing(why).remedy("Correct it, or install its CRD in the scenario's `setup`.")
+        };
+        let mut served = present(served)?
+            .ok_or_else(|| missing(format!("the cluster does not serve {api_version}")))?
+            .resources;
         served.retain(|resource| !resource.name.contains('/'));
-        let kinds: Vec<&str> = served.iter().map(|resource| resource.kind.as_str()).collect();
+        let kinds: Vec<&str> = served
+            .iter()
+            .map(|resource| resource.kind.as_str())
+            .collect();
         let found = served
             .iter()
             .find(|resource| resource.kind == kind)
             .ok_or_else(|| missing(yaml::unknown("kind", kind, &kinds)))?;
         Ok((
-            ApiResource::from_gvk_with_plural(&GroupVersionKind::gvk(group, version, kind), &found.name),
+            ApiResource::from_gvk_with_plural(
+                &GroupVersionKind::gvk(group, version, kind),
+                &found.name,
+            ),
             found.namespaced,
         ))
     }
 
     pub async fn collection_of(&self, object: &Value, default_namespace: &str) -> Fact<Collection> {
-        let namespace = object["metadata"]["namespace"].as_str().unwrap_or(default_namespace);
-        self.collection(text(&object["apiVersion"]), text(&object["kind"]), Some(namespace)).await
+        let namespace = object["metadata"]["namespace"]
+            .as_str()
+            .unwrap_or(default_namespace);
+        self.collection(
+            text(&object["apiVersion"]),
+            text(&object["kind"]),
+            Some(namespace),
+        )
+        .await
     }
 
     /// Applies server-side, with namespaces and CRDs first, and returns once new CRDs are served.
     pub async fn apply(&self, objects: &[Value], default_namespace: &str) -> Fact<()> {
         let is_crd = |object: &Value| object["kind"] == "CustomResourceDefinition";
-        let (first, rest): (Vec<&Value>, Vec<&Value>) =
-            objects.iter().partition(|object| is_crd(object) || object["kind"] == "Namespace");
+        let (first, rest): (Vec<&Value>, Vec<&Value>) = objects
+            .iter()
+            .partition(|object| is_crd(object) || object["kind"] == "Namespace");
         for object in &first {
             self.apply_one(object, default_namespace).await?;
         }
-        for crd in first.into_iter().filter(|object| is_crd(object)).map(|object| &object["spec"]) {
+        for crd in first
+            .into_iter()
+            .filter(|object| is_crd(object))
+            .map(|object| &object["spec"])
+        {
             for version in items(&crd["versions"]).filter(|version| version["served"] == true) {
                 let api_version = format!("{}/{}", text(&crd["group"]), text(&version["name"]));
-                warming_up(|| self.collection(&api_version, text(&crd["names"]["kind"]), None), |_| true).await?;
+                warming_up(
+                    || self.collection(&api_version, text(&crd["names"]["kind"]), None),
+                    |_| true,
+                )
+                .await?;
             }
         }
         for object in rest {
@@ -239,19 +336,30 @@ impl Kubernetes {
             self.secrets.borrow_mut().push(object.clone());
         }
         let apply = async {
-            let (collection, name) =
-                (self.collection_of(object, default_namespace).await?, text(&object["metadata"]["name"]));
+            let (collection, name) = (
+                self.collection_of(object, default_namespace).await?,
+                text(&object["metadata"]["name"]),
+            );
             let is_new = collection.get(name).await?.is_none();
-            let stored =
-                call(collection.api.patch(name, &PatchParams::apply(MANAGER).force(), &Patch::Apply(object))).await?;
-            self.created.borrow_mut().extend(is_new.then(|| collection.handle(&collection.value(stored))));
+            let stored = call(collection.api.patch(
+                name,
+                &PatchParams::apply(MANAGER).force(),
+                &Patch::Apply(object),
+            ))
+            .await?;
+            self.created
+                .borrow_mut()
+                .extend(is_new.then(|| collection.handle(&collection.value(stored))));
             Ok(())
         };
-        apply.await.map_err(|fault: Fault| fault.about(title(object)))
+        apply
+            .await
+            .map_err(|fault: Fault| fault.about(title(object)))
     }
 
     pub async fn ensure_namespace(&self, name: &str) -> Fact<()> {
-        let namespace = json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}});
+        let namespace =
+            json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}});
         match self.collection_of(&namespace, "").await?.get(name).await? {
             Some(_) => Ok(()),
             None => self.apply_one(&namespace, "").await,
@@ -273,7 +381,10 @@ impl Kubernetes {
         for handle in made {
             while let Ok(Some(object)) = handle.get().await {
                 if Instant::now() > end {
-                    faults.push(Fault::unknown(format!("{} is still being deleted", title(&object))));
+                    faults.push(Fault::unknown(format!(
+                        "{} is still being deleted",
+                        title(&object)
+                    )));
                     break;
                 }
                 sleep(POLL).await;

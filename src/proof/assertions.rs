@@ -17,8 +17,10 @@ use crate::report::Finding;
 use crate::text::{count, list};
 
 fn selects_nothing(name: &str) -> Finding {
-    Finding::unknown(format!("{name} selects nothing, so there was nothing to assert this of"))
-        .remedy("Check its name, namespace and labels, or first wait for it with `eventually`.")
+    Finding::unknown(format!(
+        "{name} selects nothing, so there was nothing to assert this of"
+    ))
+    .remedy("Check its name, namespace and labels, or first wait for it with `eventually`.")
 }
 
 impl<'a> Runner<'a> {
@@ -38,7 +40,9 @@ impl<'a> Runner<'a> {
         self.session.watches.catch_up(&streams).await?;
         let view = views[0].clone();
         match (act, events) {
-            (Act::Eventually(it), Some(events)) => self.eventually_event(it, view, events, &streams).await,
+            (Act::Eventually(it), Some(events)) => {
+                self.eventually_event(it, view, events, &streams).await
+            }
             (Act::Eventually(it), None) => self.eventually(it, view, &streams).await,
             (Act::Never(it) | Act::Exactly(it), Some(events)) => {
                 self.count_events(act, it, view, events, &streams).await
@@ -60,7 +64,13 @@ impl<'a> Runner<'a> {
         mut holds: impl FnMut(&Log) -> bool,
     ) -> Result<bool, Halt> {
         let watches = self.session.watches;
-        if watches.until(Some(Instant::now() + within), |log| holds(log).then_some(())).await?.is_some() {
+        if watches
+            .until(Some(Instant::now() + within), |log| {
+                holds(log).then_some(())
+            })
+            .await?
+            .is_some()
+        {
             return Ok(true);
         }
         watches.catch_up(streams).await?;
@@ -85,10 +95,17 @@ impl<'a> Runner<'a> {
             found = watches.until(None, &mut violation) => Some(found?),
             done = span => done.map(|()| None)?,
         };
-        found.unwrap_or_else(|| violation(&watches.log())).map_or(Ok(()), halt)
+        found
+            .unwrap_or_else(|| violation(&watches.log()))
+            .map_or(Ok(()), halt)
     }
 
-    async fn eventually(&self, it: &Expectation, mut view: View<'_>, streams: &[usize]) -> Result<(), Halt> {
+    async fn eventually(
+        &self,
+        it: &Expectation,
+        mut view: View<'_>,
+        streams: &[usize],
+    ) -> Result<(), Halt> {
         let (within, cursor) = (self.within(it.within.as_ref()), self.cursor.get());
         view.skip(&self.session.watches.log().changes[..cursor]);
         let mut found_at = cursor;
@@ -106,7 +123,11 @@ impl<'a> Runner<'a> {
             self.cursor.set(found_at);
             return Ok(());
         }
-        let finding = Finding::failed(format!("{} was not as expected within {}", it.object, format_duration(within)));
+        let finding = Finding::failed(format!(
+            "{} was not as expected within {}",
+            it.object,
+            format_duration(within)
+        ));
         halt(finding.contrast(it.describe(&view.selector.kind), it.observe(&view)))
     }
 
@@ -120,14 +141,20 @@ impl<'a> Runner<'a> {
         let (within, start) = (self.within(it.within.as_ref()), self.last_action.get());
         let holds = |log: &Log| {
             view.skip(&log.changes);
-            it.event.iter().any(|event| event.occurrences(&log.changes, events, start, &view) > 0)
+            it.event
+                .iter()
+                .any(|event| event.occurrences(&log.changes, events, start, &view) > 0)
         };
         if self.comes_true(within, streams, holds).await? {
             return Ok(());
         }
         halt(
-            Finding::failed(format!("{} had no such event within {}", it.object, format_duration(within)))
-                .contrast(it.describe(""), "none"),
+            Finding::failed(format!(
+                "{} had no such event within {}",
+                it.object,
+                format_duration(within)
+            ))
+            .contrast(it.describe(""), "none"),
         )
     }
 
@@ -139,15 +166,28 @@ impl<'a> Runner<'a> {
         events: usize,
         streams: &[usize],
     ) -> Result<(), Halt> {
-        let (start, wanted, mut seen) = (self.session.watches.log().changes.len(), it.times.unwrap_or(0), 0);
+        let (start, wanted, mut seen) = (
+            self.session.watches.log().changes.len(),
+            it.times.unwrap_or(0),
+            0,
+        );
         let wrong = |seen: u64| {
             let times = |number: u64| count(number as usize, "time");
-            Finding::failed(format!("{} had {} {}", it.object, it.describe(""), times(seen)))
-                .contrast(times(wanted), times(seen))
+            Finding::failed(format!(
+                "{} had {} {}",
+                it.object,
+                it.describe(""),
+                times(seen)
+            ))
+            .contrast(times(wanted), times(seen))
         };
         let too_many = |log: &Log| {
             view.skip(&log.changes);
-            seen = it.event.iter().map(|event| event.occurrences(&log.changes, events, start, &view)).sum();
+            seen = it
+                .event
+                .iter()
+                .map(|event| event.occurrences(&log.changes, events, start, &view))
+                .sum();
             (seen > wanted).then(|| wrong(seen))
         };
         self.throughout(act, streams, too_many).await?;
@@ -170,24 +210,37 @@ impl<'a> Runner<'a> {
         let mut has_selected = false;
         let violation = |log: &Log| loop {
             has_selected |= !view.objects.is_empty();
-            if if is_never { it.holds_for_any(&view) } else { !it.holds_for_all(&view) } {
+            if if is_never {
+                it.holds_for_any(&view)
+            } else {
+                !it.holds_for_all(&view)
+            } {
                 let (message, word) = if is_never {
                     ("was in a state that it must never be in", "never")
                 } else {
                     ("was not as it must always be", "always")
                 };
                 let expected = format!("{word}: {}", it.describe(&view.selector.kind));
-                return Some(Finding::failed(format!("{} {message}", it.object)).contrast(expected, it.observe(&view)));
+                return Some(
+                    Finding::failed(format!("{} {message}", it.object))
+                        .contrast(expected, it.observe(&view)),
+                );
             }
             view.step(&log.changes)?;
         };
         self.throughout(act, streams, violation).await?;
-        if is_never && !has_selected { halt(selects_nothing(&it.object)) } else { Ok(()) }
+        if is_never && !has_selected {
+            halt(selects_nothing(&it.object))
+        } else {
+            Ok(())
+        }
     }
 
     /// Moves the views to the end of the log, where each has to select something.
     fn settle_views(&self, it: &Stillness, views: &mut [View]) -> Result<(), Halt> {
-        views.iter_mut().for_each(|view| view.skip(&self.session.watches.log().changes));
+        views
+            .iter_mut()
+            .for_each(|view| view.skip(&self.session.watches.log().changes));
         views
             .iter()
             .zip(&it.objects)
@@ -223,12 +276,24 @@ impl<'a> Runner<'a> {
         self.throughout(act, streams, violation).await
     }
 
-    async fn quiet(&self, it: &Stillness, mut views: Vec<View<'_>>, streams: &[usize]) -> Result<(), Halt> {
+    async fn quiet(
+        &self,
+        it: &Stillness,
+        mut views: Vec<View<'_>>,
+        streams: &[usize],
+    ) -> Result<(), Halt> {
         self.settle_views(it, &mut views)?;
-        let (stillness, within) = (scenario::time(it.time.as_ref(), Duration::ZERO), self.within(None));
+        let (stillness, within) = (
+            scenario::time(it.time.as_ref(), Duration::ZERO),
+            self.within(None),
+        );
         let (end, mut writes) = (Instant::now() + within, 0);
         while self
-            .comes_true(stillness, streams, |log| views.iter_mut().any(|view| view.step(&log.changes).is_some()))
+            .comes_true(stillness, streams, |log| {
+                views
+                    .iter_mut()
+                    .any(|view| view.step(&log.changes).is_some())
+            })
             .await?
         {
             writes += 1;
@@ -243,18 +308,26 @@ impl<'a> Runner<'a> {
         Ok(())
     }
 
-    async fn recreated(&self, it: &Wait, mut view: View<'_>, streams: &[usize]) -> Result<(), Halt> {
+    async fn recreated(
+        &self,
+        it: &Wait,
+        mut view: View<'_>,
+        streams: &[usize],
+    ) -> Result<(), Halt> {
         let (within, old) = (
             self.within(it.within.as_ref()),
-            self.remembered.borrow().get(it.object.as_str()).cloned().unwrap_or_default(),
+            self.remembered
+                .borrow()
+                .get(it.object.as_str())
+                .cloned()
+                .unwrap_or_default(),
         );
         let holds = |log: &Log| {
             view.skip(&log.changes);
             !view.objects.is_empty()
-                && view
-                    .objects
-                    .iter()
-                    .all(|(uid, object)| !old.contains(uid) && object["metadata"]["deletionTimestamp"].is_null())
+                && view.objects.iter().all(|(uid, object)| {
+                    !old.contains(uid) && object["metadata"]["deletionTimestamp"].is_null()
+                })
         };
         if self.comes_true(within, streams, holds).await? {
             return Ok(());
@@ -264,7 +337,11 @@ impl<'a> Runner<'a> {
         } else {
             format!("the UID {}", list(view.objects.keys()))
         };
-        let finding = Finding::failed(format!("{} was not recreated within {}", it.object, format_duration(within)));
+        let finding = Finding::failed(format!(
+            "{} was not recreated within {}",
+            it.object,
+            format_duration(within)
+        ));
         halt(finding.contrast(format!("a UID other than {}", list(old)), found))
     }
 
@@ -278,9 +355,15 @@ impl<'a> Runner<'a> {
             true if view.known.is_empty() => halt(selects_nothing(&it.object)),
             true => Ok(()),
             false => {
-                let finding =
-                    Finding::failed(format!("{} was still there after {}", it.object, format_duration(within)));
-                halt(finding.contrast("no such object", list(view.objects.values().map(|object| title(object)))))
+                let finding = Finding::failed(format!(
+                    "{} was still there after {}",
+                    it.object,
+                    format_duration(within)
+                ));
+                halt(finding.contrast(
+                    "no such object",
+                    list(view.objects.values().map(|object| title(object))),
+                ))
             }
         }
     }

@@ -30,27 +30,47 @@ impl Censor {
     fn new<'a>(secrets: impl Iterator<Item = &'a Value>) -> Self {
         let mut values = BTreeSet::new();
         for secret in secrets.filter(|secret| {
-            secret["type"] != "helm.sh/release.v1" && secret["type"] != "bootstrap.kubernetes.io/token"
+            secret["type"] != "helm.sh/release.v1"
+                && secret["type"] != "bootstrap.kubernetes.io/token"
         }) {
-            let entries =
-                |key: &'static str| secret[key].as_object().into_iter().flatten().map(|(_, value)| text(value));
+            let entries = |key: &'static str| {
+                secret[key]
+                    .as_object()
+                    .into_iter()
+                    .flatten()
+                    .map(|(_, value)| text(value))
+            };
             let decoded = entries("data").filter_map(|encoded| STANDARD.decode(encoded).ok());
             for bytes in decoded.chain(entries("stringData").map(Into::into)) {
                 let plain = String::from_utf8_lossy(&bytes);
-                values.extend(plain.lines().map(|line| line.trim().to_owned()).chain([STANDARD.encode(&bytes)]));
+                values.extend(
+                    plain
+                        .lines()
+                        .map(|line| line.trim().to_owned())
+                        .chain([STANDARD.encode(&bytes)]),
+                );
             }
         }
-        let mut values: Vec<String> = values.into_iter().filter(|value| value.len() >= SHORTEST_SECRET).collect();
+        let mut values: Vec<String> = values
+            .into_iter()
+            .filter(|value| value.len() >= SHORTEST_SECRET)
+            .collect();
         values.sort_by_key(|value| std::cmp::Reverse(value.len()));
         Self(values)
     }
 
     fn clean(&self, text: &str) -> String {
-        self.0.iter().fold(text.to_owned(), |text, value| text.replace(value, "(hidden)"))
+        self.0.iter().fold(text.to_owned(), |text, value| {
+            text.replace(value, "(hidden)")
+        })
     }
 
     pub fn clean_finding(&self, finding: &mut Finding) {
-        for text in [&mut finding.expected, &mut finding.found].into_iter().flatten().chain([&mut finding.message]) {
+        for text in [&mut finding.expected, &mut finding.found]
+            .into_iter()
+            .flatten()
+            .chain([&mut finding.message])
+        {
             *text = self.clean(text);
         }
     }
@@ -58,7 +78,12 @@ impl Censor {
 
 impl Session<'_> {
     fn namespaces(&self, health: Option<&Health>) -> BTreeSet<String> {
-        let selected = self.scenario.definition.objects.values().filter_map(|selector| selector.namespace.clone());
+        let selected = self
+            .scenario
+            .definition
+            .objects
+            .values()
+            .filter_map(|selector| selector.namespace.clone());
         let installed = health
             .iter()
             .flat_map(|health| health.workloads.borrow().clone())
@@ -66,14 +91,23 @@ impl Session<'_> {
             .collect::<Vec<_>>();
         selected
             .chain(installed)
-            .chain([self.scenario.namespace(), self.scenario.release_namespace()].map(str::to_owned))
+            .chain(
+                [self.scenario.namespace(), self.scenario.release_namespace()].map(str::to_owned),
+            )
             .collect()
     }
 
     /// Whatever cannot be listed is left out: this is only ever a help.
     async fn list_all(&self, kind: &str, health: Option<&Health>) -> Vec<Value> {
         let list = async |namespace: String| {
-            Ok::<_, Fault>(self.kubernetes.collection("v1", kind, Some(&namespace)).await?.list().await?.0)
+            Ok::<_, Fault>(
+                self.kubernetes
+                    .collection("v1", kind, Some(&namespace))
+                    .await?
+                    .list()
+                    .await?
+                    .0,
+            )
         };
         futures::future::join_all(self.namespaces(health).into_iter().map(list))
             .await
@@ -84,21 +118,37 @@ impl Session<'_> {
     }
 
     pub async fn diagnose(&self, health: Option<&Health>) -> (Diagnostics, Censor) {
-        let (stored, mut events, logs) =
-            tokio::join!(self.list_all("Secret", health), self.list_all("Event", health), self.logs(health));
+        let (stored, mut events, logs) = tokio::join!(
+            self.list_all("Secret", health),
+            self.list_all("Event", health),
+            self.logs(health)
+        );
         let (log, applied) = (self.watches.log(), self.kubernetes.secrets.borrow());
-        let watched = log.changes.iter().map(|change| &*change.object).filter(|object| object["kind"] == "Secret");
+        let watched = log
+            .changes
+            .iter()
+            .map(|change| &*change.object)
+            .filter(|object| object["kind"] == "Secret");
         let censor = Censor::new(stored.iter().chain(applied.iter()).chain(watched));
         drop(log);
         let time = |event: &Value| {
-            event["lastTimestamp"].as_str().unwrap_or(text(&event["metadata"]["creationTimestamp"])).to_owned()
+            event["lastTimestamp"]
+                .as_str()
+                .unwrap_or(text(&event["metadata"]["creationTimestamp"]))
+                .to_owned()
         };
         events.sort_by_key(time);
         let diagnostics = Diagnostics {
             folder: None,
             timeline: self.timeline(health, &censor),
-            events: events.iter().map(|event| format!("{} {}", time(event), describe_event(event, &censor))).collect(),
-            logs: logs.into_iter().map(|(name, log)| (name, censor.clean(&log))).collect(),
+            events: events
+                .iter()
+                .map(|event| format!("{} {}", time(event), describe_event(event, &censor)))
+                .collect(),
+            logs: logs
+                .into_iter()
+                .map(|(name, log)| (name, censor.clean(&log)))
+                .collect(),
         };
         (diagnostics, censor)
     }
@@ -107,13 +157,16 @@ impl Session<'_> {
         let (log, selectors) = (self.watches.log(), &self.scenario.definition.objects);
         let (mut last, mut lines): (HashMap<&str, &Value>, Vec<String>) = Default::default();
         let mut seen = BTreeSet::new();
-        for change in log
-            .changes
-            .iter()
-            .filter(|change| seen.insert((change.uid(), text(&change.object["metadata"]["resourceVersion"]))))
-        {
+        for change in log.changes.iter().filter(|change| {
+            seen.insert((
+                change.uid(),
+                text(&change.object["metadata"]["resourceVersion"]),
+            ))
+        }) {
             let (object, kind) = (&*change.object, text(&change.object["kind"]));
-            let is_selected = selectors.values().any(|selector| selector.kind == kind && selector.picks(object));
+            let is_selected = selectors
+                .values()
+                .any(|selector| selector.kind == kind && selector.picks(object));
             let is_pod = kind == "Pod" && health.is_some_and(|health| health.is_of_release(object));
             let line = match last.insert(change.uid(), object) {
                 _ if kind == "Event"
@@ -128,15 +181,26 @@ impl Session<'_> {
                 }
                 _ if change.verb == Verb::Deleted => format!("{} deleted", title(object)),
                 _ if !is_selected => format!("{} {}", title(object), describe_pod(object)),
-                Some(before) => format!("{} {}", title(object), differences(before, object).join("; ")),
+                Some(before) => format!(
+                    "{} {}",
+                    title(object),
+                    differences(before, object).join("; ")
+                ),
                 None => format!(
                     "{} {}, UID {}",
                     title(object),
-                    if change.verb == Verb::Listed { "is there" } else { "created" },
+                    if change.verb == Verb::Listed {
+                        "is there"
+                    } else {
+                        "created"
+                    },
                     change.uid()
                 ),
             };
-            if !lines.last().is_some_and(|previous| is_pod && previous.ends_with(&line)) {
+            if !lines
+                .last()
+                .is_some_and(|previous| is_pod && previous.ends_with(&line))
+            {
                 lines.push(format!(
                     "{:8.3}s {}",
                     (change.at - self.began).as_secs_f64(),
@@ -150,13 +214,22 @@ impl Session<'_> {
     async fn logs(&self, health: Option<&Health>) -> BTreeMap<String, String> {
         let pods: Vec<Value> = health
             .iter()
-            .flat_map(|health| health.current_pods(&self.watches.log()).into_iter().cloned().collect::<Vec<_>>())
+            .flat_map(|health| {
+                health
+                    .current_pods(&self.watches.log())
+                    .into_iter()
+                    .cloned()
+                    .collect::<Vec<_>>()
+            })
             .take(20)
             .collect();
         let mut logs = BTreeMap::new();
         for pod in &pods {
             let (api, name) = (
-                Api::<Pod>::namespaced(self.kubernetes.client.clone(), text(&pod["metadata"]["namespace"])),
+                Api::<Pod>::namespaced(
+                    self.kubernetes.client.clone(),
+                    text(&pod["metadata"]["namespace"]),
+                ),
                 text(&pod["metadata"]["name"]),
             );
             for container in items(&pod["spec"]["initContainers"])
@@ -172,7 +245,13 @@ impl Session<'_> {
                         ..LogParams::default()
                     };
                     if let Ok(log) = call(api.logs(name, &parameters)).await {
-                        logs.insert(format!("{name}.{container}{}", if previous { ".previous" } else { "" }), log);
+                        logs.insert(
+                            format!(
+                                "{name}.{container}{}",
+                                if previous { ".previous" } else { "" }
+                            ),
+                            log,
+                        );
                     }
                 }
             }
@@ -183,8 +262,11 @@ impl Session<'_> {
 
 fn describe_event(event: &Value, censor: &Censor) -> String {
     let about = &event["involvedObject"];
-    let times =
-        event["count"].as_u64().filter(|count| *count > 1).map(|count| format!(" ({count} times)")).unwrap_or_default();
+    let times = event["count"]
+        .as_u64()
+        .filter(|count| *count > 1)
+        .map(|count| format!(" ({count} times)"))
+        .unwrap_or_default();
     let message = clip(&censor.clean(text(&event["message"])), 400);
     format!(
         "{}/{} event {} {}{times}: {message}",
@@ -201,11 +283,21 @@ fn describe_pod(pod: &Value) -> String {
             .as_object()
             .and_then(|state| state.iter().next())
             .map_or(("", &Value::Null), |(state, details)| (state, details));
-        format!("; {} {state} {}", text(&status["name"]), text(&details["reason"])).trim_end().to_owned()
+        format!(
+            "; {} {state} {}",
+            text(&status["name"]),
+            text(&details["reason"])
+        )
+        .trim_end()
+        .to_owned()
     });
     format!(
         "{}{}",
-        if super::health::is_ready(pod) { "Ready" } else { text(&pod["status"]["phase"]) },
+        if super::health::is_ready(pod) {
+            "Ready"
+        } else {
+            text(&pod["status"]["phase"])
+        },
         states.collect::<String>()
     )
 }
@@ -216,12 +308,20 @@ pub fn save(diagnostics: &mut Diagnostics, folder: &Path) -> Fact<()> {
         ("timeline.txt".to_owned(), diagnostics.timeline.join("\n")),
         ("events.txt".to_owned(), diagnostics.events.join("\n")),
     ];
-    let mut files = own
-        .into_iter()
-        .chain(diagnostics.logs.iter().map(|(name, log)| (format!("{}.log", name.replace('/', "_")), log.clone())));
-    let saved = std::fs::create_dir_all(folder)
-        .and_then(|()| files.try_for_each(|(name, text)| std::fs::write(folder.join(name), inert_lines(&text) + "\n")));
-    let keep_end = |lines: &mut Vec<String>| drop(lines.drain(..lines.len().saturating_sub(LINES_IN_A_REPORT)));
+    let mut files = own.into_iter().chain(
+        diagnostics
+            .logs
+            .iter()
+            .map(|(name, log)| (format!("{}.log", name.replace('/', "_")), log.clone())),
+    );
+    let saved = std::fs::create_dir_all(folder).and_then(|()| {
+        files.try_for_each(|(name, text)| {
+            std::fs::write(folder.join(name), inert_lines(&text) + "\n")
+        })
+    });
+    let keep_end = |lines: &mut Vec<String>| {
+        drop(lines.drain(..lines.len().saturating_sub(LINES_IN_A_REPORT)))
+    };
     keep_end(&mut diagnostics.timeline);
     keep_end(&mut diagnostics.events);
     for log in diagnostics.logs.values_mut() {

@@ -11,10 +11,22 @@ use crate::oci::{Digest, Name, Reference};
 use crate::report::Finding;
 use crate::text::{clip, list};
 
-const WORKLOAD_KINDS: [&str; 6] = ["Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "Job", "Pod"];
+const WORKLOAD_KINDS: [&str; 6] = [
+    "Deployment",
+    "StatefulSet",
+    "DaemonSet",
+    "ReplicaSet",
+    "Job",
+    "Pod",
+];
 /// A container that waits for one of these reasons will wait for ever.
-const HOPELESS: [&str; 5] =
-    ["InvalidImageName", "RunContainerError", "CreateContainerError", "CrashLoopBackOff", "StartError"];
+const HOPELESS: [&str; 5] = [
+    "InvalidImageName",
+    "RunContainerError",
+    "CreateContainerError",
+    "CrashLoopBackOff",
+    "StartError",
+];
 const UNPULLED: [&str; 2] = ["ImagePullBackOff", "ErrImageNeverPull"];
 
 pub struct Health {
@@ -31,16 +43,23 @@ pub struct Health {
 }
 
 fn statuses(pod: &Value) -> impl Iterator<Item = (&Value, &Value)> {
-    let pairs = [("initContainerStatuses", "initContainers"), ("containerStatuses", "containers")];
+    let pairs = [
+        ("initContainerStatuses", "initContainers"),
+        ("containerStatuses", "containers"),
+    ];
     pairs.into_iter().flat_map(move |(statuses, specs)| {
         items(&pod["status"][statuses]).filter_map(move |status| {
-            Some((status, items(&pod["spec"][specs]).find(|spec| spec["name"] == status["name"])?))
+            Some((
+                status,
+                items(&pod["spec"][specs]).find(|spec| spec["name"] == status["name"])?,
+            ))
         })
     })
 }
 
 fn has_condition(object: &Value, kind: &str) -> bool {
-    items(&object["status"]["conditions"]).any(|condition| condition["type"] == kind && condition["status"] == "True")
+    items(&object["status"]["conditions"])
+        .any(|condition| condition["type"] == kind && condition["status"] == "True")
 }
 
 pub fn is_workload(object: &Value) -> bool {
@@ -49,14 +68,24 @@ pub fn is_workload(object: &Value) -> bool {
 }
 
 pub fn is_ready(object: &Value) -> bool {
-    let (status, number) = (&object["status"], |value: &Value| value.as_u64().unwrap_or(0));
-    let is_observed = number(&status["observedGeneration"]) >= number(&object["metadata"]["generation"]);
+    let (status, number) = (&object["status"], |value: &Value| {
+        value.as_u64().unwrap_or(0)
+    });
+    let is_observed =
+        number(&status["observedGeneration"]) >= number(&object["metadata"]["generation"]);
     match text(&object["kind"]) {
         "Job" => has_condition(object, "Complete") || object["spec"]["suspend"] == true,
         "Pod" => has_condition(object, "Ready") || status["phase"] == "Succeeded",
         "Node" => has_condition(object, "Ready"),
-        "DaemonSet" => is_observed && number(&status["numberReady"]) >= number(&status["desiredNumberScheduled"]),
-        _ => is_observed && number(&status["readyReplicas"]) >= object["spec"]["replicas"].as_u64().unwrap_or(1),
+        "DaemonSet" => {
+            is_observed
+                && number(&status["numberReady"]) >= number(&status["desiredNumberScheduled"])
+        }
+        _ => {
+            is_observed
+                && number(&status["readyReplicas"])
+                    >= object["spec"]["replicas"].as_u64().unwrap_or(1)
+        }
     }
 }
 
@@ -67,20 +96,29 @@ pub fn has_failed(object: &Value) -> bool {
 
 impl Health {
     fn own_reference(&self, container: &Value) -> Option<Reference> {
-        text(&container["image"]).parse().ok().filter(|reference: &Reference| self.own_names.contains(&reference.name))
+        text(&container["image"])
+            .parse()
+            .ok()
+            .filter(|reference: &Reference| self.own_names.contains(&reference.name))
     }
 
     fn is_verified(&self, status: &Value) -> bool {
-        self.identities.iter().any(|digest| text(&status["imageID"]).ends_with(&digest.to_string()))
+        self.identities
+            .iter()
+            .any(|digest| text(&status["imageID"]).ends_with(&digest.to_string()))
     }
 
     pub fn is_of_release(&self, pod: &Value) -> bool {
         let is_owner = |(workload, namespace): &(Value, String)| {
-            let labels = workload["spec"]["selector"]["matchLabels"].as_object().filter(|labels| !labels.is_empty());
+            let labels = workload["spec"]["selector"]["matchLabels"]
+                .as_object()
+                .filter(|labels| !labels.is_empty());
             pod["metadata"]["namespace"] == namespace.as_str()
-                && (labels
-                    .is_some_and(|labels| labels.iter().all(|(key, value)| pod["metadata"]["labels"][key] == *value))
-                    || title(workload) == title(pod))
+                && (labels.is_some_and(|labels| {
+                    labels
+                        .iter()
+                        .all(|(key, value)| pod["metadata"]["labels"][key] == *value)
+                }) || title(workload) == title(pod))
         };
         ["containers", "initContainers"]
             .iter()
@@ -92,9 +130,15 @@ impl Health {
 
     /// Every state of the release's pods, with how often each container had restarted when the run began.
     fn states<'a>(&self, log: &'a Log) -> Vec<(&'a Value, Option<&'a Value>)> {
-        let pods = || log.changes.iter().filter(|change| change.stream == self.pods);
-        let earlier: HashMap<&str, &Value> =
-            pods().filter(|change| change.verb == Verb::Listed).map(|change| (change.uid(), &*change.object)).collect();
+        let pods = || {
+            log.changes
+                .iter()
+                .filter(|change| change.stream == self.pods)
+        };
+        let earlier: HashMap<&str, &Value> = pods()
+            .filter(|change| change.verb == Verb::Listed)
+            .map(|change| (change.uid(), &*change.object))
+            .collect();
         let mut verdicts: HashMap<&str, bool> = HashMap::new();
         let is_relevant = |change: &&'a super::watch::Change| {
             let is_before_this = self.is_installing && earlier.contains_key(change.uid());
@@ -103,7 +147,10 @@ impl Health {
             *verdict = *verdict || (!is_before_this && self.is_of_release(&change.object));
             *verdict && !is_leaving
         };
-        pods().filter(is_relevant).map(|change| (&*change.object, earlier.get(change.uid()).copied())).collect()
+        pods()
+            .filter(is_relevant)
+            .map(|change| (&*change.object, earlier.get(change.uid()).copied()))
+            .collect()
     }
 
     /// The first thing that has gone wrong for good.
@@ -118,34 +165,56 @@ impl Health {
         })
     }
 
-    fn container_trouble(&self, pod: &Value, status: &Value, spec: &Value, earlier_restarts: u64) -> Option<Finding> {
+    fn container_trouble(
+        &self,
+        pod: &Value,
+        status: &Value,
+        spec: &Value,
+        earlier_restarts: u64,
+    ) -> Option<Finding> {
         let place = format!("container {} of {}", text(&status["name"]), title(pod));
-        let (waiting, own, image) = (&status["state"]["waiting"], self.own_reference(spec), text(&spec["image"]));
-        let why = format!("{}: {}", text(&waiting["reason"]), clip(text(&waiting["message"]), 400));
-        let is_unpulled = UNPULLED.contains(&text(&waiting["reason"])) || waiting["reason"] == "ErrImagePull";
+        let (waiting, own, image) = (
+            &status["state"]["waiting"],
+            self.own_reference(spec),
+            text(&spec["image"]),
+        );
+        let why = format!(
+            "{}: {}",
+            text(&waiting["reason"]),
+            clip(text(&waiting["message"]), 400)
+        );
+        let is_unpulled =
+            UNPULLED.contains(&text(&waiting["reason"])) || waiting["reason"] == "ErrImagePull";
         let is_loaded = |own: &Reference| {
-            self.loaded_as.iter().any(|name| name == own || (own.digest.is_some() && name.digest == own.digest))
+            self.loaded_as
+                .iter()
+                .any(|name| name == own || (own.digest.is_some() && name.digest == own.digest))
         };
         let is_another = match text(&status["imageID"]) {
             "" => is_unpulled && !self.loaded_as.is_empty() && !own.as_ref().is_some_and(is_loaded),
             _ => !self.is_verified(status),
         };
-        let ended = [&status["state"]["terminated"], &status["lastState"]["terminated"]]
-            .into_iter()
-            .find(|state| state.is_object())
-            .unwrap_or(&Value::Null);
+        let ended = [
+            &status["state"]["terminated"],
+            &status["lastState"]["terminated"],
+        ]
+        .into_iter()
+        .find(|state| state.is_object())
+        .unwrap_or(&Value::Null);
         let must_stay_up = pod["spec"]["restartPolicy"] == "Always"
             && items(&pod["spec"]["containers"]).any(|container| container == spec);
         Some(match () {
-            () if own.is_some() && is_another => {
-                Finding::failed(format!("{place} runs {image}, which is not the verified image"))
-                    .contrast(
-                        list(self.identities.first()),
-                        Some(text(&status["imageID"])).filter(|id| !id.is_empty()).unwrap_or(image),
-                    )
-                    .remedy("Have the manifests name this release.")
-                    .by("proof.image")
-            }
+            () if own.is_some() && is_another => Finding::failed(format!(
+                "{place} runs {image}, which is not the verified image"
+            ))
+            .contrast(
+                list(self.identities.first()),
+                Some(text(&status["imageID"]))
+                    .filter(|id| !id.is_empty())
+                    .unwrap_or(image),
+            )
+            .remedy("Have the manifests name this release.")
+            .by("proof.image"),
             () if status["restartCount"].as_u64().unwrap_or(0) > earlier_restarts
                 || (must_stay_up && status["state"]["terminated"].is_object()) =>
             {
@@ -161,7 +230,9 @@ impl Health {
                     .by("proof.restarts")
             }
             () if HOPELESS.contains(&text(&waiting["reason"])) || why.contains("runAsNonRoot") => {
-                Finding::failed(format!("{place} cannot start")).contrast("a running container", why).by("proof.ready")
+                Finding::failed(format!("{place} cannot start"))
+                    .contrast("a running container", why)
+                    .by("proof.ready")
             }
             () if UNPULLED.contains(&text(&waiting["reason"])) => {
                 Finding::unknown(format!("the node cannot pull {image} for {place}: {why}"))
@@ -183,28 +254,51 @@ impl Health {
                 .filter(|(status, _)| self.is_verified(status))
                 .map(move |(status, _)| format!("{} of {}", text(&status["name"]), title(pod)))
         });
-        running.collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+        running
+            .collect::<std::collections::BTreeSet<_>>()
+            .into_iter()
+            .collect()
     }
 
     pub fn current_pods<'a>(&self, log: &'a Log) -> Vec<&'a Value> {
-        let relevant: Vec<&Value> = self.states(log).into_iter().map(|(pod, _)| &pod["metadata"]["uid"]).collect();
-        let pods = log.current(self.pods).into_iter().map(|change| &*change.object);
-        pods.filter(|pod| relevant.contains(&&pod["metadata"]["uid"]) && pod["metadata"]["deletionTimestamp"].is_null())
-            .collect()
+        let relevant: Vec<&Value> = self
+            .states(log)
+            .into_iter()
+            .map(|(pod, _)| &pod["metadata"]["uid"])
+            .collect();
+        let pods = log
+            .current(self.pods)
+            .into_iter()
+            .map(|change| &*change.object);
+        pods.filter(|pod| {
+            relevant.contains(&&pod["metadata"]["uid"])
+                && pod["metadata"]["deletionTimestamp"].is_null()
+        })
+        .collect()
     }
 
     /// What the pods that are not ready say of themselves.
     pub fn excuses(&self, log: &Log) -> String {
         let excuse = |pod: &Value| {
-            let waiting =
-                statuses(pod).map(|(status, _)| &status["state"]["waiting"]).filter(|waiting| waiting.is_object());
-            let unmet = items(&pod["status"]["conditions"]).filter(|condition| condition["status"] != "True");
-            let reasons = waiting
-                .chain(unmet)
-                .take(1)
-                .map(|it| format!("{} {}", text(&it["reason"]), clip(text(&it["message"]), 300)));
+            let waiting = statuses(pod)
+                .map(|(status, _)| &status["state"]["waiting"])
+                .filter(|waiting| waiting.is_object());
+            let unmet = items(&pod["status"]["conditions"])
+                .filter(|condition| condition["status"] != "True");
+            let reasons = waiting.chain(unmet).take(1).map(|it| {
+                format!(
+                    "{} {}",
+                    text(&it["reason"]),
+                    clip(text(&it["message"]), 300)
+                )
+            });
             format!("{}: {}", title(pod), list(reasons))
         };
-        list(self.current_pods(log).into_iter().filter(|pod| !is_ready(pod)).map(excuse))
+        list(
+            self.current_pods(log)
+                .into_iter()
+                .filter(|pod| !is_ready(pod))
+                .map(excuse),
+        )
     }
 }

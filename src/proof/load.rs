@@ -28,15 +28,30 @@ impl Archive {
         self.folder.path().join("image.tar")
     }
 
-    pub async fn write(store: &Store, document: &Document, platform: &Platform, names: &[Reference]) -> Fact<Self> {
+    pub async fn write(
+        store: &Store,
+        document: &Document,
+        platform: &Platform,
+        names: &[Reference],
+    ) -> Fact<Self> {
         let entry = |name: &Reference| {
             // The kubelet asks for a pinned image by its digest alone.
-            let name = name.digest.as_ref().map_or_else(|| name.clone(), |digest| name.name.at(digest));
+            let name = name
+                .digest
+                .as_ref()
+                .map_or_else(|| name.clone(), |digest| name.name.at(digest));
             let annotations = [("io.containerd.image.name".to_owned(), name.to_string())].into();
-            Descriptor { annotations, platform: Some(platform.clone()), ..document.descriptor() }
+            Descriptor {
+                annotations,
+                platform: Some(platform.clone()),
+                ..document.descriptor()
+            }
         };
         let index = json!({"schemaVersion": 2, "mediaType": media::INDEX, "manifests": names.iter().map(entry).collect::<Vec<_>>()}).to_string();
-        let this = Self { folder: scratch_folder()?, index: Digest::of(index.as_bytes()) };
+        let this = Self {
+            folder: scratch_folder()?,
+            index: Digest::of(index.as_bytes()),
+        };
         let file = Arc::new(File::create(this.path()).map_err(Fault::scratch)?);
         let mut end = 0;
         // Each member's place follows from the sizes, so the blobs can arrive in any order.
@@ -46,7 +61,8 @@ impl Archive {
             header.set_size(size);
             header.set_mode(0o644);
             header.set_cksum();
-            file.write_all_at(header.as_bytes(), end).map_err(Fault::scratch)?;
+            file.write_all_at(header.as_bytes(), end)
+                .map_err(Fault::scratch)?;
             let start = end + 512;
             end = start + size.next_multiple_of(512);
             Ok::<_, Fault>(start)
@@ -58,11 +74,16 @@ impl Archive {
             (&path(&document.digest), &document.bytes),
         ];
         for (name, bytes) in small {
-            file.write_all_at(bytes, reserve(name, bytes.len() as u64)?).map_err(Fault::scratch)?;
+            file.write_all_at(bytes, reserve(name, bytes.len() as u64)?)
+                .map_err(Fault::scratch)?;
         }
-        let blobs = document.image().into_iter().flat_map(|manifest| manifest.blobs());
-        let places: Vec<(&Descriptor, u64)> =
-            blobs.map(|blob| Ok((blob, reserve(&path(&blob.digest), blob.size)?))).collect::<Fact<_>>()?;
+        let blobs = document
+            .image()
+            .into_iter()
+            .flat_map(|manifest| manifest.blobs());
+        let places: Vec<(&Descriptor, u64)> = blobs
+            .map(|blob| Ok((blob, reserve(&path(&blob.digest), blob.size)?)))
+            .collect::<Fact<_>>()?;
         file.set_len(end + 1024).map_err(Fault::scratch)?;
         let copy = |(blob, start): (&Descriptor, u64)| {
             let (file, blob) = (file.clone(), blob.clone());
@@ -75,7 +96,12 @@ impl Archive {
                     .await
             }
         };
-        futures::stream::iter(places).map(copy).buffer_unordered(BLOBS_AT_ONCE).try_collect::<()>().await.map(|()| this)
+        futures::stream::iter(places)
+            .map(copy)
+            .buffer_unordered(BLOBS_AT_ONCE)
+            .try_collect::<()>()
+            .await
+            .map(|()| this)
     }
 }
 

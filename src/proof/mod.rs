@@ -42,7 +42,10 @@ struct Session<'a> {
 
 impl Session<'_> {
     fn ready_within(&self) -> Duration {
-        scenario::time(self.scenario.definition.install.ready_within.as_ref(), Duration::from_secs(180))
+        scenario::time(
+            self.scenario.definition.install.ready_within.as_ref(),
+            Duration::from_secs(180),
+        )
     }
 }
 
@@ -56,7 +59,11 @@ fn halt<T>(finding: Finding) -> Result<T, Halt> {
 impl From<Fault> for Halt {
     /// What is missing from a cluster may be a slip in the scenario.
     fn from(fault: Fault) -> Self {
-        Self(Box::new(if fault.blame == Blame::Broken { Finding::of_fault(&fault) } else { Finding::unread(&fault) }))
+        Self(Box::new(if fault.blame == Blame::Broken {
+            Finding::of_fault(&fault)
+        } else {
+            Finding::unread(&fault)
+        }))
     }
 }
 

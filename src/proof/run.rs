@@ -26,8 +26,15 @@ use crate::text::list;
 const SETTLE: Duration = Duration::from_secs(10);
 
 pub enum Venue {
-    Kind { node_image: Option<String>, keep: bool },
-    Existing { kubeconfig: PathBuf, context: Option<String>, install: bool },
+    Kind {
+        node_image: Option<String>,
+        keep: bool,
+    },
+    Existing {
+        kubeconfig: PathBuf,
+        context: Option<String>,
+        install: bool,
+    },
 }
 
 pub struct Settings {
@@ -62,7 +69,8 @@ impl Candidate {
             .max_by_key(|image| image.platform.level());
         let why = match image {
             Some(image)
-                if !self.unsound.contains(&image.platform.to_string()) && image.readable_contents().is_some() =>
+                if !self.unsound.contains(&image.platform.to_string())
+                    && image.readable_contents().is_some() =>
             {
                 return Ok(image);
             }
@@ -75,24 +83,51 @@ impl Candidate {
 
     /// Only names that are known to mean this digest, so that a chart which names another is not rescued.
     fn names(&self, image: &Image) -> Vec<Reference> {
-        let digests = || self.release.digest().into_iter().chain([&image.entry.digest]);
-        let resolved = self
-            .release
-            .named_images
+        let digests = || {
+            self.release
+                .digest()
+                .into_iter()
+                .chain([&image.entry.digest])
+        };
+        let resolved = self.release.named_images.iter().filter(|(_, named)| {
+            named
+                .as_ref()
+                .is_ok_and(|named| digests().any(|digest| *digest == named.digest))
+        });
+        let pinned = self
+            .rules
+            .own_names
             .iter()
-            .filter(|(_, named)| named.as_ref().is_ok_and(|named| digests().any(|digest| *digest == named.digest)));
-        let pinned = self.rules.own_names.iter().flat_map(|name| digests().map(|digest| name.at(digest)));
-        let names = self.rules.aliases.iter().chain(resolved.map(|(reference, _)| reference)).cloned().chain(pinned);
-        names.collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+            .flat_map(|name| digests().map(|digest| name.at(digest)));
+        let names = self
+            .rules
+            .aliases
+            .iter()
+            .chain(resolved.map(|(reference, _)| reference))
+            .cloned()
+            .chain(pinned);
+        names
+            .collect::<std::collections::BTreeSet<_>>()
+            .into_iter()
+            .collect()
     }
 
     fn doubts(&self, scenario: &Scenario, is_own_cluster: bool) -> Vec<String> {
         let install = &scenario.definition.install;
-        let chart = self.release.chart().map(|chart| &chart.bundle).filter(|_| install.overlay.is_none());
-        let package = chart.or(self.release.bundle.iter().flatten().next()).filter(|_| install.manifests.is_empty());
+        let chart = self
+            .release
+            .chart()
+            .map(|chart| &chart.bundle)
+            .filter(|_| install.overlay.is_none());
+        let package = chart
+            .or(self.release.bundle.iter().flatten().next())
+            .filter(|_| install.manifests.is_empty());
         let doubts = [
             (
-                matches!(self.release.source, Source::Daemon(_) | Source::DockerArchive { .. }),
+                matches!(
+                    self.release.source,
+                    Source::Daemon(_) | Source::DockerArchive { .. }
+                ),
                 "the image is a local build, not the published bytes",
             ),
             (
@@ -101,7 +136,11 @@ impl Candidate {
             ),
             (!is_own_cluster, "the cluster is not relproof's own"),
         ];
-        doubts.into_iter().filter(|(holds, _)| *holds).map(|(_, doubt)| doubt.to_owned()).collect()
+        doubts
+            .into_iter()
+            .filter(|(holds, _)| *holds)
+            .map(|(_, doubt)| doubt.to_owned())
+            .collect()
     }
 }
 
@@ -121,23 +160,39 @@ pub async fn prove<'a>(
     };
     let reserved = async {
         match &settings.venue {
-            Venue::Kind { .. } => Ok((Some(cluster::node_platform(&context.stop).await?), Cluster::reserve()?)),
-            Venue::Existing { kubeconfig, context, .. } => {
-                Ok((None, Cluster::existing(kubeconfig, context.as_deref())?))
-            }
+            Venue::Kind { .. } => Ok((
+                Some(cluster::node_platform(&context.stop).await?),
+                Cluster::reserve()?,
+            )),
+            Venue::Existing {
+                kubeconfig,
+                context,
+                ..
+            } => Ok((None, Cluster::existing(kubeconfig, context.as_deref())?)),
         }
     };
     let outcome = match reserved.await as Fact<_> {
         Err(fault) => Err(fault.into()),
         Ok((node, cluster)) => {
-            let mut attempt = Attempt { scenario, settings, context, cluster: &cluster, proof: &mut proof, began };
+            let mut attempt = Attempt {
+                scenario,
+                settings,
+                context,
+                cluster: &cluster,
+                proof: &mut proof,
+                began,
+            };
             let outcome = attempt.run(node, candidate).await;
             attempt.leave().await;
             outcome
         }
     };
     if let Err(Halt(finding)) = outcome {
-        proof.results.push(if finding.check.is_empty() { finding.by("proof.cluster") } else { *finding });
+        proof.results.push(if finding.check.is_empty() {
+            finding.by("proof.cluster")
+        } else {
+            *finding
+        });
     }
     for finding in &mut proof.results {
         finding.platform = proof
@@ -146,11 +201,16 @@ pub async fn prove<'a>(
             .clone()
             .filter(|_| !matches!(finding.check.as_str(), "proof.cluster" | "proof.cleanup"));
     }
-    proof.results.sort_by_key(|finding| finding.check == "proof.cleanup");
+    proof
+        .results
+        .sort_by_key(|finding| finding.check == "proof.cleanup");
     proof.record.verdict = Verdict::of(&proof.results);
     proof.record.timing.insert("total".into(), seconds(began));
     if proof.record.platform.is_none() {
-        proof.record.not_authoritative_because.push("it did not run".into());
+        proof
+            .record
+            .not_authoritative_because
+            .push("it did not run".into());
     }
     proof.record.authoritative = proof.record.not_authoritative_because.is_empty();
     proof
@@ -172,11 +232,17 @@ impl Attempt<'_> {
         candidate: impl Future<Output = &'c Candidate>,
     ) -> Result<(), Halt> {
         let (cluster, stop, watches) = (self.cluster, &self.context.stop, Watches::default());
-        (self.proof.record.cluster.name, self.proof.record.cluster.own) = (cluster.name.clone(), cluster.is_own);
+        (
+            self.proof.record.cluster.name,
+            self.proof.record.cluster.own,
+        ) = (cluster.name.clone(), cluster.is_own);
         let prepare = async {
             let candidate = candidate.await;
-            if let Some(Err(fault)) =
-                candidate.release.chart.as_ref().filter(|_| self.scenario.definition.install.manifests.is_empty())
+            if let Some(Err(fault)) = candidate
+                .release
+                .chart
+                .as_ref()
+                .filter(|_| self.scenario.definition.install.manifests.is_empty())
             {
                 return Err(fault.clone().blameless().into());
             }
@@ -189,71 +255,128 @@ impl Attempt<'_> {
                     .map_err(|fault| fault.blameless().into());
             };
             let image = candidate.image_for(node)?;
-            let archive = Archive::write(store, &*image.manifest.clone()?, &image.platform, &candidate.names(image))
-                .await
-                .map_err(Fault::blameless)?;
+            let archive = Archive::write(
+                store,
+                &*image.manifest.clone()?,
+                &image.platform,
+                &candidate.names(image),
+            )
+            .await
+            .map_err(Fault::blameless)?;
             Ok::<_, Halt>((candidate, Some(archive)))
         };
-        let (kubernetes, (candidate, archive)) = tokio::try_join!(async { Ok(self.start().await?) }, prepare)?;
-        self.proof.record.timing.insert("cluster".into(), seconds(self.began));
+        let (kubernetes, (candidate, archive)) =
+            tokio::try_join!(async { Ok(self.start().await?) }, prepare)?;
+        self.proof
+            .record
+            .timing
+            .insert("cluster".into(), seconds(self.began));
         let load = async {
-            let Some(archive) = &archive else { return Ok(()) };
-            let (began, _shown) = (Instant::now(), self.context.progress.step("loading the image into the node"));
+            let Some(archive) = &archive else {
+                return Ok(());
+            };
+            let (began, _shown) = (
+                Instant::now(),
+                self.context
+                    .progress
+                    .step("loading the image into the node"),
+            );
             cluster.load(&archive.path(), stop).await?;
-            self.proof.record.timing.insert("load".into(), seconds(began));
+            self.proof
+                .record
+                .timing
+                .insert("load".into(), seconds(began));
             Ok(())
         };
-        let (node, ()) = tokio::try_join!(stop.guard(node_platform(&kubernetes, &watches, cluster.is_own)), load)?;
-        self.proof.record.timing.insert("node ready".into(), seconds(self.began));
+        let (node, ()) = tokio::try_join!(
+            stop.guard(node_platform(&kubernetes, &watches, cluster.is_own)),
+            load
+        )?;
+        self.proof
+            .record
+            .timing
+            .insert("node ready".into(), seconds(self.began));
         let image = candidate.image_for(&node)?;
 
         let is_installing = !matches!(self.settings.venue, Venue::Existing { install: false, .. });
         let scope = (!cluster.is_own).then(|| self.scenario.release_namespace());
-        let pods = stop.guard(async { watches.start(kubernetes.collection("v1", "Pod", scope).await?).await }).await?;
+        let pods = stop
+            .guard(async {
+                watches
+                    .start(kubernetes.collection("v1", "Pod", scope).await?)
+                    .await
+            })
+            .await?;
         // A user's cluster may have nodes of several platforms.
-        let images = candidate.release.images.iter().filter(|other| !cluster.is_own || other.entry == image.entry);
-        let identities = candidate
+        let images = candidate
             .release
-            .digest()
-            .into_iter()
-            .chain(images.flat_map(|image| [&image.entry.digest].into_iter().chain(image.image_id())));
+            .images
+            .iter()
+            .filter(|other| !cluster.is_own || other.entry == image.entry);
+        let identities = candidate.release.digest().into_iter().chain(
+            images.flat_map(|image| [&image.entry.digest].into_iter().chain(image.image_id())),
+        );
         let names = candidate.names(image);
         let health = Health {
             pods,
             own_names: names.iter().map(|name| name.name.clone()).collect(),
             loaded_as: if cluster.is_own { names } else { Vec::new() },
-            identities: identities.chain(archive.as_ref().map(|archive| &archive.index)).cloned().collect(),
+            identities: identities
+                .chain(archive.as_ref().map(|archive| &archive.index))
+                .cloned()
+                .collect(),
             workloads: Default::default(),
             is_installing,
         };
         drop(archive);
-        let version = call(kubernetes.client.apiserver_version()).await.ok().map(|info| info.git_version);
+        let version = call(kubernetes.client.apiserver_version())
+            .await
+            .ok()
+            .map(|info| info.git_version);
         self.record(candidate, image, version);
-        self.try_release(candidate, image, &kubernetes, &watches, &health).await
+        self.try_release(candidate, image, &kubernetes, &watches, &health)
+            .await
     }
 
     async fn start(&self) -> Fact<Kubernetes> {
         if let Venue::Kind { node_image, .. } = &self.settings.venue {
-            let _shown = self.context.progress.step(&format!("creating the cluster {}", self.cluster.name));
-            self.cluster.create(node_image.as_deref(), &self.context.stop).await?;
+            let _shown = self
+                .context
+                .progress
+                .step(&format!("creating the cluster {}", self.cluster.name));
+            self.cluster
+                .create(node_image.as_deref(), &self.context.stop)
+                .await?;
         }
         Kubernetes::connect(&self.cluster.kubeconfig(), self.cluster.is_own).await
     }
 
     fn record(&mut self, candidate: &Candidate, image: &Image, version: Option<String>) {
         let record = &mut self.proof.record;
-        let others = candidate.release.images.iter().filter(|other| other.platform != image.platform);
+        let others = candidate
+            .release
+            .images
+            .iter()
+            .filter(|other| other.platform != image.platform);
         record.platform = Some(image.platform.to_string());
         record.only_inspected = others.map(|other| other.platform.to_string()).collect();
-        (record.manifest, record.image_id) =
-            (Some(image.entry.digest.to_string()), image.image_id().map(ToString::to_string));
+        (record.manifest, record.image_id) = (
+            Some(image.entry.digest.to_string()),
+            image.image_id().map(ToString::to_string),
+        );
         record.not_authoritative_because = candidate.doubts(self.scenario, self.cluster.is_own);
-        if self.scenario.definition.install.settle.is_none() && self.settings.settle.is_some_and(|time| time < SETTLE) {
-            record.not_authoritative_because.push("--settle cut the settling time short".into());
+        if self.scenario.definition.install.settle.is_none()
+            && self.settings.settle.is_some_and(|time| time < SETTLE)
+        {
+            record
+                .not_authoritative_because
+                .push("--settle cut the settling time short".into());
         }
         let message = format!("{} runs Kubernetes {}", self.cluster.name, list(&version));
         record.cluster.kubernetes_version = version;
-        self.proof.results.push(Finding::passed(message).by("proof.cluster"));
+        self.proof
+            .results
+            .push(Finding::passed(message).by("proof.cluster"));
     }
 
     async fn try_release(
@@ -264,12 +387,33 @@ impl Attempt<'_> {
         watches: &Watches,
         health: &Health,
     ) -> Result<(), Halt> {
-        let (context, scenario, cluster, began) = (self.context, self.scenario, self.cluster, self.began);
+        let (context, scenario, cluster, began) =
+            (self.context, self.scenario, self.cluster, self.began);
         let (installed_mark, helm_releases, passed, timing) = Default::default();
-        let session = Session { context, scenario, cluster, kubernetes, watches, began, installed_mark, helm_releases };
+        let session = Session {
+            context,
+            scenario,
+            cluster,
+            kubernetes,
+            watches,
+            began,
+            installed_mark,
+            helm_releases,
+        };
         let runner = Runner::new(&session);
-        let overlays = candidate.rules.channel.kustomize.overlays.as_deref().unwrap_or_default();
-        let stated = scenario.definition.install.settle.as_ref().map(|time| scenario::time(Some(time), Duration::ZERO));
+        let overlays = candidate
+            .rules
+            .channel
+            .kustomize
+            .overlays
+            .as_deref()
+            .unwrap_or_default();
+        let stated = scenario
+            .definition
+            .install
+            .settle
+            .as_ref()
+            .map(|time| scenario::time(Some(time), Duration::ZERO));
         let trial = Trial {
             session: &session,
             health,
@@ -297,9 +441,15 @@ impl Attempt<'_> {
                 censor.clean_finding(finding);
                 let saved = diagnostics::save(
                     &mut found,
-                    &self.settings.artifacts.join(cluster.name.replace(|c: char| !c.is_alphanumeric(), "-")),
+                    &self
+                        .settings
+                        .artifacts
+                        .join(cluster.name.replace(|c: char| !c.is_alphanumeric(), "-")),
                 );
-                saved.err().iter().for_each(|fault| context.progress.note(&fault.message));
+                saved
+                    .err()
+                    .iter()
+                    .for_each(|fault| context.progress.note(&fault.message));
                 proof.record.diagnostics = Some(found);
             }
         }
@@ -316,38 +466,70 @@ impl Attempt<'_> {
     async fn leave(&mut self) {
         let (cluster, began) = (self.cluster, Instant::now());
         let record = &mut self.proof.record;
-        if matches!(self.settings.venue, Venue::Kind { keep: true, .. }) && cluster.kubeconfig().exists() {
+        if matches!(self.settings.venue, Venue::Kind { keep: true, .. })
+            && cluster.kubeconfig().exists()
+        {
             record.cluster.kubeconfig = Some(cluster.kubeconfig().display().to_string());
-            let message = format!("the cluster was kept; remove it with `relproof clean {}`", cluster.name);
-            self.context
-                .progress
-                .note(&format!("{message}. To get in: export KUBECONFIG={}", cluster.kubeconfig().display()));
-            return self.proof.results.push(Finding::skipped(message).by("proof.cleanup"));
+            let message = format!(
+                "the cluster was kept; remove it with `relproof clean {}`",
+                cluster.name
+            );
+            self.context.progress.note(&format!(
+                "{message}. To get in: export KUBECONFIG={}",
+                cluster.kubeconfig().display()
+            ));
+            return self
+                .proof
+                .results
+                .push(Finding::skipped(message).by("proof.cleanup"));
         }
-        let _shown = cluster.is_own.then(|| self.context.progress.step("removing the cluster"));
+        let _shown = cluster
+            .is_own
+            .then(|| self.context.progress.step("removing the cluster"));
         let removed = cluster.remove().await;
         record.cluster.removed = cluster.is_own && removed.is_ok();
         record.timing.insert("removal".into(), seconds(began));
         if cluster.is_own || removed.is_err() {
-            self.proof
-                .results
-                .push(cleanup(removed, format!("the cluster {} and its kubeconfig were removed", cluster.name)));
+            self.proof.results.push(cleanup(
+                removed,
+                format!(
+                    "the cluster {} and its kubeconfig were removed",
+                    cluster.name
+                ),
+            ));
         }
     }
 }
 
 fn cleanup(outcome: Fact<()>, message: String) -> Finding {
-    outcome.map_or_else(|fault| Finding::unread(&fault), |()| Finding::passed(message)).by("proof.cleanup")
+    outcome
+        .map_or_else(
+            |fault| Finding::unread(&fault),
+            |()| Finding::passed(message),
+        )
+        .by("proof.cleanup")
 }
 
 /// The platform of the first node that is ready.
 async fn node_platform(kubernetes: &Kubernetes, watches: &Watches, is_new: bool) -> Fact<Platform> {
-    let nodes = watches.start(kubernetes.collection("v1", "Node", None).await?).await?;
-    let ready = watches.until(Some(Instant::now() + Duration::from_secs(if is_new { 180 } else { 5 })), |log| {
-        let node = log.current(nodes).into_iter().find(|node| health::is_ready(&node.object))?;
-        let system = &node.object["status"]["nodeInfo"];
-        Some(Platform::new(text(&system["operatingSystem"]), text(&system["architecture"]), ""))
-    });
+    let nodes = watches
+        .start(kubernetes.collection("v1", "Node", None).await?)
+        .await?;
+    let ready = watches.until(
+        Some(Instant::now() + Duration::from_secs(if is_new { 180 } else { 5 })),
+        |log| {
+            let node = log
+                .current(nodes)
+                .into_iter()
+                .find(|node| health::is_ready(&node.object))?;
+            let system = &node.object["status"]["nodeInfo"];
+            Some(Platform::new(
+                text(&system["operatingSystem"]),
+                text(&system["architecture"]),
+                "",
+            ))
+        },
+    );
     ready.await?.ok_or_else(|| {
         Fault::unknown("the cluster has no node that is ready")
             .remedy("Check that `kind create cluster --wait 3m` works here.")

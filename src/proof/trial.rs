@@ -43,7 +43,11 @@ impl Trial<'_> {
             done = self.phases() => done,
         };
         outcome.map_err(|Halt(finding)| {
-            Halt(if finding.check.is_empty() { finding.by(self.check.get()).into() } else { finding })
+            Halt(if finding.check.is_empty() {
+                finding.by(self.check.get()).into()
+            } else {
+                finding
+            })
         })
     }
 
@@ -56,38 +60,74 @@ impl Trial<'_> {
         self.check.set(check);
         let (began, _shown) = (Instant::now(), self.session.context.progress.step(label));
         let outcome = work.await;
-        self.timing.borrow_mut().insert(label.to_owned(), seconds(began));
+        self.timing
+            .borrow_mut()
+            .insert(label.to_owned(), seconds(began));
         outcome
     }
 
     fn pass(&self, check: &str, message: String) {
-        self.passed.borrow_mut().push(Finding::passed(message).by(check));
+        self.passed
+            .borrow_mut()
+            .push(Finding::passed(message).by(check));
     }
 
     async fn phases(&self) -> Result<(), Halt> {
         let (session, health) = (self.session, self.health);
         if health.is_installing {
-            self.phase("proof.cluster", "set-up", async { Ok(session.set_up(self.platform).await?) }).await?;
+            self.phase("proof.cluster", "set-up", async {
+                Ok(session.set_up(self.platform).await?)
+            })
+            .await?;
             let objects = self
-                .phase("proof.install", "install", async { Ok(session.install(self.release, self.overlay).await?) })
+                .phase("proof.install", "install", async {
+                    Ok(session.install(self.release, self.overlay).await?)
+                })
                 .await?;
-            session.installed_mark.set(Some(session.kubernetes.created.borrow().len()));
-            self.pass("proof.install", format!("installed {}", count(objects.len(), "object")));
+            session
+                .installed_mark
+                .set(Some(session.kubernetes.created.borrow().len()));
+            self.pass(
+                "proof.install",
+                format!("installed {}", count(objects.len(), "object")),
+            );
 
             let workloads = objects.into_iter().filter(health::is_workload);
             let namespace = |object: &Value| {
-                object["metadata"]["namespace"].as_str().unwrap_or(session.scenario.release_namespace()).to_owned()
+                object["metadata"]["namespace"]
+                    .as_str()
+                    .unwrap_or(session.scenario.release_namespace())
+                    .to_owned()
             };
-            health.workloads.replace(workloads.map(|object| (object.clone(), namespace(&object))).collect());
+            health.workloads.replace(
+                workloads
+                    .map(|object| (object.clone(), namespace(&object)))
+                    .collect(),
+            );
         } else {
             session.installed_mark.set(Some(0));
         }
-        self.phase("proof.ready", "roll-out", self.await_ready(session.ready_within())).await?;
+        self.phase(
+            "proof.ready",
+            "roll-out",
+            self.await_ready(session.ready_within()),
+        )
+        .await?;
         let ready_at = Instant::now();
-        if health.verified_containers(&session.watches.log()).is_empty() {
-            let pods = list(health.current_pods(&session.watches.log()).into_iter().map(title));
-            let finding = Finding::failed("no container runs the verified image")
-                .contrast(list(health.identities.first()), if pods.is_empty() { "no pods" } else { &pods });
+        if health
+            .verified_containers(&session.watches.log())
+            .is_empty()
+        {
+            let pods = list(
+                health
+                    .current_pods(&session.watches.log())
+                    .into_iter()
+                    .map(title),
+            );
+            let finding = Finding::failed("no container runs the verified image").contrast(
+                list(health.identities.first()),
+                if pods.is_empty() { "no pods" } else { &pods },
+            );
             return halt(
                 finding
                     .remedy("Have the manifests name this image, or give the name that they use with --as.")
@@ -95,7 +135,8 @@ impl Trial<'_> {
             );
         }
         if !session.scenario.definition.steps.is_empty() {
-            self.phase("proof.scenario", "scenario", self.runner.run()).await?;
+            self.phase("proof.scenario", "scenario", self.runner.run())
+                .await?;
             self.pass(
                 "proof.scenario",
                 format!(
@@ -117,11 +158,17 @@ impl Trial<'_> {
         self.pass("proof.ready", format!("{ready} became ready"));
         self.pass(
             "proof.image",
-            format!("the verified image runs in {}", list(health.verified_containers(&session.watches.log()))),
+            format!(
+                "the verified image runs in {}",
+                list(health.verified_containers(&session.watches.log()))
+            ),
         );
         self.pass(
             "proof.restarts",
-            format!("no container restarted, up to {:.0} s after it was ready", seconds(ready_at)),
+            format!(
+                "no container restarted, up to {:.0} s after it was ready",
+                seconds(ready_at)
+            ),
         );
         Ok(())
     }
@@ -132,23 +179,47 @@ impl Trial<'_> {
         let mut watched = Vec::new();
         for (workload, namespace) in health.workloads.clone().into_inner() {
             watched.push((
-                session.watches.start(session.kubernetes.collection_of(&workload, &namespace).await?).await?,
+                session
+                    .watches
+                    .start(
+                        session
+                            .kubernetes
+                            .collection_of(&workload, &namespace)
+                            .await?,
+                    )
+                    .await?,
                 title(&workload),
             ));
         }
-        let streams: Vec<usize> = watched.iter().map(|(stream, _)| *stream).chain([health.pods]).collect();
+        let streams: Vec<usize> = watched
+            .iter()
+            .map(|(stream, _)| *stream)
+            .chain([health.pods])
+            .collect();
         let (mut all, mut waiting) = (Vec::new(), Vec::new());
         let outcome = session.watches.until(Some(Instant::now() + within), |log| {
             let find = |(stream, name): &(usize, String)| {
-                log.current(*stream).into_iter().map(|change| &*change.object).find(|object| title(object) == *name)
+                log.current(*stream)
+                    .into_iter()
+                    .map(|change| &*change.object)
+                    .find(|object| title(object) == *name)
             };
             // With nothing installed, the pods that run the image are all that is known of the release.
-            let objects: Vec<&Value> =
-                if health.is_installing { watched.iter().filter_map(find).collect() } else { health.current_pods(log) };
+            let objects: Vec<&Value> = if health.is_installing {
+                watched.iter().filter_map(find).collect()
+            } else {
+                health.current_pods(log)
+            };
             all = objects.iter().map(|object| title(object)).collect();
-            waiting = objects.iter().filter(|object| !health::is_ready(object)).map(|object| title(object)).collect();
+            waiting = objects
+                .iter()
+                .filter(|object| !health::is_ready(object))
+                .map(|object| title(object))
+                .collect();
             // A Job may be cleaned away once it has finished. Any other workload has to be there.
-            let absent = watched.iter().filter(|(_, name)| !all.contains(name) && !name.starts_with("Job/"));
+            let absent = watched
+                .iter()
+                .filter(|(_, name)| !all.contains(name) && !name.starts_with("Job/"));
             waiting.extend(absent.map(|(_, name)| name.clone()));
             (waiting.is_empty() || objects.into_iter().any(health::has_failed)).then_some(())
         });
@@ -160,7 +231,11 @@ impl Trial<'_> {
             return Ok(list(all));
         }
         let excuses = health.excuses(&session.watches.log());
-        let message = format!("{} did not become ready within {}", list(waiting), humantime::format_duration(within));
+        let message = format!(
+            "{} did not become ready within {}",
+            list(waiting),
+            humantime::format_duration(within)
+        );
         // A node that is too small or too slow is no fault of the release.
         let finding = if excuses.contains("Insufficient") || excuses.contains("ImagePull") {
             Finding::unknown(message)
@@ -169,7 +244,14 @@ impl Trial<'_> {
         };
         halt(
             finding
-                .contrast("ready", if excuses.is_empty() { "no pods" } else { &excuses })
+                .contrast(
+                    "ready",
+                    if excuses.is_empty() {
+                        "no pods"
+                    } else {
+                        &excuses
+                    },
+                )
                 .remedy("Read the events and the logs."),
         )
     }

@@ -61,21 +61,39 @@ impl Log {
     /// The objects of a stream that now exist.
     pub fn current(&self, stream: usize) -> Vec<&Change> {
         let mut seen = HashSet::new();
-        let latest = self.changes.iter().rev().filter(|change| change.stream == stream && seen.insert(change.uid()));
-        latest.filter(|change| change.verb != Verb::Deleted).collect()
+        let latest = self
+            .changes
+            .iter()
+            .rev()
+            .filter(|change| change.stream == stream && seen.insert(change.uid()));
+        latest
+            .filter(|change| change.verb != Verb::Deleted)
+            .collect()
     }
 
     fn has_reached(&self, stream: usize, listed: &[Value], list_version: &str) -> bool {
         let changes = self.changes.iter().filter(|change| change.stream == stream);
-        let seen: HashSet<(&str, &str)> = changes.map(|change| (change.uid(), change.version())).collect();
+        let seen: HashSet<(&str, &str)> = changes
+            .map(|change| (change.uid(), change.version()))
+            .collect();
         let key = |object: &'_ Value| {
-            (text(&object["metadata"]["uid"]).to_owned(), text(&object["metadata"]["resourceVersion"]).to_owned())
+            (
+                text(&object["metadata"]["uid"]).to_owned(),
+                text(&object["metadata"]["resourceVersion"]).to_owned(),
+            )
         };
         let listed: HashMap<String, String> = listed.iter().map(key).collect();
         let is_newer = |change: &Change| matches!((change.version().parse::<u64>(), list_version.parse()), (Ok(own), Ok(list)) if own > list);
-        self.lapses.get(&stream).is_none_or(|trusted| trusted.is_some_and(|from| from <= Instant::now()))
-            && listed.iter().all(|(uid, version)| seen.contains(&(uid, version)))
-            && self.current(stream).into_iter().all(|change| listed.contains_key(change.uid()) || is_newer(change))
+        self.lapses
+            .get(&stream)
+            .is_none_or(|trusted| trusted.is_some_and(|from| from <= Instant::now()))
+            && listed
+                .iter()
+                .all(|(uid, version)| seen.contains(&(uid, version)))
+            && self
+                .current(stream)
+                .into_iter()
+                .all(|change| listed.contains_key(change.uid()) || is_newer(change))
     }
 }
 
@@ -97,8 +115,9 @@ impl Watches {
 
     /// Begins to watch a collection, unless that is under way, and gives its stream.
     pub async fn start(&self, collection: Collection) -> Fact<usize> {
-        let is_same =
-            |other: &Collection| other.resource == collection.resource && other.namespace == collection.namespace;
+        let is_same = |other: &Collection| {
+            other.resource == collection.resource && other.namespace == collection.namespace
+        };
         if let Some(stream) = self.streams.borrow().iter().position(is_same) {
             return Ok(stream);
         }
@@ -115,12 +134,18 @@ impl Watches {
             log.changes.extend(listed);
             log.lapses.insert(stream, None);
         });
-        self.tasks.borrow_mut().spawn(follow(collection, version, stream, self.log.clone()));
+        self.tasks
+            .borrow_mut()
+            .spawn(follow(collection, version, stream, self.log.clone()));
         Ok(stream)
     }
 
     /// Waits for `found` to give something. `None` when the time is up.
-    pub async fn until<T>(&self, end: Option<Instant>, mut found: impl FnMut(&Log) -> Option<T>) -> Fact<Option<T>> {
+    pub async fn until<T>(
+        &self,
+        end: Option<Instant>,
+        mut found: impl FnMut(&Log) -> Option<T>,
+    ) -> Fact<Option<T>> {
         let mut updates = self.log.subscribe();
         loop {
             let outcome = {
@@ -145,8 +170,14 @@ impl Watches {
                 loop {
                     match collection.list().await {
                         Ok((listed, version)) => {
-                            let reached = |log: &Log| log.has_reached(*stream, &listed, &version).then_some(());
-                            if self.until(Some(Instant::now() + REPLAY), reached).await?.is_some() {
+                            let reached = |log: &Log| {
+                                log.has_reached(*stream, &listed, &version).then_some(())
+                            };
+                            if self
+                                .until(Some(Instant::now() + REPLAY), reached)
+                                .await?
+                                .is_some()
+                            {
                                 return Ok(());
                             }
                         }
@@ -154,24 +185,39 @@ impl Watches {
                     }
                 }
             };
-            timeout(PATIENCE, attempts)
-                .await
-                .unwrap_or_else(|_| Err(gap(&collection, "it does not keep up with the API server")))
+            timeout(PATIENCE, attempts).await.unwrap_or_else(|_| {
+                Err(gap(&collection, "it does not keep up with the API server"))
+            })
         };
-        futures::future::try_join_all(streams.iter().map(catch_up)).await.map(drop)
+        futures::future::try_join_all(streams.iter().map(catch_up))
+            .await
+            .map(drop)
     }
 }
 
 fn gap(collection: &Collection, why: &str) -> Fault {
-    Fault::unknown(format!("the watch on {} may have missed a change: {why}", collection.resource.kind))
-        .remedy("This says nothing about the release. Run it again.")
+    Fault::unknown(format!(
+        "the watch on {} may have missed a change: {why}",
+        collection.resource.kind
+    ))
+    .remedy("This says nothing about the release. Run it again.")
 }
 
 /// Resumes from the last version seen. It never lists again, which would hide the states in between.
-async fn follow(collection: Collection, mut version: String, stream: usize, log: watch::Sender<Log>) {
+async fn follow(
+    collection: Collection,
+    mut version: String,
+    stream: usize,
+    log: watch::Sender<Log>,
+) {
     let (mut last_contact, mut replay) = (Instant::now(), Duration::ZERO);
     let why = 'watching: loop {
-        if let Ok(Ok(events)) = timeout(PATIENCE, collection.api.watch(&WatchParams::default(), &version)).await {
+        if let Ok(Ok(events)) = timeout(
+            PATIENCE,
+            collection.api.watch(&WatchParams::default(), &version),
+        )
+        .await
+        {
             log.send_modify(|log| _ = log.lapses.insert(stream, Some(Instant::now() + replay)));
             let (mut events, opened) = (std::pin::pin!(events), Instant::now());
             while let Some(Ok(event)) = events.next().await {
@@ -188,7 +234,12 @@ async fn follow(collection: Collection, mut version: String, stream: usize, log:
                     }
                     WatchEvent::Error(_) => break,
                 };
-                let change = Change { at: Instant::now(), stream, verb, object: collection.value(object).into() };
+                let change = Change {
+                    at: Instant::now(),
+                    stream,
+                    verb,
+                    object: collection.value(object).into(),
+                };
                 (version, last_contact) = (change.version().to_owned(), change.at);
                 log.send_modify(|log| log.changes.push(change));
                 if log.borrow().changes.len() > MOST_CHANGES {

@@ -65,12 +65,18 @@ impl Release {
     }
 
     /// The provenance that the index attaches to one platform.
-    pub fn provenance_of<'a>(&'a self, image: &'a Image) -> impl Iterator<Item = &'a Fact<Provenance>> {
-        self.attachments_of(image).flat_map(|attachment| &attachment.provenance)
+    pub fn provenance_of<'a>(
+        &'a self,
+        image: &'a Image,
+    ) -> impl Iterator<Item = &'a Fact<Provenance>> {
+        self.attachments_of(image)
+            .flat_map(|attachment| &attachment.provenance)
     }
 
     pub fn attachments_of<'a>(&'a self, image: &'a Image) -> impl Iterator<Item = &'a Attachment> {
-        self.attachments.iter().filter(|attachment| attachment.entry.attested().as_ref() == Some(&image.entry.digest))
+        self.attachments
+            .iter()
+            .filter(|attachment| attachment.entry.attested().as_ref() == Some(&image.entry.digest))
     }
 
     pub fn chart(&self) -> Option<&Chart> {

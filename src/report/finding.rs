@@ -12,7 +12,9 @@ use crate::text::clip;
 const LONGEST_TEXT: usize = 2000;
 
 /// From least to most serious.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum Outcome {
     /// The check does not apply.
@@ -34,7 +36,9 @@ impl Display for Outcome {
     }
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {
     /// Nothing failed and nothing is unknown. Exit status 0.
@@ -109,7 +113,17 @@ fn text(value: impl Display) -> Option<String> {
 impl Finding {
     /// Whoever runs the check fills in its id.
     pub fn new(outcome: Outcome, message: impl Display) -> Self {
-        let [platform, expected, found, path, layer, digest, cause, remedy, waiver] = Default::default();
+        let [
+            platform,
+            expected,
+            found,
+            path,
+            layer,
+            digest,
+            cause,
+            remedy,
+            waiver,
+        ] = Default::default();
         let message = text(message).unwrap_or_default();
         Self {
             check: String::new(),
@@ -149,66 +163,112 @@ impl Finding {
 
     /// Fails on certainty, and warns on suspicion.
     pub fn failed_if(is_certain: bool, message: impl Display) -> Self {
-        Self::new(if is_certain { Outcome::Failed } else { Outcome::Warned }, message)
+        Self::new(
+            if is_certain {
+                Outcome::Failed
+            } else {
+                Outcome::Warned
+            },
+            message,
+        )
     }
 
     /// A failure if the fault is the release's, and otherwise unknown.
     pub fn of_fault(fault: &Fault) -> Self {
-        let outcome = if fault.blame == Blame::Unknown { Outcome::Unknown } else { Outcome::Failed };
-        Self { remedy: fault.remedy.clone(), ..Self::new(outcome, &fault.message) }
+        let outcome = if fault.blame == Blame::Unknown {
+            Outcome::Unknown
+        } else {
+            Outcome::Failed
+        };
+        Self {
+            remedy: fault.remedy.clone(),
+            ..Self::new(outcome, &fault.message)
+        }
     }
 
     /// For a check that needed what could not be read. It is unknown whoever is at fault, so that waiving the fault
     /// never accepts what nobody looked at.
     pub fn unread(fault: &Fault) -> Self {
-        Self { outcome: Outcome::Unknown, ..Self::of_fault(fault) }
+        Self {
+            outcome: Outcome::Unknown,
+            ..Self::of_fault(fault)
+        }
     }
 
     #[must_use]
     pub fn by(self, check: &str) -> Self {
-        Self { check: check.to_owned(), ..self }
+        Self {
+            check: check.to_owned(),
+            ..self
+        }
     }
 
     #[must_use]
     pub fn on(self, platform: impl Display) -> Self {
-        Self { platform: text(platform), ..self }
+        Self {
+            platform: text(platform),
+            ..self
+        }
     }
 
     #[must_use]
     pub fn contrast(self, expected: impl Display, found: impl Display) -> Self {
-        Self { expected: text(expected), found: text(found), ..self }
+        Self {
+            expected: text(expected),
+            found: text(found),
+            ..self
+        }
     }
 
     #[must_use]
     pub fn at(self, path: impl Display) -> Self {
-        Self { path: text(path), ..self }
+        Self {
+            path: text(path),
+            ..self
+        }
     }
 
     #[must_use]
     pub fn in_layer(self, digest: impl Display) -> Self {
-        Self { layer: text(digest), ..self }
+        Self {
+            layer: text(digest),
+            ..self
+        }
     }
 
     #[must_use]
     pub fn in_manifest(self, digest: impl Display) -> Self {
-        Self { digest: text(digest), ..self }
+        Self {
+            digest: text(digest),
+            ..self
+        }
     }
 
     #[must_use]
     pub fn cause(self, cause: impl Display) -> Self {
-        Self { cause: text(cause), ..self }
+        Self {
+            cause: text(cause),
+            ..self
+        }
     }
 
     /// Keeps a remedy that is already there, which is the more specific.
     #[must_use]
     pub fn remedy(self, remedy: impl Display) -> Self {
-        Self { remedy: self.remedy.or_else(|| text(remedy)), ..self }
+        Self {
+            remedy: self.remedy.or_else(|| text(remedy)),
+            ..self
+        }
     }
 
     /// As `remedy`, for a finding that may also be unknown.
     #[must_use]
     pub fn remedy_if_failed(self, remedy: impl Display) -> Self {
-        if self.outcome == Outcome::Failed { self.remedy(remedy) } else { self }
+        if self.outcome == Outcome::Failed {
+            self.remedy(remedy)
+        } else {
+            self
+        }
     }
 
     pub fn is_notable(&self) -> bool {
@@ -224,6 +284,8 @@ impl Finding {
             ("remedy", &self.remedy),
             ("waiver", &self.waiver),
         ];
-        all.into_iter().filter_map(|(name, value)| Some((name, value.as_deref()?))).collect()
+        all.into_iter()
+            .filter_map(|(name, value)| Some((name, value.as_deref()?)))
+            .collect()
     }
 }

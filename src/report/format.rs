@@ -36,7 +36,12 @@ pub struct Report {
 }
 
 impl Report {
-    pub fn new(command: &str, subject: Subject, policy: PolicyRecord, results: Vec<Finding>) -> Self {
+    pub fn new(
+        command: &str,
+        subject: Subject,
+        policy: PolicyRecord,
+        results: Vec<Finding>,
+    ) -> Self {
         Self {
             schema: SCHEMA.into(),
             verdict: Verdict::of(&results),
@@ -64,7 +69,10 @@ pub struct Tool {
 
 impl Default for Tool {
     fn default() -> Self {
-        Self { name: env!("CARGO_PKG_NAME").into(), version: env!("CARGO_PKG_VERSION").into() }
+        Self {
+            name: env!("CARGO_PKG_NAME").into(),
+            version: env!("CARGO_PKG_VERSION").into(),
+        }
     }
 }
 
@@ -227,7 +235,11 @@ impl TagRecord {
             Some(previous) => format!("moved from {previous}"),
             None => "created".into(),
         };
-        if self.done { change } else { format!("to be {change}") }
+        if self.done {
+            change
+        } else {
+            format!("to be {change}")
+        }
     }
 }
 

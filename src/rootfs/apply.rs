@@ -18,17 +18,35 @@ const OPAQUE: &str = ".wh..wh..opq";
 const LONGEST_NAME: usize = 255;
 
 fn implied_folder(layer: usize) -> Inode {
-    Inode { kind: Kind::Folder, mode: 0o755, uid: 0, gid: 0, capabilities: 0, layer, is_implied: false }
+    Inode {
+        kind: Kind::Folder,
+        mode: 0o755,
+        uid: 0,
+        gid: 0,
+        capabilities: 0,
+        layer,
+        is_implied: false,
+    }
 }
 
 impl Rootfs {
     pub fn new(layers: &[Arc<Layer>], limits: &Limits) -> Fact<Self> {
-        let nodes = vec![Node { inode: 0, children: BTreeMap::new() }];
-        let mut rootfs = Self { nodes, inodes: vec![implied_folder(0)], defect: None };
+        let nodes = vec![Node {
+            inode: 0,
+            children: BTreeMap::new(),
+        }];
+        let mut rootfs = Self {
+            nodes,
+            inodes: vec![implied_folder(0)],
+            defect: None,
+        };
         for (layer, items) in layers.iter().map(|layer| &layer.items).enumerate() {
             for item in items {
                 if let Err(why) = rootfs.apply(item, layer) {
-                    rootfs.defect.get_or_insert(Defect { layer, message: format!("/{} {why}", clip(&item.path, 300)) });
+                    rootfs.defect.get_or_insert(Defect {
+                        layer,
+                        message: format!("/{} {why}", clip(&item.path, 300)),
+                    });
                 }
                 let within = limits.check(Limit::Entries, rootfs.nodes.len() as u64 - 1);
                 within.map_err(|exceeded| Fault::limit("the image's list of files", exceeded))?;
@@ -48,22 +66,31 @@ impl Rootfs {
             self.hide_lower_inside(parent, layer);
         } else if let Some(hidden) = name.strip_prefix(WHITEOUT) {
             match self.nodes[parent].children.get(hidden) {
-                Some(&node) if self.inode(node).layer == layer => self.hide_lower_inside(node, layer),
+                Some(&node) if self.inode(node).layer == layer => {
+                    self.hide_lower_inside(node, layer)
+                }
                 _ => drop(self.nodes[parent].children.remove(hidden)),
             }
         } else if name.chars().count() > LONGEST_NAME {
             return Err("has a name too long for any Linux file system".into());
         } else if let Some(target) = &item.hard_link {
             let inode = self.own_file(target, layer).ok_or_else(|| {
-                format!("is a hard link to /{}, which is not a file of that layer", clip(target, 300))
+                format!(
+                    "is a hard link to /{}, which is not a file of that layer",
+                    clip(target, 300)
+                )
             })?;
             // The runtime applies each link's header to the file that they share.
             let shared = &mut self.inodes[inode];
-            (shared.mode, shared.uid, shared.gid) = (item.inode.mode, item.inode.uid, item.inode.gid);
+            (shared.mode, shared.uid, shared.gid) =
+                (item.inode.mode, item.inode.uid, item.inode.gid);
             shared.capabilities = item.inode.capabilities;
             self.link(parent, name, inode);
         } else {
-            let inode = Inode { layer, ..item.inode.clone() };
+            let inode = Inode {
+                layer,
+                ..item.inode.clone()
+            };
             match (self.nodes[parent].children.get(name), &inode.kind) {
                 (Some(&node), Kind::Folder) if matches!(self.inode(node).kind, Kind::Folder) => {
                     self.inodes[self.nodes[node].inode] = inode;
@@ -81,7 +108,10 @@ impl Rootfs {
 
     fn link(&mut self, parent: usize, name: &str, inode: usize) -> usize {
         let node = self.nodes.len();
-        self.nodes.push(Node { inode, children: BTreeMap::new() });
+        self.nodes.push(Node {
+            inode,
+            children: BTreeMap::new(),
+        });
         self.nodes[parent].children.insert(name.into(), node);
         node
     }
@@ -117,17 +147,26 @@ impl Rootfs {
                 continue;
             }
             let parent = trail[trail.len() - 1];
-            let found =
-                self.nodes[parent].children.get(name).map(|&node| (node, &mut self.inodes[self.nodes[node].inode]));
+            let found = self.nodes[parent]
+                .children
+                .get(name)
+                .map(|&node| (node, &mut self.inodes[self.nodes[node].inode]));
             match found {
-                Some((node, inode @ Inode { kind: Kind::Folder, .. })) => {
+                Some((
+                    node,
+                    inode @ Inode {
+                        kind: Kind::Folder, ..
+                    },
+                )) => {
                     inode.is_implied |= inode.layer != layer;
                     inode.layer = layer;
                     trail.push(node);
                 }
                 Some((_, inode)) if inode.layer == layer => {
                     *links += 1;
-                    let Kind::Symlink(target) = inode.kind.clone() else { return Err("lies under a file".into()) };
+                    let Kind::Symlink(target) = inode.kind.clone() else {
+                        return Err("lies under a file".into());
+                    };
                     if *links > MOST_LINKS {
                         return Err("lies under a loop of symbolic links".into());
                     }

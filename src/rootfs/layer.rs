@@ -33,7 +33,8 @@ pub(super) struct Item {
 impl Layer {
     pub fn read(blob: &mut dyn BufRead, limits: &Limits, stop: &Stop) -> Fact<Self> {
         let mut tar = Tar::new(Unpacked::new(blob, Limit::UnpackedSize, limits)?, limits);
-        let (mut items, mut keep_budget, mut total_size, mut name_bytes) = (Vec::new(), KEEP_BUDGET, 0u64, 0);
+        let (mut items, mut keep_budget, mut total_size, mut name_bytes) =
+            (Vec::new(), KEEP_BUDGET, 0u64, 0);
         let text = Arc::new(Content::Text);
         while let Some(entry) = tar.next_entry()? {
             stop.check()?;
@@ -55,23 +56,51 @@ impl Layer {
                 archive::Kind::HardLink(target) => (Kind::Special, Some(target)),
                 archive::Kind::Special => (Kind::Special, None),
             };
-            let target = if let Kind::Symlink(target) = &kind { target } else { link.as_deref().unwrap_or_default() };
+            let target = if let Kind::Symlink(target) = &kind {
+                target
+            } else {
+                link.as_deref().unwrap_or_default()
+            };
             name_bytes += (entry.path.len() + target.len()) as u64;
             let weight = (items.len() as u64 + 1).max(name_bytes / AVERAGE_NAME);
-            limits.check(Limit::Entries, weight).map_err(|exceeded| Fault::limit("its list of files", exceeded))?;
-            let capabilities = entry.capability.as_deref().and_then(enforced_capabilities).unwrap_or(0);
+            limits
+                .check(Limit::Entries, weight)
+                .map_err(|exceeded| Fault::limit("its list of files", exceeded))?;
+            let capabilities = entry
+                .capability
+                .as_deref()
+                .and_then(enforced_capabilities)
+                .unwrap_or(0);
             let (mode, uid, gid) = (entry.mode, entry.uid, entry.gid);
-            let inode = Inode { kind, mode, uid, gid, capabilities, layer: 0, is_implied: false };
-            items.push(Item { path: entry.path.into(), inode, hard_link: link.map(Into::into) });
+            let inode = Inode {
+                kind,
+                mode,
+                uid,
+                gid,
+                capabilities,
+                layer: 0,
+                is_implied: false,
+            };
+            items.push(Item {
+                path: entry.path.into(),
+                inode,
+                hard_link: link.map(Into::into),
+            });
         }
         items.shrink_to_fit();
-        Ok(Self { diff_id: tar.source().drain()?, items })
+        Ok(Self {
+            diff_id: tar.source().drain()?,
+            items,
+        })
     }
 }
 
 /// The permitted set of a `security.capability` attribute whose effective flag is on.
 fn enforced_capabilities(attribute: &[u8]) -> Option<u64> {
-    let word =
-        |place: usize| Some(u64::from(u32::from_le_bytes(attribute.get(4 * place..4 * place + 4)?.try_into().ok()?)));
+    let word = |place: usize| {
+        Some(u64::from(u32::from_le_bytes(
+            attribute.get(4 * place..4 * place + 4)?.try_into().ok()?,
+        )))
+    };
     (word(0)? & 1 == 1).then_some(word(1)? | word(3).unwrap_or(0) << 32)
 }

@@ -25,14 +25,19 @@ pub enum Permission {
 
 impl Viewer {
     pub fn root() -> Self {
-        Self { overrides_modes: true, ..Self::default() }
+        Self {
+            overrides_modes: true,
+            ..Self::default()
+        }
     }
 
     pub fn may(&self, permission: Permission, inode: &Inode) -> bool {
         if self.overrides_modes {
             // Even root executes a file only if someone may.
-            return !matches!((permission, &inode.kind), (Permission::Execute, Kind::File(_)))
-                || inode.mode & 0o111 != 0;
+            return !matches!(
+                (permission, &inode.kind),
+                (Permission::Execute, Kind::File(_))
+            ) || inode.mode & 0o111 != 0;
         }
         let class = match () {
             () if inode.uid == self.uid => 6,
@@ -75,12 +80,18 @@ struct Walk<'a> {
 }
 
 fn is_within(path: &str, folder: &str) -> bool {
-    path.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    path.strip_prefix(folder)
+        .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
 impl Rootfs {
     pub fn find(&self, path: &str, viewer: &Viewer) -> Result<Found, Miss> {
-        self.walk(path, viewer)?.found().ok_or_else(|| Miss::Absent { path: path.to_owned(), link: None })
+        self.walk(path, viewer)?
+            .found()
+            .ok_or_else(|| Miss::Absent {
+                path: path.to_owned(),
+                link: None,
+            })
     }
 
     /// Where a path leads once the runtime has made what is missing of it. Empty for the root.
@@ -98,15 +109,31 @@ impl Rootfs {
     }
 
     pub fn names_in(&self, folder: &str) -> Vec<&str> {
-        let node = self.walk(folder, &Viewer::root()).ok().and_then(|walk| walk.node());
-        node.iter().flat_map(|node| self.nodes[*node].children.keys().map(AsRef::as_ref)).collect()
+        let node = self
+            .walk(folder, &Viewer::root())
+            .ok()
+            .and_then(|walk| walk.node());
+        node.iter()
+            .flat_map(|node| self.nodes[*node].children.keys().map(AsRef::as_ref))
+            .collect()
     }
 
     fn walk<'a>(&'a self, path: &str, viewer: &'a Viewer) -> Result<Walk<'a>, Miss> {
-        let mut walk = Walk { rootfs: self, viewer, trail: Vec::new(), path: String::new(), links: 0, last_link: None };
+        let mut walk = Walk {
+            rootfs: self,
+            viewer,
+            trail: Vec::new(),
+            path: String::new(),
+            links: 0,
+            last_link: None,
+        };
         if !path.starts_with('/') {
             // The process is already in its folder, and needs no leave to pass through those above it.
-            viewer.folder.split('/').skip(1).for_each(|name| walk.descend(name));
+            viewer
+                .folder
+                .split('/')
+                .skip(1)
+                .for_each(|name| walk.descend(name));
         }
         walk.follow(path).map(|()| walk)
     }
@@ -118,19 +145,29 @@ impl Walk<'_> {
     }
 
     fn found(&self) -> Option<Found> {
-        let path = if self.path.is_empty() { "/".into() } else { self.path.clone() };
-        self.node().map(|node| Found { path, inode: self.rootfs.inode(node).clone() })
+        let path = if self.path.is_empty() {
+            "/".into()
+        } else {
+            self.path.clone()
+        };
+        self.node().map(|node| Found {
+            path,
+            inode: self.rootfs.inode(node).clone(),
+        })
     }
 
     fn descend(&mut self, name: &str) {
-        let child = self.node().and_then(|node| self.rootfs.nodes[node].children.get(name).copied());
+        let child = self
+            .node()
+            .and_then(|node| self.rootfs.nodes[node].children.get(name).copied());
         self.trail.push((child, self.path.len()));
         self.path.push('/');
         self.path.push_str(name);
     }
 
     fn ascend(&mut self) {
-        self.path.truncate(self.trail.pop().map_or(0, |(_, length)| length));
+        self.path
+            .truncate(self.trail.pop().map_or(0, |(_, length)| length));
     }
 
     fn follow(&mut self, path: &str) -> Result<(), Miss> {
@@ -140,9 +177,14 @@ impl Walk<'_> {
         for name in path.split('/') {
             let here = self.node().map(|node| self.rootfs.inode(node));
             match here {
-                Some(inode) if !matches!(inode.kind, Kind::Folder) => return Err(Miss::NotAFolder(self.path.clone())),
+                Some(inode) if !matches!(inode.kind, Kind::Folder) => {
+                    return Err(Miss::NotAFolder(self.path.clone()));
+                }
                 Some(inode) if !name.is_empty() && !self.viewer.may(Permission::Execute, inode) => {
-                    return Err(Miss::Denied(Box::new(Found { path: self.path.clone(), inode: inode.clone() })));
+                    return Err(Miss::Denied(Box::new(Found {
+                        path: self.path.clone(),
+                        inode: inode.clone(),
+                    })));
                 }
                 _ => {}
             }
@@ -157,7 +199,12 @@ impl Walk<'_> {
 
     fn enter(&mut self, name: &str) -> Result<(), Miss> {
         self.descend(name);
-        if self.viewer.mounts.iter().any(|mount| is_within(&self.path, mount)) {
+        if self
+            .viewer
+            .mounts
+            .iter()
+            .any(|mount| is_within(&self.path, mount))
+        {
             return Err(Miss::Supplied);
         }
         match self.node().map(|node| &self.rootfs.inode(node).kind) {
@@ -171,10 +218,19 @@ impl Walk<'_> {
                 self.follow(target)
             }
             Some(_) => Ok(()),
-            None if self.viewer.mounts.iter().chain([&self.viewer.folder]).any(|made| is_within(made, &self.path)) => {
+            None if self
+                .viewer
+                .mounts
+                .iter()
+                .chain([&self.viewer.folder])
+                .any(|made| is_within(made, &self.path)) =>
+            {
                 Ok(())
             }
-            None => Err(Miss::Absent { path: self.path.clone(), link: self.last_link.take() }),
+            None => Err(Miss::Absent {
+                path: self.path.clone(),
+                link: self.last_link.take(),
+            }),
         }
     }
 }

@@ -15,8 +15,11 @@ const DEFAULT: &str = "CHOWN DAC_OVERRIDE FOWNER FSETID KILL SETGID SETUID SETPC
 pub struct Capabilities(u64);
 
 fn bits<'a>(names: impl Iterator<Item = &'a str>) -> u64 {
-    let bit =
-        |name: &str| NAMES.split(' ').position(|known| known.eq_ignore_ascii_case(name.trim_start_matches("CAP_")));
+    let bit = |name: &str| {
+        NAMES
+            .split(' ')
+            .position(|known| known.eq_ignore_ascii_case(name.trim_start_matches("CAP_")))
+    };
     names.filter_map(bit).fold(0, |set, bit| set | 1 << bit)
 }
 

@@ -9,13 +9,24 @@ use crate::oci::Platform;
 pub fn problems(path: &str, elf: &Elf, platform: &Platform, is_program: bool) -> Vec<Problem> {
     let stamped = |setting: &'static str| {
         let value = elf.go.as_ref()?.setting(setting)?;
-        Some((Platform::new("", "", value.split(',').next()?).level()?, format!("{setting}={value}")))
+        Some((
+            Platform::new("", "", value.split(',').next()?).level()?,
+            format!("{setting}={value}"),
+        ))
     };
     let recorded = |source: &str| elf.cpu_level.map(|level| (level * 10, source.to_owned()));
     // The level that the label implies, and the range in which exceeding it stops many real nodes.
     let (needs, baseline, fatal) = match platform.architecture.as_str() {
-        "amd64" => ([stamped("GOAMD64"), recorded("its x86 ISA note")], 10, 30..=u32::MAX),
-        "arm" if is_program => ([stamped("GOARM"), recorded("its ARM attributes")], 70, 0..=70),
+        "amd64" => (
+            [stamped("GOAMD64"), recorded("its x86 ISA note")],
+            10,
+            30..=u32::MAX,
+        ),
+        "arm" if is_program => (
+            [stamped("GOARM"), recorded("its ARM attributes")],
+            70,
+            0..=70,
+        ),
         "arm64" => ([stamped("GOARM64"), None], 80, 90..=u32::MAX),
         _ => return Vec::new(),
     };

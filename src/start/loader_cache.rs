@@ -15,12 +15,24 @@ pub fn paths(cache: &[u8], name: &str, machine: Machine) -> Vec<String> {
         None => return Vec::new(),
     };
     let count = machine.number_at(cache, count_at, 4).unwrap_or(0) as usize;
-    let strings = if cache.starts_with(OLD) { header + count * entry_size } else { 0 };
+    let strings = if cache.starts_with(OLD) {
+        header + count * entry_size
+    } else {
+        0
+    };
     let string = |entry: &[u8], field: usize| {
         let rest = cache.get(strings + machine.number_at(entry, field, 4)? as usize..)?;
         Some(&rest[..memchr::memchr(0, &rest[..rest.len().min(4096)])?])
     };
-    let entries = cache.get(header..).unwrap_or_default().chunks_exact(entry_size).take(count);
+    let entries = cache
+        .get(header..)
+        .unwrap_or_default()
+        .chunks_exact(entry_size)
+        .take(count);
     let named = entries.filter(|entry| string(entry, 4) == Some(name.as_bytes()));
-    named.filter_map(|entry| string(entry, 8)).take(64).map(from_name_bytes).collect()
+    named
+        .filter_map(|entry| string(entry, 8))
+        .take(64)
+        .map(from_name_bytes)
+        .collect()
 }

@@ -39,13 +39,27 @@ pub struct Launch {
 
 impl Launch {
     pub fn of_image(process: &Process) -> Self {
-        let variables = process.env.iter().filter_map(|variable| variable.split_once('='));
+        let variables = process
+            .env
+            .iter()
+            .filter_map(|variable| variable.split_once('='));
         let variables = [("PATH", DEFAULT_PATH)].into_iter().chain(variables);
         Self {
-            argv: process.entrypoint.iter().chain(&process.cmd).cloned().map(Some).collect(),
-            env: variables.map(|(name, value)| (name.to_owned(), Some(value.to_owned()))).collect(),
+            argv: process
+                .entrypoint
+                .iter()
+                .chain(&process.cmd)
+                .cloned()
+                .map(Some)
+                .collect(),
+            env: variables
+                .map(|(name, value)| (name.to_owned(), Some(value.to_owned())))
+                .collect(),
             folder: process.working_dir.clone(),
-            identity: Identity { user: process.user.clone(), ..Identity::default() },
+            identity: Identity {
+                user: process.user.clone(),
+                ..Identity::default()
+            },
             mounts: Vec::new(),
             capabilities: None,
         }
@@ -116,23 +130,47 @@ pub struct Problem {
 impl Problem {
     fn new(trouble: Trouble, path: &str, message: String, remedy: impl Into<String>) -> Self {
         let (certainty, path) = (Certainty::Certain, path.to_owned());
-        Self { trouble, certainty, path, layer: None, message, contrast: None, remedy: remedy.into() }
+        Self {
+            trouble,
+            certainty,
+            path,
+            layer: None,
+            message,
+            contrast: None,
+            remedy: remedy.into(),
+        }
     }
 
     fn contrast(self, expected: impl ToString, found: impl ToString) -> Self {
-        Self { contrast: Some((expected.to_string(), found.to_string())), ..self }
+        Self {
+            contrast: Some((expected.to_string(), found.to_string())),
+            ..self
+        }
     }
 
     fn in_layer(self, layer: usize) -> Self {
-        Self { layer: Some(layer), ..self }
+        Self {
+            layer: Some(layer),
+            ..self
+        }
     }
 
     fn certain_if(self, is_certain: bool) -> Self {
-        Self { certainty: if is_certain { Certainty::Certain } else { Certainty::Suspected }, ..self }
+        Self {
+            certainty: if is_certain {
+                Certainty::Certain
+            } else {
+                Certainty::Suspected
+            },
+            ..self
+        }
     }
 
     fn unread(self) -> Self {
-        Self { certainty: Certainty::Unread, ..self }
+        Self {
+            certainty: Certainty::Unread,
+            ..self
+        }
     }
 }
 

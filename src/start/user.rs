@@ -22,14 +22,20 @@ struct Database {
 
 impl Database {
     fn read(rootfs: &Rootfs, path: &'static str) -> Self {
-        let content = rootfs.find(path, &Viewer::root()).ok().and_then(|found| found.inode.content().cloned());
+        let content = rootfs
+            .find(path, &Viewer::root())
+            .ok()
+            .and_then(|found| found.inode.content().cloned());
         let rows = match content.as_deref() {
             Some(Content::Kept(bytes)) => Some(String::from_utf8_lossy(bytes).into_owned()),
             Some(Content::Text) => None,
             _ => Some(String::new()),
         };
         let fields = |line: &str| line.trim().split(':').map(str::to_owned).collect();
-        Self { path, rows: rows.map(|text| text.lines().map(fields).collect()) }
+        Self {
+            path,
+            rows: rows.map(|text| text.lines().map(fields).collect()),
+        }
     }
 
     fn rows(&self) -> impl Iterator<Item = &Vec<String>> {
@@ -39,16 +45,30 @@ impl Database {
     /// A number need not be listed. A name must be.
     fn find(&self, wanted: &str, noun: &str) -> Result<(u32, Option<&Vec<String>>), Box<Problem>> {
         let number = wanted.parse().ok();
-        let row = self.rows().find(|row| if number.is_some() { id(row, 2) == number } else { row[0] == wanted });
-        number.or_else(|| id(row?, 2)).map(|found| (found, row)).ok_or_else(|| {
-            let (name, path) = (clip(wanted, 100), self.path);
-            let remedy = format!("Give the {noun} as a number, or add it to {path}.");
-            let problem = |message: String| Problem::new(Trouble::User, path, message, remedy);
-            Box::new(match self.rows {
-                Some(_) => problem(format!("the {noun} {name} is not in {path}, so the runtime refuses to start it")),
-                None => problem(format!("the {noun} {name} could not be looked up, as {path} was not kept")).unread(),
+        let row = self.rows().find(|row| {
+            if number.is_some() {
+                id(row, 2) == number
+            } else {
+                row[0] == wanted
+            }
+        });
+        number
+            .or_else(|| id(row?, 2))
+            .map(|found| (found, row))
+            .ok_or_else(|| {
+                let (name, path) = (clip(wanted, 100), self.path);
+                let remedy = format!("Give the {noun} as a number, or add it to {path}.");
+                let problem = |message: String| Problem::new(Trouble::User, path, message, remedy);
+                Box::new(match self.rows {
+                    Some(_) => problem(format!(
+                        "the {noun} {name} is not in {path}, so the runtime refuses to start it"
+                    )),
+                    None => problem(format!(
+                        "the {noun} {name} could not be looked up, as {path} was not kept"
+                    ))
+                    .unread(),
+                })
             })
-        })
     }
 }
 
@@ -64,7 +84,10 @@ impl Identity {
             (None, Some((user, group))) => (user.to_owned(), group),
             (None, None) => (self.user.clone(), ""),
         };
-        let (users, groups) = (Database::read(rootfs, "/etc/passwd"), Database::read(rootfs, "/etc/group"));
+        let (users, groups) = (
+            Database::read(rootfs, "/etc/passwd"),
+            Database::read(rootfs, "/etc/group"),
+        );
         let (uid, row) = users.find(if user.is_empty() { "0" } else { &user }, "user")?;
         let primary = match (self.gid, group) {
             (Some(gid), _) => gid,
@@ -74,9 +97,17 @@ impl Identity {
         // Docker adds a user's other groups only if the image names no group.
         let name = row.map(|row| row[0].as_str()).filter(|_| group.is_empty());
         let is_member = |row: &&Vec<String>| {
-            row.get(3).is_some_and(|members| members.split(',').any(|member| Some(member) == name))
+            row.get(3)
+                .is_some_and(|members| members.split(',').any(|member| Some(member) == name))
         };
         let others = groups.rows().filter(is_member).filter_map(|row| id(row, 2));
-        Ok((uid, [primary].into_iter().chain(others).chain(self.more_groups.iter().copied()).collect()))
+        Ok((
+            uid,
+            [primary]
+                .into_iter()
+                .chain(others)
+                .chain(self.more_groups.iter().copied())
+                .collect(),
+        ))
     }
 }

@@ -18,7 +18,9 @@ pub struct Mismatch(pub String);
 
 impl Mismatch {
     pub(super) fn digest(found: &Digest) -> Self {
-        Self(format!("its bytes do not match its digest: they hash to {found}"))
+        Self(format!(
+            "its bytes do not match its digest: they hash to {found}"
+        ))
     }
 }
 
@@ -47,7 +49,8 @@ impl BlobStream {
         Ok(chunk.map(|mut chunk| {
             // One byte too many proves the mismatch, however long the rest is.
             chunk.truncate(
-                usize::try_from((self.expected.size - self.received).saturating_add(1)).unwrap_or(usize::MAX),
+                usize::try_from((self.expected.size - self.received).saturating_add(1))
+                    .unwrap_or(usize::MAX),
             );
             self.hasher.update(&chunk);
             self.received += chunk.len() as u64;
@@ -58,8 +61,12 @@ impl BlobStream {
     pub fn finish(self) -> Result<(), Mismatch> {
         let (found, size) = (self.hasher.finish(), self.expected.size);
         match self.received {
-            received if received > size => Err(Mismatch(format!("it is longer than the {size} bytes it is listed as"))),
-            received if received < size => Err(Mismatch(format!("it is {received} bytes, but is listed as {size}"))),
+            received if received > size => Err(Mismatch(format!(
+                "it is longer than the {size} bytes it is listed as"
+            ))),
+            received if received < size => Err(Mismatch(format!(
+                "it is {received} bytes, but is listed as {size}"
+            ))),
             _ if found != self.expected.digest => Err(Mismatch::digest(&found)),
             _ => Ok(()),
         }
@@ -69,10 +76,17 @@ impl BlobStream {
 impl Store {
     pub(super) fn stream(&self, blob: &Descriptor) -> Fact<BlobStream> {
         let chunks = match &self.backend {
-            Backend::Registry(repository) => Chunks::Remote(Box::new(Download::new(repository.clone(), blob))),
+            Backend::Registry(repository) => {
+                Chunks::Remote(Box::new(Download::new(repository.clone(), blob)))
+            }
             Backend::Local(local) => Chunks::Local(local.blob(&blob.digest)?),
         };
-        Ok(BlobStream { chunks, expected: blob.clone(), hasher: blob.digest.hasher(), received: 0 })
+        Ok(BlobStream {
+            chunks,
+            expected: blob.clone(),
+            hasher: blob.digest.hasher(),
+            received: 0,
+        })
     }
 
     /// Hands a blob to `read` on a thread of its own, and returns what that gives only if the whole blob verifies.
@@ -88,7 +102,15 @@ impl Store {
             let (sender, chunks) = mpsc::channel(2);
             let (read, stop) = (read.clone(), self.context.stop.clone());
             let reader = async {
-                match blocking(move || read(&mut Received { chunks, current: Bytes::new(), stop })).await {
+                match blocking(move || {
+                    read(&mut Received {
+                        chunks,
+                        current: Bytes::new(),
+                        stop,
+                    })
+                })
+                .await
+                {
                     Err(fault) if fault.blame == Blame::Unknown => Err(fault),
                     // What looks broken may be a damaged download, which only the rest of the bytes can tell.
                     outcome => Ok(outcome),
@@ -102,7 +124,8 @@ impl Store {
                 }
                 Ok::<_, Fault>(stream.finish())
             };
-            let (verified, outcome) = tokio::try_join!(biased; Task(tokio::spawn(pump)).join(), reader)?;
+            let (verified, outcome) =
+                tokio::try_join!(biased; Task(tokio::spawn(pump)).join(), reader)?;
             match verified {
                 Ok(()) => outcome.map(Ok),
                 Err(mismatch) => Ok(Err(mismatch)),
@@ -117,7 +140,9 @@ struct Task<T>(tokio::task::JoinHandle<Fact<T>>);
 
 impl<T> Task<T> {
     async fn join(mut self) -> Fact<T> {
-        (&mut self.0).await.map_err(|error| Fault::unknown(format!("internal error: {error}")))?
+        (&mut self.0)
+            .await
+            .map_err(|error| Fault::unknown(format!("internal error: {error}")))?
     }
 }
 
@@ -137,7 +162,9 @@ impl BufRead for Received {
     fn fill_buf(&mut self) -> io::Result<&[u8]> {
         while self.current.is_empty() {
             self.stop.check().map_err(io::Error::other)?;
-            let Some(chunk) = self.chunks.blocking_recv() else { break };
+            let Some(chunk) = self.chunks.blocking_recv() else {
+                break;
+            };
             self.current = chunk;
         }
         Ok(&self.current)

@@ -31,12 +31,18 @@ pub struct Store {
 
 impl Store {
     pub fn registry(name: &Name, access: Access, context: &Context) -> Self {
-        Self { backend: Backend::Registry(context.network.repository(name, access)), context: context.clone() }
+        Self {
+            backend: Backend::Registry(context.network.repository(name, access)),
+            context: context.clone(),
+        }
     }
 
     /// A store of these blobs alone.
     pub fn holding(blobs: &[Bytes], context: &Context) -> Fact<Self> {
-        Ok(Self { backend: Backend::Local(Arc::new(Local::holding(blobs)?)), context: context.clone() })
+        Ok(Self {
+            backend: Backend::Local(Arc::new(Local::holding(blobs)?)),
+            context: context.clone(),
+        })
     }
 
     /// Opens a source and reads the document that it names. A tag is resolved here, and only here.
@@ -50,7 +56,10 @@ impl Store {
             return Ok((store, root?));
         }
         let (local, root) = Local::open(source, context).await?;
-        let store = Self { backend: Backend::Local(Arc::new(local)), context: context.clone() };
+        let store = Self {
+            backend: Backend::Local(Arc::new(local)),
+            context: context.clone(),
+        };
         let root = store.child(&root).await?;
         Ok((store, root))
     }
@@ -63,7 +72,9 @@ impl Store {
     }
 
     pub fn writable(&self) -> Fact<&Repository> {
-        self.repository().map(AsRef::as_ref).ok_or_else(|| Fault::unknown("only a registry can be written to"))
+        self.repository()
+            .map(AsRef::as_ref)
+            .ok_or_else(|| Fault::unknown("only a registry can be written to"))
     }
 
     pub async fn tagged(&self, tag: &str) -> Fact<Document> {
@@ -77,11 +88,17 @@ impl Store {
         let bytes = self
             .until_certain(|| async {
                 let bytes = match &self.backend {
-                    Backend::Registry(repository) => repository.manifest(&digest.to_string()).await?.0,
+                    Backend::Registry(repository) => {
+                        repository.manifest(&digest.to_string()).await?.0
+                    }
                     Backend::Local(local) => local.manifest(digest, &self.context.limits)?,
                 };
                 let found = digest.hasher().digest(&bytes);
-                Ok(if found == *digest { Ok(bytes) } else { Err(Mismatch::digest(&found)) })
+                Ok(if found == *digest {
+                    Ok(bytes)
+                } else {
+                    Err(Mismatch::digest(&found))
+                })
             })
             .await?;
         Document::parse(digest.clone(), bytes).map_err(Fault::broken)
@@ -92,17 +109,26 @@ impl Store {
         let document = self.document(&entry.digest).await?;
         let found = document.descriptor();
         if found.size != entry.size {
-            return Err(Fault::broken(format!("it is {} bytes, but is listed as {}", found.size, entry.size)));
+            return Err(Fault::broken(format!(
+                "it is {} bytes, but is listed as {}",
+                found.size, entry.size
+            )));
         }
         if !entry.media_type.is_empty() && entry.is_index() != document.image().is_none() {
-            return Err(Fault::broken(format!("it is {}, but is listed as {}", found.media_type, entry.media_type)));
+            return Err(Fault::broken(format!(
+                "it is {}, but is listed as {}",
+                found.media_type, entry.media_type
+            )));
         }
         Ok(document)
     }
 
     /// A blob small enough to hold.
     pub async fn bytes(&self, blob: &Descriptor, limit: Limit) -> Fact<Bytes> {
-        self.context.limits.check(limit, blob.size).map_err(|exceeded| Fault::limit("it", exceeded))?;
+        self.context
+            .limits
+            .check(limit, blob.size)
+            .map_err(|exceeded| Fault::limit("it", exceeded))?;
         self.until_certain(|| async {
             let (mut stream, mut bytes) = (self.stream(blob)?, Vec::new());
             while let Some(chunk) = stream.next().await? {
@@ -123,7 +149,9 @@ impl Store {
     /// The manifests whose subject is `digest`.
     pub async fn referrers(&self, digest: &Digest) -> Fact<Vec<Descriptor>> {
         match &self.backend {
-            Backend::Registry(repository) => self.context.stop.guard(repository.referrers(digest)).await,
+            Backend::Registry(repository) => {
+                self.context.stop.guard(repository.referrers(digest)).await
+            }
             Backend::Local(local) => {
                 let mut referrers = Vec::new();
                 for entry in local.entries() {
@@ -151,8 +179,10 @@ impl Store {
         seen.dedup();
         match &seen[..] {
             [same] => Err(Fault::broken(same)),
-            _ => Err(Fault::unknown("it arrived damaged, and not the same way each time")
-                .remedy("Check any proxy between here and the registry, and run again.")),
+            _ => Err(
+                Fault::unknown("it arrived damaged, and not the same way each time")
+                    .remedy("Check any proxy between here and the registry, and run again."),
+            ),
         }
     }
 }

@@ -42,14 +42,22 @@ const REFUSED: [&str; 10] = [
 ];
 
 fn with_signer(run: Run, signer: &Signer, template: Template) -> Fact<Run> {
-    let run = if signer.transparency_log == Some(false) { run.arg("--insecure-ignore-tlog") } else { run };
+    let run = if signer.transparency_log == Some(false) {
+        run.arg("--insecure-ignore-tlog")
+    } else {
+        run
+    };
     Ok(match (&signer.key, &signer.identity, &signer.issuer) {
         (Some(key), ..) => run.arg(format!("--key={key}")),
         (None, identity, issuer) => {
             let pattern =
-                regex_lite::escape(&template.fill(identity.as_deref().unwrap_or_default())?).replace(r"\*", ".*");
+                regex_lite::escape(&template.fill(identity.as_deref().unwrap_or_default())?)
+                    .replace(r"\*", ".*");
             run.arg(format!("--certificate-identity-regexp=^{pattern}$"))
-                .arg(format!("--certificate-oidc-issuer={}", issuer.as_deref().unwrap_or_default()))
+                .arg(format!(
+                    "--certificate-oidc-issuer={}",
+                    issuer.as_deref().unwrap_or_default()
+                ))
         }
     })
 }
@@ -69,7 +77,10 @@ async fn ask(run: Run, ignoring: &str, context: &Context) -> Fact<()> {
     match () {
         () if finished.succeeded() => Ok(()),
         () if says(&REFUSED) && !says(&COULD_NOT_TELL) => Err(Fault::broken(finished.complaint())),
-        () => Err(Fault::unknown(format!("cosign could not tell: {}", finished.complaint()))),
+        () => Err(Fault::unknown(format!(
+            "cosign could not tell: {}",
+            finished.complaint()
+        ))),
     }
 }
 
@@ -84,10 +95,20 @@ pub async fn verify(
         Some(predicate) => COSIGN.run(["verify-attestation", &format!("--type={predicate}")]),
         None => COSIGN.run(["verify"]),
     };
-    let plain = context.network.is_plain(&subject.name.registry).then_some("--allow-http-registry");
-    let authorities =
-        context.network.http.ca_files().iter().map(|file| format!("--registry-cacert={}", file.display()));
-    let run = with_signer(run, signer, template)?.args(plain).args(authorities).arg(subject.to_string());
+    let plain = context
+        .network
+        .is_plain(&subject.name.registry)
+        .then_some("--allow-http-registry");
+    let authorities = context
+        .network
+        .http
+        .ca_files()
+        .iter()
+        .map(|file| format!("--registry-cacert={}", file.display()));
+    let run = with_signer(run, signer, template)?
+        .args(plain)
+        .args(authorities)
+        .arg(subject.to_string());
     ask(run, &subject.name.repository, context).await
 }
 
@@ -98,6 +119,15 @@ pub async fn verify_file(
     template: Template<'_>,
     context: &Context,
 ) -> Fact<()> {
-    let run = with_signer(COSIGN.run(["verify-blob", "--bundle"]).arg(bundle), signer, template)?;
-    ask(run.arg("--").arg(file), &file.display().to_string(), context).await
+    let run = with_signer(
+        COSIGN.run(["verify-blob", "--bundle"]).arg(bundle),
+        signer,
+        template,
+    )?;
+    ask(
+        run.arg("--").arg(file),
+        &file.display().to_string(),
+        context,
+    )
+    .await
 }

@@ -19,7 +19,9 @@ pub struct Helm {
 
 impl Helm {
     pub fn new() -> Fact<Self> {
-        Ok(Self { home: scratch_folder()? })
+        Ok(Self {
+            home: scratch_folder()?,
+        })
     }
 
     pub fn run<S: AsRef<OsStr>>(&self, args: impl IntoIterator<Item = S>) -> Run {
@@ -27,8 +29,13 @@ impl Helm {
     }
 
     fn write(&self, suffix: &str, bytes: &[u8]) -> Fact<PathBuf> {
-        let path = self.home.path().join(format!("{}{suffix}", crate::oci::Digest::of(bytes).hex()));
-        std::fs::write(&path, bytes).map(|()| path).map_err(Fault::scratch)
+        let path = self
+            .home
+            .path()
+            .join(format!("{}{suffix}", crate::oci::Digest::of(bytes).hex()));
+        std::fs::write(&path, bytes)
+            .map(|()| path)
+            .map_err(Fault::scratch)
     }
 
     pub fn chart(&self, package: &Package) -> Fact<PathBuf> {
@@ -44,9 +51,13 @@ impl Helm {
         for set in sets {
             // Copies, because helm would read a comma in a path as a list, and a URL as a download.
             let read = |file: &PathBuf| {
-                std::fs::read(file).map_err(|error| Fault::unknown(format!("cannot read {}: {error}", file.display())))
+                std::fs::read(file).map_err(|error| {
+                    Fault::unknown(format!("cannot read {}: {error}", file.display()))
+                })
             };
-            let inline = Ok(serde_json::Value::from(set.inline.clone()).to_string().into_bytes());
+            let inline = Ok(serde_json::Value::from(set.inline.clone())
+                .to_string()
+                .into_bytes());
             for bytes in set.files.iter().map(read).chain([inline]) {
                 options.extend(["--values".into(), self.write(".yaml", &bytes?)?.into()]);
             }
@@ -57,10 +68,16 @@ impl Helm {
 
 /// Also keeps a path from being read as an option.
 fn absolute(path: &Path) -> Fact<PathBuf> {
-    std::path::absolute(path).map_err(|error| Fault::unknown(format!("{}: {error}", path.display())))
+    std::path::absolute(path)
+        .map_err(|error| Fault::unknown(format!("{}: {error}", path.display())))
 }
 
-pub async fn kustomize(package: &Package, overlay: &str, limits: &Limits, stop: &Stop) -> Fact<String> {
+pub async fn kustomize(
+    package: &Package,
+    overlay: &str,
+    limits: &Limits,
+    stop: &Stop,
+) -> Fact<String> {
     let home = scratch_folder()?;
     let top = match package {
         Package::Folder(folder) => absolute(folder)?,
@@ -81,12 +98,21 @@ pub async fn kustomize(package: &Package, overlay: &str, limits: &Limits, stop: 
     if !folder.is_dir() {
         return Err(Fault::missing("there is no such folder in the bundle"));
     }
-    let finished = KUBECTL.run(["kustomize"]).arg(folder).isolated(home.path(), &[]).finish(stop).await?;
-    let complaint = finished.complaint().replace(&format!("{}/", top.display()), "");
+    let finished = KUBECTL
+        .run(["kustomize"])
+        .arg(folder)
+        .isolated(home.path(), &[])
+        .finish(stop)
+        .await?;
+    let complaint = finished
+        .complaint()
+        .replace(&format!("{}/", top.display()), "");
     match finished.code {
         Some(0) => Ok(finished.stdout),
         // A remote base that cannot be fetched is the network's fault.
-        Some(1) if !["://", "git "].iter().any(|sign| complaint.contains(sign)) => Err(Fault::broken(complaint)),
+        Some(1) if !["://", "git "].iter().any(|sign| complaint.contains(sign)) => {
+            Err(Fault::broken(complaint))
+        }
         _ => Err(Fault::unknown(complaint)),
     }
 }

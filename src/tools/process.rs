@@ -19,8 +19,18 @@ const MOST_OUTPUT: u64 = 64 << 20;
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(120);
 
 /// What a child needs in order to find its own tools, the Docker daemon and the network. None of it opens a cloud.
-const HARMLESS_VARIABLES: [&str; 10] =
-    ["PATH", "TMPDIR", "LANG", "USER", "XDG_RUNTIME_DIR", "SSL_CERT_", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "TZ"];
+const HARMLESS_VARIABLES: [&str; 10] = [
+    "PATH",
+    "TMPDIR",
+    "LANG",
+    "USER",
+    "XDG_RUNTIME_DIR",
+    "SSL_CERT_",
+    "HTTP_PROXY",
+    "HTTPS_PROXY",
+    "NO_PROXY",
+    "TZ",
+];
 
 #[derive(Debug, Clone, Copy)]
 pub struct Program {
@@ -57,8 +67,16 @@ impl Finished {
 
     /// The end of what it said, on one line.
     pub fn complaint(&self) -> String {
-        let said = if self.stderr.trim().is_empty() { &self.stdout } else { &self.stderr };
-        let lines: Vec<&str> = said.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
+        let said = if self.stderr.trim().is_empty() {
+            &self.stdout
+        } else {
+            &self.stderr
+        };
+        let lines: Vec<&str> = said
+            .lines()
+            .map(str::trim)
+            .filter(|line| !line.is_empty())
+            .collect();
         match (&lines[lines.len().saturating_sub(6)..], self.code) {
             ([], Some(code)) => format!("exit status {code}"),
             ([], None) => "killed by a signal".into(),
@@ -71,8 +89,18 @@ impl Run {
     pub fn new(program: &OsStr, remedy: &'static str) -> Self {
         let mut command = Command::new(program);
         // In a group of its own, Ctrl-C reaches relproof alone, which then ends its children in order.
-        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0).kill_on_drop(true);
-        Self { command, name: program.to_string_lossy().into_owned(), remedy, timeout: DEFAULT_TIMEOUT }
+        command
+            .stdin(Stdio::null())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .process_group(0)
+            .kill_on_drop(true);
+        Self {
+            command,
+            name: program.to_string_lossy().into_owned(),
+            remedy,
+            timeout: DEFAULT_TIMEOUT,
+        }
     }
 
     #[must_use]
@@ -103,10 +131,14 @@ impl Run {
     pub fn isolated(mut self, home: &Path, also: &[&str]) -> Self {
         let is_kept = |name: &OsStr| {
             let name = name.to_string_lossy().to_uppercase();
-            let matches = |kept: &&str| name == *kept || kept.ends_with('_') && name.starts_with(kept);
+            let matches =
+                |kept: &&str| name == *kept || kept.ends_with('_') && name.starts_with(kept);
             HARMLESS_VARIABLES.iter().chain(also).any(matches)
         };
-        self.command.env_clear().envs(std::env::vars_os().filter(|(name, _)| is_kept(name))).env("HOME", home);
+        self.command
+            .env_clear()
+            .envs(std::env::vars_os().filter(|(name, _)| is_kept(name)))
+            .env("HOME", home);
         self
     }
 
@@ -140,7 +172,9 @@ impl Run {
         stop.check()?;
         let name = &self.name;
         let mut child = self.command.spawn().map_err(|error| match error.kind() {
-            io::ErrorKind::NotFound => Fault::unknown(format!("{name} is not on PATH")).remedy(self.remedy),
+            io::ErrorKind::NotFound => {
+                Fault::unknown(format!("{name} is not on PATH")).remedy(self.remedy)
+            }
             _ => Fault::unknown(format!("cannot run {name}: {error}")).remedy(self.remedy),
         })?;
         let group = Group(child.id().and_then(|id| Pid::from_raw(id.try_into().ok()?)));
@@ -151,24 +185,37 @@ impl Run {
             drop(group);
             status
         };
-        let waited = tokio::time::timeout(self.timeout, async { tokio::try_join!(status, stdout, stderr) });
+        let waited = tokio::time::timeout(self.timeout, async {
+            tokio::try_join!(status, stdout, stderr)
+        });
         let (status, stdout, stderr) = stop
             .guard(async {
-                let late = format!("{name} did not finish in {}", humantime::format_duration(self.timeout));
+                let late = format!(
+                    "{name} did not finish in {}",
+                    humantime::format_duration(self.timeout)
+                );
                 waited
                     .await
                     .map_err(|_| Fault::unknown(late))?
                     .map_err(|error| Fault::unknown(format!("{name}: {error}")))
             })
             .await?;
-        Ok(Finished { code: status.code(), stdout, stderr })
+        Ok(Finished {
+            code: status.code(),
+            stdout,
+            stderr,
+        })
     }
 
     /// The child's standard output, if it succeeds.
     pub async fn output(self, stop: &Stop) -> Fact<String> {
         let name = self.name.clone();
         let finished = self.finish(stop).await?;
-        if finished.succeeded() { Ok(finished.stdout) } else { Err(Fault::unknown(finished.complaint()).about(name)) }
+        if finished.succeeded() {
+            Ok(finished.stdout)
+        } else {
+            Err(Fault::unknown(finished.complaint()).about(name))
+        }
     }
 }
 
@@ -191,36 +238,59 @@ async fn capture(pipe: Option<impl AsyncRead + Unpin>) -> io::Result<String> {
     {
         return Err(io::Error::other("it printed more than 64 MiB"));
     }
-    Ok(String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
+    Ok(String::from_utf8(bytes)
+        .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    const SH: Program = Program { name: "sh", remedy: "" };
+    const SH: Program = Program {
+        name: "sh",
+        remedy: "",
+    };
 
     #[tokio::test]
     async fn a_missing_program_names_its_remedy() {
-        let absent = Program { name: "relproof-no-such-program", remedy: "Install it." };
+        let absent = Program {
+            name: "relproof-no-such-program",
+            remedy: "Install it.",
+        };
         let fault = absent.run(["x"]).output(&Stop::never()).await.unwrap_err();
-        assert_eq!(fault.to_string(), "relproof-no-such-program is not on PATH\nInstall it.");
+        assert_eq!(
+            fault.to_string(),
+            "relproof-no-such-program is not on PATH\nInstall it."
+        );
     }
 
     #[tokio::test]
     async fn a_child_that_hangs_is_given_up_on() {
-        let run = SH.run(["-c", "sleep 600"]).timeout(Duration::from_millis(50));
-        assert_eq!(run.output(&Stop::never()).await.unwrap_err().message, "sh did not finish in 50ms");
+        let run = SH
+            .run(["-c", "sleep 600"])
+            .timeout(Duration::from_millis(50));
+        assert_eq!(
+            run.output(&Stop::never()).await.unwrap_err().message,
+            "sh did not finish in 50ms"
+        );
     }
 
     #[tokio::test]
     async fn what_a_child_leaves_running_does_not_hold_the_wait() {
-        assert_eq!(SH.run(["-c", "sleep 600 & echo done"]).output(&Stop::never()).await.unwrap(), "done\n");
+        assert_eq!(
+            SH.run(["-c", "sleep 600 & echo done"])
+                .output(&Stop::never())
+                .await
+                .unwrap(),
+            "done\n"
+        );
     }
 
     #[tokio::test]
     async fn an_isolated_child_sees_none_of_the_users_variables() {
-        let run = SH.run(["-c", "echo $HOME $CARGO_PKG_NAME"]).isolated(Path::new("/elsewhere"), &[]);
+        let run = SH
+            .run(["-c", "echo $HOME $CARGO_PKG_NAME"])
+            .isolated(Path::new("/elsewhere"), &[]);
         assert_eq!(run.output(&Stop::never()).await.unwrap(), "/elsewhere\n");
     }
 }

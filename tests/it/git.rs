@@ -21,7 +21,9 @@ fn check(sandbox: &Sandbox, tag: &str, built_from: &str, version: &str, options:
     let mut repository = Repository::default();
     repository.publish(
         tag,
-        &[sound("amd64").label(REVISION_LABEL, &commit(sandbox, built_from)).label(VERSION_LABEL, version)],
+        &[sound("amd64")
+            .label(REVISION_LABEL, &commit(sandbox, built_from))
+            .label(VERSION_LABEL, version)],
     );
     repository.write(&sandbox.path("image"));
     sandbox.run(&format!("verify oci:image:{tag} {options}"))
@@ -29,7 +31,10 @@ fn check(sandbox: &Sandbox, tag: &str, built_from: &str, version: &str, options:
 
 /// What `actions/checkout` leaves for a tag: one commit, and the tag made lightweight.
 fn check_out(sandbox: &Sandbox, tag: &str) {
-    let (url, commit) = (sandbox.path("origin").display().to_string(), commit(sandbox, tag));
+    let (url, commit) = (
+        sandbox.path("origin").display().to_string(),
+        commit(sandbox, tag),
+    );
     sandbox.tool(&format!("sh -ec 'git init -q clone; cd clone; git remote add origin file://{url}; git fetch -q --no-tags --depth=1 origin +{commit}:refs/tags/{tag}'"));
 }
 
@@ -39,24 +44,31 @@ fn a_path_a_url_and_a_shallow_clone_all_give_the_same_answers() {
     check_out(&sandbox, "v1.4.0");
     sandbox.policy("example.com/app", "git: {annotated: true, branch: main}");
     let before = sandbox.tool("git -C clone count-objects -v");
-    for place in ["origin", &format!("file://{}", sandbox.path("origin").display()), "clone"] {
+    for place in [
+        "origin",
+        &format!("file://{}", sandbox.path("origin").display()),
+        "clone",
+    ] {
         let options = |more: &str| format!("--policy relproof.yaml --git-repo {place} {more}");
         let release = |more: &str| check(&sandbox, VERSION, "v1.4.0", VERSION, &options(more));
         release(&format!("--candidate {}", commit(&sandbox, "tested")))
             .clean()
             .has("passed", "git.candidate", &[])
             .has("passed", "labels.revision", &[]);
-        release(&format!("--candidate {}", &commit(&sandbox, "main")[..8])).fails("git.candidate", &["another tree"]);
+        release(&format!("--candidate {}", &commit(&sandbox, "main")[..8]))
+            .fails("git.candidate", &["another tree"]);
         release("--candidate 1234567").doubts("git.candidate", &[]);
         release(&format!("--revision {}", commit(&sandbox, "main"))).fails("git.tag", &["v1.4.0"]);
-        release("--git-branch absent").doubts("git.branch", &["absent"]).has("passed", "git.branch", &["main"]);
-        check(&sandbox, VERSION, "main", VERSION, &options("")).fails("labels.revision", &["the git tag v1.4.0"]);
-        check(&sandbox, "1.4.1", "1.4.1", "1.4.1", &options("")).fails("git.annotated", &["lightweight"]).has(
-            "passed",
-            "git.tag",
-            &[],
-        );
-        check(&sandbox, "1.5.0", "v1.5.0", "1.5.0", &options("")).fails("git.branch", &["never merged into main"]);
+        release("--git-branch absent")
+            .doubts("git.branch", &["absent"])
+            .has("passed", "git.branch", &["main"]);
+        check(&sandbox, VERSION, "main", VERSION, &options(""))
+            .fails("labels.revision", &["the git tag v1.4.0"]);
+        check(&sandbox, "1.4.1", "1.4.1", "1.4.1", &options(""))
+            .fails("git.annotated", &["lightweight"])
+            .has("passed", "git.tag", &[]);
+        check(&sandbox, "1.5.0", "v1.5.0", "1.5.0", &options(""))
+            .fails("git.branch", &["never merged into main"]);
         check(&sandbox, "1.6.0", "main", "1.6.0", &options("")).fails("git.tag", &["v1.6.0"]);
     }
     assert_eq!(sandbox.tool("git -C clone count-objects -v"), before);
@@ -68,10 +80,24 @@ fn what_a_shallow_clone_cannot_get_from_its_remote_is_unknown() {
     let sandbox = history();
     check_out(&sandbox, "v1.4.0");
     let unreachable = serve(|_| reply(503, ""));
-    sandbox.tool(&format!("git -C clone remote set-url origin http://user:hidden-token@{}/app.git", unreachable.host));
-    sandbox.policy("example.com/app", "git: {repository: clone, annotated: true, branch: main}");
-    let ran = check(&sandbox, VERSION, "v1.4.0", VERSION, "--policy relproof.yaml");
-    ran.doubts("git.annotated", &[]).doubts("git.branch", &[]).has("passed", "git.tag", &[]);
+    sandbox.tool(&format!(
+        "git -C clone remote set-url origin http://user:hidden-token@{}/app.git",
+        unreachable.host
+    ));
+    sandbox.policy(
+        "example.com/app",
+        "git: {repository: clone, annotated: true, branch: main}",
+    );
+    let ran = check(
+        &sandbox,
+        VERSION,
+        "v1.4.0",
+        VERSION,
+        "--policy relproof.yaml",
+    );
+    ran.doubts("git.annotated", &[])
+        .doubts("git.branch", &[])
+        .has("passed", "git.tag", &[]);
     assert!(!ran.stdout.contains("hidden-token"));
 }
 
@@ -79,26 +105,41 @@ fn what_a_shallow_clone_cannot_get_from_its_remote_is_unknown() {
 fn a_floating_tag_takes_its_version_from_the_label_and_edge_has_none() {
     let sandbox = history();
     let options = "--git-repo origin --git-branch main";
-    check(&sandbox, "1.4", "v1.4.0", VERSION, options).clean().has("passed", "git.tag", &["v1.4.0"]);
+    check(&sandbox, "1.4", "v1.4.0", VERSION, options)
+        .clean()
+        .has("passed", "git.tag", &["v1.4.0"]);
     check(&sandbox, "latest", "main", VERSION, options).fails("labels.revision", &[]);
     check(&sandbox, "1.3", "v1.4.0", VERSION, options).warns("labels.tag", &["1.3"]);
-    check(&sandbox, "edge", "main", "edge", options).clean().has("skipped", "git.tag", &[]).has(
-        "passed",
-        "git.branch",
-        &[],
-    );
+    check(&sandbox, "edge", "main", "edge", options)
+        .clean()
+        .has("skipped", "git.tag", &[])
+        .has("passed", "git.branch", &[]);
     check(&sandbox, "edge", "stray", "edge", options).fails("git.branch", &[]);
-    check(&sandbox, "1.4.0-alpine", "v1.4.0", VERSION, options).clean().has("passed", "git.tag", &["v1.4.0 "]);
+    check(&sandbox, "1.4.0-alpine", "v1.4.0", VERSION, options)
+        .clean()
+        .has("passed", "git.tag", &["v1.4.0 "]);
     sandbox.policy("example.com/app", "git: {repository: origin}");
-    check(&sandbox, "latest", "stray", "edge", "--policy relproof.yaml").doubts("git.tag", &["no version"]);
+    check(
+        &sandbox,
+        "latest",
+        "stray",
+        "edge",
+        "--policy relproof.yaml",
+    )
+    .doubts("git.tag", &["no version"]);
 }
 
 #[test]
 fn the_dockerfile_at_the_merge_commit_names_the_cause() {
     let sandbox = history();
-    let broken = release(&[holding("arm64", elf("amd64")).label(REVISION_LABEL, &commit(&sandbox, "v1.4.0"))]);
+    let broken = release(&[
+        holding("arm64", elf("amd64")).label(REVISION_LABEL, &commit(&sandbox, "v1.4.0"))
+    ]);
     sandbox
-        .verify(&broken, &format!("--git-repo file://{}", sandbox.path("origin").display()))
+        .verify(
+            &broken,
+            &format!("--git-repo file://{}", sandbox.path("origin").display()),
+        )
         .fails("binary.architecture", &["Dockerfile (at ", "line 1"]);
 }
 
@@ -107,5 +148,6 @@ fn an_option_that_nothing_would_act_on_is_refused() {
     verify(&[sound("amd64")], "--git-branch main").refuses(&["--git-branch needs --git-repo"]);
     verify(&[sound("amd64")], "--revision abc").refuses(&["seven or more"]);
     verify(&[sound("amd64")], "--git-repo ''").refuses(&["empty"]);
-    verify(&[sound("amd64")], "--git-repo nowhere").doubts("git.tag", &["neither a folder nor a URL"]);
+    verify(&[sound("amd64")], "--git-repo nowhere")
+        .doubts("git.tag", &["neither a folder nor a URL"]);
 }

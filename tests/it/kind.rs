@@ -9,13 +9,20 @@ const NAME: &str = "example.com/stand-in";
 
 /// The stand-in as `cargo test` built it, with the libraries that it needs.
 fn stand_in_files() -> Vec<Entry> {
-    let path = std::path::Path::new(RELPROOF).with_file_name("examples").join("stand-in");
+    let path = std::path::Path::new(RELPROOF)
+        .with_file_name("examples")
+        .join("stand-in");
     let program = std::fs::read(&path).expect("this test needs `cargo build --example stand-in`");
-    [libraries_of(path.to_str().unwrap()), vec![file("manager", program)]].concat()
+    [
+        libraries_of(path.to_str().unwrap()),
+        vec![file("manager", program)],
+    ]
+    .concat()
 }
 
 fn stand_in() -> Image {
-    static LAYER: std::sync::LazyLock<Layer> = std::sync::LazyLock::new(|| layer(&stand_in_files()));
+    static LAYER: std::sync::LazyLock<Layer> =
+        std::sync::LazyLock::new(|| layer(&stand_in_files()));
     image(NATIVE, std::slice::from_ref(&LAYER))
 }
 
@@ -31,26 +38,48 @@ impl Shared {
     fn start(scenario: &str, images: &[Image]) -> (Self, Ran) {
         let sandbox = sandbox();
         release(images).write(&sandbox.path("image"));
-        let command =
-            format!("prove oci:image:{VERSION} --as {NAME}:{VERSION} --chart {}", project("tests/stand-in/chart"));
-        let ran = sandbox.run(&format!("{command} --keep --scenario {}", project(scenario)));
+        let command = format!(
+            "prove oci:image:{VERSION} --as {NAME}:{VERSION} --chart {}",
+            project("tests/stand-in/chart")
+        );
+        let ran = sandbox.run(&format!(
+            "{command} --keep --scenario {}",
+            project(scenario)
+        ));
         let field = |name: &str| {
-            ran.report["proofs"][0]["cluster"][name].as_str().unwrap_or_else(|| panic!("{}", ran.summary())).to_owned()
+            ran.report["proofs"][0]["cluster"][name]
+                .as_str()
+                .unwrap_or_else(|| panic!("{}", ran.summary()))
+                .to_owned()
         };
-        (Self { cluster: field("name"), kubeconfig: field("kubeconfig"), sandbox, command }, ran)
+        (
+            Self {
+                cluster: field("name"),
+                kubeconfig: field("kubeconfig"),
+                sandbox,
+                command,
+            },
+            ran,
+        )
     }
 
     fn tool(&self, line: &str) -> String {
-        self.sandbox.tool(&format!("{line} --kubeconfig {}", self.kubeconfig))
+        self.sandbox
+            .tool(&format!("{line} --kubeconfig {}", self.kubeconfig))
     }
 
     fn prove(&self, options: &str) -> Ran {
-        self.sandbox.run(&format!("{} --kubeconfig {} {options}", self.command, self.kubeconfig))
+        self.sandbox.run(&format!(
+            "{} --kubeconfig {} {options}",
+            self.command, self.kubeconfig
+        ))
     }
 
     fn install(&self, scenario: &str, values: &str) -> Ran {
         self.sandbox.write("values.yaml", values);
-        self.prove(&format!("--install --scenario {scenario} --values values.yaml"))
+        self.prove(&format!(
+            "--install --scenario {scenario} --values values.yaml"
+        ))
     }
 
     /// Each defect, and the check and the words of the one failure that it must cause.
@@ -61,12 +90,20 @@ impl Shared {
                 self.kubeconfig
             ));
             // What the last controller made is not relproof's to remove, and garbage collection may lag.
-            self.tool("kubectl delete gateways,dnsrecordsets,endpointrecordsets --all --all-namespaces");
+            self.tool(
+                "kubectl delete gateways,dnsrecordsets,endpointrecordsets --all --all-namespaces",
+            );
             let ran = self.install(&project(scenario), &format!("defect: {defect}"));
-            eprintln!("{defect}: {:#}", ran.report["proofs"][0]["diagnostics"]["timeline"]);
+            eprintln!(
+                "{defect}: {:#}",
+                ran.report["proofs"][0]["diagnostics"]["timeline"]
+            );
             ran.fails(check, words).has("passed", "proof.cleanup", &[]);
             assert_eq!(
-                ran.notable().iter().filter(|result| result["check"].as_str().unwrap().starts_with("proof.")).count(),
+                ran.notable()
+                    .iter()
+                    .filter(|result| result["check"].as_str().unwrap().starts_with("proof."))
+                    .count(),
                 1,
                 "{}",
                 ran.summary()
@@ -80,7 +117,9 @@ impl Drop for Shared {
         let cleaned = self.sandbox.attempt("relproof clean");
         if !std::thread::panicking() {
             assert!(
-                cleaned.stdout.contains(&format!("removed {}", self.cluster)),
+                cleaned
+                    .stdout
+                    .contains(&format!("removed {}", self.cluster)),
                 "{}{}",
                 cleaned.stdout,
                 cleaned.stderr
@@ -91,7 +130,10 @@ impl Drop for Shared {
 }
 
 fn assert_gone(sandbox: &Sandbox, cluster: &str) {
-    assert_eq!(sandbox.tool(&format!("docker ps --all --quiet --filter name={cluster}")), "");
+    assert_eq!(
+        sandbox.tool(&format!("docker ps --all --quiet --filter name={cluster}")),
+        ""
+    );
     assert_eq!(sandbox.leftovers(), Vec::<std::path::PathBuf>::new());
     assert!(!sandbox.path(".kube/config").exists());
 }
@@ -102,20 +144,27 @@ fn the_dns_api_scenario_passes_the_sound_controller_and_catches_each_defect() {
     const SCENARIO: &str = "policies/scenarios/dns-api.yaml";
     let (shared, sound) = Shared::start(SCENARIO, &[stand_in(), holding(FOREIGN, elf(NATIVE))]);
     // As in the incident: rejected for the other platform, with this one's proof reported all the same.
-    sound.fails("binary.architecture", &[FOREIGN]).has("passed", "proof.scenario", &[NATIVE]).has(
-        "passed",
-        "proof.image",
-        &["manager"],
-    );
+    sound
+        .fails("binary.architecture", &[FOREIGN])
+        .has("passed", "proof.scenario", &[NATIVE])
+        .has("passed", "proof.image", &["manager"]);
     let proof = &sound.report["proofs"][0];
     assert_eq!(
         (&proof["verdict"], &proof["onlyInspected"]),
         (&json!("accepted"), &json!([format!("linux/{FOREIGN}")]))
     );
 
-    shared.prove("--namespace dns-api-system --settle 1s").has("passed", "proof.image", &["manager"]);
-    shared.prove("--settle 1s").has("failed", "proof.image", &["no container runs"]);
-    shared.install(&project(SCENARIO), "").has("unknown", "proof.install", &["already has"]);
+    shared.prove("--namespace dns-api-system --settle 1s").has(
+        "passed",
+        "proof.image",
+        &["manager"],
+    );
+    shared
+        .prove("--settle 1s")
+        .has("failed", "proof.image", &["no container runs"]);
+    shared
+        .install(&project(SCENARIO), "")
+        .has("unknown", "proof.install", &["already has"]);
     shared.tool("kubectl get deployment dns-api --namespace dns-api-system");
     shared.tool("kubectl delete gateways,httproutes --all");
     shared.tool("helm uninstall dns-api --namespace dns-api-system --wait");
@@ -126,27 +175,62 @@ fn the_dns_api_scenario_passes_the_sound_controller_and_catches_each_defect() {
             (
                 "watches-only-parents",
                 "proof.scenario",
-                &["the deletion alone brings the intent back", "no such object"],
+                &[
+                    "the deletion alone brings the intent back",
+                    "no such object",
+                ],
             ),
-            ("touches-parents", "proof.scenario", &["the parents stay untouched", "example.com/nudged"]),
-            ("needless-rewrites", "proof.scenario", &["its resourceVersion stays put", "example.com/synced"]),
-            ("ignores-new-address", "proof.scenario", &["a new address reaches it", "192.0.2.20", "192.0.2.10"]),
-            ("ignores-withdrawal", "proof.scenario", &["the withdrawal removes it"]),
+            (
+                "touches-parents",
+                "proof.scenario",
+                &["the parents stay untouched", "example.com/nudged"],
+            ),
+            (
+                "needless-rewrites",
+                "proof.scenario",
+                &["its resourceVersion stays put", "example.com/synced"],
+            ),
+            (
+                "ignores-new-address",
+                "proof.scenario",
+                &["a new address reaches it", "192.0.2.20", "192.0.2.10"],
+            ),
+            (
+                "ignores-withdrawal",
+                "proof.scenario",
+                &["the withdrawal removes it"],
+            ),
             ("late-crash", "proof.restarts", &["exit status 101"]),
             ("crash-at-start", "proof.restarts", &["exit status 1"]),
         ],
     );
 
-    shared.sandbox.write("other.tar", docker_archive(&stand_in().label("other", "build"), &format!("{NAME}:1.3.0")));
-    shared.sandbox.tool(&format!("kind load image-archive other.tar --name {}", shared.cluster));
+    shared.sandbox.write(
+        "other.tar",
+        docker_archive(
+            &stand_in().label("other", "build"),
+            &format!("{NAME}:1.3.0"),
+        ),
+    );
+    shared.sandbox.tool(&format!(
+        "kind load image-archive other.tar --name {}",
+        shared.cluster
+    ));
     // The look-up of that tag would leave loopback.
     shared.sandbox.policy(NAME, "checks: {workload.*: off}");
-    shared.install(&project(SCENARIO), "image: {tag: 1.3.0}").has(
-        "failed",
-        "proof.image",
-        &["1.3.0", "not the verified image"],
+    shared
+        .install(&project(SCENARIO), "image: {tag: 1.3.0}")
+        .has(
+            "failed",
+            "proof.image",
+            &["1.3.0", "not the verified image"],
+        );
+    assert_eq!(
+        shared.tool(
+            "kubectl get deployments,endpointrecordsets --namespace dns-api-system --output name"
+        ),
+        ""
     );
-    assert_eq!(shared.tool("kubectl get deployments,endpointrecordsets --namespace dns-api-system --output name"), "");
 }
 
 #[test]
@@ -160,14 +244,49 @@ fn the_network_services_scenario_passes_the_sound_controller_and_catches_each_de
     shared.catches(
         SCENARIO,
         &[
-            ("wait-is-failure", "proof.scenario", &["no DNSRecordFailed while the zone settles"]),
-            ("pending-warns", "proof.scenario", &["no DNSRecordFailed while the zone settles"]),
-            ("brief-false-failure", "proof.scenario", &["Pending at every moment", "PartialFailure"]),
-            ("customer-wait-is-pending", "proof.scenario", &["the Gateway says PartialFailure", "False, Pending"]),
-            ("repeats-event", "proof.scenario", &["waiting on a registrar warns once", r#""expected":"1 time""#]),
-            ("no-event", "proof.scenario", &["waiting on a registrar warns once", "0 times"]),
-            ("pending-hides-failure", "proof.scenario", &["one pending and one failed"]),
-            ("stale-condition", "proof.scenario", &["the condition is absent", "PartialFailure"]),
+            (
+                "wait-is-failure",
+                "proof.scenario",
+                &["no DNSRecordFailed while the zone settles"],
+            ),
+            (
+                "pending-warns",
+                "proof.scenario",
+                &["no DNSRecordFailed while the zone settles"],
+            ),
+            (
+                "brief-false-failure",
+                "proof.scenario",
+                &["Pending at every moment", "PartialFailure"],
+            ),
+            (
+                "customer-wait-is-pending",
+                "proof.scenario",
+                &["the Gateway says PartialFailure", "False, Pending"],
+            ),
+            (
+                "repeats-event",
+                "proof.scenario",
+                &[
+                    "waiting on a registrar warns once",
+                    r#""expected":"1 time""#,
+                ],
+            ),
+            (
+                "no-event",
+                "proof.scenario",
+                &["waiting on a registrar warns once", "0 times"],
+            ),
+            (
+                "pending-hides-failure",
+                "proof.scenario",
+                &["one pending and one failed"],
+            ),
+            (
+                "stale-condition",
+                "proof.scenario",
+                &["the condition is absent", "PartialFailure"],
+            ),
         ],
     );
     plain_and_kustomize_manifests_install_too(&shared);
@@ -178,48 +297,78 @@ fn the_network_services_scenario_passes_the_sound_controller_and_catches_each_de
 
 fn scenario(shared: &Shared, body: &str) -> &'static str {
     let objects = "objects:\n  map: {apiVersion: v1, kind: ConfigMap, name: probe}\n  typo: {apiVersion: v1, kind: ConfigMapp}\n  key: {apiVersion: v1, kind: Secret, name: key}";
-    shared
-        .sandbox
-        .write("scenario.yaml", format!("schema: relproof.scenario/v1\nname: test\nwithin: 1s\n{objects}\n{body}"));
+    shared.sandbox.write(
+        "scenario.yaml",
+        format!("schema: relproof.scenario/v1\nname: test\nwithin: 1s\n{objects}\n{body}"),
+    );
     "scenario.yaml"
 }
 
 fn plain_and_kustomize_manifests_install_too(shared: &Shared) {
-    let manifests = shared.sandbox.tool(&format!("helm template plain {}", project("tests/stand-in/chart")));
+    let manifests = shared.sandbox.tool(&format!(
+        "helm template plain {}",
+        project("tests/stand-in/chart")
+    ));
     shared
         .sandbox
         .write("bundle/base/all.yaml", manifests)
         .write("bundle/base/kustomization.yaml", "resources: [all.yaml]");
-    let command = format!("prove oci:image --as {NAME}:{VERSION} --kubeconfig {} --install", shared.kubeconfig);
-    for source in ["--manifests bundle/base/all.yaml", "--kustomize bundle --overlay base"] {
-        shared.sandbox.run(&format!("{command} {source} --settle 0s")).clean().has(
-            "passed",
-            "proof.ready",
-            &["Deployment/plain"],
-        );
+    let command = format!(
+        "prove oci:image --as {NAME}:{VERSION} --kubeconfig {} --install",
+        shared.kubeconfig
+    );
+    for source in [
+        "--manifests bundle/base/all.yaml",
+        "--kustomize bundle --overlay base",
+    ] {
+        shared
+            .sandbox
+            .run(&format!("{command} {source} --settle 0s"))
+            .clean()
+            .has("passed", "proof.ready", &["Deployment/plain"]);
     }
-    let late = shared.sandbox.run(&format!("{command} --manifests bundle/base/all.yaml --settle 5m --timeout 8s"));
-    assert!(late.exits(2).has("passed", "proof.cleanup", &[]).stdout.contains("timed out after 8s"));
+    let late = shared.sandbox.run(&format!(
+        "{command} --manifests bundle/base/all.yaml --settle 5m --timeout 8s"
+    ));
+    assert!(
+        late.exits(2)
+            .has("passed", "proof.cleanup", &[])
+            .stdout
+            .contains("timed out after 8s")
+    );
     assert_eq!(shared.tool("kubectl get deployments --output name"), "");
 }
 
 fn nothing_passes_by_accident(shared: &Shared) {
     shared
-        .install(scenario(shared, "install: {readyWithin: 4s}"), "defect: never-ready")
+        .install(
+            scenario(shared, "install: {readyWithin: 4s}"),
+            "defect: never-ready",
+        )
         .fails("proof.ready", &["Deployment/stand-in"]);
-    shared.tool(&format!("helm install stand-in {} --wait", project("tests/stand-in/chart")));
+    shared.tool(&format!(
+        "helm install stand-in {} --wait",
+        project("tests/stand-in/chart")
+    ));
     let check = |steps: &str| {
-        shared.prove(&format!("--settle 0s --scenario {}", scenario(shared, &format!("steps:\n{steps}"))))
+        shared.prove(&format!(
+            "--settle 0s --scenario {}",
+            scenario(shared, &format!("steps:\n{steps}"))
+        ))
     };
     check("- never: {object: typo, match: {data: {a: b}}, for: 10ms}")
         .doubts("proof.scenario", &["did you mean `ConfigMap`"]);
-    check("- never: {object: map, match: {data: {a: b}}, for: 10ms}").doubts("proof.scenario", &["selects nothing"]);
-    check("- never: {object: map, event: {reason: Any}, for: 10ms}").doubts("proof.scenario", &["selects nothing"]);
+    check("- never: {object: map, match: {data: {a: b}}, for: 10ms}")
+        .doubts("proof.scenario", &["selects nothing"]);
+    check("- never: {object: map, event: {reason: Any}, for: 10ms}")
+        .doubts("proof.scenario", &["selects nothing"]);
     check("- gone: {object: map}").doubts("proof.scenario", &["selects nothing"]);
-    check("- always: {object: map, noCondition: Any, for: 10ms}").fails("proof.scenario", &["no such object"]);
+    check("- always: {object: map, noCondition: Any, for: 10ms}")
+        .fails("proof.scenario", &["no such object"]);
     let stale = "- apply: {object: map, with: {data: {a: old}}}\n- patch: {object: map, with: {data: {a: new}}}\n- eventually: {object: map, match: {data: {a: old}}}";
     check(stale).fails("proof.scenario", &["step 3"]);
-    check("- run: {command: [kubectl, get, configmap, probe]}").fails("proof.scenario", &["NotFound"]);
+    check("- run: {command: [kubectl, get, configmap, probe]}")
+        .fails("proof.scenario", &["NotFound"]);
     check("- apply: {object: map}\n- run: {command: [kubectl, get, configmap, probe]}\n- delete: {object: map}\n- gone: {object: map}").clean();
 }
 
@@ -250,13 +399,26 @@ fn no_secret_reaches_the_diagnostics(shared: &Shared) {
     );
     let body = "setup: [file: secret.yaml]\nsteps:\n- patch: {object: key, with: {stringData: {password: hunter2-second}}}\n- eventually: {object: key, match: {data: {password: b3RoZXI=}}}";
     let ran = shared.install(scenario(shared, body), "defect: logs-secrets");
-    let diagnostics = &ran.fails("proof.scenario", &["(hidden)"]).report["proofs"][0]["diagnostics"];
-    let files = shared.sandbox.tool(&format!("sh -c 'cat {}/*'", diagnostics["folder"].as_str().unwrap()));
+    let diagnostics =
+        &ran.fails("proof.scenario", &["(hidden)"]).report["proofs"][0]["diagnostics"];
+    let files = shared.sandbox.tool(&format!(
+        "sh -c 'cat {}/*'",
+        diagnostics["folder"].as_str().unwrap()
+    ));
     for text in [&ran.stdout, &files] {
-        assert!(text.contains("the stand-in has started") && text.contains("Secret/key"), "{text}");
-        assert!(!text.contains("hunter2") && !text.contains("aHVudGVyMi"), "{text}");
+        assert!(
+            text.contains("the stand-in has started") && text.contains("Secret/key"),
+            "{text}"
+        );
+        assert!(
+            !text.contains("hunter2") && !text.contains("aHVudGVyMi"),
+            "{text}"
+        );
     }
-    shared.tool(&format!("helm install stand-in {} --wait", project("tests/stand-in/chart")));
+    shared.tool(&format!(
+        "helm install stand-in {} --wait",
+        project("tests/stand-in/chart")
+    ));
 }
 
 #[test]
@@ -265,41 +427,85 @@ fn a_candidate_is_verified_proved_against_its_baseline_and_promoted_on_that_evid
     let (registry, sandbox) = (Registry::start(), sandbox());
     let name = format!("{}/stand-in", registry.host);
     let push_chart = |version: &str, defect: &str, path: &str| {
-        sandbox.tool(&format!("sh -c 'rm -rf chart; cp -r {} chart'", project("tests/stand-in/chart")));
-        sandbox.write("chart/values.yaml", format!("image: {{repository: '{name}'}}\ndefect: '{defect}'"));
-        sandbox.tool(&format!("helm package chart --version {version} --app-version {version}"));
-        sandbox.tool(&format!("helm push stand-in-{version}.tgz oci://{}/{path} --plain-http", registry.host));
+        sandbox.tool(&format!(
+            "sh -c 'rm -rf chart; cp -r {} chart'",
+            project("tests/stand-in/chart")
+        ));
+        sandbox.write(
+            "chart/values.yaml",
+            format!("image: {{repository: '{name}'}}\ndefect: '{defect}'"),
+        );
+        sandbox.tool(&format!(
+            "helm package chart --version {version} --app-version {version}"
+        ));
+        sandbox.tool(&format!(
+            "helm push stand-in-{version}.tgz oci://{}/{path} --plain-http",
+            registry.host
+        ));
         format!("oci://{}/{path}/stand-in:{version}", registry.host)
     };
     let earlier_chart = push_chart("1.3.0", "watches-only-parents", "charts");
-    let earlier = registry
-        .push(&release(&[stand_in().label(VERSION_LABEL, "1.3.0"), holding(FOREIGN, elf(NATIVE))]), "stand-in:1.3.0");
-    let candidate = registry.push(&release(&[stand_in(), sound(FOREIGN)]), "candidates/stand-in:run-7");
-    let candidate = format!("{candidate} --chart {}", push_chart(VERSION, "", "candidates/charts"));
+    let earlier = registry.push(
+        &release(&[
+            stand_in().label(VERSION_LABEL, "1.3.0"),
+            holding(FOREIGN, elf(NATIVE)),
+        ]),
+        "stand-in:1.3.0",
+    );
+    let candidate = registry.push(
+        &release(&[stand_in(), sound(FOREIGN)]),
+        "candidates/stand-in:run-7",
+    );
+    let candidate = format!(
+        "{candidate} --chart {}",
+        push_chart(VERSION, "", "candidates/charts")
+    );
     let scenario = project("policies/scenarios/dns-api.yaml");
-    sandbox.policy(&name, &format!("proofs:\n  require: [{{scenario: {scenario}, platforms: [linux/{NATIVE}]}}]"));
+    sandbox.policy(
+        &name,
+        &format!("proofs:\n  require: [{{scenario: {scenario}, platforms: [linux/{NATIVE}]}}]"),
+    );
 
-    sandbox.run(&format!("verify {candidate} --as {name}:{VERSION}")).clean();
-    let promote =
-        format!("promote {candidate} --to {name}:{VERSION} --chart-to oci://{}/charts/stand-in", registry.host);
+    sandbox
+        .run(&format!("verify {candidate} --as {name}:{VERSION}"))
+        .clean();
+    let promote = format!(
+        "promote {candidate} --to {name}:{VERSION} --chart-to oci://{}/charts/stand-in",
+        registry.host
+    );
     sandbox.run(&promote).doubts("promote.evidence", &[]);
     let proved = sandbox.run(&format!("prove {candidate} --as {name}:{VERSION} --baseline {earlier} --baseline-chart {earlier_chart} --output json=proof.json"));
-    proved.clean().has("passed", "proof.baseline", &["the deletion alone"]).has(
-        "passed",
-        "proof.cleanup",
-        &["removed"],
-    );
+    proved
+        .clean()
+        .has("passed", "proof.baseline", &["the deletion alone"])
+        .has("passed", "proof.cleanup", &["removed"]);
     eprintln!("{}", proved.report["proofs"][0]["timing"]);
-    assert_gone(&sandbox, proved.report["proofs"][0]["cluster"]["name"].as_str().unwrap());
+    assert_gone(
+        &sandbox,
+        proved.report["proofs"][0]["cluster"]["name"]
+            .as_str()
+            .unwrap(),
+    );
     assert_eq!(registry.digest("stand-in:1.4.0"), None);
-    sandbox.run(&format!("{promote} --evidence proof.json")).clean();
-    assert_eq!(registry.digest("stand-in:1.4.0").as_deref(), proved.report["subject"]["digest"].as_str());
-    sandbox.run(&format!("verify {name}:{VERSION} --chart oci://{}/charts/stand-in:{VERSION}", registry.host)).clean();
+    sandbox
+        .run(&format!("{promote} --evidence proof.json"))
+        .clean();
+    assert_eq!(
+        registry.digest("stand-in:1.4.0").as_deref(),
+        proved.report["subject"]["digest"].as_str()
+    );
+    sandbox
+        .run(&format!(
+            "verify {name}:{VERSION} --chart oci://{}/charts/stand-in:{VERSION}",
+            registry.host
+        ))
+        .clean();
 }
 
 /// The other chart becomes ready only if the other image was loaded.
 fn every_set_up_step(sandbox: &Sandbox) -> &'static str {
-    let manifest = "{apiVersion: v1, kind: ConfigMap, metadata: {name: downloaded, namespace: extra}}";
+    let manifest =
+        "{apiVersion: v1, kind: ConfigMap, metadata: {name: downloaded, namespace: extra}}";
     let server = serve(move |_| reply(200, manifest));
     release(&[stand_in().label("other", "image")]).write(&sandbox.path("other"));
     sandbox.write("other.tgz", chart_of("example.com/other").archive());
@@ -330,36 +536,67 @@ fn a_local_build_is_proved_but_not_authoritative_and_a_stopped_run_leaves_nothin
     let sandbox = sandbox();
     sandbox
         .write("context/files.tar", tar(&stand_in_files()))
-        .write("context/Dockerfile", "FROM scratch\nADD files.tar /\nENTRYPOINT [\"/manager\"]\n");
+        .write(
+            "context/Dockerfile",
+            "FROM scratch\nADD files.tar /\nENTRYPOINT [\"/manager\"]\n",
+        );
     sandbox.tool("sh -c 'cd context && git init -q && git add Dockerfile && git commit -qm first && echo files.tar >.git/info/exclude'");
-    let command = format!("prove --build context --chart {}", project("tests/stand-in/chart"));
-    let built = sandbox.run(&format!("{command} --settle 1s --scenario {}", every_set_up_step(&sandbox)));
+    let command = format!(
+        "prove --build context --chart {}",
+        project("tests/stand-in/chart")
+    );
+    let built = sandbox.run(&format!(
+        "{command} --settle 1s --scenario {}",
+        every_set_up_step(&sandbox)
+    ));
     let proof = &built.clean().report["proofs"][0];
     assert_eq!(
         (&proof["authoritative"], &proof["gitTree"]),
-        (&json!(false), &json!(sandbox.tool("git -C context rev-parse HEAD^{tree}")))
+        (
+            &json!(false),
+            &json!(sandbox.tool("git -C context rev-parse HEAD^{tree}"))
+        )
     );
 
-    for (signal, moment) in [("INT", "creating the cluster"), ("TERM", "roll-out"), ("KILL", "loading the image")] {
+    for (signal, moment) in [
+        ("INT", "creating the cluster"),
+        ("TERM", "roll-out"),
+        ("KILL", "loading the image"),
+    ] {
         let mut child = sandbox
             .command(&format!("relproof {command} --settle 5m --format json"))
             .stdout(Stdio::piped())
             .stderr(Stdio::piped())
             .spawn()
             .unwrap();
-        let (mut lines, mut cluster) =
-            (BufReader::new(child.stderr.take().unwrap()).lines().map(Result::unwrap), String::new());
+        let (mut lines, mut cluster) = (
+            BufReader::new(child.stderr.take().unwrap())
+                .lines()
+                .map(Result::unwrap),
+            String::new(),
+        );
         let reached = lines.any(|line| {
             cluster.extend(line.strip_prefix("relproof: creating the cluster "));
             line.contains(moment)
         });
         assert!(reached && sandbox.tool("relproof clean").contains("still going"));
-        std::thread::sleep(std::time::Duration::from_millis(if signal == "INT" { 700 } else { 0 }));
+        std::thread::sleep(std::time::Duration::from_millis(if signal == "INT" {
+            700
+        } else {
+            0
+        }));
         sandbox.tool(&format!("kill -{signal} {}", child.id()));
         let ran = Ran::of(child.wait_with_output().unwrap());
         if signal == "KILL" {
-            assert!(sandbox.tool("relproof clean").contains(&format!("removed {cluster}")));
-            assert_eq!(sandbox.tool(&format!("docker ps --all --quiet --filter name={cluster}")), "");
+            assert!(
+                sandbox
+                    .tool("relproof clean")
+                    .contains(&format!("removed {cluster}"))
+            );
+            assert_eq!(
+                sandbox.tool(&format!("docker ps --all --quiet --filter name={cluster}")),
+                ""
+            );
         } else {
             assert!(
                 ran.exits(2)
@@ -370,5 +607,8 @@ fn a_local_build_is_proved_but_not_authoritative_and_a_stopped_run_leaves_nothin
             assert_gone(&sandbox, &cluster);
         }
     }
-    sandbox.attempt(&format!("docker rmi {}", proof["imageId"].as_str().unwrap()));
+    sandbox.attempt(&format!(
+        "docker rmi {}",
+        proof["imageId"].as_str().unwrap()
+    ));
 }

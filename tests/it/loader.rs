@@ -21,12 +21,21 @@ impl Workshop {
 
     /// Linked with the library that was built last.
     fn user(&self, options: &str) -> Vec<u8> {
-        self.0.compile(self.1, "user", USER, &format!("{LIBRARY} -Wl,-rpath-link,. {options}"))
+        self.0.compile(
+            self.1,
+            "user",
+            USER,
+            &format!("{LIBRARY} -Wl,-rpath-link,. {options}"),
+        )
     }
 
     fn on_glibc(&self, entries: &[Entry]) -> Image {
         self.0.compile("cc", "plain", "int main(void) {}", "");
-        image(NATIVE, &[layer(&libraries_of(self.0.path("plain").to_str().unwrap()))]).with(entries)
+        image(
+            NATIVE,
+            &[layer(&libraries_of(self.0.path("plain").to_str().unwrap()))],
+        )
+        .with(entries)
     }
 
     fn check(&self, entries: &[Entry]) -> Ran {
@@ -35,7 +44,10 @@ impl Workshop {
 
     /// The folder of the C library, which the loader always searches.
     fn default_folder(&self) -> String {
-        let libc = libraries_of(RELPROOF).into_iter().find(|entry| entry.path.ends_with("libc.so.6")).unwrap();
+        let libc = libraries_of(RELPROOF)
+            .into_iter()
+            .find(|entry| entry.path.ends_with("libc.so.6"))
+            .unwrap();
         libc.path.trim_end_matches("/libc.so.6").to_owned()
     }
 }
@@ -43,34 +55,61 @@ impl Workshop {
 #[test]
 fn the_loader_each_library_and_each_version_must_be_there() {
     let shop = Workshop(sandbox(), "cc");
-    let (old, new, user) = (shop.library("GREET_1", ""), shop.library("GREET_2", ""), file("manager", shop.user("")));
-    let with =
-        |library: &[u8]| shop.check(&[user.clone(), file(&format!("{}/{LIBRARY}", shop.default_folder()), library)]);
-    with(&new).clean().has("passed", "start.libraries", &["3 shared objects"]);
+    let (old, new, user) = (
+        shop.library("GREET_1", ""),
+        shop.library("GREET_2", ""),
+        file("manager", shop.user("")),
+    );
+    let with = |library: &[u8]| {
+        shop.check(&[
+            user.clone(),
+            file(&format!("{}/{LIBRARY}", shop.default_folder()), library),
+        ])
+    };
+    with(&new)
+        .clean()
+        .has("passed", "start.libraries", &["3 shared objects"]);
     with(&old).fails("start.libraries", &["GREET_2 not found", "up to GREET_1"]);
     with(&elf(FOREIGN)).fails("start.libraries", &[LIBRARY, "will not find", "is an ELF"]);
     with(&new[..new.len() / 2]).fails("start.libraries", &["cut short"]);
-    shop.check(&[user.clone(), file(&format!("usr/local/lib/{LIBRARY}"), &new)]).fails("start.libraries", &[LIBRARY]);
-    verify(&[image(NATIVE, &[layer(&[user])])], "").fails("start.libraries", &["the loader", "does not exist"]);
-    shop.check(&[file("manager", new)]).fails("start.command", &["shared library"]);
+    shop.check(&[
+        user.clone(),
+        file(&format!("usr/local/lib/{LIBRARY}"), &new),
+    ])
+    .fails("start.libraries", &[LIBRARY]);
+    verify(&[image(NATIVE, &[layer(&[user])])], "")
+        .fails("start.libraries", &["the loader", "does not exist"]);
+    shop.check(&[file("manager", new)])
+        .fails("start.command", &["shared library"]);
 }
 
 #[test]
 fn rpath_is_inherited_and_runpath_is_not() {
     let shop = Workshop(sandbox(), "cc");
-    let inner = shop.0.compile("cc", "libinner.so", "int inner;", "-shared -fPIC");
+    let inner = shop
+        .0
+        .compile("cc", "libinner.so", "int inner;", "-shared -fPIC");
     let libraries = [
-        file(&format!("app/lib/{LIBRARY}"), shop.library("V", "-L. -linner")),
+        file(
+            &format!("app/lib/{LIBRARY}"),
+            shop.library("V", "-L. -linner"),
+        ),
         file("app/lib/libinner.so", inner),
         symlink("manager", "app/bin/run"),
     ];
     let with = |tags: &str| {
-        shop.on_glibc(&libraries)
-            .with(&[file("app/bin/run", shop.user(&format!("'-Wl,-rpath,$ORIGIN/../lib,--{tags}-new-dtags'")))])
+        shop.on_glibc(&libraries).with(&[file(
+            "app/bin/run",
+            shop.user(&format!("'-Wl,-rpath,$ORIGIN/../lib,--{tags}-new-dtags'")),
+        )])
     };
     verify(&[with("disable")], "").clean();
     verify(&[with("enable")], "").fails("start.libraries", &["libinner.so"]);
-    verify(&[with("enable").set("Env", ["LD_LIBRARY_PATH=/nowhere:/app/lib"])], "").clean();
+    verify(
+        &[with("enable").set("Env", ["LD_LIBRARY_PATH=/nowhere:/app/lib"])],
+        "",
+    )
+    .clean();
 }
 
 #[test]
@@ -78,33 +117,62 @@ fn the_loaders_cache_finds_a_library_in_a_folder_of_its_own() {
     let shop = Workshop(sandbox(), "cc");
     let (path, entries) = (
         format!("opt/{LIBRARY}"),
-        [file(&format!("opt/{LIBRARY}"), shop.library("V", "")), file("manager", shop.user(""))],
+        [
+            file(&format!("opt/{LIBRARY}"), shop.library("V", "")),
+            file("manager", shop.user("")),
+        ],
     );
     let strings = format!("/{path}\0");
     let header = [&b"glibc-ld.so.cache1.1"[..], &1u32.to_ne_bytes(), &[0; 24]].concat();
-    let entry: Vec<u8> = [0x303u32, 72 + 5, 72, 0, 0, 0].iter().flat_map(|word| word.to_ne_bytes()).collect();
+    let entry: Vec<u8> = [0x303u32, 72 + 5, 72, 0, 0, 0]
+        .iter()
+        .flat_map(|word| word.to_ne_bytes())
+        .collect();
     shop.check(&entries).fails("start.libraries", &[LIBRARY]);
-    verify(&[shop.on_glibc(&entries).with(&[file("etc/ld.so.cache", [header, entry, strings.into()].concat())])], "")
-        .clean();
+    verify(
+        &[shop.on_glibc(&entries).with(&[file(
+            "etc/ld.so.cache",
+            [header, entry, strings.into()].concat(),
+        )])],
+        "",
+    )
+    .clean();
 }
 
 #[test]
 #[ignore = "needs musl-gcc"]
 fn musl_searches_its_own_way() {
     let shop = Workshop(sandbox(), "musl-gcc");
-    let (old, _, user) = (shop.library("GREET_1", ""), shop.library("GREET_2", ""), shop.user(""));
+    let (old, _, user) = (
+        shop.library("GREET_1", ""),
+        shop.library("GREET_2", ""),
+        shop.user(""),
+    );
     let name = format!("ld-musl-{}", std::env::consts::ARCH);
     let base = image(
         NATIVE,
         &[layer(&[
-            file(&format!("lib/{name}.so.1"), std::fs::read(format!("/lib/{name}.so.1")).unwrap()),
+            file(
+                &format!("lib/{name}.so.1"),
+                std::fs::read(format!("/lib/{name}.so.1")).unwrap(),
+            ),
             file("manager", user),
         ])],
     );
-    let (local, path_file) =
-        (file(&format!("usr/local/lib/{LIBRARY}"), old), file(&format!("etc/{name}.path"), "/lib\n/opt\n"));
+    let (local, path_file) = (
+        file(&format!("usr/local/lib/{LIBRARY}"), old),
+        file(&format!("etc/{name}.path"), "/lib\n/opt\n"),
+    );
     // It knows /usr/local/lib, is its own libc, and ignores symbol versions.
     verify(&[base.clone().with(std::slice::from_ref(&local))], "").clean();
-    verify(&[base.clone().with(&[local.clone(), path_file.clone()])], "").fails("start.libraries", &["/lib, /opt"]);
-    verify(&[base.with(&[local, path_file, symlink("opt", "usr/local/lib")])], "").clean();
+    verify(
+        &[base.clone().with(&[local.clone(), path_file.clone()])],
+        "",
+    )
+    .fails("start.libraries", &["/lib, /opt"]);
+    verify(
+        &[base.with(&[local, path_file, symlink("opt", "usr/local/lib")])],
+        "",
+    )
+    .clean();
 }

@@ -12,106 +12,179 @@ fn under(rules: &str, repository: &Repository) -> Ran {
 #[test]
 fn the_policy_that_names_the_image_is_used_and_reported() {
     let (sandbox, one) = (sandbox(), release(&[sound("amd64")]));
-    let policy = |name: &str| format!("schema: relproof.policy/v1\nimage: {name}\nplatforms: [linux/arm64]\n");
+    let policy = |name: &str| {
+        format!("schema: relproof.policy/v1\nimage: {name}\nplatforms: [linux/arm64]\n")
+    };
     sandbox
         .write("policies/other.yaml", policy("example.com/other"))
         .write("policies/kyverno.yaml", "kind: ClusterPolicy\n");
     let ran = sandbox.verify(&one, AS);
     assert_eq!(ran.clean().report["policy"]["source"], "built-in defaults");
-    assert!(ran.report["notVerified"].to_string().contains("policies/other.yaml"));
-    let ran =
-        sandbox.write("policies/app.yml", policy(NAME)).verify(&one, &format!("{AS} --require-platform linux/amd64"));
+    assert!(
+        ran.report["notVerified"]
+            .to_string()
+            .contains("policies/other.yaml")
+    );
+    let ran = sandbox
+        .write("policies/app.yml", policy(NAME))
+        .verify(&one, &format!("{AS} --require-platform linux/amd64"));
     assert_eq!(
         ran.fails("index.platforms", &["arm64"]).report["policy"],
         json!({"source": "policies/app.yml", "digest": sha256(policy(NAME).as_bytes()), "channel": "release"})
     );
-    sandbox.policy(NAME, "").verify(&one, AS).refuses(&["relproof.yaml, policies/app.yml", "--policy"]);
+    sandbox
+        .policy(NAME, "")
+        .verify(&one, AS)
+        .refuses(&["relproof.yaml, policies/app.yml", "--policy"]);
 }
 
 #[test]
 fn a_mistake_is_pointed_at_with_the_nearest_word() {
     for (rules, words) in [
-        ("git:\n  brnach: main", &["relproof.yaml:4:3", "did you mean `branch`"][..]),
-        ("checks:\n  # binary.foriegn\n  binary.foriegn: off", &["relproof.yaml:5:3", "did you mean `binary.foreign`"]),
-        ("checks: {go.dirty: of}", &["relproof.yaml:3", "did you mean `off`"]),
+        (
+            "git:\n  brnach: main",
+            &["relproof.yaml:4:3", "did you mean `branch`"][..],
+        ),
+        (
+            "checks:\n  # binary.foriegn\n  binary.foriegn: off",
+            &["relproof.yaml:5:3", "did you mean `binary.foreign`"],
+        ),
+        (
+            "checks: {go.dirty: of}",
+            &["relproof.yaml:3", "did you mean `off`"],
+        ),
         ("checks: {promote.target: off}", &["unknown check"]),
-        ("platforms:\n- linux/amd64\n- arm64", &["relproof.yaml:5", "linux/arm64"]),
+        (
+            "platforms:\n- linux/amd64\n- arm64",
+            &["relproof.yaml:5", "linux/arm64"],
+        ),
         ("git: {tag: 'v{vesion}'}", &["did you mean `{version}`"]),
         ("waivers: [{check: go.dirty}]", &["reason"]),
-        ("waivers: [{check: go.dirty, reason: r, expires: 31/03/2027}]", &["relproof.yaml:3", "YYYY-MM-DD"]),
+        (
+            "waivers: [{check: go.dirty, reason: r, expires: 31/03/2027}]",
+            &["relproof.yaml:3", "YYYY-MM-DD"],
+        ),
         ("channels: {beta: {moves: true}}", &["needs `tags`"]),
         ("signatures: [signer: {identity: me}]", &["`issuer`"]),
         ("chart: {version: {version}}", &["quote a value"]),
         ("public: true\npublic: false", &["duplicate"]),
     ] {
-        under(rules, &incident()).refuses(words).has("unknown", "command.input", &[]);
+        under(rules, &incident())
+            .refuses(words)
+            .has("unknown", "command.input", &[]);
     }
     sandbox()
         .write("relproof.yaml", "schema: relproof.policy/v2\nnew: key")
         .verify(&incident(), "")
         .refuses(&["upgrade relproof"]);
-    sandbox().write("relproof.yaml", "").verify(&incident(), "").refuses(&["schema: relproof.policy/v1"]);
+    sandbox()
+        .write("relproof.yaml", "")
+        .verify(&incident(), "")
+        .refuses(&["schema: relproof.policy/v1"]);
 }
 
 #[test]
 fn files_as_people_save_them_mean_what_they_say() {
     let text = "schema: relproof.policy/v1\r\nimage: example.com/app\r\nlabels:\r\n  series: 1.10\r\n  base: 0123456e7\r\n  rootless: yes\r\n";
-    let utf16: Vec<u8> = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let utf16: Vec<u8> = format!("\u{feff}{text}")
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
     for bytes in [format!("\u{feff}{text}").into_bytes(), utf16] {
         let labelled = |series| {
-            release(&[sound("amd64").label("series", series).label("base", "0123456e7").label("rootless", "yes")])
+            release(&[sound("amd64")
+                .label("series", series)
+                .label("base", "0123456e7")
+                .label("rootless", "yes")])
         };
-        sandbox().write("relproof.yaml", &bytes).verify(&labelled("1.10"), AS).clean();
-        sandbox().write("relproof.yaml", &bytes).verify(&labelled("1.1"), AS).fails("labels.required", &["1.10"]);
+        sandbox()
+            .write("relproof.yaml", &bytes)
+            .verify(&labelled("1.10"), AS)
+            .clean();
+        sandbox()
+            .write("relproof.yaml", &bytes)
+            .verify(&labelled("1.1"), AS)
+            .fails("labels.required", &["1.10"]);
     }
 }
 
 #[test]
 fn levels_raise_lower_and_turn_off_with_the_longest_match_winning() {
-    under("checks: {binary.*: off, binary.architecture: warn}", &incident()).warns("binary.architecture", &[]);
+    under(
+        "checks: {binary.*: off, binary.architecture: warn}",
+        &incident(),
+    )
+    .warns("binary.architecture", &[]);
     let off = under("checks: {binary.architecture: off}", &incident());
-    assert!(off.clean().report["notVerified"].to_string().contains("checks turned off: binary.architecture"));
-    under("checks: {binary.foreign: fail}", &release(&[sound("amd64").with(&[file("opt/a", elf("arm64"))])]))
-        .fails("binary.foreign", &[]);
+    assert!(
+        off.clean().report["notVerified"]
+            .to_string()
+            .contains("checks turned off: binary.architecture")
+    );
+    under(
+        "checks: {binary.foreign: fail}",
+        &release(&[sound("amd64").with(&[file("opt/a", elf("arm64"))])]),
+    )
+    .fails("binary.foreign", &[]);
 }
 
 #[test]
 fn waivers_apply_narrowly_and_are_reported_when_unused_or_expired() {
-    let waiving =
-        |more: &str| under(&format!("waivers: [{{check: binary.architecture, reason: known, {more}}}]"), &incident());
-    waiving("platform: linux/arm64, path: /man*, expires: 2999-01-01").clean().has(
-        "waived",
-        "binary.architecture",
-        &["known"],
-    );
-    waiving("platform: linux/amd64").fails("binary.architecture", &[]).has("warned", "policy.waivers", &["unused"]);
-    waiving("expires: 2020-01-01").fails("binary.architecture", &[]).has(
-        "warned",
-        "policy.waivers",
-        &["expired on 2020-01-01"],
-    );
+    let waiving = |more: &str| {
+        under(
+            &format!("waivers: [{{check: binary.architecture, reason: known, {more}}}]"),
+            &incident(),
+        )
+    };
+    waiving("platform: linux/arm64, path: /man*, expires: 2999-01-01")
+        .clean()
+        .has("waived", "binary.architecture", &["known"]);
+    waiving("platform: linux/amd64")
+        .fails("binary.architecture", &[])
+        .has("warned", "policy.waivers", &["unused"]);
+    waiving("expires: 2020-01-01")
+        .fails("binary.architecture", &[])
+        .has("warned", "policy.waivers", &["expired on 2020-01-01"]);
     waiving("tags: [1.3.*]").fails("binary.architecture", &[]);
-    let two = release(&[sound("amd64").with(&[file("bin/known", elf("arm64")), file("bin/new", elf("arm64"))])]);
-    under("waivers: [{check: binary.foreign, path: /bin/known, reason: r}]", &two)
-        .fails("binary.foreign", &["/bin/new"]);
+    let two = release(&[sound("amd64").with(&[
+        file("bin/known", elf("arm64")),
+        file("bin/new", elf("arm64")),
+    ])]);
+    under(
+        "waivers: [{check: binary.foreign, path: /bin/known, reason: r}]",
+        &two,
+    )
+    .fails("binary.foreign", &["/bin/new"]);
 }
 
 #[test]
 fn no_waiver_or_level_accepts_what_was_not_read() {
     let mut repository = release(&[sound("amd64")]);
-    repository.blobs.remove(&sha256(&sound("amd64").layers[0].blob));
-    under("waivers: [{check: index.blobs, reason: r}, {check: binary.architecture, reason: r}]", &repository)
-        .doubts("binary.architecture", &[]);
-    sandbox().policy(NAME, "checks: {'*': off}").run(&format!("verify oci:absent {AS}")).doubts("index.read", &[]);
+    repository
+        .blobs
+        .remove(&sha256(&sound("amd64").layers[0].blob));
+    under(
+        "waivers: [{check: index.blobs, reason: r}, {check: binary.architecture, reason: r}]",
+        &repository,
+    )
+    .doubts("binary.architecture", &[]);
+    sandbox()
+        .policy(NAME, "checks: {'*': off}")
+        .run(&format!("verify oci:absent {AS}"))
+        .doubts("index.read", &[]);
 }
 
 #[test]
 fn a_candidate_on_disk_need_not_be_public_yet() {
     let sandbox = sandbox();
+    sandbox.write("app.tgz", chart_of(NAME).archive()).policy(
+        NAME,
+        "public: true\nchecks: {workload.*: off}\nchart: {reference: app.tgz}",
+    );
     sandbox
-        .write("app.tgz", chart_of(NAME).archive())
-        .policy(NAME, "public: true\nchecks: {workload.*: off}\nchart: {reference: app.tgz}");
-    sandbox.verify(&release(&[sound("amd64")]), AS).clean().has("skipped", "trust.public", &[]);
+        .verify(&release(&[sound("amd64")]), AS)
+        .clean()
+        .has("skipped", "trust.public", &[]);
 }
 
 #[test]
@@ -122,8 +195,16 @@ fn each_channel_has_its_own_chart_rules() {
     app.publish("nightly-7", &[sound("amd64").label(VERSION_LABEL, "7")]);
     let mut charts = Repository::default();
     charts.push_chart(VERSION, &chart_of(NAME));
-    charts.push_chart("0.0.0-edge", &chart_of(NAME).set("version", "0.0.0-edge").set("appVersion", "edge"));
-    let (host, sandbox) = (hosting(|_| vec![("app", app), ("charts/app", charts)]).host, sandbox());
+    charts.push_chart(
+        "0.0.0-edge",
+        &chart_of(NAME)
+            .set("version", "0.0.0-edge")
+            .set("appVersion", "edge"),
+    );
+    let (host, sandbox) = (
+        hosting(|_| vec![("app", app), ("charts/app", charts)]).host,
+        sandbox(),
+    );
     let channels = "edge: {chart: {version: 0.0.0-edge, appVersion: edge}}, nightly: {tags: [nightly-*], chart: {reference: none}}";
     sandbox.policy(&format!("{host}/app"), &format!("checks: {{workload.*: off}}\nchart: {{reference: 'oci://{host}/charts/app', version: '{{version}}'}}\nchannels: {{{channels}}}"));
     for (tag, channel, chart) in [
@@ -134,7 +215,10 @@ fn each_channel_has_its_own_chart_rules() {
     ] {
         let ran = sandbox.run(&format!("verify {host}/app:{tag}"));
         assert_eq!(
-            (&ran.clean().report["policy"]["channel"], &ran.report["subject"]["chart"]["version"]),
+            (
+                &ran.clean().report["policy"]["channel"],
+                &ran.report["subject"]["chart"]["version"]
+            ),
             (&json!(channel), &chart)
         );
     }
@@ -143,39 +227,63 @@ fn each_channel_has_its_own_chart_rules() {
 #[test]
 fn init_writes_a_policy_that_accepts_its_release_and_holds_the_next_to_it() {
     let source = "https://example.com/a\"b\n#c";
-    let labelled = |architecture| sound(architecture).label("org.opencontainers.image.source", source);
+    let labelled =
+        |architecture| sound(architecture).label("org.opencontainers.image.source", source);
     let (mut app, sandbox) = (release(&[labelled("amd64"), labelled("arm64")]), sandbox());
     app.publish("1.5.0", &[sound("amd64").label(VERSION_LABEL, "1.5.0")]);
     let host = registry(app, |_, answer| answer).host;
     sandbox.tool(&format!("relproof init {host}/app:{VERSION}"));
-    sandbox.run(&format!("verify {host}/app:{VERSION}")).clean().has("passed", "labels.required", &[]);
+    sandbox
+        .run(&format!("verify {host}/app:{VERSION}"))
+        .clean()
+        .has("passed", "labels.required", &[]);
     sandbox
         .run(&format!("verify {host}/app:1.5.0"))
         .fails("index.platforms", &["linux/arm64"])
         .fails("labels.required", &[]);
     let written = sandbox.read("relproof.yaml");
-    sandbox.attempt(&format!("relproof init {host}/app:1.5.0")).refuses(&["relproof.yaml"]);
+    sandbox
+        .attempt(&format!("relproof init {host}/app:1.5.0"))
+        .refuses(&["relproof.yaml"]);
     assert_eq!(sandbox.read("relproof.yaml"), written);
 }
 
 #[test]
 fn a_bad_scenario_is_refused_before_any_cluster_is_made() {
     let sandbox = sandbox();
-    sandbox.script("bin/docker", "touch ran").script("bin/kind", "touch ran");
+    sandbox
+        .script("bin/docker", "touch ran")
+        .script("bin/kind", "touch ran");
     for (steps, words) in [
-        ("- eventualy: {object: a}", &["scenario.yaml:5:3", "did you mean `eventually`"][..]),
-        ("- gone: {object: aa}", &["scenario.yaml:5", "did you mean `a`"]),
+        (
+            "- eventualy: {object: a}",
+            &["scenario.yaml:5:3", "did you mean `eventually`"][..],
+        ),
+        (
+            "- gone: {object: aa}",
+            &["scenario.yaml:5", "did you mean `a`"],
+        ),
         ("- never: {object: a, for: 1s}", &["count: 0"]),
         ("- always: {object: a, count: 1}", &["`for` or `during`"]),
         ("- recreated: {object: a}", &["remembers"]),
-        ("- {gone: {object: a}, delete: {object: a}}", &["exactly one"]),
-        ("- never: {object: a, condition: {type: A, status: Flase}, for: 1s}", &["True, False or Unknown"]),
+        (
+            "- {gone: {object: a}, delete: {object: a}}",
+            &["exactly one"],
+        ),
+        (
+            "- never: {object: a, condition: {type: A, status: Flase}, for: 1s}",
+            &["True, False or Unknown"],
+        ),
         ("- apply: {file: absent.yaml}", &["absent.yaml"]),
     ] {
         sandbox.write("scenario.yaml", format!("schema: relproof.scenario/v1\nname: n\nobjects: {{a: {{apiVersion: v1, kind: Pod}}}}\nsteps:\n{steps}\n"));
-        sandbox.run("prove oci:image --chart chart --scenario scenario.yaml").refuses(words);
+        sandbox
+            .run("prove oci:image --chart chart --scenario scenario.yaml")
+            .refuses(words);
     }
-    sandbox.run("prove oci:image").refuses(&["nothing to install"]);
+    sandbox
+        .run("prove oci:image")
+        .refuses(&["nothing to install"]);
     assert!(!sandbox.path("ran").exists());
 }
 
@@ -184,25 +292,29 @@ fn a_proof_that_cannot_get_a_cluster_is_incomplete_with_the_remedy() {
     let prove = |sandbox: Sandbox| {
         release(&[sound("amd64")]).write(&sandbox.path("image"));
         let ran = sandbox
-            .write("pod.yaml", "{apiVersion: v1, kind: Pod, metadata: {name: a}}")
+            .write(
+                "pod.yaml",
+                "{apiVersion: v1, kind: Pod, metadata: {name: a}}",
+            )
             .run(&format!("prove oci:image {AS} --manifests pod.yaml"));
         assert!(sandbox.leftovers().is_empty());
         ran
     };
-    prove(sandbox().setting("PATH", "/nowhere")).doubts("proof.cluster", &["Install Docker"]).has(
-        "passed",
-        "binary.architecture",
-        &[],
-    );
-    let failing = sandbox().setting("KUBECONFIG", "users-own").setting("AWS_SECRET_ACCESS_KEY", "users-own");
+    prove(sandbox().setting("PATH", "/nowhere"))
+        .doubts("proof.cluster", &["Install Docker"])
+        .has("passed", "binary.architecture", &[]);
+    let failing = sandbox()
+        .setting("KUBECONFIG", "users-own")
+        .setting("AWS_SECRET_ACCESS_KEY", "users-own");
     failing.script("bin/docker", "test $1 != version || echo amd64");
     failing.script(
         "bin/kind",
         "test $1 != create || { echo \"ERROR: no node; leaked: $(env | grep -c users-own)\" >&2; exit 1; }",
     );
-    prove(failing).doubts("proof.cluster", &["did not come up", "leaked: 0", "--node-image"]).has(
-        "passed",
-        "proof.cleanup",
-        &[],
-    );
+    prove(failing)
+        .doubts(
+            "proof.cluster",
+            &["did not come up", "leaked: 0", "--node-image"],
+        )
+        .has("passed", "proof.cleanup", &[]);
 }

@@ -22,25 +22,46 @@ fn assert_current(path: &str, content: impl AsRef<[u8]>) {
 #[track_caller]
 pub fn assert_valid(schema: &str, instance: &Value) {
     // One pattern in SARIF's published schema has a stray bracket.
-    let text = std::fs::read_to_string(Path::new(&project("")).join(schema)).unwrap().replace("{2}]?$", "{2}$");
+    let text = std::fs::read_to_string(Path::new(&project("")).join(schema))
+        .unwrap()
+        .replace("{2}]?$", "{2}$");
     let schema: Value = serde_json::from_str(&text).unwrap();
     let validator = jsonschema::validator_for(&schema).unwrap();
     assert_eq!(
-        validator.iter_errors(instance).map(|error| format!("{}: {error}", error.instance_path())).collect::<Vec<_>>(),
+        validator
+            .iter_errors(instance)
+            .map(|error| format!("{}: {error}", error.instance_path()))
+            .collect::<Vec<_>>(),
         [""; 0]
     );
 }
 
 fn files_under(folder: &Path) -> Vec<PathBuf> {
-    let entries = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    entries.flat_map(|path| if path.is_dir() { files_under(&path) } else { vec![path] }).collect()
+    let entries = std::fs::read_dir(folder)
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    entries
+        .flat_map(|path| {
+            if path.is_dir() {
+                files_under(&path)
+            } else {
+                vec![path]
+            }
+        })
+        .collect()
 }
 
 #[test]
 fn the_schemas_and_the_page_of_checks_are_current() {
-    assert_current("docs/checks.md", sandbox().tool("relproof checks --markdown") + "\n");
+    assert_current(
+        "docs/checks.md",
+        sandbox().tool("relproof checks --markdown") + "\n",
+    );
     for format in ["policy", "scenario", "report", "audit"] {
-        assert_current(&format!("schemas/{format}.json"), sandbox().tool(&format!("relproof schema {format}")) + "\n");
+        assert_current(
+            &format!("schemas/{format}.json"),
+            sandbox().tool(&format!("relproof schema {format}")) + "\n",
+        );
     }
 }
 
@@ -51,13 +72,19 @@ fn the_examples_are_current() {
         let mut repository = Repository::default();
         repository.publish(
             "0.2.8",
-            &[holding("amd64", built("amd64")), holding("arm64", built(arm64))]
-                .map(|image| image.label(VERSION_LABEL, "0.2.8")),
+            &[
+                holding("amd64", built("amd64")),
+                holding("arm64", built(arm64)),
+            ]
+            .map(|image| image.label(VERSION_LABEL, "0.2.8")),
         );
         let files = repository.layout_files();
         assert_current(
             &format!("examples/{name}/image.tar"),
-            gzip(&tar(&files.iter().map(|(name, bytes)| file(name, bytes).mode(0o644)).collect::<Vec<_>>())),
+            gzip(&tar(&files
+                .iter()
+                .map(|(name, bytes)| file(name, bytes).mode(0o644))
+                .collect::<Vec<_>>())),
         );
     }
     assert_current("examples/programs/amd64", built("amd64"));
@@ -67,9 +94,15 @@ fn the_examples_are_current() {
 #[test]
 #[ignore = "needs qemu-user-static"]
 fn the_examples_programs_really_run() {
-    for (architecture, emulator) in [("amd64", "qemu-x86_64-static"), ("arm64", "qemu-aarch64-static")] {
+    for (architecture, emulator) in [
+        ("amd64", "qemu-x86_64-static"),
+        ("arm64", "qemu-aarch64-static"),
+    ] {
         assert_eq!(
-            sandbox().script("program", "").write("program", elf(architecture)).tool(&format!("{emulator} program")),
+            sandbox()
+                .script("program", "")
+                .write("program", elf(architecture))
+                .tool(&format!("{emulator} program")),
             "started"
         );
     }
@@ -78,8 +111,13 @@ fn the_examples_programs_really_run() {
 #[test]
 fn the_readme_shows_what_its_commands_really_print() {
     let readme = std::fs::read_to_string(project("README.md")).unwrap();
-    let commands: Vec<&str> =
-        readme.lines().filter_map(|line| line.trim_start_matches("$ ").strip_prefix("cargo run -q -- ")).collect();
+    let commands: Vec<&str> = readme
+        .lines()
+        .filter_map(|line| {
+            line.trim_start_matches("$ ")
+                .strip_prefix("cargo run -q -- ")
+        })
+        .collect();
     let run = |arguments: &str| {
         Ran::of(
             sandbox()
@@ -92,9 +130,18 @@ fn the_readme_shows_what_its_commands_really_print() {
     };
     run(commands[0]).exits(0);
     let incident = run(commands[1]);
-    let shown = readme.split_once(commands[1]).unwrap().1.split("```").next().unwrap();
+    let shown = readme
+        .split_once(commands[1])
+        .unwrap()
+        .1
+        .split("```")
+        .next()
+        .unwrap();
     assert!(
-        shown.lines().filter(|line| *line != "…").all(|line| incident.exits(1).stdout.lines().any(|real| real == line)),
+        shown
+            .lines()
+            .filter(|line| *line != "…")
+            .all(|line| incident.exits(1).stdout.lines().any(|real| real == line)),
         "{}",
         incident.stdout
     );
@@ -102,23 +149,30 @@ fn the_readme_shows_what_its_commands_really_print() {
 
 #[test]
 fn every_shipped_policy_and_scenario_fits_its_schema_and_opens() {
-    for path in
-        ["policies", "examples", "tests/formats"].iter().flat_map(|folder| files_under(Path::new(&project(folder))))
+    for path in ["policies", "examples", "tests/formats"]
+        .iter()
+        .flat_map(|folder| files_under(Path::new(&project(folder))))
     {
         let text = std::fs::read_to_string(&path).unwrap_or_default();
-        let Some(format) =
-            ["policy", "scenario"].into_iter().find(|format| text.contains(&format!("schema: relproof.{format}/")))
+        let Some(format) = ["policy", "scenario"]
+            .into_iter()
+            .find(|format| text.contains(&format!("schema: relproof.{format}/")))
         else {
             continue;
         };
-        assert_valid(&format!("schemas/{format}.json"), &serde_saphyr::from_str(&text).unwrap());
+        assert_valid(
+            &format!("schemas/{format}.json"),
+            &serde_saphyr::from_str(&text).unwrap(),
+        );
         // With nothing on PATH and no network asked for, opening the file is all that can succeed.
         let arguments = if format == "policy" {
             "promote oci:absent --to example.com/unnamed:1 --policy"
         } else {
             "prove oci:absent --chart absent --scenario"
         };
-        let ran = sandbox().setting("PATH", "/nowhere").run(&format!("{arguments} {}", path.display()));
+        let ran = sandbox()
+            .setting("PATH", "/nowhere")
+            .run(&format!("{arguments} {}", path.display()));
         assert!(
             ran.stderr.contains("no policy names") || ran.stdout.contains("docker is not on PATH"),
             "{}: {}",
@@ -131,20 +185,32 @@ fn every_shipped_policy_and_scenario_fits_its_schema_and_opens() {
 #[test]
 fn a_report_of_the_first_version_still_opens() {
     let report = project("tests/formats/v1/report.json");
-    assert_valid("schemas/report.json", &serde_json::from_slice(&std::fs::read(&report).unwrap()).unwrap());
+    assert_valid(
+        "schemas/report.json",
+        &serde_json::from_slice(&std::fs::read(&report).unwrap()).unwrap(),
+    );
     let sandbox = sandbox();
     sandbox
         .policy("example.com/app", "proofs: {require: [{}]}")
-        .run(&format!("promote oci:absent --to example.com/app:1 --evidence {report}"))
+        .run(&format!(
+            "promote oci:absent --to example.com/app:1 --evidence {report}"
+        ))
         .doubts("promote.evidence", &["of another image"]);
 }
 
 #[test]
 fn no_released_check_id_has_gone() {
     let listed = sandbox().tool("relproof checks");
-    let ids: Vec<&str> = listed.lines().map(|line| line.split(' ').next().unwrap()).collect();
+    let ids: Vec<&str> = listed
+        .lines()
+        .map(|line| line.split(' ').next().unwrap())
+        .collect();
     let released = std::fs::read_to_string(project("tests/formats/check-ids.txt")).unwrap();
-    assert_eq!(ids, released.lines().collect::<Vec<_>>(), "add a new id to that file; never change or remove one");
+    assert_eq!(
+        ids,
+        released.lines().collect::<Vec<_>>(),
+        "add a new id to that file; never change or remove one"
+    );
 }
 
 #[test]
@@ -160,29 +226,43 @@ fn each_module_imports_only_what_it_may() {
         ("tools", "context policy release"),
         ("store", "context tools"),
         ("forge", "context policy release store tools"),
-        ("gather", "binary chart context forge policy release rootfs start store tools"),
+        (
+            "gather",
+            "binary chart context forge policy release rootfs start store tools",
+        ),
         ("proof", "context gather policy release report store tools"),
-        ("promote", "chart context gather policy release report store tools"),
+        (
+            "promote",
+            "chart context gather policy release report store tools",
+        ),
         ("audit", "checks context gather policy report store"),
     ];
     let import = regex_lite::Regex::new(r"crate::(\w+|\{[\w, ]+\})").unwrap();
-    for (module, allowed) in
-        rules.iter().flat_map(|(modules, allowed)| modules.split(' ').map(move |module| (module, allowed)))
+    for (module, allowed) in rules
+        .iter()
+        .flat_map(|(modules, allowed)| modules.split(' ').map(move |module| (module, allowed)))
     {
         for path in files_under(Path::new(&project(&format!("src/{module}")))) {
             let text = std::fs::read_to_string(&path).unwrap();
-            for name in
-                import.captures_iter(&text).flat_map(|found| found.get(1).unwrap().as_str().split(['{', '}', ',', ' ']))
+            for name in import
+                .captures_iter(&text)
+                .flat_map(|found| found.get(1).unwrap().as_str().split(['{', '}', ',', ' ']))
             {
                 assert!(
-                    format!("{ANYONE} {module} {allowed} ").split(' ').any(|known| known == name),
+                    format!("{ANYONE} {module} {allowed} ")
+                        .split(' ')
+                        .any(|known| known == name),
                     "{} imports {name}",
                     path.display()
                 );
             }
-            let is_pure = ["checks", "start", "chart", "oci", "release", "report"].contains(&module);
+            let is_pure =
+                ["checks", "start", "chart", "oci", "release", "report"].contains(&module);
             assert!(
-                !is_pure || !["std::fs", "tokio::", "std::env"].iter().any(|io| text.contains(io)),
+                !is_pure
+                    || !["std::fs", "tokio::", "std::env"]
+                        .iter()
+                        .any(|io| text.contains(io)),
                 "{} does I/O",
                 path.display()
             );

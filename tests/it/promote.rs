@@ -6,7 +6,10 @@ use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use crate::support::*;
 
 fn versioned(version: &str) -> Repository {
-    release(&[sound("amd64").label(VERSION_LABEL, version), sound("arm64").label(VERSION_LABEL, version)])
+    release(&[
+        sound("amd64").label(VERSION_LABEL, version),
+        sound("arm64").label(VERSION_LABEL, version),
+    ])
 }
 
 fn attested() -> Repository {
@@ -27,8 +30,11 @@ const OFFLINE: &str = "--yes --use-signing-config=false --tlog-upload=false";
 #[ignore = "needs docker-registry, crane, helm, cosign and oras"]
 fn a_sound_release_arrives_whole_with_its_chart_signatures_and_referrers() {
     let (from, to, sandbox) = (Registry::start(), Registry::start(), sandbox());
-    let (candidate, name, index) =
-        (from.push(&attested(), "app:run-7"), format!("{}/org/app", to.host), root(&attested()).unwrap());
+    let (candidate, name, index) = (
+        from.push(&attested(), "app:run-7"),
+        format!("{}/org/app", to.host),
+        root(&attested()).unwrap(),
+    );
     let chart = from.push_chart(&chart_of(&name), "charts", "--plain-http");
     sandbox.tool("cosign generate-key-pair --output-key-prefix other");
     sandbox.tool("cosign generate-key-pair");
@@ -38,45 +44,92 @@ fn a_sound_release_arrives_whole_with_its_chart_signatures_and_referrers() {
         "promote {candidate} --to {name}:{VERSION} {name}:latest --chart {chart} --chart-to oci://{}/charts/app",
         to.host
     );
-    let (image, chart_digest) = (format!("{}/app@{index}", from.host), from.digest("charts/app:1.4.0").unwrap());
+    let (image, chart_digest) = (
+        format!("{}/app@{index}", from.host),
+        from.digest("charts/app:1.4.0").unwrap(),
+    );
 
-    sandbox.run(&promote).fails("trust.signature", &["no valid signature", "the image"]);
+    sandbox
+        .run(&promote)
+        .fails("trust.signature", &["no valid signature", "the image"]);
     sandbox.tool(&format!("cosign sign {OFFLINE} --key other.key {image}"));
     sandbox
         .run(&format!("{promote} --output intoto=verdict.json"))
         .fails("trust.signature", &["no valid signature", "the image"]);
-    sandbox.tool(&format!("cosign sign {OFFLINE} --key cosign.key --recursive {image}"));
+    sandbox.tool(&format!(
+        "cosign sign {OFFLINE} --key cosign.key --recursive {image}"
+    ));
     // The chart's signature is kept as cosign 2 keeps them.
     sandbox.tool(&format!(
         "cosign sign {OFFLINE} --key cosign.key --new-bundle-format=false {}/charts/app@{chart_digest}",
         from.host
     ));
-    assert_eq!(sandbox.run(&promote).fails("trust.signature", &["attestation"]).notable().len(), 1);
+    assert_eq!(
+        sandbox
+            .run(&promote)
+            .fails("trust.signature", &["attestation"])
+            .notable()
+            .len(),
+        1
+    );
     sandbox.tool("sh -c 'jq .predicate verdict.json >predicate.json'");
     sandbox.tool(&format!("cosign attest {OFFLINE} --key cosign.key --type https://in-toto.io/attestation/test-result/v0.1 --predicate predicate.json {image}"));
-    sandbox
-        .write("sbom.json", "{}")
-        .tool(&format!("oras attach --plain-http --artifact-type application/x.sbom {image} sbom.json"));
+    sandbox.write("sbom.json", "{}").tool(&format!(
+        "oras attach --plain-http --artifact-type application/x.sbom {image} sbom.json"
+    ));
 
-    assert!(sandbox.run(&format!("{promote} --dry-run")).clean().stdout.contains(r#""done": false"#));
+    assert!(
+        sandbox
+            .run(&format!("{promote} --dry-run"))
+            .clean()
+            .stdout
+            .contains(r#""done": false"#)
+    );
     assert!(!to.home.path("store").exists());
     sandbox.run(&promote).clean();
     assert_eq!(
-        [to.digest("org/app:1.4.0"), to.digest("org/app:latest"), to.digest("charts/app:1.4.0")],
+        [
+            to.digest("org/app:1.4.0"),
+            to.digest("org/app:latest"),
+            to.digest("charts/app:1.4.0")
+        ],
         [Some(index.clone()), Some(index), Some(chart_digest)]
     );
-    sandbox.tool(&format!("crane validate --remote {name}:{VERSION} --platform linux/arm64"));
-    sandbox.tool(&format!("helm pull oci://{}/charts/app --version {VERSION} --plain-http", to.host));
-    sandbox.tool(&format!("cosign verify --key cosign.pub --insecure-ignore-tlog {name}:{VERSION}"));
-    assert!(sandbox.tool(&format!("oras discover --plain-http {name}:{VERSION}")).contains("application/x.sbom"));
-    let verify = format!("verify {name}:{VERSION} --chart oci://{}/charts/app", to.host);
-    sandbox.run(&verify).clean().has("passed", "trust.public", &[]);
+    sandbox.tool(&format!(
+        "crane validate --remote {name}:{VERSION} --platform linux/arm64"
+    ));
+    sandbox.tool(&format!(
+        "helm pull oci://{}/charts/app --version {VERSION} --plain-http",
+        to.host
+    ));
+    sandbox.tool(&format!(
+        "cosign verify --key cosign.pub --insecure-ignore-tlog {name}:{VERSION}"
+    ));
+    assert!(
+        sandbox
+            .tool(&format!("oras discover --plain-http {name}:{VERSION}"))
+            .contains("application/x.sbom")
+    );
+    let verify = format!(
+        "verify {name}:{VERSION} --chart oci://{}/charts/app",
+        to.host
+    );
+    sandbox
+        .run(&verify)
+        .clean()
+        .has("passed", "trust.public", &[]);
 
     let stored = || to.home.tool("find store -type f -printf '%p %T@\\n'");
     let before = stored();
-    assert_eq!(sandbox.run(&promote).clean().report["promotion"]["blobsSent"], 0);
+    assert_eq!(
+        sandbox.run(&promote).clean().report["promotion"]["blobsSent"],
+        0
+    );
     assert_eq!(stored(), before);
-    sandbox.write("cosign.pub", "not a key").run(&verify).doubts("trust.signature", &["could not tell"]);
+    sandbox
+        .write("cosign.pub", "not a key")
+        .run(&verify)
+        .doubts("trust.signature", &["could not tell"]);
 }
 
 #[test]
@@ -85,22 +138,32 @@ fn each_refusal_writes_nothing() {
     let (from, to, sandbox) = (Registry::start(), Registry::start(), sandbox());
     let name = format!("{}/app", to.host);
     let promote = |repository: &Repository, tags: &str, options: &str| {
-        let targets: String = tags.split(' ').map(|tag| format!(" --to {name}:{tag}")).collect();
-        sandbox.run(&format!("promote {}{targets} {options}", from.push(repository, "app:candidate")))
+        let targets: String = tags
+            .split(' ')
+            .map(|tag| format!(" --to {name}:{tag}"))
+            .collect();
+        sandbox.run(&format!(
+            "promote {}{targets} {options}",
+            from.push(repository, "app:candidate")
+        ))
     };
     promote(&incident(), VERSION, "").fails("binary.architecture", &[]);
     promote(&versioned("1.3.0"), VERSION, "").fails("labels.version", &[]);
     sandbox.policy(&name, "checks: {labels.*: off}");
-    promote(&versioned("1.3.0"), VERSION, "").fails("promote.target", &["never given the tag 1.4.0"]);
-    promote(&versioned("1.3.0"), "1.3.0 1.4", "").fails("promote.target", &["never given the tag 1.4"]);
+    promote(&versioned("1.3.0"), VERSION, "")
+        .fails("promote.target", &["never given the tag 1.4.0"]);
+    promote(&versioned("1.3.0"), "1.3.0 1.4", "")
+        .fails("promote.target", &["never given the tag 1.4"]);
     sandbox.policy("example.com/other", "");
     promote(&versioned(VERSION), VERSION, "").refuses(&["no policy names"]);
     sandbox.policy(&name, "");
     assert!(!to.home.path("store").exists());
 
     promote(&versioned(VERSION), "1.4.0 latest", "").clean();
-    promote(&attested(), "1.4 1.4.0", "").fails("promote.target", &["already holds another digest"]);
-    promote(&versioned("1.3.9"), "1.3.9 latest", "").fails("promote.target", &["move back from 1.4.0 to 1.3.9"]);
+    promote(&attested(), "1.4 1.4.0", "")
+        .fails("promote.target", &["already holds another digest"]);
+    promote(&versioned("1.3.9"), "1.3.9 latest", "")
+        .fails("promote.target", &["move back from 1.4.0 to 1.3.9"]);
     assert_eq!(to.home.tool(&format!("crane ls {name}")).lines().count(), 2);
     promote(&versioned("1.10.0"), "latest", "").clean();
     promote(&versioned("1.3.9"), "latest", "--allow-rollback").clean();
@@ -116,7 +179,9 @@ fn a_layout_and_a_chart_archive_are_promoted_and_a_neighbours_blobs_are_mounted(
     let (registry, sandbox) = (Registry::start(), sandbox());
     let host = &registry.host;
     for build in ["first", "second"] {
-        let edge = release(&[sound("amd64").label(VERSION_LABEL, "edge").label("build", build)]);
+        let edge = release(&[sound("amd64")
+            .label(VERSION_LABEL, "edge")
+            .label("build", build)]);
         edge.write(&sandbox.path("image"));
         let chart = chart_of(&format!("{host}/app"))
             .set("version", "0.0.0-edge")
@@ -129,15 +194,22 @@ fn a_layout_and_a_chart_archive_are_promoted_and_a_neighbours_blobs_are_mounted(
         assert_eq!(registry.digest("app:edge"), root(&edge));
         assert!(
             sandbox
-                .tool(&format!("helm show chart oci://{host}/charts/app --version 0.0.0-edge --plain-http"))
+                .tool(&format!(
+                    "helm show chart oci://{host}/charts/app --version 0.0.0-edge --plain-http"
+                ))
                 .contains(build)
         );
     }
     assert_eq!(
-        sandbox.run(&format!("promote {host}/app:edge --to {host}/mirror:edge")).clean().report["promotion"]["blobsSent"],
+        sandbox
+            .run(&format!("promote {host}/app:edge --to {host}/mirror:edge"))
+            .clean()
+            .report["promotion"]["blobsSent"],
         0
     );
-    sandbox.run(&format!("promote {host}/app:edge --to {host}/app:main")).clean();
+    sandbox
+        .run(&format!("promote {host}/app:edge --to {host}/app:main"))
+        .clean();
     assert_eq!(
         [registry.digest("mirror:edge"), registry.digest("app:main")],
         [registry.digest("app:edge"), registry.digest("app:edge")]
@@ -149,15 +221,22 @@ fn a_layout_and_a_chart_archive_are_promoted_and_a_neighbours_blobs_are_mounted(
 #[ignore = "needs docker-registry, crane and helm"]
 fn cut_off_at_each_request_in_turn_it_leaves_no_tag_on_incomplete_content_and_then_finishes() {
     let (from, to, sandbox) = (Registry::start(), Registry::start(), sandbox());
-    let (candidate, chart) =
-        (from.push(&attested(), "app:run-7"), from.push_chart(&chart_of("example.com/app"), "charts", "--plain-http"));
+    let (candidate, chart) = (
+        from.push(&attested(), "app:run-7"),
+        from.push_chart(&chart_of("example.com/app"), "charts", "--plain-http"),
+    );
     let (left, upstream) = (Arc::new(AtomicUsize::new(0)), to.host.clone());
     let budget = left.clone();
-    let proxy = serve(move |request| match budget.fetch_update(SeqCst, SeqCst, |left| left.checked_sub(1)) {
-        Ok(2..) => forward(request, &upstream),
-        // The registry acts on the last request, and its answer is lost.
-        Ok(_) => Response { status: 0, ..forward(request, &upstream) },
-        Err(_) => reply(0, ""),
+    let proxy = serve(move |request| {
+        match budget.fetch_update(SeqCst, SeqCst, |left| left.checked_sub(1)) {
+            Ok(2..) => forward(request, &upstream),
+            // The registry acts on the last request, and its answer is lost.
+            Ok(_) => Response {
+                status: 0,
+                ..forward(request, &upstream)
+            },
+            Err(_) => reply(0, ""),
+        }
     });
     for cut in 0.. {
         let name = format!("{}/at{cut}/app", proxy.host);
@@ -167,23 +246,38 @@ fn cut_off_at_each_request_in_turn_it_leaves_no_tag_on_incomplete_content_and_th
             proxy.host
         );
         let is_whole = |tag: &str| {
-            to.digest(&format!("at{cut}/app:{tag}"))
-                .is_some()
-                .then(|| sandbox.run(&format!("verify {}/at{cut}/app:{tag}", to.host)).clean().status)
+            to.digest(&format!("at{cut}/app:{tag}")).is_some().then(|| {
+                sandbox
+                    .run(&format!("verify {}/at{cut}/app:{tag}", to.host))
+                    .clean()
+                    .status
+            })
         };
         // A fresh destination repository each time, and nothing to mount from.
         left.store(cut, SeqCst);
         let first = sandbox.run(&format!("{promote} --patience 400ms"));
-        let states =
-            [is_whole(VERSION), to.digest(&format!("at{cut}/charts/app:1.4.0")).map(|_| 0), is_whole("latest")];
-        assert!(states.is_sorted_by_key(Option::is_none), "cut at {cut}: {states:?}");
+        let states = [
+            is_whole(VERSION),
+            to.digest(&format!("at{cut}/charts/app:1.4.0")).map(|_| 0),
+            is_whole("latest"),
+        ];
+        assert!(
+            states.is_sorted_by_key(Option::is_none),
+            "cut at {cut}: {states:?}"
+        );
         if first.status == 0 {
             return assert!(cut > 30 && states == [Some(0); 3]);
         }
         first.exits(2);
         left.store(usize::MAX, SeqCst);
         sandbox.run(&promote).clean();
-        assert_eq!((to.digest(&format!("at{cut}/app:latest")), is_whole("latest")), (root(&attested()), Some(0)));
+        assert_eq!(
+            (
+                to.digest(&format!("at{cut}/app:latest")),
+                is_whole("latest")
+            ),
+            (root(&attested()), Some(0))
+        );
     }
 }
 
@@ -192,9 +286,18 @@ fn cut_off_at_each_request_in_turn_it_leaves_no_tag_on_incomplete_content_and_th
 fn a_push_after_the_verification_cannot_slip_through() {
     let (to, swapped) = (Registry::start(), [("app", incident())]);
     let from = registry(versioned(VERSION), move |request, answer| {
-        if request.path.ends_with(VERSION) && request.visit > 1 { distribute(&swapped, request) } else { answer }
+        if request.path.ends_with(VERSION) && request.visit > 1 {
+            distribute(&swapped, request)
+        } else {
+            answer
+        }
     });
-    sandbox().run(&format!("promote {}/app:{VERSION} --to {}/app:{VERSION}", from.host, to.host)).clean();
+    sandbox()
+        .run(&format!(
+            "promote {}/app:{VERSION} --to {}/app:{VERSION}",
+            from.host, to.host
+        ))
+        .clean();
     assert_eq!(to.digest("app:1.4.0"), root(&versioned(VERSION)));
 }
 
@@ -203,17 +306,33 @@ fn a_layout_and_its_chart_arrive_under_every_tag_and_a_repeat_writes_nothing() {
     let (registry, sandbox) = (writable(), sandbox());
     let (host, name) = (&registry.host, format!("{}/app", registry.host));
     attested().write(&sandbox.path("image"));
-    sandbox.write("app.tgz", chart_of(&name).archive()).policy(&name, "checks: {workload.*: off}");
+    sandbox
+        .write("app.tgz", chart_of(&name).archive())
+        .policy(&name, "checks: {workload.*: off}");
     let promote = format!(
         "promote oci:image --to {name}:{VERSION} {name}:latest --chart app.tgz --chart-to oci://{host}/charts/app"
     );
     sandbox.run(&promote).clean();
     let tags = registry.storage.tags();
-    assert_eq!(tags.keys().collect::<Vec<_>>(), ["app:1.4.0", "app:latest", "charts/app:1.4.0"]);
+    assert_eq!(
+        tags.keys().collect::<Vec<_>>(),
+        ["app:1.4.0", "app:latest", "charts/app:1.4.0"]
+    );
     assert_eq!(Some(&tags["app:latest"]), root(&attested()).as_ref());
-    sandbox.run(&format!("verify {name}:{VERSION} --chart oci://{host}/charts/app")).clean();
+    sandbox
+        .run(&format!(
+            "verify {name}:{VERSION} --chart oci://{host}/charts/app"
+        ))
+        .clean();
 
-    let writes = || registry.server.requests().iter().filter(|request| request.method == "PUT").count();
+    let writes = || {
+        registry
+            .server
+            .requests()
+            .iter()
+            .filter(|request| request.method == "PUT")
+            .count()
+    };
     let before = writes();
     sandbox.run(&promote).clean();
     assert_eq!(writes(), before);
@@ -225,7 +344,10 @@ fn a_failed_look_up_is_never_taken_for_absent() {
         let (to, sandbox) = (serve(move |_| reply(status, "")), sandbox());
         versioned(VERSION).write(&sandbox.path("image"));
         sandbox
-            .run(&format!("promote oci:image --to {}/app:{VERSION} --patience 1s", to.host))
+            .run(&format!(
+                "promote oci:image --to {}/app:{VERSION} --patience 1s",
+                to.host
+            ))
             .doubts("promote.target", &[&status.to_string()]);
         assert!(to.requests().iter().all(|request| request.method == "GET"));
     }
@@ -240,21 +362,49 @@ fn no_choice_of_targets_or_options_slips_past_the_policy() {
         candidate.publish("candidate", &[sound("amd64").label(VERSION_LABEL, version)]);
         candidate.write(&sandbox.path("image"));
         sandbox.write("app.tgz", chart_of("example.com/app").archive());
-        sandbox
-            .policy(&format!("{host}/app"), &format!("checks: {{workload.*: off}}\n{}", rules.replace("HOST", &host)));
+        sandbox.policy(
+            &format!("{host}/app"),
+            &format!(
+                "checks: {{workload.*: off}}\n{}",
+                rules.replace("HOST", &host)
+            ),
+        );
         sandbox.run(&format!(
             "promote oci:image --dry-run --to {}",
             options.replace("APP", "HOST/app").replace("HOST", &host)
         ))
     };
-    plan("channels: {prod: {tags: [prod], git: {branch: main}}}", "1.5.0", "APP:prod APP:1.5.0")
-        .refuses(&["prod has rules"]);
+    plan(
+        "channels: {prod: {tags: [prod], git: {branch: main}}}",
+        "1.5.0",
+        "APP:prod APP:1.5.0",
+    )
+    .refuses(&["prod has rules"]);
     plan("git: {branch: main}", "1.5.0", "APP:1.5.0").doubts("git.branch", &["--git-repo"]);
-    plan("signatures: [{signer: {key: k}, subjects: [chart]}]", "1.5.0", "APP:1.5.0")
-        .doubts("trust.signature", &["no chart"]);
-    plan("chart: {reference: 'oci://HOST/charts/app'}", VERSION, "APP:1.4 --chart app.tgz").refuses(&["--chart-to"]);
-    plan("channels: {floating: {tags: ['1.*']}}", VERSION, "APP:1.4.0").fails("promote.target", &["does not move"]);
-    plan("", VERSION, "APP:1.4.0 --chart app.tgz --chart-to oci://APP").refuses(&["would both go to"]);
+    plan(
+        "signatures: [{signer: {key: k}, subjects: [chart]}]",
+        "1.5.0",
+        "APP:1.5.0",
+    )
+    .doubts("trust.signature", &["no chart"]);
+    plan(
+        "chart: {reference: 'oci://HOST/charts/app'}",
+        VERSION,
+        "APP:1.4 --chart app.tgz",
+    )
+    .refuses(&["--chart-to"]);
+    plan(
+        "channels: {floating: {tags: ['1.*']}}",
+        VERSION,
+        "APP:1.4.0",
+    )
+    .fails("promote.target", &["does not move"]);
+    plan(
+        "",
+        VERSION,
+        "APP:1.4.0 --chart app.tgz --chart-to oci://APP",
+    )
+    .refuses(&["would both go to"]);
     plan("", "edge", "APP:1.4").doubts("promote.target", &["states no version"]);
     plan("", "1.5.0-rc.1", "APP:latest").warns("promote.target", &["pre-release"]);
     plan("", "2026.01.05", "APP:2026.01.05").clean();
@@ -262,40 +412,62 @@ fn no_choice_of_targets_or_options_slips_past_the_policy() {
 
 /// A policy that demands proofs on both platforms, the command for a dry run, and a report that counts for amd64.
 fn gate(more_rules: &str) -> (Sandbox, String, Value) {
-    let (sandbox, name) =
-        (sandbox().setting("DOCKER_HOST", "unix:///nowhere"), format!("{}/app", serve(|_| reply(404, "")).host));
+    let (sandbox, name) = (
+        sandbox().setting("DOCKER_HOST", "unix:///nowhere"),
+        format!("{}/app", serve(|_| reply(404, "")).host),
+    );
     versioned(VERSION).write(&sandbox.path("image"));
     sandbox
         .write("app.tgz", chart_of(&name).archive())
         .write("values.yaml", "a: 1")
-        .write("crds.yaml", "{apiVersion: v1, kind: A, metadata: {name: a}}");
-    sandbox.write("scenario.yaml", "schema: relproof.scenario/v1\nname: test\nsetup: [file: crds.yaml]");
-    let proofs =
-        "values: {files: [values.yaml]}, require: [{scenario: scenario.yaml, platforms: [linux/amd64, linux/arm64]}]";
+        .write(
+            "crds.yaml",
+            "{apiVersion: v1, kind: A, metadata: {name: a}}",
+        );
+    sandbox.write(
+        "scenario.yaml",
+        "schema: relproof.scenario/v1\nname: test\nsetup: [file: crds.yaml]",
+    );
+    let proofs = "values: {files: [values.yaml]}, require: [{scenario: scenario.yaml, platforms: [linux/amd64, linux/arm64]}]";
     sandbox.policy(
         &name,
         &format!("checks: {{workload.*: off}}\nchart: {{reference: app.tgz}}\nproofs: {{{proofs}{more_rules}}}"),
     );
     // With no Docker the proof does not run, but its report has the hashes. The rest is what a passing one would add.
-    let mut report = sandbox.run(&format!("prove oci:image --as {name}:{VERSION}")).report;
+    let mut report = sandbox
+        .run(&format!("prove oci:image --as {name}:{VERSION}"))
+        .report;
     let ran = json!({"verdict": "accepted", "authoritative": true, "platform": "linux/amd64", "manifest": report["subject"]["platforms"][0]["digest"], "cluster": {"own": true}});
-    report["proofs"][0].as_object_mut().unwrap().extend(ran.as_object().unwrap().clone());
+    report["proofs"][0]
+        .as_object_mut()
+        .unwrap()
+        .extend(ran.as_object().unwrap().clone());
     let mut other = report.clone();
-    (other["proofs"][0]["platform"], other["proofs"][0]["manifest"]) =
-        ("linux/arm64".into(), report["subject"]["platforms"][1]["digest"].clone());
-    sandbox.write("arm64.json", other.to_string()).write("amd64.json", report.to_string());
-    (sandbox, format!("promote oci:image --to {name}:{VERSION} --dry-run --evidence arm64.json"), report)
+    (
+        other["proofs"][0]["platform"],
+        other["proofs"][0]["manifest"],
+    ) = (
+        "linux/arm64".into(),
+        report["subject"]["platforms"][1]["digest"].clone(),
+    );
+    sandbox
+        .write("arm64.json", other.to_string())
+        .write("amd64.json", report.to_string());
+    (
+        sandbox,
+        format!("promote oci:image --to {name}:{VERSION} --dry-run --evidence arm64.json"),
+        report,
+    )
 }
 
 #[test]
 fn evidence_counts_only_for_these_digests_under_this_policy_with_these_files() {
     let (sandbox, promote, report) = gate("");
     let both = format!("{promote} --evidence amd64.json");
-    sandbox.run(&promote).doubts("promote.evidence", &["linux/amd64"]).has(
-        "passed",
-        "promote.evidence",
-        &["linux/arm64"],
-    );
+    sandbox
+        .run(&promote)
+        .doubts("promote.evidence", &["linux/amd64"])
+        .has("passed", "promote.evidence", &["linux/arm64"]);
     sandbox.run(&both).clean();
     for (file, why) in [
         ("values.yaml", "other values"),
@@ -304,7 +476,10 @@ fn evidence_counts_only_for_these_digests_under_this_policy_with_these_files() {
         ("relproof.yaml", "another policy"),
     ] {
         let original = sandbox.read(file);
-        sandbox.write(file, original.replace("a: 1", "a: 2") + "\n").run(&both).doubts("promote.evidence", &[why]);
+        sandbox
+            .write(file, original.replace("a: 1", "a: 2") + "\n")
+            .run(&both)
+            .doubts("promote.evidence", &[why]);
         sandbox.write(file, original);
     }
     let altered = |pointer: &str, value: Value| {
@@ -313,10 +488,14 @@ fn evidence_counts_only_for_these_digests_under_this_policy_with_these_files() {
         sandbox.write("amd64.json", report.to_string()).run(&both)
     };
     altered("/subject/digest", json!(sha256(b""))).doubts("promote.evidence", &["another image"]);
-    altered("/subject/chart/contentDigest", json!(sha256(b""))).doubts("promote.evidence", &["another chart"]);
-    altered("/proofs/0/authoritative", json!(false)).doubts("promote.evidence", &["not authoritative"]);
-    altered("/proofs/0/cluster/own", json!(false)).doubts("promote.evidence", &["not authoritative"]);
-    altered("/proofs/0/verdict", json!("incomplete")).doubts("promote.evidence", &["did not finish"]);
+    altered("/subject/chart/contentDigest", json!(sha256(b"")))
+        .doubts("promote.evidence", &["another chart"]);
+    altered("/proofs/0/authoritative", json!(false))
+        .doubts("promote.evidence", &["not authoritative"]);
+    altered("/proofs/0/cluster/own", json!(false))
+        .doubts("promote.evidence", &["not authoritative"]);
+    altered("/proofs/0/verdict", json!("incomplete"))
+        .doubts("promote.evidence", &["did not finish"]);
     altered("/proofs/0/verdict", json!("rejected")).fails("promote.evidence", &["failed"]);
     altered("/schema", json!("other")).refuses(&["amd64.json is not"]);
 }
@@ -327,9 +506,14 @@ fn evidence_must_be_signed_where_the_policy_says_so() {
     let (sandbox, promote, report) = gate(", signer: {key: cosign.pub, transparencyLog: false}");
     let both = format!("{promote} --evidence amd64.json");
     sandbox.tool("cosign generate-key-pair");
-    sandbox.run(&both).fails("promote.evidence", &["there is no amd64.json.sigstore.json"]);
+    sandbox.run(&both).fails(
+        "promote.evidence",
+        &["there is no amd64.json.sigstore.json"],
+    );
     for file in ["amd64.json", "arm64.json"] {
-        sandbox.tool(&format!("cosign sign-blob {OFFLINE} --key cosign.key --bundle {file}.sigstore.json {file}"));
+        sandbox.tool(&format!(
+            "cosign sign-blob {OFFLINE} --key cosign.key --bundle {file}.sigstore.json {file}"
+        ));
     }
     sandbox.run(&both).clean();
     sandbox
@@ -340,7 +524,10 @@ fn evidence_must_be_signed_where_the_policy_says_so() {
 
 #[test]
 fn a_keyless_signer_is_given_to_cosign_as_an_anchored_pattern_with_the_digest() {
-    let (host, sandbox) = (registry(versioned(VERSION), |_, answer| answer).host, sandbox());
+    let (host, sandbox) = (
+        registry(versioned(VERSION), |_, answer| answer).host,
+        sandbox(),
+    );
     sandbox.script("bin/cosign", "printf '%s\\n' \"$@\" >arguments");
     sandbox.policy(
         &format!("{host}/app"),
@@ -350,6 +537,9 @@ fn a_keyless_signer_is_given_to_cosign_as_an_anchored_pattern_with_the_digest() 
     let expected = r"verify --certificate-identity-regexp=^https://ci\.example/.*@refs/tags/v1\.4\.0$ --certificate-oidc-issuer=https://id.example --allow-http-registry";
     assert_eq!(
         sandbox.read("arguments").replace('\n', " "),
-        format!("{expected} {host}/app@{} ", root(&versioned(VERSION)).unwrap())
+        format!(
+            "{expected} {host}/app@{} ",
+            root(&versioned(VERSION)).unwrap()
+        )
     );
 }

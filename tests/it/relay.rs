@@ -13,18 +13,34 @@ impl Relay {
     /// Writes the kubeconfig `relayed`, which goes through it.
     pub fn to(kubeconfig: &str, sandbox: &Sandbox) -> Self {
         let text = std::fs::read_to_string(kubeconfig).unwrap();
-        let server = text.split_once("server: https://").unwrap().1.lines().next().unwrap().to_owned();
+        let server = text
+            .split_once("server: https://")
+            .unwrap()
+            .1
+            .lines()
+            .next()
+            .unwrap()
+            .to_owned();
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        sandbox.write("relayed", text.replace(&server, &listener.local_addr().unwrap().to_string()));
-        let (open, has_cut, marker) =
-            (Arc::new(Mutex::new(Vec::<TcpStream>::new())), Arc::new(AtomicBool::new(false)), sandbox.path("cut"));
+        sandbox.write(
+            "relayed",
+            text.replace(&server, &listener.local_addr().unwrap().to_string()),
+        );
+        let (open, has_cut, marker) = (
+            Arc::new(Mutex::new(Vec::<TcpStream>::new())),
+            Arc::new(AtomicBool::new(false)),
+            sandbox.path("cut"),
+        );
         let (cutter, flag, is_cut) = (open.clone(), has_cut.clone(), marker.clone());
         spawn(move || {
             while !is_cut.exists() {
                 sleep(std::time::Duration::from_millis(20));
             }
             cutter.lock().unwrap().iter().for_each(|stream| {
-                flag.store(stream.shutdown(Shutdown::Both).is_ok() || flag.load(Ordering::SeqCst), Ordering::SeqCst)
+                flag.store(
+                    stream.shutdown(Shutdown::Both).is_ok() || flag.load(Ordering::SeqCst),
+                    Ordering::SeqCst,
+                )
             });
         });
         spawn(move || {

@@ -8,9 +8,17 @@ fn good(path: &str) -> Entry {
 
 /// An amd64 image with a shell, `env` and tini, all stand-ins.
 fn userland(command: &[&str], entries: &[Entry]) -> Image {
-    image("amd64", &[layer(&[good("bin/sh"), good("usr/bin/env"), good("tini"), good("manager")])])
-        .with(entries)
-        .command(command)
+    image(
+        "amd64",
+        &[layer(&[
+            good("bin/sh"),
+            good("usr/bin/env"),
+            good("tini"),
+            good("manager"),
+        ])],
+    )
+    .with(entries)
+    .command(command)
 }
 
 fn start(command: &[&str], entries: &[Entry]) -> Ran {
@@ -19,15 +27,42 @@ fn start(command: &[&str], entries: &[Entry]) -> Ran {
 
 #[test]
 fn the_command_is_found_as_runc_finds_it() {
-    start(&["run"], &[file("usr/local/bin/run", "x").mode(0o644), folder("usr/bin/run"), good("bin/run")]).clean();
+    start(
+        &["run"],
+        &[
+            file("usr/local/bin/run", "x").mode(0o644),
+            folder("usr/bin/run"),
+            good("bin/run"),
+        ],
+    )
+    .clean();
     start(&["manager"], &[]).fails("start.command", &["not on PATH"]);
     start(&["/manager --flag"], &[]).fails("start.command", &["does not exist"]);
-    verify(&[userland(&["./run"], &[good("srv/run")]).set("WorkingDir", "/srv")], "").clean();
-    verify(&[userland(&["../manager"], &[]).set("WorkingDir", "/made-at-run-time")], "").clean();
-    verify(&[userland(&["/manager"], &[]).set("WorkingDir", "/manager")], "")
-        .fails("start.command", &["working folder"]);
-    verify(&[userland(&[""], &[good("usr/sbin/run")]).set("Cmd", ["run"]).set("Env", Value::Null)], "").clean();
-    start(&[], &[]).clean().has("skipped", "start.command", &["no command"]);
+    verify(
+        &[userland(&["./run"], &[good("srv/run")]).set("WorkingDir", "/srv")],
+        "",
+    )
+    .clean();
+    verify(
+        &[userland(&["../manager"], &[]).set("WorkingDir", "/made-at-run-time")],
+        "",
+    )
+    .clean();
+    verify(
+        &[userland(&["/manager"], &[]).set("WorkingDir", "/manager")],
+        "",
+    )
+    .fails("start.command", &["working folder"]);
+    verify(
+        &[userland(&[""], &[good("usr/sbin/run")])
+            .set("Cmd", ["run"])
+            .set("Env", Value::Null)],
+        "",
+    )
+    .clean();
+    start(&[], &[])
+        .clean()
+        .has("skipped", "start.command", &["no command"]);
 }
 
 #[test]
@@ -55,7 +90,10 @@ fn the_chain_is_followed_through_wrappers_shells_and_scripts() {
         (&["env", "PATH=/", "app"], ""),
         (&["sh", "-c", "exec /app --port $PORT"], ""),
         (&["/bin/sh", "-ec", "cd / && ./app"], ""),
-        (&["/start", "/app"], "#!/usr/bin/env sh\nset -e\necho starting\nexec \"$@\"\n"),
+        (
+            &["/start", "/app"],
+            "#!/usr/bin/env sh\nset -e\necho starting\nexec \"$@\"\n",
+        ),
         (&["sh", "/start"], "#!/bin/sh\nexec /tini -- /app\n"),
         (&["/start"], "#!/app -x\n"),
     ];
@@ -65,54 +103,106 @@ fn the_chain_is_followed_through_wrappers_shells_and_scripts() {
             .fails("binary.architecture", &["app is AArch64"]);
         start(command, &[file("start", script)]).fails("start.command", &["app"]);
     }
-    start(&["/start"], &[file("start", "#!/start\n")]).fails("start.command", &["more than the kernel follows"]);
+    start(&["/start"], &[file("start", "#!/start\n")])
+        .fails("start.command", &["more than the kernel follows"]);
 }
 
 #[test]
 fn behind_a_script_that_may_do_anything_only_a_wrong_machine_fails() {
-    let script = file("start", "#!/bin/sh\nif [ -n \"$A\" ]; then prepare; fi\nexec \"$@\"\n");
+    let script = file(
+        "start",
+        "#!/bin/sh\nif [ -n \"$A\" ]; then prepare; fi\nexec \"$@\"\n",
+    );
     let ran = start(&["/start", "/app"], std::slice::from_ref(&script));
-    assert!(ran.clean().report["notVerified"].to_string().contains("the end of the start chain"));
-    start(&["/start", "/app"], &[script, file("app", elf("arm64"))]).fails("binary.architecture", &[]);
-    start(&["/start", "serve"], &[file("start", "#!/bin/sh\nexec /manager \"$@\"\n")]).clean();
+    assert!(
+        ran.clean().report["notVerified"]
+            .to_string()
+            .contains("the end of the start chain")
+    );
+    start(&["/start", "/app"], &[script, file("app", elf("arm64"))])
+        .fails("binary.architecture", &[]);
+    start(
+        &["/start", "serve"],
+        &[file("start", "#!/bin/sh\nexec /manager \"$@\"\n")],
+    )
+    .clean();
     start(&["sh", "-c", "echo hello"], &[]).clean();
-    start(&["sh", "-c", "/app migrate && /app serve"], &[file("app", elf("arm64"))]).fails("binary.foreign", &["/app"]);
-    start(&["/tini", "--", "/start"], &[file("start", "echo a shell runs this\n")]).clean();
+    start(
+        &["sh", "-c", "/app migrate && /app serve"],
+        &[file("app", elf("arm64"))],
+    )
+    .fails("binary.foreign", &["/app"]);
+    start(
+        &["/tini", "--", "/start"],
+        &[file("start", "echo a shell runs this\n")],
+    )
+    .clean();
 }
 
 #[test]
 fn modes_are_applied_with_the_users_groups() {
-    let accounts =
-        [file("etc/passwd", "app:x:1000:1000::/:\n"), file("etc/group", "app:x:1000:\nops:x:50:other,app\n")];
-    let run =
-        |user: &str, entries: &[Entry]| verify(&[userland(&["/a/run"], &accounts).with(entries).set("User", user)], "");
+    let accounts = [
+        file("etc/passwd", "app:x:1000:1000::/:\n"),
+        file("etc/group", "app:x:1000:\nops:x:50:other,app\n"),
+    ];
+    let run = |user: &str, entries: &[Entry]| {
+        verify(
+            &[userland(&["/a/run"], &accounts)
+                .with(entries)
+                .set("User", user)],
+            "",
+        )
+    };
     let for_ops = [good("a/run").mode(0o750).owner(0, 50)];
     run("app", &for_ops).clean();
     run("1000", &for_ops).clean();
     run("7:ops", &for_ops).clean();
     run("app:app", &for_ops).fails("start.permission", &["mode 0750"]);
     run("app", &[good("a/run").mode(0o055).owner(1000, 0)]).fails("start.permission", &[]);
-    run("app", &[folder("a").mode(0o700), good("a/run")]).fails("start.permission", &["may not enter /a"]);
-    run("app", &[file("a/run", "#!/bin/sh\n").mode(0o711)]).fails("start.permission", &["cannot be read"]);
-    run("", &[folder("a").mode(0o000), good("a/run").mode(0o100).owner(9, 9)]).clean();
+    run("app", &[folder("a").mode(0o700), good("a/run")])
+        .fails("start.permission", &["may not enter /a"]);
+    run("app", &[file("a/run", "#!/bin/sh\n").mode(0o711)])
+        .fails("start.permission", &["cannot be read"]);
+    run(
+        "",
+        &[
+            folder("a").mode(0o000),
+            good("a/run").mode(0o100).owner(9, 9),
+        ],
+    )
+    .clean();
     run("", &[good("a/run").mode(0o666)]).fails("start.permission", &[]);
     run("nobody", &[good("a/run")]).fails("start.user", &["nobody", "/etc/passwd"]);
     run("app:staff", &[good("a/run")]).fails("start.user", &["staff", "/etc/group"]);
-    verify(&[userland(&["/a/run"], &[folder("a").mode(0o700)]).with(&[good("a/run")])], "")
-        .warns("start.permission", &[]);
+    verify(
+        &[userland(&["/a/run"], &[folder("a").mode(0o700)]).with(&[good("a/run")])],
+        "",
+    )
+    .warns("start.permission", &[]);
 }
 
 #[test]
 fn cpu_levels_are_held_against_the_variant() {
-    let level = |platform: &str, program: Program| verify(&[holding(platform, program.bytes())], "");
+    let level =
+        |platform: &str, program: Program| verify(&[holding(platform, program.bytes())], "");
     level("amd64", program("amd64").x86_level(3)).fails("binary.cpu-level", &["v3", "ISA note"]);
-    level("amd64", program("amd64").go("m", &["GOAMD64=v2"])).warns("binary.cpu-level", &["GOAMD64=v2"]);
+    level("amd64", program("amd64").go("m", &["GOAMD64=v2"]))
+        .warns("binary.cpu-level", &["GOAMD64=v2"]);
     level("amd64/v3", program("amd64").x86_level(3)).clean();
     level("amd64", program("amd64").x86_level(1)).clean();
-    level("arm/v6", program("arm").arm_cpu(10)).fails("binary.cpu-level", &["v7", "ARM attributes"]);
-    level("arm/v5", program("arm").go("m", &["GOARM=6,softfloat"])).fails("binary.cpu-level", &["v6"]);
+    level("arm/v6", program("arm").arm_cpu(10))
+        .fails("binary.cpu-level", &["v7", "ARM attributes"]);
+    level("arm/v5", program("arm").go("m", &["GOARM=6,softfloat"]))
+        .fails("binary.cpu-level", &["v6"]);
     level("arm", program("arm").arm_cpu(10)).clean();
-    level("arm64", Program { alignment: 4096, ..program("arm64") }).warns("binary.page-size", &["4K"]);
+    level(
+        "arm64",
+        Program {
+            alignment: 4096,
+            ..program("arm64")
+        },
+    )
+    .warns("binary.page-size", &["4K"]);
 }
 
 #[test]
@@ -121,7 +211,10 @@ fn a_policy_can_name_more_executables() {
     let check = |entries: &[Entry]| {
         sandbox
             .policy("example.com/app", "executables: [/probe]")
-            .verify(&release(&[sound("amd64").with(entries)]), "--policy relproof.yaml")
+            .verify(
+                &release(&[sound("amd64").with(entries)]),
+                "--policy relproof.yaml",
+            )
     };
     check(&[good("probe")]).clean();
     check(&[file("probe", elf("arm64"))]).fails("binary.architecture", &["/probe"]);
@@ -130,8 +223,12 @@ fn a_policy_can_name_more_executables() {
 
 fn beside(paths: &[(&str, &'static str)]) -> Ran {
     verify(
-        &[sound("amd64")
-            .with(&paths.iter().map(|(path, architecture)| file(path, elf(architecture))).collect::<Vec<_>>())],
+        &[sound("amd64").with(
+            &paths
+                .iter()
+                .map(|(path, architecture)| file(path, elf(architecture)))
+                .collect::<Vec<_>>(),
+        )],
         "",
     )
 }
@@ -140,16 +237,26 @@ fn beside(paths: &[(&str, &'static str)]) -> Ran {
 fn a_foreign_file_fails_on_path_and_warns_elsewhere_whatever_its_name() {
     beside(&[("usr/bin/tool-arm64", "arm64")]).fails("binary.foreign", &["/usr/bin/tool-arm64"]);
     beside(&[("usr/bin/legacy", "386")]).warns("binary.foreign", &["i386"]);
-    verify(&[sound("amd64").with(&[file("opt/tool", elf("arm64")), symlink("usr/bin/tool", "/opt/tool")])], "")
-        .fails("binary.foreign", &["/opt/tool"]);
+    verify(
+        &[sound("amd64").with(&[
+            file("opt/tool", elf("arm64")),
+            symlink("usr/bin/tool", "/opt/tool"),
+        ])],
+        "",
+    )
+    .fails("binary.foreign", &["/opt/tool"]);
     for path in [
         "site-packages/_a.cpython-313-aarch64-linux-gnu.so",
         "node_modules/@a/linux-arm64/bin/a",
         "target/aarch64-unknown-linux-gnu/release/app",
     ] {
-        beside(&[(path, "arm64"), ("node_modules/b/b.node", "amd64")]).warns("binary.foreign", &[path]);
+        beside(&[(path, "arm64"), ("node_modules/b/b.node", "amd64")])
+            .warns("binary.foreign", &[path]);
     }
-    let from_a_laptop = file("node_modules/a/build/Release/a.node", b"\xcf\xfa\xed\xfe\x0c\0\0\x01");
+    let from_a_laptop = file(
+        "node_modules/a/build/Release/a.node",
+        b"\xcf\xfa\xed\xfe\x0c\0\0\x01",
+    );
     verify(&[sound("amd64").with(&[from_a_laptop])], "").warns("binary.foreign", &["Mach-O"]);
 }
 
@@ -159,7 +266,10 @@ fn what_is_legitimately_foreign_draws_no_comment() {
         ("usr/bin/probe.bpf", "bpf"),
         ("usr/lib/firmware/modem.elf", "arm"),
         ("usr/lib/aarch64-linux-gnu/libc.so.6", "arm64"),
-        ("opt/toolchain/arm-none-linux-gnueabihf/libc/lib/libc.so", "arm"),
+        (
+            "opt/toolchain/arm-none-linux-gnueabihf/libc/lib/libc.so",
+            "arm",
+        ),
         ("usr/local/go/src/debug/elf/testdata/hello", "mips"),
         ("usr/lib32/libm.so", "386"),
         ("node_modules/a/prebuilds/linux-arm64/a.node", "arm64"),
@@ -172,13 +282,33 @@ fn what_is_legitimately_foreign_draws_no_comment() {
 
 #[test]
 fn a_thousand_foreign_files_in_one_layer_are_one_finding_led_by_the_shell() {
-    let paths = (0..1000).map(|number| format!("usr/bin/a{number}")).chain(["usr/bin/dash".into()]);
-    let base = layer(&paths.map(|path| file(&path, elf("amd64"))).collect::<Vec<_>>());
-    let ran = verify(&[image("arm64", &[base.clone(), layer(&[file("manager", elf("arm64"))])])], "");
+    let paths = (0..1000)
+        .map(|number| format!("usr/bin/a{number}"))
+        .chain(["usr/bin/dash".into()]);
+    let base = layer(
+        &paths
+            .map(|path| file(&path, elf("amd64")))
+            .collect::<Vec<_>>(),
+    );
+    let ran = verify(
+        &[image(
+            "arm64",
+            &[base.clone(), layer(&[file("manager", elf("arm64"))])],
+        )],
+        "",
+    );
     assert_eq!(
-        ran.fails("binary.foreign", &["/usr/bin/dash, on PATH", "1000 more files", &sha256(&base.blob), "base image"])
-            .notable()
-            .len(),
+        ran.fails(
+            "binary.foreign",
+            &[
+                "/usr/bin/dash, on PATH",
+                "1000 more files",
+                &sha256(&base.blob),
+                "base image"
+            ]
+        )
+        .notable()
+        .len(),
         1
     );
 }

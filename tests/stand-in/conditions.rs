@@ -5,10 +5,25 @@ use serde_json::{Value, json};
 
 use crate::{Cluster, GATEWAY, Kind, Outcome, condition, has_defect, items, text};
 
-const PROXY: Kind = ["networking.datumapis.com", "v1alpha", "HTTPProxy", "httpproxies"];
+const PROXY: Kind = [
+    "networking.datumapis.com",
+    "v1alpha",
+    "HTTPProxy",
+    "httpproxies",
+];
 const DOMAIN: Kind = ["networking.datumapis.com", "v1alpha", "Domain", "domains"];
-const ZONE: Kind = ["dns.networking.miloapis.com", "v1alpha1", "DNSZone", "dnszones"];
-const RECORD: Kind = ["dns.networking.miloapis.com", "v1alpha1", "DNSRecordSet", "dnsrecordsets"];
+const ZONE: Kind = [
+    "dns.networking.miloapis.com",
+    "v1alpha1",
+    "DNSZone",
+    "dnszones",
+];
+const RECORD: Kind = [
+    "dns.networking.miloapis.com",
+    "v1alpha1",
+    "DNSRecordSet",
+    "dnsrecordsets",
+];
 pub const WATCHED: [Kind; 5] = [PROXY, GATEWAY, DOMAIN, ZONE, RECORD];
 const TYPE: &str = "DNSRecordsProgrammed";
 const HOSTNAME: &str = "dns.datumapis.com/hostname";
@@ -30,15 +45,20 @@ fn owned_by(proxy: &Value, name: &str) -> Value {
 /// `None` for a hostname that is not under managed DNS.
 async fn state(cluster: &Cluster, proxy: &Value, hostname: &str) -> Outcome<Option<State>> {
     let covering = |objects: Vec<Value>| {
-        objects.into_iter().find(|object| hostname.ends_with(&format!(".{}", text(&object["spec"]["domainName"]))))
+        objects
+            .into_iter()
+            .find(|object| hostname.ends_with(&format!(".{}", text(&object["spec"]["domainName"]))))
     };
-    let (Some(domain), Some(zone)) = (covering(cluster.list(DOMAIN).await?), covering(cluster.list(ZONE).await?))
-    else {
+    let (Some(domain), Some(zone)) = (
+        covering(cluster.list(DOMAIN).await?),
+        covering(cluster.list(ZONE).await?),
+    ) else {
         return Ok(None);
     };
     let (domain, zone) = (&domain["status"], &zone["status"]);
     let is_taken = |record: &Value| {
-        record["metadata"]["annotations"][HOSTNAME] == hostname && record["metadata"]["ownerReferences"].is_null()
+        record["metadata"]["annotations"][HOSTNAME] == hostname
+            && record["metadata"]["ownerReferences"].is_null()
     };
     let mut metadata = owned_by(proxy, hostname);
     metadata["annotations"] = json!({HOSTNAME: hostname});
@@ -56,7 +76,10 @@ async fn state(cluster: &Cluster, proxy: &Value, hostname: &str) -> Outcome<Opti
             State::Customer
         }
         () if cluster.list(RECORD).await?.iter().any(is_taken) => State::Failed,
-        () => cluster.apply(RECORD, json!({"metadata": metadata})).await.map_or(State::Failed, |_| State::Programmed),
+        () => cluster
+            .apply(RECORD, json!({"metadata": metadata}))
+            .await
+            .map_or(State::Failed, |_| State::Programmed),
     }))
 }
 
@@ -72,10 +95,21 @@ fn reason(states: &[State]) -> Option<&'static str> {
 }
 
 async fn store(cluster: &Cluster, kind: Kind, object: &Value, reason: Option<&str>) -> Outcome {
-    let status = |reason: &str| if reason == "AllRecordsCreated" { "True" } else { "False" };
-    let conditions: Vec<Value> =
-        reason.map(|reason| json!({"type": TYPE, "status": status(reason), "reason": reason})).into_iter().collect();
-    let (metadata, patch) = (&object["metadata"], Patch::Merge(json!({"status": {"conditions": conditions}})));
+    let status = |reason: &str| {
+        if reason == "AllRecordsCreated" {
+            "True"
+        } else {
+            "False"
+        }
+    };
+    let conditions: Vec<Value> = reason
+        .map(|reason| json!({"type": TYPE, "status": status(reason), "reason": reason}))
+        .into_iter()
+        .collect();
+    let (metadata, patch) = (
+        &object["metadata"],
+        Patch::Merge(json!({"status": {"conditions": conditions}})),
+    );
     cluster
         .api(kind, text(&metadata["namespace"]))
         .patch_status(text(&metadata["name"]), &PatchParams::default(), &patch)
@@ -88,20 +122,32 @@ async fn warn(cluster: &Cluster, gateway: &Value) -> Outcome {
     let about = json!({"kind": "Gateway", "name": metadata["name"], "namespace": metadata["namespace"], "uid": metadata["uid"]});
     let name = format!("{}.{:x}", text(&metadata["name"]), fastrand::u64(..));
     let event = json!({"metadata": {"name": name, "namespace": metadata["namespace"]}, "involvedObject": about, "type": "Warning", "reason": "DNSRecordFailed"});
-    cluster.apply(["", "v1", "Event", "events"], event).await.map(drop)
+    cluster
+        .apply(["", "v1", "Event", "events"], event)
+        .await
+        .map(drop)
 }
 
 pub async fn reconcile(cluster: &Cluster) -> Outcome {
     for proxy in cluster.list(PROXY).await? {
-        let listeners: Vec<Value> =
-            items(&proxy["spec"]["hostnames"]).map(|hostname| json!({"hostname": hostname})).collect();
+        let listeners: Vec<Value> = items(&proxy["spec"]["hostnames"])
+            .map(|hostname| json!({"hostname": hostname}))
+            .collect();
         let metadata = owned_by(&proxy, text(&proxy["metadata"]["name"]));
-        let gateway = cluster.apply(GATEWAY, json!({"metadata": metadata, "spec": {"listeners": listeners}})).await?;
+        let gateway = cluster
+            .apply(
+                GATEWAY,
+                json!({"metadata": metadata, "spec": {"listeners": listeners}}),
+            )
+            .await?;
         let mut states = Vec::new();
         for hostname in items(&proxy["spec"]["hostnames"]) {
             states.extend(state(cluster, &proxy, text(hostname)).await?);
         }
-        let (before, now) = (condition(&gateway["status"], TYPE)["reason"].as_str(), reason(&states));
+        let (before, now) = (
+            condition(&gateway["status"], TYPE)["reason"].as_str(),
+            reason(&states),
+        );
         if now.is_none() && has_defect("stale-condition") {
             continue;
         }
@@ -110,7 +156,8 @@ pub async fn reconcile(cluster: &Cluster) -> Outcome {
         }
         store(cluster, GATEWAY, &gateway, now).await?;
         store(cluster, PROXY, &proxy, now).await?;
-        let is_warning = now == Some("PartialFailure") || (now == Some("Pending") && has_defect("pending-warns"));
+        let is_warning = now == Some("PartialFailure")
+            || (now == Some("Pending") && has_defect("pending-warns"));
         if is_warning && (before != now || has_defect("repeats-event")) && !has_defect("no-event") {
             warn(cluster, &gateway).await?;
         }

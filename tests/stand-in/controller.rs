@@ -11,7 +11,9 @@ use std::time::Duration;
 
 use futures::StreamExt;
 use kube::Client;
-use kube::api::{Api, ApiResource, DynamicObject, GroupVersionKind, Patch, PatchParams, WatchParams};
+use kube::api::{
+    Api, ApiResource, DynamicObject, GroupVersionKind, Patch, PatchParams, WatchParams,
+};
 use serde_json::Value;
 use tokio::sync::Notify;
 
@@ -34,7 +36,9 @@ fn items(value: &Value) -> impl Iterator<Item = &Value> {
 }
 
 fn condition<'a>(status: &'a Value, kind: &str) -> &'a Value {
-    items(&status["conditions"]).find(|condition| condition["type"] == kind).unwrap_or(&Value::Null)
+    items(&status["conditions"])
+        .find(|condition| condition["type"] == kind)
+        .unwrap_or(&Value::Null)
 }
 
 #[derive(Clone)]
@@ -43,7 +47,8 @@ struct Cluster(Client);
 impl Cluster {
     /// An empty namespace stands for all of them.
     fn api(&self, [group, version, kind, plural]: Kind, namespace: &str) -> Api<DynamicObject> {
-        let resource = ApiResource::from_gvk_with_plural(&GroupVersionKind::gvk(group, version, kind), plural);
+        let resource =
+            ApiResource::from_gvk_with_plural(&GroupVersionKind::gvk(group, version, kind), plural);
         match namespace {
             "" => Api::all_with(self.0.clone(), &resource),
             _ => Api::namespaced_with(self.0.clone(), namespace, &resource),
@@ -52,16 +57,31 @@ impl Cluster {
 
     async fn list(&self, kind: Kind) -> Outcome<Vec<Value>> {
         let objects = self.api(kind, "").list(&Default::default()).await?.items;
-        Ok(objects.into_iter().map(serde_json::to_value).collect::<Result<_, _>>()?)
+        Ok(objects
+            .into_iter()
+            .map(serde_json::to_value)
+            .collect::<Result<_, _>>()?)
     }
 
     /// A write that changes nothing leaves the resourceVersion alone.
     async fn apply(&self, kind: Kind, mut object: Value) -> Outcome<Value> {
-        (object["apiVersion"], object["kind"]) =
-            (format!("{}/{}", kind[0], kind[1]).trim_start_matches('/').into(), kind[2].into());
-        let (api, name) = (self.api(kind, text(&object["metadata"]["namespace"])), text(&object["metadata"]["name"]));
+        (object["apiVersion"], object["kind"]) = (
+            format!("{}/{}", kind[0], kind[1])
+                .trim_start_matches('/')
+                .into(),
+            kind[2].into(),
+        );
+        let (api, name) = (
+            self.api(kind, text(&object["metadata"]["namespace"])),
+            text(&object["metadata"]["name"]),
+        );
         Ok(serde_json::to_value(
-            api.patch(name, &PatchParams::apply("stand-in").force(), &Patch::Apply(&object)).await?,
+            api.patch(
+                name,
+                &PatchParams::apply("stand-in").force(),
+                &Patch::Apply(&object),
+            )
+            .await?,
         )?)
     }
 
@@ -72,7 +92,10 @@ impl Cluster {
             let (api, changed) = (self.api(*kind, ""), changed.clone());
             tokio::spawn(async move {
                 loop {
-                    if let Ok(events) = api.watch(&WatchParams::default().disable_bookmarks(), "0").await {
+                    if let Ok(events) = api
+                        .watch(&WatchParams::default().disable_bookmarks(), "0")
+                        .await
+                    {
                         events.for_each(async |_| changed.notify_one()).await;
                     }
                     tokio::time::sleep(Duration::from_millis(500)).await;
@@ -90,8 +113,15 @@ impl Cluster {
 }
 
 fn serve_probes() -> Outcome {
-    for mut connection in std::net::TcpListener::bind("0.0.0.0:8081")?.incoming().flatten() {
-        let status = if has_defect("never-ready") { "503 Service Unavailable" } else { "200 OK" };
+    for mut connection in std::net::TcpListener::bind("0.0.0.0:8081")?
+        .incoming()
+        .flatten()
+    {
+        let status = if has_defect("never-ready") {
+            "503 Service Unavailable"
+        } else {
+            "200 OK"
+        };
         let _ = connection
             .read(&mut [0; 1024])
             .and_then(|_| write!(connection, "HTTP/1.1 {status}\r\nContent-Length: 0\r\n\r\n"));

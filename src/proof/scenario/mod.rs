@@ -35,35 +35,66 @@ pub struct Overrides {
 }
 
 pub fn time(stated: Option<&Time>, default: Duration) -> Duration {
-    stated.map_or(default, |time| Duration::from(time.0).min(Duration::from_secs(86_400)))
+    stated.map_or(default, |time| {
+        Duration::from(time.0).min(Duration::from_secs(86_400))
+    })
 }
 
 impl Scenario {
     /// With no file, the scenario is only that the release becomes ready and stays up.
-    pub fn load(path: Option<&Path>, policy_values: &Values, overrides: &Overrides, limits: &Limits) -> Fact<Self> {
+    pub fn load(
+        path: Option<&Path>,
+        policy_values: &Values,
+        overrides: &Overrides,
+        limits: &Limits,
+    ) -> Fact<Self> {
         let file = path.map(|path| File::read(path, limits)).transpose()?;
         let mut definition = match &file {
-            Some(file) => file.parse(format::SCHEMA).and_then(|definition| validate(definition, file))?,
-            None => Definition { name: "ready and stable".into(), ..Definition::default() },
+            Some(file) => file
+                .parse(format::SCHEMA)
+                .and_then(|definition| validate(definition, file))?,
+            None => Definition {
+                name: "ready and stable".into(),
+                ..Definition::default()
+            },
         };
         let folder = file.as_ref().map_or(Path::new(""), File::folder).to_owned();
         let mut named = anchor_paths(&mut definition, &folder);
-        definition.install.manifests.extend(overrides.manifests.iter().cloned());
+        definition
+            .install
+            .manifests
+            .extend(overrides.manifests.iter().cloned());
         definition.install.namespace = overrides.namespace.clone().or(definition.install.namespace);
         named.extend(overrides.manifests.iter().map(|path| (path.clone(), true)));
 
         let mut hasher = Hasher::default();
-        hasher.update(format!("{:?} {:?}", file.map(|file| file.digest.to_string()), overrides.namespace).as_bytes());
+        hasher.update(
+            format!(
+                "{:?} {:?}",
+                file.map(|file| file.digest.to_string()),
+                overrides.namespace
+            )
+            .as_bytes(),
+        );
         for (path, holds_manifests) in named {
             if holds_manifests {
                 manifests(&path)?;
             }
-            hash_path(&mut hasher, &path, 0)
-                .map_err(|error| Fault::unknown(format!("cannot read {}: {error}", path.display())))?;
+            hash_path(&mut hasher, &path, 0).map_err(|error| {
+                Fault::unknown(format!("cannot read {}: {error}", path.display()))
+            })?;
         }
-        let from_options = Values { files: overrides.values.clone(), ..Values::default() };
+        let from_options = Values {
+            files: overrides.values.clone(),
+            ..Values::default()
+        };
         let values = merge([policy_values, &definition.install.values, &from_options])?;
-        Ok(Self { definition, folder, digest: hasher.finish(), values })
+        Ok(Self {
+            definition,
+            folder,
+            digest: hasher.finish(),
+            values,
+        })
     }
 
     pub fn values_digest(&self) -> Digest {
@@ -73,7 +104,11 @@ impl Scenario {
     }
 
     pub fn release_namespace(&self) -> &str {
-        self.definition.install.namespace.as_deref().unwrap_or("default")
+        self.definition
+            .install
+            .namespace
+            .as_deref()
+            .unwrap_or("default")
     }
 
     pub fn namespace(&self) -> &str {
@@ -82,9 +117,18 @@ impl Scenario {
 }
 
 fn validate(definition: Definition, file: &File) -> Fact<Definition> {
-    let require =
-        |holds: bool, word: &str, message: &str| if holds { Ok(()) } else { Err(file.error_on(word, message)) };
-    require(!definition.name.trim().is_empty(), "schema", "a scenario needs a `name`")?;
+    let require = |holds: bool, word: &str, message: &str| {
+        if holds {
+            Ok(())
+        } else {
+            Err(file.error_on(word, message))
+        }
+    };
+    require(
+        !definition.name.trim().is_empty(),
+        "schema",
+        "a scenario needs a `name`",
+    )?;
     let install = &definition.install;
     require(
         install.manifests.is_empty() || install.overlay.is_none(),
@@ -100,10 +144,16 @@ fn validate(definition: Definition, file: &File) -> Fact<Definition> {
             step.tls_secret.is_some(),
             step.namespace.is_some(),
         ];
-        require(keys.iter().filter(|given| **given).count() == 1, "setup", "each set-up step has exactly one key")?;
+        require(
+            keys.iter().filter(|given| **given).count() == 1,
+            "setup",
+            "each set-up step has exactly one key",
+        )?;
         if let Some(download) = &step.download {
             require(
-                format!("sha256:{}", download.sha256).parse::<Digest>().is_ok(),
+                format!("sha256:{}", download.sha256)
+                    .parse::<Digest>()
+                    .is_ok(),
                 "sha256",
                 "give 64 hex digits, as `sha256sum` prints",
             )?;
@@ -129,7 +179,11 @@ fn anchor_paths(definition: &mut Definition, folder: &Path) -> Vec<(PathBuf, boo
     for step in &mut definition.setup {
         step.file.iter_mut().for_each(|path| anchor(path, true));
         if let Some(chart) = &mut step.chart {
-            chart.values.files.iter_mut().for_each(|path| anchor(path, false));
+            chart
+                .values
+                .files
+                .iter_mut()
+                .for_each(|path| anchor(path, false));
             if !chart.reference.contains("://") {
                 let mut path = PathBuf::from(&chart.reference);
                 anchor(&mut path, false);
@@ -137,21 +191,44 @@ fn anchor_paths(definition: &mut Definition, folder: &Path) -> Vec<(PathBuf, boo
             }
         }
         if let Some(
-            Source::Layout { path, .. } | Source::OciArchive { path, .. } | Source::DockerArchive { path, .. },
+            Source::Layout { path, .. }
+            | Source::OciArchive { path, .. }
+            | Source::DockerArchive { path, .. },
         ) = step.image.as_mut().map(|image| &mut image.reference.0)
         {
             anchor(path, false);
         }
     }
-    definition.install.manifests.iter_mut().for_each(|path| anchor(path, true));
-    definition.install.values.files.iter_mut().for_each(|path| anchor(path, false));
+    definition
+        .install
+        .manifests
+        .iter_mut()
+        .for_each(|path| anchor(path, true));
+    definition
+        .install
+        .values
+        .files
+        .iter_mut()
+        .for_each(|path| anchor(path, false));
     let mut pending: Vec<&mut format::Step> = definition.steps.iter_mut().collect();
     while let Some(step) = pending.pop() {
-        step.apply.iter_mut().flat_map(|apply| &mut apply.file).for_each(|path| anchor(path, true));
-        step.run.iter_mut().flat_map(|run| &mut run.files).for_each(|path| anchor(path, false));
-        let expectations = [&mut step.always, &mut step.never, &mut step.exactly].into_iter().flatten();
+        step.apply
+            .iter_mut()
+            .flat_map(|apply| &mut apply.file)
+            .for_each(|path| anchor(path, true));
+        step.run
+            .iter_mut()
+            .flat_map(|run| &mut run.files)
+            .for_each(|path| anchor(path, false));
+        let expectations = [&mut step.always, &mut step.never, &mut step.exactly]
+            .into_iter()
+            .flatten();
         pending.extend(expectations.flat_map(|expectation| &mut expectation.during));
-        pending.extend(step.unchanged.iter_mut().flat_map(|stillness| &mut stillness.during));
+        pending.extend(
+            step.unchanged
+                .iter_mut()
+                .flat_map(|stillness| &mut stillness.during),
+        );
     }
     named
 }
@@ -165,8 +242,9 @@ fn hash_path(hasher: &mut Hasher, path: &Path, depth: usize) -> std::io::Result<
         hasher.update(Digest::of(&std::fs::read(path)?).hex().as_bytes());
         return Ok(());
     }
-    let mut names =
-        std::fs::read_dir(path)?.map(|entry| Ok(entry?.file_name())).collect::<std::io::Result<Vec<_>>>()?;
+    let mut names = std::fs::read_dir(path)?
+        .map(|entry| Ok(entry?.file_name()))
+        .collect::<std::io::Result<Vec<_>>>()?;
     names.sort();
     names.iter().try_for_each(|name| {
         hasher.update(format!("/{depth} {}\0", name.display()).as_bytes());
@@ -175,8 +253,8 @@ fn hash_path(hasher: &mut Hasher, path: &Path, depth: usize) -> std::io::Result<
 }
 
 fn read_text(path: &Path) -> Fact<String> {
-    let bytes =
-        std::fs::read(path).map_err(|error| Fault::unknown(format!("cannot read {}: {error}", path.display())))?;
+    let bytes = std::fs::read(path)
+        .map_err(|error| Fault::unknown(format!("cannot read {}: {error}", path.display())))?;
     yaml::decode(&bytes).ok_or_else(|| Fault::unknown(format!("{} is not UTF-8", path.display())))
 }
 
@@ -187,13 +265,21 @@ pub fn manifests(path: &Path) -> Fact<Vec<Value>> {
 pub fn parse_manifests(text: &str) -> Fact<Vec<Value>> {
     let objects = yaml::objects(text).map_err(Fault::unknown)?;
     if objects.is_empty() || !objects.iter().all(is_named) {
-        return Err(Fault::unknown("it must hold objects, each with apiVersion, kind and metadata.name"));
+        return Err(Fault::unknown(
+            "it must hold objects, each with apiVersion, kind and metadata.name",
+        ));
     }
     Ok(objects)
 }
 
 fn is_named(object: &Value) -> bool {
-    [&object["apiVersion"], &object["kind"], &object["metadata"]["name"]].iter().all(|field| field.is_string())
+    [
+        &object["apiVersion"],
+        &object["kind"],
+        &object["metadata"]["name"],
+    ]
+    .iter()
+    .all(|field| field.is_string())
 }
 
 fn merge<'a>(sets: impl IntoIterator<Item = &'a Values>) -> Fact<Values> {
@@ -202,11 +288,17 @@ fn merge<'a>(sets: impl IntoIterator<Item = &'a Values>) -> Fact<Values> {
         for file in &set.files {
             let documents = yaml::documents::<Option<Map<String, Value>>>(&read_text(file)?)
                 .map_err(|why| Fault::unknown(why).about(file.display()))?;
-            documents.into_iter().flatten().for_each(|document| overlay(&mut inline, document));
+            documents
+                .into_iter()
+                .flatten()
+                .for_each(|document| overlay(&mut inline, document));
         }
         overlay(&mut inline, set.inline.clone());
     }
-    Ok(Values { files: Vec::new(), inline })
+    Ok(Values {
+        files: Vec::new(),
+        inline,
+    })
 }
 
 pub fn overlay(base: &mut Map<String, Value>, top: Map<String, Value>) {

@@ -1,6 +1,8 @@
 //! What one step does, and the mistakes in it that would let it pass by accident.
 
-use super::format::{Apply, Change, Command, Definition, Delete, Expectation, Finalizer, Step, Stillness, Time, Wait};
+use super::format::{
+    Apply, Change, Command, Definition, Delete, Expectation, Finalizer, Step, Stillness, Time, Wait,
+};
 use crate::fault::Fact;
 use crate::text::list;
 use crate::yaml::{self, File};
@@ -32,8 +34,14 @@ impl Step {
             ("apply", self.apply.as_ref().map(Act::Apply)),
             ("patch", self.patch.as_ref().map(Act::Patch)),
             ("status", self.status.as_ref().map(Act::Status)),
-            ("addFinalizer", self.add_finalizer.as_ref().map(Act::AddFinalizer)),
-            ("removeFinalizer", self.remove_finalizer.as_ref().map(Act::RemoveFinalizer)),
+            (
+                "addFinalizer",
+                self.add_finalizer.as_ref().map(Act::AddFinalizer),
+            ),
+            (
+                "removeFinalizer",
+                self.remove_finalizer.as_ref().map(Act::RemoveFinalizer),
+            ),
             ("delete", self.delete.as_ref().map(Act::Delete)),
             ("run", self.run.as_ref().map(Act::Run)),
             ("remember", self.remember.as_ref().map(Act::Remember)),
@@ -51,7 +59,13 @@ impl Step {
     }
 
     pub fn title(&self) -> String {
-        let made_up = || self.act().map(|(key, act)| format!("{key} {}", list(act.objects())).trim_end().to_owned());
+        let made_up = || {
+            self.act().map(|(key, act)| {
+                format!("{key} {}", list(act.objects()))
+                    .trim_end()
+                    .to_owned()
+            })
+        };
         self.name.clone().or_else(made_up).unwrap_or_default()
     }
 }
@@ -80,7 +94,9 @@ impl<'a> Act<'a> {
     /// The steps and then the time over which it has to hold, if it is that kind of assertion.
     pub fn span(self) -> Option<(&'a [Step], Option<&'a Time>)> {
         match self {
-            Self::Always(it) | Self::Never(it) | Self::Exactly(it) => Some((&it.during, it.time.as_ref())),
+            Self::Always(it) | Self::Never(it) | Self::Exactly(it) => {
+                Some((&it.during, it.time.as_ref()))
+            }
             Self::Unchanged(it) => Some((&it.during, it.time.as_ref())),
             _ => None,
         }
@@ -89,29 +105,52 @@ impl<'a> Act<'a> {
     /// Whether its failing says something about the release's behaviour. A command may be a whole test suite.
     pub fn is_assertion(self) -> bool {
         self.span().is_some()
-            || matches!(self, Self::Run(_) | Self::Quiet(_) | Self::Eventually(_) | Self::Recreated(_) | Self::Gone(_))
+            || matches!(
+                self,
+                Self::Run(_)
+                    | Self::Quiet(_)
+                    | Self::Eventually(_)
+                    | Self::Recreated(_)
+                    | Self::Gone(_)
+            )
     }
 
     fn mistake(self, definition: &Definition, remembered: &[String]) -> Option<&'static str> {
-        let is_nameless =
-            |object: &String| definition.objects.get(object).is_some_and(|selector| selector.name.is_none());
+        let is_nameless = |object: &String| {
+            definition
+                .objects
+                .get(object)
+                .is_some_and(|selector| selector.name.is_none())
+        };
         let has_state = |it: &Expectation| {
-            it.fields.is_some() || it.condition.is_some() || it.no_condition.is_some() || it.count.is_some()
+            it.fields.is_some()
+                || it.condition.is_some()
+                || it.no_condition.is_some()
+                || it.count.is_some()
         };
         Some(match self {
-            _ if self.span().is_some_and(|(steps, time)| steps.is_empty() && time.is_none()) => {
+            _ if self
+                .span()
+                .is_some_and(|(steps, time)| steps.is_empty() && time.is_none()) =>
+            {
                 "say how long it holds, with `for` or `during`"
             }
             Self::Apply(it)
-                if [it.object.is_some(), it.file.is_some(), !it.manifests.is_empty()]
-                    .iter()
-                    .filter(|given| **given)
-                    .count()
+                if [
+                    it.object.is_some(),
+                    it.file.is_some(),
+                    !it.manifests.is_empty(),
+                ]
+                .iter()
+                .filter(|given| **given)
+                .count()
                     != 1 =>
             {
                 "give one of `object`, `file` and `manifests`"
             }
-            Self::Apply(it) if it.object.is_none() && !it.with.is_empty() => "`with` goes with `object`",
+            Self::Apply(it) if it.object.is_none() && !it.with.is_empty() => {
+                "`with` goes with `object`"
+            }
             Self::Apply(it) if it.object.as_ref().is_some_and(is_nameless) => {
                 "an object to apply needs a `name` in its selector"
             }
@@ -120,23 +159,33 @@ impl<'a> Act<'a> {
             }
             Self::Run(it) if it.command.is_empty() => "`command` is empty",
             Self::Quiet(it) | Self::Unchanged(it) if it.objects.is_empty() => "`objects` is empty",
-            Self::Quiet(it) if it.time.is_none() || !it.during.is_empty() => "`quiet` takes `for`, and no `during`",
-            Self::Recreated(it) if !remembered.contains(&it.object) => "no earlier step remembers this object",
+            Self::Quiet(it) if it.time.is_none() || !it.during.is_empty() => {
+                "`quiet` takes `for`, and no `during`"
+            }
+            Self::Recreated(it) if !remembered.contains(&it.object) => {
+                "no earlier step remembers this object"
+            }
             Self::Eventually(it) if it.time.is_some() || !it.during.is_empty() => {
                 "`eventually` takes `within`, not `for` or `during`"
             }
             Self::Always(it) | Self::Never(it) | Self::Exactly(it) if it.within.is_some() => {
                 "this takes `for` or `during`, not `within`"
             }
-            Self::Always(it) if it.event.is_some() => "an event cannot hold always: use `exactly` or `never`",
+            Self::Always(it) if it.event.is_some() => {
+                "an event cannot hold always: use `exactly` or `never`"
+            }
             Self::Never(it) if !has_state(it) && it.event.is_none() => {
                 "say what must never be so; for absence, write `always` with `count: 0`"
             }
-            Self::Exactly(it) if it.event.is_none() || it.times.is_none() => "`exactly` needs `event` and `times`",
+            Self::Exactly(it) if it.event.is_none() || it.times.is_none() => {
+                "`exactly` needs `event` and `times`"
+            }
             Self::Eventually(it) | Self::Always(it) | Self::Never(it) if it.times.is_some() => {
                 "`times` goes with `exactly`"
             }
-            Self::Eventually(it) | Self::Never(it) | Self::Exactly(it) if it.event.is_some() && has_state(it) => {
+            Self::Eventually(it) | Self::Never(it) | Self::Exactly(it)
+                if it.event.is_some() && has_state(it) =>
+            {
                 "assert an event and a state in steps of their own"
             }
             Self::Eventually(it) | Self::Always(it) | Self::Never(it)
@@ -144,7 +193,9 @@ impl<'a> Act<'a> {
                     .condition
                     .iter()
                     .flat_map(|condition| &condition.status)
-                    .any(|status| !["true", "false", "unknown"].contains(&status.to_lowercase().as_str())) =>
+                    .any(|status| {
+                        !["true", "false", "unknown"].contains(&status.to_lowercase().as_str())
+                    }) =>
             {
                 "a condition's status is True, False or Unknown"
             }
@@ -153,7 +204,12 @@ impl<'a> Act<'a> {
     }
 }
 
-pub fn validate(steps: &[Step], definition: &Definition, file: &File, remembered: &mut Vec<String>) -> Fact<()> {
+pub fn validate(
+    steps: &[Step],
+    definition: &Definition,
+    file: &File,
+    remembered: &mut Vec<String>,
+) -> Fact<()> {
     let known: Vec<&str> = definition.objects.keys().map(String::as_str).collect();
     for (place, step) in steps.iter().enumerate() {
         let complain = |word: &str, why: &str| {
@@ -162,8 +218,14 @@ pub fn validate(steps: &[Step], definition: &Definition, file: &File, remembered
                 &format!("step {} ({}): {why}", place + 1, step.title()),
             )
         };
-        let (key, act) = step.act().ok_or_else(|| complain("steps", "a step has exactly one action or assertion"))?;
-        if let Some(object) = act.objects().iter().find(|object| !known.contains(&object.as_str())) {
+        let (key, act) = step
+            .act()
+            .ok_or_else(|| complain("steps", "a step has exactly one action or assertion"))?;
+        if let Some(object) = act
+            .objects()
+            .iter()
+            .find(|object| !known.contains(&object.as_str()))
+        {
             return Err(file.error_on(object, &yaml::unknown("object", object, &known)));
         }
         if let Some(why) = act.mistake(definition, remembered) {
@@ -172,7 +234,12 @@ pub fn validate(steps: &[Step], definition: &Definition, file: &File, remembered
         if let Act::Remember(it) = act {
             remembered.push(it.object.clone());
         }
-        validate(act.span().map_or(&[], |(steps, _)| steps), definition, file, remembered)?;
+        validate(
+            act.span().map_or(&[], |(steps, _)| steps),
+            definition,
+            file,
+            remembered,
+        )?;
     }
     Ok(())
 }

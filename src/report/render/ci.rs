@@ -15,19 +15,30 @@ fn name(finding: &Finding) -> String {
     finding
         .platform
         .as_ref()
-        .map_or(finding.check.clone(), |platform| format!("{} on {}", finding.check, inert(platform)))
+        .map_or(finding.check.clone(), |platform| {
+            format!("{} on {}", finding.check, inert(platform))
+        })
 }
 
 /// The message and then a line for each detail, each inert.
 fn lines(finding: &Finding) -> String {
-    let details = finding.details().into_iter().map(|(name, value)| format!("\n{name}: {}", inert(value)));
+    let details = finding
+        .details()
+        .into_iter()
+        .map(|(name, value)| format!("\n{name}: {}", inert(value)));
     inert(&finding.message).into_owned() + &details.collect::<String>()
 }
 
 pub fn junit(report: &Report) -> String {
     let mut suite = TestSuite::new(inert(&report.subject.reference).into_owned());
     suite.add_property(("verdict", report.verdict.to_string().as_str()));
-    suite.add_properties(report.subject.digest.as_deref().map(|digest| ("digest", digest)));
+    suite.add_properties(
+        report
+            .subject
+            .digest
+            .as_deref()
+            .map(|digest| ("digest", digest)),
+    );
     for finding in &report.results {
         let mut status = match finding.outcome {
             Outcome::Failed => TestCaseStatus::non_success(NonSuccessKind::Failure),
@@ -35,7 +46,9 @@ pub fn junit(report: &Report) -> String {
             Outcome::Skipped | Outcome::Waived => TestCaseStatus::skipped(),
             Outcome::Passed | Outcome::Warned => TestCaseStatus::success(),
         };
-        status.set_message(inert(&finding.message).into_owned()).set_description(lines(finding));
+        status
+            .set_message(inert(&finding.message).into_owned())
+            .set_description(lines(finding));
         if matches!(finding.outcome, Outcome::Failed | Outcome::Unknown) {
             status.set_type(finding.check.as_str());
         }
@@ -49,23 +62,41 @@ pub fn junit(report: &Report) -> String {
     let mut whole = quick_junit::Report::new("relproof");
     whole.add_test_suite(suite);
     // Jenkins's schema, the nearest thing to a standard, allows this count on a suite and not on the whole.
-    whole.to_string().unwrap_or_default().replacen(&format!(r#" skipped="{}""#, whole.skipped), "", 1)
+    whole.to_string().unwrap_or_default().replacen(
+        &format!(r#" skipped="{}""#, whole.skipped),
+        "",
+        1,
+    )
 }
 
 pub fn sarif(report: &Report, rules: &[Rule]) -> Value {
     // Code scanning wants a file in the repository for each result, and the policy is the nearest thing.
-    let file =
-        if report.policy.digest.is_some() { report.policy.source.trim_start_matches("./") } else { "Dockerfile" };
+    let file = if report.policy.digest.is_some() {
+        report.policy.source.trim_start_matches("./")
+    } else {
+        "Dockerfile"
+    };
     let uri: Vec<String> = file
         .split('/')
-        .map(|part| url::form_urlencoded::byte_serialize(part.as_bytes()).collect::<String>().replace('+', "%20"))
+        .map(|part| {
+            url::form_urlencoded::byte_serialize(part.as_bytes())
+                .collect::<String>()
+                .replace('+', "%20")
+        })
         .collect();
     let result = |finding: &Finding| {
         let text = format!("{}: {}", name(finding), lines(finding));
-        let text =
-            text.replace('\\', r"\\").replace('[', r"\[").replace(']', r"\]").replace('{', "{{").replace('}', "}}");
-        let suppressions: Vec<Value> =
-            finding.waiver.iter().map(|reason| json!({"kind": "external", "justification": inert(reason)})).collect();
+        let text = text
+            .replace('\\', r"\\")
+            .replace('[', r"\[")
+            .replace(']', r"\]")
+            .replace('{', "{{")
+            .replace('}', "}}");
+        let suppressions: Vec<Value> = finding
+            .waiver
+            .iter()
+            .map(|reason| json!({"kind": "external", "justification": inert(reason)}))
+            .collect();
         json!({
             "ruleId": finding.check,
             "level": if finding.outcome >= Outcome::Unknown { "error" } else { "warning" },
@@ -106,11 +137,23 @@ pub fn annotations(report: &Report) -> String {
             Outcome::Warned => "warning",
             _ => "notice",
         };
-        let title = format!("{} {} {}", group.checks(), group.first.outcome, list(&group.platforms));
+        let title = format!(
+            "{} {} {}",
+            group.checks(),
+            group.first.outcome,
+            list(&group.platforms)
+        );
         command(level, title.trim_end(), &lines(group.first))
     });
-    let summary = format!("{} is {}: {}", report.subject.reference, report.verdict, verdict_line(report));
-    findings.chain([command("notice", "relproof", &inert(&summary))]).collect()
+    let summary = format!(
+        "{} is {}: {}",
+        report.subject.reference,
+        report.verdict,
+        verdict_line(report)
+    );
+    findings
+        .chain([command("notice", "relproof", &inert(&summary))])
+        .collect()
 }
 
 /// in-toto's standard predicate for test results, with the whole report beside its fields.
@@ -120,9 +163,17 @@ pub fn statement(report: &Report) -> Value {
         Some(json!({"name": inert(name), "digest": {algorithm: hex}}))
     };
     let named = |outcomes: &[Outcome]| -> BTreeSet<String> {
-        report.results.iter().filter(|finding| outcomes.contains(&finding.outcome)).map(name).collect()
+        report
+            .results
+            .iter()
+            .filter(|finding| outcomes.contains(&finding.outcome))
+            .map(name)
+            .collect()
     };
-    let (failed, warned) = (named(&[Outcome::Failed, Outcome::Unknown]), named(&[Outcome::Warned, Outcome::Waived]));
+    let (failed, warned) = (
+        named(&[Outcome::Failed, Outcome::Unknown]),
+        named(&[Outcome::Warned, Outcome::Waived]),
+    );
     let result = match report.verdict {
         Verdict::Accepted if warned.is_empty() => "PASSED",
         Verdict::Accepted => "WARNED",

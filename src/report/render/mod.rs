@@ -40,7 +40,10 @@ pub fn report(report: &Report, format: Format, rules: &[Rule]) -> String {
 /// Also escapes what JSON allows raw and a terminal or a CI runner would act on. The values are unchanged.
 pub fn json(value: &impl Serialize) -> String {
     let mut escaped = String::new();
-    for c in serde_json::to_string_pretty(value).unwrap_or_default().chars() {
+    for c in serde_json::to_string_pretty(value)
+        .unwrap_or_default()
+        .chars()
+    {
         match c {
             '\n' | ' '..='~' => escaped.push(c),
             _ if inert(c.encode_utf8(&mut [0; 4])).len() == c.len_utf8() => escaped.push(c),
@@ -74,13 +77,27 @@ fn notable(results: &[Finding]) -> Vec<Group<'_>> {
             (first.outcome, &first.message) == (finding.outcome, &finding.message)
                 && (first.outcome == Outcome::Unknown || first.details() == finding.details())
         };
-        let place = groups.iter().position(|group| is_alike(group.first)).unwrap_or_else(|| {
-            groups.push(Group { first: finding, checks: Vec::new(), platforms: Vec::new() });
-            groups.len() - 1
-        });
+        let place = groups
+            .iter()
+            .position(|group| is_alike(group.first))
+            .unwrap_or_else(|| {
+                groups.push(Group {
+                    first: finding,
+                    checks: Vec::new(),
+                    platforms: Vec::new(),
+                });
+                groups.len() - 1
+            });
         let group = &mut groups[place];
-        group.checks.extend(Some(finding.check.as_str()).filter(|check| !group.checks.contains(check)));
-        group.platforms.extend(finding.platform.as_deref().filter(|platform| !group.platforms.contains(platform)));
+        group
+            .checks
+            .extend(Some(finding.check.as_str()).filter(|check| !group.checks.contains(check)));
+        group.platforms.extend(
+            finding
+                .platform
+                .as_deref()
+                .filter(|platform| !group.platforms.contains(platform)),
+        );
     }
     groups.sort_by_key(|group| std::cmp::Reverse(group.first.outcome));
     groups
@@ -88,9 +105,28 @@ fn notable(results: &[Finding]) -> Vec<Group<'_>> {
 
 /// Such as "1 failed, 2 warned, 14 passed".
 fn tally(results: &[Finding]) -> String {
-    let outcomes = [Outcome::Failed, Outcome::Unknown, Outcome::Warned, Outcome::Waived, Outcome::Passed];
-    let counts = outcomes.map(|outcome| (results.iter().filter(|finding| finding.outcome == outcome).count(), outcome));
-    list(counts.iter().filter(|(number, _)| *number > 0).map(|(number, outcome)| format!("{number} {outcome}")))
+    let outcomes = [
+        Outcome::Failed,
+        Outcome::Unknown,
+        Outcome::Warned,
+        Outcome::Waived,
+        Outcome::Passed,
+    ];
+    let counts = outcomes.map(|outcome| {
+        (
+            results
+                .iter()
+                .filter(|finding| finding.outcome == outcome)
+                .count(),
+            outcome,
+        )
+    });
+    list(
+        counts
+            .iter()
+            .filter(|(number, _)| *number > 0)
+            .map(|(number, outcome)| format!("{number} {outcome}")),
+    )
 }
 
 fn verdict_line(report: &Report) -> String {
@@ -107,8 +143,16 @@ fn describe_proof(proof: &ProofRecord) -> Vec<String> {
         Verdict::Rejected => "failed",
         Verdict::Incomplete => "did not finish",
     };
-    let ran = proof.platform.as_ref().map(|platform| format!(" on {platform}")).unwrap_or_default();
-    let passed = proof.steps.iter().filter(|step| step.outcome == Outcome::Passed).count();
+    let ran = proof
+        .platform
+        .as_ref()
+        .map(|platform| format!(" on {platform}"))
+        .unwrap_or_default();
+    let passed = proof
+        .steps
+        .iter()
+        .filter(|step| step.outcome == Outcome::Passed)
+        .count();
     let steps = if proof.steps.is_empty() {
         String::new()
     } else {
@@ -117,16 +161,39 @@ fn describe_proof(proof: &ProofRecord) -> Vec<String> {
     let cluster = &proof.cluster;
     let lines = [
         Some(format!("{} {outcome}{ran}{steps}", proof.scenario)),
-        (!proof.only_inspected.is_empty()).then(|| format!("only inspected: {}", list(&proof.only_inspected))),
-        (!proof.authoritative).then(|| format!("not authoritative: {}", proof.not_authoritative_because.join("; "))),
-        proof.image_id.as_ref().filter(|_| !proof.authoritative).map(|id| format!("image ID {id}")),
-        proof.git_tree.as_ref().map(|tree| format!("git tree {tree}")),
-        cluster.removed.then(|| format!("the cluster {} and its kubeconfig were removed", cluster.name)),
-        cluster.kubeconfig.as_ref().map(|path| format!("kept: kubectl --kubeconfig {path} get pods --all-namespaces")),
+        (!proof.only_inspected.is_empty())
+            .then(|| format!("only inspected: {}", list(&proof.only_inspected))),
+        (!proof.authoritative).then(|| {
+            format!(
+                "not authoritative: {}",
+                proof.not_authoritative_because.join("; ")
+            )
+        }),
         proof
-            .diagnostics
+            .image_id
             .as_ref()
-            .and_then(|diagnostics| Some(format!("timeline, logs and events: {}", diagnostics.folder.as_ref()?))),
+            .filter(|_| !proof.authoritative)
+            .map(|id| format!("image ID {id}")),
+        proof
+            .git_tree
+            .as_ref()
+            .map(|tree| format!("git tree {tree}")),
+        cluster.removed.then(|| {
+            format!(
+                "the cluster {} and its kubeconfig were removed",
+                cluster.name
+            )
+        }),
+        cluster
+            .kubeconfig
+            .as_ref()
+            .map(|path| format!("kept: kubectl --kubeconfig {path} get pods --all-namespaces")),
+        proof.diagnostics.as_ref().and_then(|diagnostics| {
+            Some(format!(
+                "timeline, logs and events: {}",
+                diagnostics.folder.as_ref()?
+            ))
+        }),
     ];
     lines.into_iter().flatten().collect()
 }

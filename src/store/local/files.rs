@@ -18,7 +18,10 @@ const CHUNK: u64 = 256 << 10;
 
 pub enum Files {
     Folder(PathBuf),
-    Archive { file: Arc<File>, members: HashMap<String, Member> },
+    Archive {
+        file: Arc<File>,
+        members: HashMap<String, Member>,
+    },
 }
 
 pub enum Member {
@@ -34,9 +37,8 @@ impl Files {
     pub fn folder(path: &Path) -> Fact<Self> {
         match std::fs::metadata(path).map_err(unreadable)? {
             metadata if metadata.is_dir() => Ok(Self::Folder(path.to_owned())),
-            _ => {
-                Err(Fault::unknown("it is not a folder").remedy("For a tar file, use oci-archive: or docker-archive:."))
-            }
+            _ => Err(Fault::unknown("it is not a folder")
+                .remedy("For a tar file, use oci-archive: or docker-archive:.")),
         }
     }
 
@@ -50,39 +52,72 @@ impl Files {
     pub fn archive(mut file: File, limits: &Limits) -> Fact<Self> {
         let mut magic = [0; 4];
         // A pipe or a compressed file cannot be read at an offset, so its tar goes to a temporary file first.
-        if file.read_exact_at(&mut magic, 0).is_err() || Compression::of(&magic) != Compression::None {
+        if file.read_exact_at(&mut magic, 0).is_err()
+            || Compression::of(&magic) != Compression::None
+        {
             let mut plain = tempfile::tempfile().map_err(Fault::scratch)?;
             let mut packed = BufReader::new(file);
             let most = limits.get(Limit::UnpackedSize);
-            let mut unpacked = archive::decompress(&mut packed).map_err(unreadable)?.take(most.saturating_add(1));
+            let mut unpacked = archive::decompress(&mut packed)
+                .map_err(unreadable)?
+                .take(most.saturating_add(1));
             let size = io::copy(&mut unpacked, &mut plain).map_err(|error| {
-                if error.raw_os_error().is_some() { Fault::scratch(error) } else { archive::fault(error) }
+                if error.raw_os_error().is_some() {
+                    Fault::scratch(error)
+                } else {
+                    archive::fault(error)
+                }
             })?;
-            limits.check(Limit::UnpackedSize, size).map_err(|exceeded| Fault::limit("it", exceeded))?;
+            limits
+                .check(Limit::UnpackedSize, size)
+                .map_err(|exceeded| Fault::limit("it", exceeded))?;
             file = plain;
         }
         file.rewind().map_err(unreadable)?;
-        let members = archive::list(&file, limits)?.into_iter().filter_map(|(entry, start)| {
-            let member = match entry.kind {
-                archive::Kind::File => Member::Data { start, size: entry.size },
-                archive::Kind::Symlink(target) => Member::Link(archive::clean(&format!("{}/../{target}", entry.path))),
-                archive::Kind::HardLink(target) => Member::Link(target),
-                _ => return None,
-            };
-            Some((entry.path, member))
-        });
-        Ok(Self::Archive { members: members.collect(), file: Arc::new(file) })
+        let members = archive::list(&file, limits)?
+            .into_iter()
+            .filter_map(|(entry, start)| {
+                let member = match entry.kind {
+                    archive::Kind::File => Member::Data {
+                        start,
+                        size: entry.size,
+                    },
+                    archive::Kind::Symlink(target) => {
+                        Member::Link(archive::clean(&format!("{}/../{target}", entry.path)))
+                    }
+                    archive::Kind::HardLink(target) => Member::Link(target),
+                    _ => return None,
+                };
+                Some((entry.path, member))
+            });
+        Ok(Self::Archive {
+            members: members.collect(),
+            file: Arc::new(file),
+        })
     }
 
     /// Writes these to a temporary file, end to end.
     pub fn of<'a>(contents: impl Iterator<Item = (String, &'a Bytes)>) -> Fact<Self> {
-        let (file, mut members, mut start) = (tempfile::tempfile().map_err(Fault::scratch)?, HashMap::new(), 0);
+        let (file, mut members, mut start) = (
+            tempfile::tempfile().map_err(Fault::scratch)?,
+            HashMap::new(),
+            0,
+        );
         for (name, bytes) in contents {
             file.write_all_at(bytes, start).map_err(Fault::scratch)?;
-            members.insert(name, Member::Data { start, size: bytes.len() as u64 });
+            members.insert(
+                name,
+                Member::Data {
+                    start,
+                    size: bytes.len() as u64,
+                },
+            );
             start += bytes.len() as u64;
         }
-        Ok(Self::Archive { file: Arc::new(file), members })
+        Ok(Self::Archive {
+            file: Arc::new(file),
+            members,
+        })
     }
 
     pub fn slice(&self, path: &str) -> Fact<Slice> {
@@ -93,15 +128,26 @@ impl Files {
                 if !metadata.is_file() {
                     return Err(Fault::broken("it is not a regular file"));
                 }
-                Ok(Slice { file: Arc::new(File::open(path).map_err(unreadable)?), start: 0, size: metadata.len() })
+                Ok(Slice {
+                    file: Arc::new(File::open(path).map_err(unreadable)?),
+                    start: 0,
+                    size: metadata.len(),
+                })
             }
             Self::Archive { file, members } => {
                 let follow = |member: &&Member| match member {
                     Member::Link(target) => members.get(target),
                     Member::Data { .. } => None,
                 };
-                match std::iter::successors(members.get(&archive::clean(path)), follow).take(8).last() {
-                    Some(&Member::Data { start, size }) => Ok(Slice { file: file.clone(), start, size }),
+                match std::iter::successors(members.get(&archive::clean(path)), follow)
+                    .take(8)
+                    .last()
+                {
+                    Some(&Member::Data { start, size }) => Ok(Slice {
+                        file: file.clone(),
+                        start,
+                        size,
+                    }),
                     _ => Err(Fault::missing("not found in the archive")),
                 }
             }
@@ -110,7 +156,9 @@ impl Files {
 
     pub fn read(&self, path: &str, limit: Limit, limits: &Limits) -> Fact<Bytes> {
         let mut slice = self.slice(path)?;
-        limits.check(limit, slice.size).map_err(|exceeded| Fault::limit("it", exceeded))?;
+        limits
+            .check(limit, slice.size)
+            .map_err(|exceeded| Fault::limit("it", exceeded))?;
         slice.take(slice.size)
     }
 }
@@ -126,7 +174,9 @@ pub struct Slice {
 impl Slice {
     pub fn take(&mut self, most: u64) -> Fact<Bytes> {
         let mut bytes = vec![0; most.min(self.size) as usize];
-        self.file.read_exact_at(&mut bytes, self.start).map_err(unreadable)?;
+        self.file
+            .read_exact_at(&mut bytes, self.start)
+            .map_err(unreadable)?;
         self.start += bytes.len() as u64;
         self.size -= bytes.len() as u64;
         Ok(bytes.into())

@@ -27,7 +27,14 @@ pub struct Download {
 impl Download {
     pub fn new(repository: Arc<Repository>, blob: &Descriptor) -> Self {
         let path = repository.path(&format!("blobs/{}", blob.digest));
-        Self { repository, path, size: blob.size, delivered: 0, open: None, is_whole: false }
+        Self {
+            repository,
+            path,
+            size: blob.size,
+            delivered: 0,
+            open: None,
+            is_whole: false,
+        }
     }
 
     /// Each new byte renews the patience.
@@ -48,7 +55,9 @@ impl Download {
         if self.open.is_none() {
             self.open = self.connect().await?;
         }
-        let Some((response, offset)) = &mut self.open else { return Ok(None) };
+        let Some((response, offset)) = &mut self.open else {
+            return Ok(None);
+        };
         while let Some(mut chunk) = self.repository.http.chunk(response).await? {
             // A server that ignores Range starts again, and what was already delivered is passed over.
             let repeated = (self.delivered - *offset).min(chunk.len() as u64);
@@ -60,7 +69,10 @@ impl Download {
             }
         }
         if self.delivered < self.size && !self.is_whole {
-            return Err(Failure::Busy(Fault::unknown("the download keeps ending early"), None));
+            return Err(Failure::Busy(
+                Fault::unknown("the download keeps ending early"),
+                None,
+            ));
         }
         Ok(None)
     }
@@ -75,10 +87,20 @@ impl Download {
         let start = match response.status() {
             StatusCode::OK => 0,
             StatusCode::PARTIAL_CONTENT => header(&response, CONTENT_RANGE)
-                .and_then(|range| range.strip_prefix("bytes ")?.split('-').next()?.parse().ok())
+                .and_then(|range| {
+                    range
+                        .strip_prefix("bytes ")?
+                        .split('-')
+                        .next()?
+                        .parse()
+                        .ok()
+                })
                 .filter(|start| *start <= self.delivered)
                 .ok_or_else(|| {
-                    Failure::Busy(Fault::unknown("the registry sent a range that was not asked for"), None)
+                    Failure::Busy(
+                        Fault::unknown("the registry sent a range that was not asked for"),
+                        None,
+                    )
                 })?,
             StatusCode::RANGE_NOT_SATISFIABLE if self.delivered > 0 => return Ok(None),
             _ => return Err(self.repository.refusal(response).await),

@@ -37,7 +37,12 @@ pub struct Request {
 
 impl Request {
     pub fn new(method: Method, target: impl Into<String>) -> Self {
-        Self { method, target: target.into(), headers: Vec::new(), payload: Payload::None }
+        Self {
+            method,
+            target: target.into(),
+            headers: Vec::new(),
+            payload: Payload::None,
+        }
     }
 
     pub fn get(target: impl Into<String>) -> Self {
@@ -52,12 +57,18 @@ impl Request {
 
     #[must_use]
     pub(super) fn bytes(self, bytes: Bytes) -> Self {
-        Self { payload: Payload::Bytes(bytes), ..self }
+        Self {
+            payload: Payload::Bytes(bytes),
+            ..self
+        }
     }
 
     #[must_use]
     pub(super) fn upload(self, upload: Upload) -> Self {
-        Self { payload: Payload::Upload(upload), ..self }
+        Self {
+            payload: Payload::Upload(upload),
+            ..self
+        }
     }
 }
 
@@ -70,7 +81,11 @@ pub struct Http {
 
 impl Http {
     pub(super) fn new(options: NetworkOptions) -> Fact<Self> {
-        Ok(Self { extra_roots: tls::read(&options.ca_files)?, options, clients: Default::default() })
+        Ok(Self {
+            extra_roots: tls::read(&options.ca_files)?,
+            options,
+            clients: Default::default(),
+        })
     }
 
     pub fn ca_files(&self) -> &[std::path::PathBuf] {
@@ -82,7 +97,12 @@ impl Http {
     }
 
     pub(super) fn allows_plain(&self, url: &Url) -> bool {
-        is_loopback(url) || self.options.plain_hosts.iter().any(|host| host.eq_ignore_ascii_case(&address(url)))
+        is_loopback(url)
+            || self
+                .options
+                .plain_hosts
+                .iter()
+                .any(|host| host.eq_ignore_ascii_case(&address(url)))
     }
 
     /// Whether a secret may be sent there.
@@ -99,9 +119,13 @@ impl Http {
                 .http2_adaptive_window(true)
                 .tls_backend_preconfigured(tls::config(&self.extra_roots, secure || !local)?);
             let builder = if local { builder.no_proxy() } else { builder };
-            builder.build().map_err(|error| Fault::unknown(without_url_secrets(&with_causes(&error))))
+            builder
+                .build()
+                .map_err(|error| Fault::unknown(without_url_secrets(&with_causes(&error))))
         };
-        self.clients[if local { usize::from(secure) } else { 2 }].get_or_init(build).clone()
+        self.clients[if local { usize::from(secure) } else { 2 }]
+            .get_or_init(build)
+            .clone()
     }
 
     /// `authorization` goes to `origin` alone, wherever the request and its redirects lead.
@@ -114,15 +138,26 @@ impl Http {
         let mut url = join(origin, &request.target)?;
         for _ in 0..=MOST_REDIRECTS {
             if url.scheme() != "https" && !(origin.scheme() == "http" && self.allows_plain(&url)) {
-                let refusal = Fault::unknown(format!("refused to use plain HTTP with {}", address(&url)));
-                return Err(refusal.remedy(format!("If that is meant, give --plain-http {}.", address(&url))).into());
+                let refusal =
+                    Fault::unknown(format!("refused to use plain HTTP with {}", address(&url)));
+                return Err(refusal
+                    .remedy(format!(
+                        "If that is meant, give --plain-http {}.",
+                        address(&url)
+                    ))
+                    .into());
             }
             let is_home = url.origin() == origin.origin();
-            let response = self.hop(&url, request, authorization.clone().filter(|_| is_home)).await?;
+            let response = self
+                .hop(&url, request, authorization.clone().filter(|_| is_home))
+                .await?;
             let keeps_method = matches!(response.status().as_u16(), 307 | 308);
             let is_read = matches!(request.method, Method::GET | Method::HEAD);
-            let location = header(&response, LOCATION).filter(|_| response.status().is_redirection());
-            let Some(location) = location.filter(|_| is_read || keeps_method) else { return Ok(response) };
+            let location =
+                header(&response, LOCATION).filter(|_| response.status().is_redirection());
+            let Some(location) = location.filter(|_| is_read || keeps_method) else {
+                return Ok(response);
+            };
             url = join(&url, location)?;
             if request.method == Method::POST && url.origin() != origin.origin() {
                 // The body of a POST may hold a refresh token.
@@ -130,11 +165,22 @@ impl Http {
             }
             let _ = self.body(response, 64 << 10).await;
         }
-        Err(Fault::unknown(format!("{} redirected more than {MOST_REDIRECTS} times", address(origin))).into())
+        Err(Fault::unknown(format!(
+            "{} redirected more than {MOST_REDIRECTS} times",
+            address(origin)
+        ))
+        .into())
     }
 
-    async fn hop(&self, url: &Url, request: &Request, authorization: Option<HeaderValue>) -> Result<Response, Failure> {
-        let mut builder = self.client(url)?.request(request.method.clone(), url.clone());
+    async fn hop(
+        &self,
+        url: &Url,
+        request: &Request,
+        authorization: Option<HeaderValue>,
+    ) -> Result<Response, Failure> {
+        let mut builder = self
+            .client(url)?
+            .request(request.method.clone(), url.clone());
         for (name, value) in &request.headers {
             builder = builder.header(name, value);
         }
@@ -171,23 +217,48 @@ impl Http {
     }
 
     /// The whole body, or `None` as soon as it is known to be longer than `most`.
-    pub(super) async fn body(&self, mut response: Response, most: u64) -> Result<Option<Bytes>, Failure> {
+    pub(super) async fn body(
+        &self,
+        mut response: Response,
+        most: u64,
+    ) -> Result<Option<Bytes>, Failure> {
         let (mut body, announced) = (Vec::new(), response.content_length().unwrap_or(0));
         while announced.max(body.len() as u64) <= most {
-            let Some(chunk) = self.chunk(&mut response).await? else { return Ok(Some(body.into())) };
+            let Some(chunk) = self.chunk(&mut response).await? else {
+                return Ok(Some(body.into()));
+            };
             body.extend_from_slice(&chunk);
         }
         Ok(None)
     }
 
     /// A GET to something other than a registry, repeated through passing faults.
-    pub async fn fetch(&self, url: &Url, request: &Request, token: Option<&str>, most: u64) -> Fact<Fetched> {
-        let authorization = token.filter(|_| Self::is_private(url)).map(|token| secret("Bearer", token)).transpose()?;
+    pub async fn fetch(
+        &self,
+        url: &Url,
+        request: &Request,
+        token: Option<&str>,
+        most: u64,
+    ) -> Fact<Fetched> {
+        let authorization = token
+            .filter(|_| Self::is_private(url))
+            .map(|token| secret("Bearer", token))
+            .transpose()?;
         let attempt = || async {
-            let response = super::retry::unless_passing(self.send(url, request, authorization.clone()).await?).await?;
-            let (status, next) = (response.status(), next_page(response.headers(), response.url()));
-            let too_long = || Fault::unknown(format!("{} sent more than {most} bytes", address(url)));
-            Ok(Fetched { status, next, body: self.body(response, most).await?.ok_or_else(too_long)? })
+            let response =
+                super::retry::unless_passing(self.send(url, request, authorization.clone()).await?)
+                    .await?;
+            let (status, next) = (
+                response.status(),
+                next_page(response.headers(), response.url()),
+            );
+            let too_long =
+                || Fault::unknown(format!("{} sent more than {most} bytes", address(url)));
+            Ok(Fetched {
+                status,
+                next,
+                body: self.body(response, most).await?.ok_or_else(too_long)?,
+            })
         };
         let mut retry = self.retry();
         loop {
@@ -212,27 +283,41 @@ pub(super) fn secret(scheme: &str, value: &str) -> Fact<HeaderValue> {
     Ok(header)
 }
 
-pub(super) fn header(response: &Response, name: impl reqwest::header::AsHeaderName) -> Option<&str> {
+pub(super) fn header(
+    response: &Response,
+    name: impl reqwest::header::AsHeaderName,
+) -> Option<&str> {
     response.headers().get(name)?.to_str().ok()
 }
 
 /// The `rel="next"` target of a `Link` header.
 pub(super) fn next_page(headers: &HeaderMap, current: &Url) -> Option<Url> {
-    let links = headers.get_all(LINK).iter().filter_map(|value| value.to_str().ok()).flat_map(|value| value.split('<'));
+    let links = headers
+        .get_all(LINK)
+        .iter()
+        .filter_map(|value| value.to_str().ok())
+        .flat_map(|value| value.split('<'));
     let (target, _) = links
         .filter_map(|link| link.split_once('>'))
-        .find(|(_, parameters)| parameters.replace(['"', ' '], "").split([';', ',']).any(|part| part == "rel=next"))?;
+        .find(|(_, parameters)| {
+            parameters
+                .replace(['"', ' '], "")
+                .split([';', ','])
+                .any(|part| part == "rel=next")
+        })?;
     current.join(target).ok()
 }
 
 /// A host and port, without the path and query, which may hold a signature.
 pub(super) fn address(url: &Url) -> String {
     let host = url.host_str().unwrap_or_default();
-    url.port().map_or_else(|| host.to_owned(), |port| format!("{host}:{port}"))
+    url.port()
+        .map_or_else(|| host.to_owned(), |port| format!("{host}:{port}"))
 }
 
 fn join(base: &Url, target: &str) -> Fact<Url> {
-    base.join(target).map_err(|error| Fault::unknown(format!("{} gave a bad location: {error}", address(base))))
+    base.join(target)
+        .map_err(|error| Fault::unknown(format!("{} gave a bad location: {error}", address(base))))
 }
 
 fn is_loopback(url: &Url) -> bool {
@@ -245,17 +330,31 @@ fn is_loopback(url: &Url) -> bool {
 }
 
 fn stalled(url: &Url) -> Failure {
-    Failure::Silent(Fault::unknown(format!("{} stopped answering", address(url))))
+    Failure::Silent(Fault::unknown(format!(
+        "{} stopped answering",
+        address(url)
+    )))
 }
 
 fn broken_connection(url: &Url, error: reqwest::Error) -> Failure {
-    let (host, cause) = (address(url), without_url_secrets(&with_causes(&error.without_url())));
-    let cause = cause.replace("error sending request: ", "").replace("client error (Connect): ", "");
+    let (host, cause) = (
+        address(url),
+        without_url_secrets(&with_causes(&error.without_url())),
+    );
+    let cause = cause
+        .replace("error sending request: ", "")
+        .replace("client error (Connect): ", "");
     let fault = Fault::unknown(format!("the connection to {host} failed: {cause}"));
     if cause.contains("certificate") {
-        Failure::Final(fault.remedy("If the server has a private certificate authority, give it with --ca-file."))
+        Failure::Final(
+            fault.remedy(
+                "If the server has a private certificate authority, give it with --ca-file.",
+            ),
+        )
     } else if cause.contains("InvalidContentType") {
-        Failure::Final(fault.remedy(format!("It seems not to speak TLS. If that is meant, give --plain-http {host}.")))
+        Failure::Final(fault.remedy(format!(
+            "It seems not to speak TLS. If that is meant, give --plain-http {host}."
+        )))
     } else {
         Failure::Silent(fault)
     }

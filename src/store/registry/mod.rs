@@ -57,31 +57,45 @@ pub struct Network {
 
 impl Network {
     pub fn new(options: NetworkOptions) -> Fact<Self> {
-        Ok(Self { http: Arc::new(Http::new(options)?), hosts: Mutex::default(), repositories: Mutex::default() })
+        Ok(Self {
+            http: Arc::new(Http::new(options)?),
+            hosts: Mutex::default(),
+            repositories: Mutex::default(),
+        })
     }
 
     pub(super) fn repository(&self, name: &Name, access: Access) -> Arc<Repository> {
         let mut hosts = self.hosts.lock().unwrap_or_else(PoisonError::into_inner);
-        let host = hosts.entry(name.registry.clone()).or_insert_with(|| Arc::new(Host::new(&name.registry)));
-        let mut repositories = self.repositories.lock().unwrap_or_else(PoisonError::into_inner);
-        let repository = repositories.entry((name.clone(), access)).or_insert_with(|| {
-            let (http, host) = (self.http.clone(), host.clone());
-            Arc::new(Repository {
-                name: name.clone(),
-                access,
-                http,
-                host,
-                login: OnceCell::new(),
-                grant: tokio::sync::Mutex::default(),
-            })
-        });
+        let host = hosts
+            .entry(name.registry.clone())
+            .or_insert_with(|| Arc::new(Host::new(&name.registry)));
+        let mut repositories = self
+            .repositories
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
+        let repository = repositories
+            .entry((name.clone(), access))
+            .or_insert_with(|| {
+                let (http, host) = (self.http.clone(), host.clone());
+                Arc::new(Repository {
+                    name: name.clone(),
+                    access,
+                    http,
+                    host,
+                    login: OnceCell::new(),
+                    grant: tokio::sync::Mutex::default(),
+                })
+            });
         repository.clone()
     }
 
     /// Whether the registry has been found to speak plain HTTP, for the programs that have to be told.
     pub fn is_plain(&self, registry: &str) -> bool {
         let hosts = self.hosts.lock().unwrap_or_else(PoisonError::into_inner);
-        hosts.get(registry).and_then(|host| host.origin.get()).is_some_and(|origin| origin.scheme() == "http")
+        hosts
+            .get(registry)
+            .and_then(|host| host.origin.get())
+            .is_some_and(|origin| origin.scheme() == "http")
     }
 }
 
@@ -98,11 +112,22 @@ struct Host {
 impl Host {
     fn new(name: &str) -> Self {
         let (origin, challenge, door, dead) = Default::default();
-        Self { name: name.to_owned(), origin, challenge, door, dead, slots: Semaphore::new(IN_FLIGHT) }
+        Self {
+            name: name.to_owned(),
+            origin,
+            challenge,
+            door,
+            dead,
+            slots: Semaphore::new(IN_FLIGHT),
+        }
     }
 
     fn origin_with(&self, scheme: &str) -> Result<Url, Failure> {
-        let address = if self.name == "docker.io" { "registry-1.docker.io" } else { &self.name };
+        let address = if self.name == "docker.io" {
+            "registry-1.docker.io"
+        } else {
+            &self.name
+        };
         Url::parse(&format!("{scheme}://{address}/"))
             .map_err(|error| Fault::unknown(format!("`{address}` is not a host: {error}")).into())
     }
@@ -123,7 +148,10 @@ impl Repository {
     }
 
     /// Repeats `attempt` through passing faults.
-    async fn persist<T, F: Future<Output = Result<T, Failure>>>(&self, attempt: impl Fn() -> F) -> Fact<T> {
+    async fn persist<T, F: Future<Output = Result<T, Failure>>>(
+        &self,
+        attempt: impl Fn() -> F,
+    ) -> Fact<T> {
         let mut retry = self.http.retry();
         loop {
             match attempt().await {
@@ -135,10 +163,13 @@ impl Repository {
 
     async fn back_off(&self, retry: &mut Retry, failure: Failure) -> Fact<()> {
         let was_silent = matches!(failure, Failure::Silent(_));
-        let Err(fault) = retry.wait(failure).await else { return Ok(()) };
+        let Err(fault) = retry.wait(failure).await else {
+            return Ok(());
+        };
         if was_silent && self.host.dead.get().is_none() {
             let ping = Request::get("/v2/");
-            let answer = tokio::time::timeout(Duration::from_secs(2), self.reach(&ping, None)).await;
+            let answer =
+                tokio::time::timeout(Duration::from_secs(2), self.reach(&ping, None)).await;
             if !matches!(answer, Ok(Ok(_))) {
                 self.host.dead.get_or_init(|| fault.clone());
             }
@@ -156,13 +187,26 @@ impl Repository {
         let mut renewals = 0;
         loop {
             let response = self.reach(request, ticket.header.clone()).await?;
-            let is_own = self.host.origin.get().is_some_and(|origin| origin.origin() == response.url().origin());
-            let challenge = (response.status() == StatusCode::UNAUTHORIZED && is_own && renewals < 3)
-                .then(|| auth::Challenge::of(&response))
-                .flatten();
-            let is_hidden = response.status() == StatusCode::NOT_FOUND && ticket.header.is_none() && renewals == 0;
-            let challenge = if is_hidden { self.challenge_at_the_door().await? } else { challenge };
-            let Some(challenge) = challenge else { return retry::unless_passing(response).await };
+            let is_own = self
+                .host
+                .origin
+                .get()
+                .is_some_and(|origin| origin.origin() == response.url().origin());
+            let challenge =
+                (response.status() == StatusCode::UNAUTHORIZED && is_own && renewals < 3)
+                    .then(|| auth::Challenge::of(&response))
+                    .flatten();
+            let is_hidden = response.status() == StatusCode::NOT_FOUND
+                && ticket.header.is_none()
+                && renewals == 0;
+            let challenge = if is_hidden {
+                self.challenge_at_the_door().await?
+            } else {
+                challenge
+            };
+            let Some(challenge) = challenge else {
+                return retry::unless_passing(response).await;
+            };
             let renewed = self.ticket(Some((&ticket, challenge))).await?;
             if renewed.header.is_none() || (renewed.header == ticket.header && renewals > 0) {
                 return Ok(response);
@@ -176,7 +220,9 @@ impl Repository {
     /// Some registries tell a stranger that a private repository is absent, and challenge only at `/v2/`.
     async fn challenge_at_the_door(&self) -> Result<Option<auth::Challenge>, Failure> {
         let ask = || async {
-            Ok(auth::Challenge::of(&retry::unless_passing(self.reach(&Request::get("/v2/"), None).await?).await?))
+            Ok(auth::Challenge::of(
+                &retry::unless_passing(self.reach(&Request::get("/v2/"), None).await?).await?,
+            ))
         };
         self.host.door.get_or_try_init(ask).await.cloned()
     }
@@ -194,21 +240,31 @@ impl Repository {
             self.host.origin.get_or_init(|| origin);
             response
         };
-        let (plain, secure) = (self.host.origin_with("http")?, self.host.origin_with("https")?);
+        let (plain, secure) = (
+            self.host.origin_with("http")?,
+            self.host.origin_with("https")?,
+        );
         if self.http.allows_plain(&plain) {
             match self.http.send(&plain, request, None).await {
                 // TLS servers answer plain HTTP with 400, or hang up.
-                Ok(response) if response.status() != StatusCode::BAD_REQUEST => return Ok(settle(plain, response)),
+                Ok(response) if response.status() != StatusCode::BAD_REQUEST => {
+                    return Ok(settle(plain, response));
+                }
                 first => {
                     return match self.http.send(&secure, request, None).await {
                         Ok(response) => Ok(settle(secure, response)),
-                        Err(Failure::Final(fault)) if fault.message.contains("certificate") => Err(fault.into()),
+                        Err(Failure::Final(fault)) if fault.message.contains("certificate") => {
+                            Err(fault.into())
+                        }
                         Err(_) => first,
                     };
                 }
             }
         }
-        Ok(settle(secure.clone(), self.http.send(&secure, request, None).await?))
+        Ok(settle(
+            secure.clone(),
+            self.http.send(&secure, request, None).await?,
+        ))
     }
 
     /// What an unwanted status means. Only a 404 says anything about the release.

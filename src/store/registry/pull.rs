@@ -22,32 +22,48 @@ struct Page {
 
 impl Repository {
     /// A manifest's bytes, unverified, and the digest that the registry claims for them.
-    pub(in crate::store) async fn manifest(&self, reference: &str) -> Fact<(Bytes, Option<Digest>)> {
+    pub(in crate::store) async fn manifest(
+        &self,
+        reference: &str,
+    ) -> Fact<(Bytes, Option<Digest>)> {
         self.persist(|| self.try_manifest(reference)).await
     }
 
     async fn try_manifest(&self, reference: &str) -> Result<(Bytes, Option<Digest>), Failure> {
-        let request =
-            Request::get(self.path(&format!("manifests/{reference}"))).header(ACCEPT, media::DOCUMENTS.join(", "));
+        let request = Request::get(self.path(&format!("manifests/{reference}")))
+            .header(ACCEPT, media::DOCUMENTS.join(", "));
         let response = unless_a_web_page(self.send(&request).await?)?;
         if response.status() != StatusCode::OK {
             return Err(self.refusal(response).await);
         }
-        let claimed = header(&response, "docker-content-digest").and_then(|digest| digest.parse().ok());
+        let claimed =
+            header(&response, "docker-content-digest").and_then(|digest| digest.parse().ok());
         let limits = &self.http.options.limits;
-        let bytes = self.http.body(response, limits.get(Limit::ManifestSize)).await?;
-        Ok((bytes.ok_or_else(|| Fault::limit("the manifest", limits.exceeded(Limit::ManifestSize)))?, claimed))
+        let bytes = self
+            .http
+            .body(response, limits.get(Limit::ManifestSize))
+            .await?;
+        Ok((
+            bytes.ok_or_else(|| {
+                Fault::limit("the manifest", limits.exceeded(Limit::ManifestSize))
+            })?,
+            claimed,
+        ))
     }
 
     pub async fn tagged(&self, tag: &str) -> Fact<Document> {
         self.persist(|| async {
             let (bytes, claimed) = self.try_manifest(tag).await?;
-            let digest = claimed.as_ref().map(Digest::hasher).unwrap_or_default().digest(&bytes);
+            let digest = claimed
+                .as_ref()
+                .map(Digest::hasher)
+                .unwrap_or_default()
+                .digest(&bytes);
             let damaged = |why: String| Failure::Busy(Fault::unknown(why), None);
             match (Document::parse(digest.clone(), bytes), claimed) {
-                (Ok(_), Some(claimed)) if claimed != digest => {
-                    Err(damaged(format!("the registry gives its digest as {claimed}, but the bytes hash to {digest}")))
-                }
+                (Ok(_), Some(claimed)) if claimed != digest => Err(damaged(format!(
+                    "the registry gives its digest as {claimed}, but the bytes hash to {digest}"
+                ))),
                 (Ok(document), _) => Ok(document),
                 (Err(why), Some(claimed)) if claimed == digest => Err(Fault::broken(why).into()),
                 (Err(why), _) => Err(damaged(why)),
@@ -58,7 +74,10 @@ impl Repository {
 
     pub(in crate::store) async fn tags(&self) -> Fact<Vec<String>> {
         let pages = self.pages("tags/list?n=1000").await?;
-        let tags: BTreeSet<String> = pages.into_iter().flat_map(|page| page.tags.unwrap_or_default()).collect();
+        let tags: BTreeSet<String> = pages
+            .into_iter()
+            .flat_map(|page| page.tags.unwrap_or_default())
+            .collect();
         // A tag goes into URLs, so one that no registry would allow is not taken on trust.
         Ok(tags.into_iter().filter(|tag| is_tag(tag)).collect())
     }
@@ -73,12 +92,19 @@ impl Repository {
     /// `None` where the registry has no referrers API.
     pub(super) async fn listed_referrers(&self, digest: &Digest) -> Fact<Option<Vec<Descriptor>>> {
         let pages = present(self.pages(&format!("referrers/{digest}")).await)?;
-        Ok(pages.map(|pages| pages.into_iter().flat_map(|page| page.manifests.unwrap_or_default()).collect()))
+        Ok(pages.map(|pages| {
+            pages
+                .into_iter()
+                .flat_map(|page| page.manifests.unwrap_or_default())
+                .collect()
+        }))
     }
 
     pub(super) async fn fallback_referrers(&self, digest: &Digest) -> Fact<Vec<Descriptor>> {
         let index = present(self.tagged(&fallback_tag(digest)).await)?;
-        Ok(index.map(|index| index.children().to_vec()).unwrap_or_default())
+        Ok(index
+            .map(|index| index.children().to_vec())
+            .unwrap_or_default())
     }
 
     async fn pages(&self, first: &str) -> Fact<Vec<Page>> {
@@ -91,9 +117,22 @@ impl Repository {
             }
             let page = self.persist(|| self.try_page(&current)).await;
             // A list that breaks off is not an absent one.
-            let (page, next) = page.map_err(|fault| if pages.is_empty() { fault } else { fault.blameless() })?;
-            listed += page.tags.as_ref().map_or(0, Vec::len).max(page.manifests.as_ref().map_or(0, Vec::len)).max(1);
-            limits.check(Limit::Tags, listed as u64).map_err(|exceeded| Fault::limit("the list", exceeded))?;
+            let (page, next) = page.map_err(|fault| {
+                if pages.is_empty() {
+                    fault
+                } else {
+                    fault.blameless()
+                }
+            })?;
+            listed += page
+                .tags
+                .as_ref()
+                .map_or(0, Vec::len)
+                .max(page.manifests.as_ref().map_or(0, Vec::len))
+                .max(1);
+            limits
+                .check(Limit::Tags, listed as u64)
+                .map_err(|exceeded| Fault::limit("the list", exceeded))?;
             pages.push(page);
             target = next;
         }
@@ -105,7 +144,9 @@ impl Repository {
         match response.status() {
             StatusCode::OK => {}
             // Registries from before the referrers API refuse it in several ways.
-            StatusCode::BAD_REQUEST | StatusCode::METHOD_NOT_ALLOWED | StatusCode::NOT_ACCEPTABLE
+            StatusCode::BAD_REQUEST
+            | StatusCode::METHOD_NOT_ALLOWED
+            | StatusCode::NOT_ACCEPTABLE
                 if target.contains("/referrers/") =>
             {
                 return Err(Fault::missing("the registry has no referrers API").into());
@@ -114,9 +155,16 @@ impl Repository {
         }
         let next = next_page(response.headers(), response.url()).map(String::from);
         let limits = &self.http.options.limits;
-        let body = self.http.body(response, limits.get(Limit::Tags).saturating_mul(160).max(1 << 20)).await?;
+        let body = self
+            .http
+            .body(
+                response,
+                limits.get(Limit::Tags).saturating_mul(160).max(1 << 20),
+            )
+            .await?;
         let body = body.ok_or_else(|| Fault::limit("the list", limits.exceeded(Limit::Tags)))?;
-        let malformed = |_| Failure::Busy(Fault::unknown("the registry sent a malformed list"), None);
+        let malformed =
+            |_| Failure::Busy(Fault::unknown("the registry sent a malformed list"), None);
         Ok((serde_json::from_slice(&body).map_err(malformed)?, next))
     }
 }
@@ -129,8 +177,14 @@ pub(super) fn fallback_tag(subject: &Digest) -> String {
 /// A proxy's or portal's page, sent with a success status, is not the release's content.
 pub(super) fn unless_a_web_page(response: Response) -> Result<Response, Failure> {
     let is_html = header(&response, CONTENT_TYPE).is_some_and(|kind| kind.starts_with("text/html"));
-    if is_html && response.status().is_success() && !response.headers().contains_key("docker-content-digest") {
-        return Err(Failure::Busy(Fault::unknown(format!("{} sent a web page", address(response.url()))), None));
+    if is_html
+        && response.status().is_success()
+        && !response.headers().contains_key("docker-content-digest")
+    {
+        return Err(Failure::Busy(
+            Fault::unknown(format!("{} sent a web page", address(response.url()))),
+            None,
+        ));
     }
     Ok(response)
 }

@@ -18,14 +18,20 @@ use crate::store::Store;
 impl Repository {
     /// Makes sure that the blob is here, and returns whether its bytes had to be sent.
     pub async fn receive_blob(&self, blob: &Descriptor, from: &Store) -> Fact<bool> {
-        let neighbour = from.repository().map(|source| &source.name).filter(|name| name.registry == self.name.registry);
+        let neighbour = from
+            .repository()
+            .map(|source| &source.name)
+            .filter(|name| name.registry == self.name.registry);
         self.persist(|| async {
             let head = Request::new(Method::HEAD, self.path(&format!("blobs/{}", blob.digest)));
             if self.send(&head).await?.status() == StatusCode::OK {
                 return Ok(false);
             }
-            let mount = neighbour.map(|name| format!("?mount={}&from={}", blob.digest, name.repository));
-            let mut started = self.start_upload(mount.as_deref().unwrap_or_default()).await;
+            let mount =
+                neighbour.map(|name| format!("?mount={}&from={}", blob.digest, name.repository));
+            let mut started = self
+                .start_upload(mount.as_deref().unwrap_or_default())
+                .await;
             if mount.is_some() && matches!(started, Err(Failure::Final(_))) {
                 started = self.start_upload("").await;
             }
@@ -39,10 +45,13 @@ impl Repository {
 
     /// Where to send the bytes, or `None` if the blob was mounted.
     async fn start_upload(&self, query: &str) -> Result<Option<reqwest::Url>, Failure> {
-        let request =
-            Request::new(Method::POST, self.path(&format!("blobs/uploads/{query}"))).header(CONTENT_LENGTH, 0);
+        let request = Request::new(Method::POST, self.path(&format!("blobs/uploads/{query}")))
+            .header(CONTENT_LENGTH, 0);
         let response = self.send(&request).await?;
-        match (response.status(), header(&response, LOCATION).and_then(|location| response.url().join(location).ok())) {
+        match (
+            response.status(),
+            header(&response, LOCATION).and_then(|location| response.url().join(location).ok()),
+        ) {
             (StatusCode::CREATED, _) if !query.is_empty() => Ok(None),
             (StatusCode::ACCEPTED, Some(location)) => Ok(Some(location)),
             _ => Err(self.refusal(response).await),
@@ -50,27 +59,46 @@ impl Repository {
     }
 
     /// One request for the whole blob: some registries cap the size of chunks, and some take no chunks at all.
-    async fn upload(&self, mut location: reqwest::Url, blob: &Descriptor, from: &Store) -> Result<(), Failure> {
-        location.query_pairs_mut().append_pair("digest", &blob.digest.to_string());
+    async fn upload(
+        &self,
+        mut location: reqwest::Url,
+        blob: &Descriptor,
+        from: &Store,
+    ) -> Result<(), Failure> {
+        location
+            .query_pairs_mut()
+            .append_pair("digest", &blob.digest.to_string());
         let (from, wanted) = (from.clone(), blob.clone());
         let body = move |pulse: Pulse| {
-            let bar = from.context.progress.bytes(&format!("copy {}", wanted.digest.short()), wanted.size);
-            let chunks =
-                futures::stream::try_unfold((from.stream(&wanted)?, pulse, bar), |(mut stream, pulse, bar)| async {
+            let bar = from
+                .context
+                .progress
+                .bytes(&format!("copy {}", wanted.digest.short()), wanted.size);
+            let chunks = futures::stream::try_unfold(
+                (from.stream(&wanted)?, pulse, bar),
+                |(mut stream, pulse, bar)| async {
                     let Some(chunk) = stream.next().await? else {
-                        return stream.finish().map(|()| None).map_err(|mismatch| Fault::broken(mismatch.0));
+                        return stream
+                            .finish()
+                            .map(|()| None)
+                            .map_err(|mismatch| Fault::broken(mismatch.0));
                     };
                     *pulse.lock().unwrap_or_else(PoisonError::into_inner) = Instant::now();
                     bar.inc(chunk.len() as u64);
                     Ok(Some((chunk, (stream, pulse, bar))))
-                });
+                },
+            );
             Ok(reqwest::Body::wrap_stream(chunks))
         };
         let request = Request::new(Method::PUT, location)
             .header(CONTENT_TYPE, "application/octet-stream")
             .header(CONTENT_LENGTH, blob.size);
         let response = self.send(&request.upload(Box::new(body))).await?;
-        if response.status().is_success() { Ok(()) } else { Err(self.refusal(response).await) }
+        if response.status().is_success() {
+            Ok(())
+        } else {
+            Err(self.refusal(response).await)
+        }
     }
 
     /// Stores the document's exact bytes under a tag, or under its digest.
@@ -81,7 +109,11 @@ impl Repository {
             .bytes(document.bytes.clone());
         self.persist(|| async {
             let response = self.send(&request).await?;
-            if response.status().is_success() { Ok(()) } else { Err(self.refusal(response).await) }
+            if response.status().is_success() {
+                Ok(())
+            } else {
+                Err(self.refusal(response).await)
+            }
         })
         .await
     }
@@ -101,9 +133,11 @@ impl Repository {
         if listed.len() == before {
             return Ok(());
         }
-        let index = serde_json::json!({"schemaVersion": 2, "mediaType": media::INDEX, "manifests": listed});
+        let index =
+            serde_json::json!({"schemaVersion": 2, "mediaType": media::INDEX, "manifests": listed});
         let bytes = Bytes::from(index.to_string());
         let index = Document::parse(Digest::of(&bytes), bytes).map_err(Fault::unknown)?;
-        self.receive_document(&index, Some(&fallback_tag(subject))).await
+        self.receive_document(&index, Some(&fallback_tag(subject)))
+            .await
     }
 }

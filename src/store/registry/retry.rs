@@ -39,8 +39,16 @@ pub struct Retry {
 impl Retry {
     pub fn new(patience: Duration) -> Self {
         // With the default patience: six pauses, from a tenth of a second, of 6 to 12 seconds in all.
-        let pauses = ExponentialBuilder::new().with_min_delay(patience / 256).with_max_times(6).with_jitter().build();
-        Self { patience, give_up: Instant::now() + patience, pauses }
+        let pauses = ExponentialBuilder::new()
+            .with_min_delay(patience / 256)
+            .with_max_times(6)
+            .with_jitter()
+            .build();
+        Self {
+            patience,
+            give_up: Instant::now() + patience,
+            pauses,
+        }
     }
 
     /// Returns when it is time to try again, or with the fault if it is time to give up.
@@ -51,7 +59,10 @@ impl Retry {
             Failure::Silent(fault) => (fault, Duration::ZERO),
         };
         if asked > LONGEST_PAUSE.max(self.patience) {
-            return Err(fault.remedy(format!("The server asks for a wait of {} s. Run again then.", asked.as_secs())));
+            return Err(fault.remedy(format!(
+                "The server asks for a wait of {} s. Run again then.",
+                asked.as_secs()
+            )));
         }
         // A server that says when to come back is not a dead one.
         self.give_up += asked;
@@ -62,7 +73,9 @@ impl Retry {
                 tokio::time::sleep(pause).await;
                 Ok(())
             }
-            _ => Err(fault.remedy("This says nothing about the release. Run again, or wait longer with --patience.")),
+            _ => Err(fault.remedy(
+                "This says nothing about the release. Run again, or wait longer with --patience.",
+            )),
         }
     }
 }
@@ -71,30 +84,60 @@ impl Retry {
 pub async fn unless_passing(response: Response) -> Result<Response, Failure> {
     let status = response.status();
     let asked = header(&response, RETRY_AFTER).and_then(|value| {
-        let until =
-            || Some(httpdate::parse_http_date(value).ok()?.duration_since(SystemTime::now()).unwrap_or_default());
-        value.trim().parse().ok().map(Duration::from_secs).or_else(until)
+        let until = || {
+            Some(
+                httpdate::parse_http_date(value)
+                    .ok()?
+                    .duration_since(SystemTime::now())
+                    .unwrap_or_default(),
+            )
+        };
+        value
+            .trim()
+            .parse()
+            .ok()
+            .map(Duration::from_secs)
+            .or_else(until)
     });
     // GitHub's rate limit is a 403 or a 429, with one header or the other.
     let reset = header(&response, "x-ratelimit-reset")
         .filter(|_| header(&response, "x-ratelimit-remaining") == Some("0"))
-        .and_then(|seconds| SystemTime::UNIX_EPOCH.checked_add(Duration::from_secs(seconds.parse().ok()?)))
+        .and_then(|seconds| {
+            SystemTime::UNIX_EPOCH.checked_add(Duration::from_secs(seconds.parse().ok()?))
+        })
         .map(|reset| reset.duration_since(SystemTime::now()).unwrap_or_default());
     let asked = asked.or(reset);
-    let passes = matches!(status, StatusCode::REQUEST_TIMEOUT | StatusCode::TOO_MANY_REQUESTS)
-        || (status.is_server_error() && status != StatusCode::NOT_IMPLEMENTED)
+    let passes = matches!(
+        status,
+        StatusCode::REQUEST_TIMEOUT | StatusCode::TOO_MANY_REQUESTS
+    ) || (status.is_server_error() && status != StatusCode::NOT_IMPLEMENTED)
         || (status == StatusCode::FORBIDDEN && asked.is_some());
-    if passes { Err(Failure::Busy(Fault::unknown(describe(response).await), asked)) } else { Ok(response) }
+    if passes {
+        Err(Failure::Busy(
+            Fault::unknown(describe(response).await),
+            asked,
+        ))
+    } else {
+        Ok(response)
+    }
 }
 
 /// The status, and the registry's own words if they come in the standard envelope.
 pub async fn describe(mut response: Response) -> String {
     let status = format!("{} answered {}", address(response.url()), response.status());
     let first = tokio::time::timeout(Duration::from_secs(1), response.chunk()).await;
-    let envelope = first.ok().and_then(|chunk| serde_json::from_slice::<OciEnvelope>(&chunk.ok()??).ok());
-    match envelope.as_ref().and_then(|envelope| envelope.errors.first()) {
+    let envelope = first
+        .ok()
+        .and_then(|chunk| serde_json::from_slice::<OciEnvelope>(&chunk.ok()??).ok());
+    match envelope
+        .as_ref()
+        .and_then(|envelope| envelope.errors.first())
+    {
         Some(error) if !error.message.is_empty() => {
-            format!("{status}: {}", clip(&without_url_secrets(&error.message), 200))
+            format!(
+                "{status}: {}",
+                clip(&without_url_secrets(&error.message), 200)
+            )
         }
         _ => status,
     }

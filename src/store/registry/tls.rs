@@ -14,7 +14,10 @@ use crate::fault::{Fact, Fault};
 
 pub type Roots = Vec<CertificateDer<'static>>;
 
-#[expect(deprecated, reason = "ring lacks post-quantum key exchange, but builds with nothing more than a C compiler")]
+#[expect(
+    deprecated,
+    reason = "ring lacks post-quantum key exchange, but builds with nothing more than a C compiler"
+)]
 pub fn crypto() -> rustls::crypto::CryptoProvider {
     rustls::crypto::ring::default_provider()
 }
@@ -22,8 +25,10 @@ pub fn crypto() -> rustls::crypto::CryptoProvider {
 pub fn read(files: &[PathBuf]) -> Fact<Roots> {
     let mut roots = Vec::new();
     for file in files {
-        let refuse = |why: String| Fault::unknown(why).about(format!("--ca-file {}", file.display()));
-        let found = CertificateDer::pem_file_iter(file).and_then(Iterator::collect::<Result<Roots, _>>);
+        let refuse =
+            |why: String| Fault::unknown(why).about(format!("--ca-file {}", file.display()));
+        let found =
+            CertificateDer::pem_file_iter(file).and_then(Iterator::collect::<Result<Roots, _>>);
         match found.map_err(|error| refuse(error.to_string()))? {
             none if none.is_empty() => return Err(refuse("it holds no PEM certificate".into())),
             found => roots.extend(found),
@@ -43,11 +48,14 @@ pub fn config(extra: &Roots, with_system_roots: bool) -> Fact<ClientConfig> {
     let builder = ClientConfig::builder_with_provider(provider.clone())
         .with_safe_default_protocol_versions()
         .map_err(|error| Fault::unknown(format!("cannot set up TLS: {error}")))?;
-    let mut config = match WebPkiServerVerifier::builder_with_provider(store.clone(), provider).build() {
-        Ok(usual) => builder.dangerous().with_custom_certificate_verifier(Arc::new(Verifier { usual, trusted })),
-        Err(_) => builder.with_root_certificates(store),
-    }
-    .with_no_client_auth();
+    let mut config =
+        match WebPkiServerVerifier::builder_with_provider(store.clone(), provider).build() {
+            Ok(usual) => builder
+                .dangerous()
+                .with_custom_certificate_verifier(Arc::new(Verifier { usual, trusted })),
+            Err(_) => builder.with_root_certificates(store),
+        }
+        .with_no_client_auth();
     config.alpn_protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];
     Ok(config)
 }
@@ -69,10 +77,19 @@ impl ServerCertVerifier for Verifier {
         ocsp: &[u8],
         now: UnixTime,
     ) -> Result<ServerCertVerified, Error> {
-        match self.usual.verify_server_cert(certificate, intermediates, name, ocsp, now) {
+        match self
+            .usual
+            .verify_server_cert(certificate, intermediates, name, ocsp, now)
+        {
             // The dates are checked before this error can arise; the name is not.
-            Err(error) if format!("{error:?}").contains("CaUsedAsEndEntity") && self.trusted.contains(certificate) => {
-                rustls::client::verify_server_name(&ParsedCertificate::try_from(certificate)?, name)?;
+            Err(error)
+                if format!("{error:?}").contains("CaUsedAsEndEntity")
+                    && self.trusted.contains(certificate) =>
+            {
+                rustls::client::verify_server_name(
+                    &ParsedCertificate::try_from(certificate)?,
+                    name,
+                )?;
                 Ok(ServerCertVerified::assertion())
             }
             verdict => verdict,
@@ -85,7 +102,8 @@ impl ServerCertVerifier for Verifier {
         certificate: &CertificateDer<'_>,
         signature: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, Error> {
-        self.usual.verify_tls12_signature(message, certificate, signature)
+        self.usual
+            .verify_tls12_signature(message, certificate, signature)
     }
 
     fn verify_tls13_signature(
@@ -94,7 +112,8 @@ impl ServerCertVerifier for Verifier {
         certificate: &CertificateDer<'_>,
         signature: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, Error> {
-        self.usual.verify_tls13_signature(message, certificate, signature)
+        self.usual
+            .verify_tls13_signature(message, certificate, signature)
     }
 
     fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
@@ -110,20 +129,38 @@ mod tests {
         let mut params = rcgen::CertificateParams::new([name.to_owned()]).unwrap();
         params.is_ca = rcgen::IsCa::Ca(rcgen::BasicConstraints::Unconstrained);
         params.not_after = rcgen::date_time_ymd(last_year, 1, 1);
-        params.self_signed(&rcgen::KeyPair::generate().unwrap()).unwrap().der().clone()
+        params
+            .self_signed(&rcgen::KeyPair::generate().unwrap())
+            .unwrap()
+            .der()
+            .clone()
     }
 
     #[test]
     fn a_trusted_authority_may_serve_under_its_own_name_until_it_expires() {
-        let (good, expired, stranger) = (authority("a", 2999), authority("a", 2001), authority("a", 2999));
+        let (good, expired, stranger) = (
+            authority("a", 2999),
+            authority("a", 2001),
+            authority("a", 2999),
+        );
         let trusted = vec![good.clone(), expired.clone()];
         let mut store = RootCertStore::empty();
         store.add_parsable_certificates(trusted.clone());
         let provider = Arc::new(crypto());
-        let usual = WebPkiServerVerifier::builder_with_provider(store.into(), provider).build().unwrap();
+        let usual = WebPkiServerVerifier::builder_with_provider(store.into(), provider)
+            .build()
+            .unwrap();
         let verifier = Verifier { usual, trusted };
         let accepts = |certificate, name: &str| {
-            verifier.verify_server_cert(certificate, &[], &name.try_into().unwrap(), &[], UnixTime::now()).is_ok()
+            verifier
+                .verify_server_cert(
+                    certificate,
+                    &[],
+                    &name.try_into().unwrap(),
+                    &[],
+                    UnixTime::now(),
+                )
+                .is_ok()
         };
         assert!(accepts(&good, "a"));
         assert!(!accepts(&good, "b") && !accepts(&expired, "a") && !accepts(&stranger, "a"));

@@ -33,7 +33,9 @@ pub struct Image {
 /// `platform` is such as `arm64` or `arm/v7`.
 pub fn image(platform: &str, layers: &[Layer]) -> Image {
     let platform = match platform.split_once('/') {
-        Some((architecture, variant)) => json!({"os": "linux", "architecture": architecture, "variant": variant}),
+        Some((architecture, variant)) => {
+            json!({"os": "linux", "architecture": architecture, "variant": variant})
+        }
         None => json!({"os": "linux", "architecture": platform}),
     };
     let mut config = platform.clone();
@@ -43,7 +45,11 @@ pub fn image(platform: &str, layers: &[Layer]) -> Image {
         "Env": ["PATH=/usr/local/bin:/usr/bin:/bin"],
         "Labels": {REVISION_LABEL: COMMIT, VERSION_LABEL: VERSION},
     });
-    Image { platform, layers: layers.into(), config }
+    Image {
+        platform,
+        layers: layers.into(),
+        config,
+    }
 }
 
 pub fn holding(platform: &str, manager: impl AsRef<[u8]>) -> Image {
@@ -112,7 +118,10 @@ impl Repository {
     pub fn manifest(&mut self, image: &Image) -> Value {
         let mut config = image.config.clone();
         config["rootfs"] = json!({"type": "layers", "diff_ids": image.layers.iter().map(|layer| sha256(&layer.tar)).collect::<Vec<_>>()});
-        let config = self.add("application/vnd.oci.image.config.v1+json", config.to_string().as_bytes());
+        let config = self.add(
+            "application/vnd.oci.image.config.v1+json",
+            config.to_string().as_bytes(),
+        );
         let layers: Vec<Value> = image
             .layers
             .iter()
@@ -124,17 +133,28 @@ impl Repository {
     }
 
     /// As BuildKit attaches provenance.
-    pub fn attestation(&mut self, to: &Value, subject: &Value, slsa: &str, predicate: Value) -> Value {
+    pub fn attestation(
+        &mut self,
+        to: &Value,
+        subject: &Value,
+        slsa: &str,
+        predicate: Value,
+    ) -> Value {
         let kind = format!("https://slsa.dev/provenance/{slsa}");
         let statement = json!({"_type": "https://in-toto.io/Statement/v0.1", "predicateType": kind, "subject": [{"name": "app", "digest": {"sha256": digest(subject)[7..]}}], "predicate": predicate});
-        let mut blob = self.add("application/vnd.in-toto+json", statement.to_string().as_bytes());
+        let mut blob = self.add(
+            "application/vnd.in-toto+json",
+            statement.to_string().as_bytes(),
+        );
         blob["annotations"] = json!({"in-toto.io/predicate-type": kind});
         let config = json!({"os": "unknown", "architecture": "unknown", "rootfs": {"type": "layers", "diff_ids": [blob["digest"]]}});
-        let config = self.add("application/vnd.oci.image.config.v1+json", config.to_string().as_bytes());
+        let config = self.add(
+            "application/vnd.oci.image.config.v1+json",
+            config.to_string().as_bytes(),
+        );
         let mut entry = self.document(MANIFEST, json!({"config": config, "layers": [blob]}));
         entry["platform"] = json!({"os": "unknown", "architecture": "unknown"});
-        entry["annotations"] =
-            json!({"vnd.docker.reference.type": "attestation-manifest", "vnd.docker.reference.digest": to["digest"]});
+        entry["annotations"] = json!({"vnd.docker.reference.type": "attestation-manifest", "vnd.docker.reference.digest": to["digest"]});
         entry
     }
 
@@ -151,8 +171,14 @@ impl Repository {
 
     /// As `helm push` does.
     pub fn push_chart(&mut self, tag: &str, chart: &Chart) {
-        let config = self.add("application/vnd.cncf.helm.config.v1+json", chart.metadata.to_string().as_bytes());
-        let content = self.add("application/vnd.cncf.helm.chart.content.v1.tar+gzip", &chart.archive());
+        let config = self.add(
+            "application/vnd.cncf.helm.config.v1+json",
+            chart.metadata.to_string().as_bytes(),
+        );
+        let content = self.add(
+            "application/vnd.cncf.helm.chart.content.v1.tar+gzip",
+            &chart.archive(),
+        );
         let manifest = self.document(MANIFEST, json!({"config": config, "layers": [content]}));
         self.tags.insert(tag.into(), manifest);
     }
@@ -165,17 +191,26 @@ impl Repository {
         };
         let index = json!({"schemaVersion": 2, "manifests": self.tags.iter().map(named).collect::<Vec<_>>()});
         let top = [
-            ("oci-layout".into(), br#"{"imageLayoutVersion":"1.0.0"}"#.into()),
+            (
+                "oci-layout".into(),
+                br#"{"imageLayoutVersion":"1.0.0"}"#.into(),
+            ),
             ("index.json".into(), index.to_string().into()),
         ];
         top.into_iter()
-            .chain(self.blobs.iter().map(|(digest, bytes)| (format!("blobs/sha256/{}", &digest[7..]), bytes.clone())))
+            .chain(
+                self.blobs.iter().map(|(digest, bytes)| {
+                    (format!("blobs/sha256/{}", &digest[7..]), bytes.clone())
+                }),
+            )
             .collect()
     }
 
     pub fn write(&self, folder: &Path) {
         std::fs::create_dir_all(folder.join("blobs/sha256")).unwrap();
-        self.layout_files().iter().for_each(|(name, bytes)| std::fs::write(folder.join(name), bytes).unwrap());
+        self.layout_files()
+            .iter()
+            .for_each(|(name, bytes)| std::fs::write(folder.join(name), bytes).unwrap());
     }
 }
 
@@ -183,11 +218,22 @@ impl Repository {
 pub fn docker_archive(image: &Image, name: &str) -> Vec<u8> {
     let mut repository = Repository::default();
     let entry = repository.manifest(image);
-    let config = file("config.json", &repository.blobs[&digest(&repository.read(&entry)["config"])]);
-    let layers: Vec<Entry> =
-        image.layers.iter().enumerate().map(|(place, layer)| file(&format!("{place}/layer.tar"), &layer.tar)).collect();
+    let config = file(
+        "config.json",
+        &repository.blobs[&digest(&repository.read(&entry)["config"])],
+    );
+    let layers: Vec<Entry> = image
+        .layers
+        .iter()
+        .enumerate()
+        .map(|(place, layer)| file(&format!("{place}/layer.tar"), &layer.tar))
+        .collect();
     let listing = json!([{"Config": "config.json", "RepoTags": [name], "Layers": layers.iter().map(|entry| &entry.path).collect::<Vec<_>>()}]);
-    tar(&[&[config, file("manifest.json", listing.to_string())], &layers[..]].concat())
+    tar(&[
+        &[config, file("manifest.json", listing.to_string())],
+        &layers[..],
+    ]
+    .concat())
 }
 
 #[derive(Clone)]
@@ -201,12 +247,18 @@ pub fn chart(pod: Value) -> Chart {
     let labels = json!({"app": "app"});
     let spec = json!({"selector": {"matchLabels": labels}, "template": {"metadata": {"labels": labels}, "spec": pod}});
     let deployment = json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "app"}, "spec": spec});
-    let metadata = json!({"apiVersion": "v2", "name": "app", "version": VERSION, "appVersion": VERSION});
-    Chart { metadata, files: vec![("templates/app.yaml", format!("{deployment:#}"))] }
+    let metadata =
+        json!({"apiVersion": "v2", "name": "app", "version": VERSION, "appVersion": VERSION});
+    Chart {
+        metadata,
+        files: vec![("templates/app.yaml", format!("{deployment:#}"))],
+    }
 }
 
 pub fn chart_of(repository: &str) -> Chart {
-    chart(json!({"containers": [{"name": "manager", "image": format!("{repository}:{{{{ .Chart.AppVersion }}}}")}]}))
+    chart(
+        json!({"containers": [{"name": "manager", "image": format!("{repository}:{{{{ .Chart.AppVersion }}}}")}]}),
+    )
 }
 
 impl Chart {
@@ -216,9 +268,18 @@ impl Chart {
     }
 
     pub fn archive(&self) -> Vec<u8> {
-        let metadata: String =
-            self.metadata.as_object().unwrap().iter().map(|(key, value)| format!("{key}: {value}\n")).collect();
-        let files = [("Chart.yaml", metadata)].into_iter().chain(self.files.clone());
-        gzip(&tar(&files.map(|(name, text)| file(&format!("app/{name}"), text).mode(0o644)).collect::<Vec<_>>()))
+        let metadata: String = self
+            .metadata
+            .as_object()
+            .unwrap()
+            .iter()
+            .map(|(key, value)| format!("{key}: {value}\n"))
+            .collect();
+        let files = [("Chart.yaml", metadata)]
+            .into_iter()
+            .chain(self.files.clone());
+        gzip(&tar(&files
+            .map(|(name, text)| file(&format!("app/{name}"), text).mode(0o644))
+            .collect::<Vec<_>>()))
     }
 }

@@ -16,7 +16,14 @@ pub struct Entry {
 }
 
 fn entry(path: &str, kind: EntryType, data: &[u8]) -> Entry {
-    Entry { path: path.into(), kind, data: data.into(), mode: 0o755, owner: (0, 0), pax: Vec::new() }
+    Entry {
+        path: path.into(),
+        kind,
+        data: data.into(),
+        mode: 0o755,
+        owner: (0, 0),
+        pax: Vec::new(),
+    }
 }
 
 pub fn file(path: &str, data: impl AsRef<[u8]>) -> Entry {
@@ -41,7 +48,10 @@ impl Entry {
     }
 
     pub fn owner(self, uid: u64, gid: u64) -> Self {
-        Self { owner: (uid, gid), ..self }
+        Self {
+            owner: (uid, gid),
+            ..self
+        }
     }
 
     pub fn pax(mut self, key: &'static str, value: impl AsRef<[u8]>) -> Self {
@@ -53,17 +63,25 @@ impl Entry {
 pub fn tar(entries: &[Entry]) -> Vec<u8> {
     let mut builder = tar::Builder::new(Vec::new());
     for entry in entries {
-        builder.append_pax_extensions(entry.pax.iter().map(|(key, value)| (*key, &value[..]))).unwrap();
+        builder
+            .append_pax_extensions(entry.pax.iter().map(|(key, value)| (*key, &value[..])))
+            .unwrap();
         let mut header = Header::new_gnu();
         header.set_entry_type(entry.kind);
         header.set_mode(entry.mode);
         header.set_uid(entry.owner.0);
         header.set_gid(entry.owner.1);
-        header.set_size(if entry.kind.is_file() { entry.data.len() as u64 } else { 0 });
+        header.set_size(if entry.kind.is_file() {
+            entry.data.len() as u64
+        } else {
+            0
+        });
         match entry.kind {
-            EntryType::Symlink | EntryType::Link => {
-                builder.append_link(&mut header, &entry.path, str::from_utf8(&entry.data).unwrap())
-            }
+            EntryType::Symlink | EntryType::Link => builder.append_link(
+                &mut header,
+                &entry.path,
+                str::from_utf8(&entry.data).unwrap(),
+            ),
             _ => builder.append_data(&mut header, &entry.path, &entry.data[..]),
         }
         .unwrap();
@@ -85,7 +103,10 @@ pub struct Layer {
 
 pub fn layer(entries: &[Entry]) -> Layer {
     let tar = tar(entries);
-    Layer { blob: gzip(&tar), tar }
+    Layer {
+        blob: gzip(&tar),
+        tar,
+    }
 }
 
 /// Bytes that do not compress.

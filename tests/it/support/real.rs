@@ -7,8 +7,16 @@ use serde_json::{Value, json};
 use super::{Chart, Entry, Repository, Sandbox, file, sandbox};
 
 /// This machine's architecture, as OCI spells it, and another.
-pub const NATIVE: &str = if cfg!(target_arch = "aarch64") { "arm64" } else { "amd64" };
-pub const FOREIGN: &str = if cfg!(target_arch = "aarch64") { "amd64" } else { "arm64" };
+pub const NATIVE: &str = if cfg!(target_arch = "aarch64") {
+    "arm64"
+} else {
+    "amd64"
+};
+pub const FOREIGN: &str = if cfg!(target_arch = "aarch64") {
+    "amd64"
+} else {
+    "arm64"
+};
 
 /// Debian's `docker-registry`, on loopback until dropped.
 pub struct Registry {
@@ -23,38 +31,63 @@ impl Registry {
     }
 
     pub fn start_with(home: Sandbox, adjust: impl Fn(&mut Value)) -> Self {
-        let host = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().to_string();
+        let host = std::net::TcpListener::bind("127.0.0.1:0")
+            .unwrap()
+            .local_addr()
+            .unwrap()
+            .to_string();
         let mut config = json!({"version": "0.1", "http": {"addr": host}, "storage": {"filesystem": {"rootdirectory": home.path("store")}}});
         adjust(&mut config);
-        let mut command = home.write("config.yaml", config.to_string()).command("docker-registry serve config.yaml");
-        let mut process =
-            command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().expect("this test needs docker-registry");
+        let mut command = home
+            .write("config.yaml", config.to_string())
+            .command("docker-registry serve config.yaml");
+        let mut process = command
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()
+            .expect("this test needs docker-registry");
         while std::net::TcpStream::connect(&host).is_err() {
-            assert!(process.try_wait().unwrap().is_none(), "docker-registry ended");
+            assert!(
+                process.try_wait().unwrap().is_none(),
+                "docker-registry ended"
+            );
             std::thread::sleep(std::time::Duration::from_millis(20));
         }
-        Self { host, home, process }
+        Self {
+            host,
+            home,
+            process,
+        }
     }
 
     /// Pushes the repository's only tag as `name`, with crane, and gives the whole reference.
     pub fn push(&self, repository: &Repository, name: &str) -> String {
         let _ = std::fs::remove_dir_all(self.home.path("layout"));
         repository.write(&self.home.path("layout"));
-        self.home.tool(&format!("crane push layout {}/{name}", self.host));
+        self.home
+            .tool(&format!("crane push layout {}/{name}", self.host));
         format!("{}/{name}", self.host)
     }
 
     pub fn push_chart(&self, chart: &Chart, path: &str, options: &str) -> String {
-        self.home
-            .write("chart.tgz", chart.archive())
-            .tool(&format!("helm push chart.tgz oci://{}/{path} {options}", self.host));
-        format!("oci://{}/{path}/app:{}", self.host, chart.metadata["version"].as_str().unwrap())
+        self.home.write("chart.tgz", chart.archive()).tool(&format!(
+            "helm push chart.tgz oci://{}/{path} {options}",
+            self.host
+        ));
+        format!(
+            "oci://{}/{path}/app:{}",
+            self.host,
+            chart.metadata["version"].as_str().unwrap()
+        )
     }
 
     pub fn digest(&self, name: &str) -> Option<String> {
-        Some(self.home.attempt(&format!("crane digest {}/{name}", self.host)))
-            .filter(|ran| ran.status == 0)
-            .map(|ran| ran.stdout.trim().into())
+        Some(
+            self.home
+                .attempt(&format!("crane digest {}/{name}", self.host)),
+        )
+        .filter(|ran| ran.status == 0)
+        .map(|ran| ran.stdout.trim().into())
     }
 }
 
@@ -77,7 +110,8 @@ pub fn libraries_of(path: &str) -> Vec<Entry> {
 impl Sandbox {
     /// Compiles C to `name`, and gives the result.
     pub fn compile(&self, compiler: &str, name: &str, source: &str, options: &str) -> Vec<u8> {
-        self.write("source.c", source).tool(&format!("{compiler} -s -o {name} source.c {options}"));
+        self.write("source.c", source)
+            .tool(&format!("{compiler} -s -o {name} source.c {options}"));
         std::fs::read(self.path(name)).unwrap()
     }
 }

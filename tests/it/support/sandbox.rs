@@ -21,7 +21,10 @@ pub struct Sandbox {
 pub fn sandbox() -> Sandbox {
     let folder = tempfile::tempdir().unwrap();
     std::fs::create_dir(folder.path().join("tmp")).unwrap();
-    Sandbox { folder, env: Vec::new() }
+    Sandbox {
+        folder,
+        env: Vec::new(),
+    }
 }
 
 /// Verifies these images as one release on disk.
@@ -43,7 +46,9 @@ impl Sandbox {
     pub fn script(&self, name: &str, text: &str) -> &Self {
         // Written by a child, since a file that any thread here holds open for writing cannot be executed.
         self.write("script.txt", format!("#!/bin/sh\n{text}\n"))
-            .tool(&format!("sh -c 'mkdir -p $(dirname {name}); cp script.txt {name}; chmod +x {name}'"));
+            .tool(&format!(
+                "sh -c 'mkdir -p $(dirname {name}); cp script.txt {name}; chmod +x {name}'"
+            ));
         self
     }
 
@@ -53,24 +58,49 @@ impl Sandbox {
 
     /// Writes `relproof.yaml` for this image.
     pub fn policy(&self, image: &str, rules: &str) -> &Self {
-        self.write("relproof.yaml", format!("schema: relproof.policy/v1\nimage: {image}\n{rules}\n"))
+        self.write(
+            "relproof.yaml",
+            format!("schema: relproof.policy/v1\nimage: {image}\n{rules}\n"),
+        )
     }
 
     pub fn setting(mut self, name: &str, value: impl AsRef<Path>) -> Self {
-        self.env.push((name.into(), value.as_ref().display().to_string()));
+        self.env
+            .push((name.into(), value.as_ref().display().to_string()));
         self
     }
 
     /// `line` is split as a shell would split it. The sandbox's `bin` comes first on PATH.
     pub fn command(&self, line: &str) -> Command {
         let words = shlex::split(line).unwrap();
-        let mut command = Command::new(if words[0] == "relproof" { RELPROOF } else { &words[0] });
-        let kept = std::env::vars().filter(|(name, _)| ["DOCKER_HOST", "RELPROOF_NODE_IMAGE"].contains(&name.as_str()));
-        command.args(&words[1..]).current_dir(self.folder.path()).env_clear().envs(kept);
-        command.env("PATH", format!("{}:{}", self.path("bin").display(), std::env::var("PATH").unwrap()));
-        command.env("HOME", self.folder.path()).env("TMPDIR", self.path("tmp")).env("COSIGN_PASSWORD", "");
+        let mut command = Command::new(if words[0] == "relproof" {
+            RELPROOF
+        } else {
+            &words[0]
+        });
+        let kept = std::env::vars()
+            .filter(|(name, _)| ["DOCKER_HOST", "RELPROOF_NODE_IMAGE"].contains(&name.as_str()));
+        command
+            .args(&words[1..])
+            .current_dir(self.folder.path())
+            .env_clear()
+            .envs(kept);
+        command.env(
+            "PATH",
+            format!(
+                "{}:{}",
+                self.path("bin").display(),
+                std::env::var("PATH").unwrap()
+            ),
+        );
+        command
+            .env("HOME", self.folder.path())
+            .env("TMPDIR", self.path("tmp"))
+            .env("COSIGN_PASSWORD", "");
         for role in ["AUTHOR", "COMMITTER"] {
-            command.env(format!("GIT_{role}_NAME"), "test").env(format!("GIT_{role}_EMAIL"), "test@example.com");
+            command
+                .env(format!("GIT_{role}_NAME"), "test")
+                .env(format!("GIT_{role}_EMAIL"), "test@example.com");
         }
         command.envs(self.env.iter().cloned());
         command
@@ -104,7 +134,10 @@ impl Sandbox {
     }
 
     pub fn leftovers(&self) -> Vec<PathBuf> {
-        std::fs::read_dir(self.path("tmp")).unwrap().map(|entry| entry.unwrap().path()).collect()
+        std::fs::read_dir(self.path("tmp"))
+            .unwrap()
+            .map(|entry| entry.unwrap().path())
+            .collect()
     }
 }
 
@@ -132,13 +165,20 @@ impl Ran {
     pub fn notable(&self) -> Vec<&Value> {
         let results = self.report["results"].as_array().into_iter().flatten();
         results
-            .filter(|result| ["failed", "warned", "unknown"].contains(&result["outcome"].as_str().unwrap()))
+            .filter(|result| {
+                ["failed", "warned", "unknown"].contains(&result["outcome"].as_str().unwrap())
+            })
             .collect()
     }
 
     pub fn summary(&self) -> String {
         let notable: Vec<String> = self.notable().iter().map(ToString::to_string).collect();
-        format!("exit status {}\n{}\n{}", self.status, notable.join("\n"), self.stderr)
+        format!(
+            "exit status {}\n{}\n{}",
+            self.status,
+            notable.join("\n"),
+            self.stderr
+        )
     }
 
     /// Read and accepted, with no warning.
@@ -160,8 +200,12 @@ impl Ran {
                 && result["check"] == check
                 && words.iter().all(|word| result.to_string().contains(word))
         };
-        let of_check: Vec<&Value> =
-            self.report["results"].as_array().into_iter().flatten().filter(|result| result["check"] == check).collect();
+        let of_check: Vec<&Value> = self.report["results"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter(|result| result["check"] == check)
+            .collect();
         assert!(
             of_check.iter().any(|result| is_it(result)),
             "no {outcome} {check} with {words:?} in {of_check:?}\n{}",
@@ -194,7 +238,11 @@ impl Ran {
     /// It would not begin, and said this.
     #[track_caller]
     pub fn refuses(&self, words: &[&str]) -> &Self {
-        assert!(words.iter().all(|word| self.stderr.contains(word)), "{words:?} not in {}", self.summary());
+        assert!(
+            words.iter().all(|word| self.stderr.contains(word)),
+            "{words:?} not in {}",
+            self.summary()
+        );
         self.exits(2)
     }
 }

@@ -40,7 +40,11 @@ pub struct Response {
 }
 
 pub fn reply(status: u16, body: impl AsRef<[u8]>) -> Response {
-    Response { status, body: body.as_ref().into(), ..Response::default() }
+    Response {
+        status,
+        body: body.as_ref().into(),
+        ..Response::default()
+    }
 }
 
 /// An error in the envelope that the distribution specification gives.
@@ -56,7 +60,10 @@ impl Response {
     }
 
     pub fn cut(self, after: usize) -> Self {
-        Self { cut: Some(after), ..self }
+        Self {
+            cut: Some(after),
+            ..self
+        }
     }
 }
 
@@ -71,7 +78,10 @@ impl Server {
     }
 
     pub fn count(&self, part_of_path: &str) -> usize {
-        self.requests().iter().filter(|request| request.path.contains(part_of_path)).count()
+        self.requests()
+            .iter()
+            .filter(|request| request.path.contains(part_of_path))
+            .count()
     }
 }
 
@@ -79,19 +89,36 @@ impl Server {
 type Message = (Vec<String>, HashMap<String, String>, Vec<u8>);
 
 fn read_message(stream: &mut impl BufRead, has_body: bool) -> Option<Message> {
-    let mut lines = stream.lines().map_while(Result::ok).take_while(|line| !line.is_empty());
+    let mut lines = stream
+        .lines()
+        .map_while(Result::ok)
+        .take_while(|line| !line.is_empty());
     let first = lines.next()?.split(' ').map(String::from).collect();
     let headers: HashMap<String, String> = lines
-        .filter_map(|line| line.split_once(':').map(|(name, value)| (name.to_lowercase(), value.trim().into())))
+        .filter_map(|line| {
+            line.split_once(':')
+                .map(|(name, value)| (name.to_lowercase(), value.trim().into()))
+        })
         .collect();
-    let mut body =
-        vec![0; headers.get("content-length").filter(|_| has_body).map_or(0, |length| length.parse().unwrap())];
-    stream.read_exact(&mut body).ok().map(|()| (first, headers, body))
+    let mut body = vec![
+        0;
+        headers
+            .get("content-length")
+            .filter(|_| has_body)
+            .map_or(0, |length| length.parse().unwrap())
+    ];
+    stream
+        .read_exact(&mut body)
+        .ok()
+        .map(|()| (first, headers, body))
 }
 
 pub fn serve(answer: impl Fn(&Request) -> Response + Send + Sync + 'static) -> Server {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let server = Server { host: listener.local_addr().unwrap().to_string(), log: Arc::default() };
+    let server = Server {
+        host: listener.local_addr().unwrap().to_string(),
+        log: Arc::default(),
+    };
     let (log, answer) = (server.log.clone(), Arc::new(answer));
     let converse = move |connection: usize, stream: TcpStream| -> Option<()> {
         stream.set_nodelay(true).ok()?;
@@ -109,15 +136,28 @@ pub fn serve(answer: impl Fn(&Request) -> Response + Send + Sync + 'static) -> S
             };
             {
                 let mut log = log.lock().unwrap();
-                request.visit = 1 + log.iter().filter(|earlier| earlier.path == request.path).count();
+                request.visit = 1 + log
+                    .iter()
+                    .filter(|earlier| earlier.path == request.path)
+                    .count();
                 log.push(request.clone());
             }
             let response = Some(answer(&request)).filter(|response| response.status != 0)?;
-            let headers: String = response.headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
-            let head =
-                format!("HTTP/1.1 {} X\r\n{headers}Content-Length: {}\r\n\r\n", response.status, response.body.len());
-            let sent =
-                if request.method == "HEAD" { 0 } else { response.cut.unwrap_or(usize::MAX).min(response.body.len()) };
+            let headers: String = response
+                .headers
+                .iter()
+                .map(|(name, value)| format!("{name}: {value}\r\n"))
+                .collect();
+            let head = format!(
+                "HTTP/1.1 {} X\r\n{headers}Content-Length: {}\r\n\r\n",
+                response.status,
+                response.body.len()
+            );
+            let sent = if request.method == "HEAD" {
+                0
+            } else {
+                response.cut.unwrap_or(usize::MAX).min(response.body.len())
+            };
             stream
                 .get_mut()
                 .write_all(&[head.as_bytes(), &response.body[..sent]].concat())
@@ -138,33 +178,74 @@ pub fn serve(answer: impl Fn(&Request) -> Response + Send + Sync + 'static) -> S
 /// Passes a request on to a real server.
 pub fn forward(request: &Request, host: &str) -> Response {
     let mut stream = TcpStream::connect(host).unwrap();
-    let headers: String = request.headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
+    let headers: String = request
+        .headers
+        .iter()
+        .map(|(name, value)| format!("{name}: {value}\r\n"))
+        .collect();
     stream
         .write_all(
-            &[format!("{} {} HTTP/1.0\r\n{headers}\r\n", request.method, request.path).as_bytes(), &request.body]
-                .concat(),
+            &[
+                format!(
+                    "{} {} HTTP/1.0\r\n{headers}\r\n",
+                    request.method, request.path
+                )
+                .as_bytes(),
+                &request.body,
+            ]
+            .concat(),
         )
         .unwrap();
     let mut stream = BufReader::new(stream);
     let (first, mut headers, mut body) = read_message(&mut stream, false).unwrap();
     stream.read_to_end(&mut body).unwrap();
     headers.retain(|name, _| name != "content-length" && name != "connection");
-    Response { status: first[1].parse().unwrap(), headers: headers.into_iter().collect(), body, cut: None }
+    Response {
+        status: first[1].parse().unwrap(),
+        headers: headers.into_iter().collect(),
+        body,
+        cut: None,
+    }
 }
 
 /// What a read-only registry answers, with these repositories by name.
 pub fn distribute(repositories: &[(&str, Repository)], request: &Request) -> Response {
-    let route = request.path.split('?').next().unwrap().strip_prefix("/v2/").unwrap_or_default();
-    let [reference, kind, name] = route.rsplitn(3, '/').collect::<Vec<_>>()[..] else { return reply(200, "{}") };
+    let route = request
+        .path
+        .split('?')
+        .next()
+        .unwrap()
+        .strip_prefix("/v2/")
+        .unwrap_or_default();
+    let [reference, kind, name] = route.rsplitn(3, '/').collect::<Vec<_>>()[..] else {
+        return reply(200, "{}");
+    };
     let Some((_, repository)) = repositories.iter().find(|(known, _)| *known == name) else {
         return refusal(404, "NAME_UNKNOWN");
     };
     if kind == "tags" {
-        return reply(200, serde_json::json!({"tags": repository.tags.keys().collect::<Vec<_>>()}).to_string());
+        return reply(
+            200,
+            serde_json::json!({"tags": repository.tags.keys().collect::<Vec<_>>()}).to_string(),
+        );
     }
-    let wanted = repository.tags.get(reference).map_or(reference.into(), digest);
-    let Some(bytes) = repository.blobs.get(&wanted).filter(|_| kind != "referrers") else {
-        return refusal(404, if kind == "blobs" { "BLOB_UNKNOWN" } else { "MANIFEST_UNKNOWN" });
+    let wanted = repository
+        .tags
+        .get(reference)
+        .map_or(reference.into(), digest);
+    let Some(bytes) = repository
+        .blobs
+        .get(&wanted)
+        .filter(|_| kind != "referrers")
+    else {
+        return refusal(
+            404,
+            if kind == "blobs" {
+                "BLOB_UNKNOWN"
+            } else {
+                "MANIFEST_UNKNOWN"
+            },
+        );
     };
     match request
         .header("range")
@@ -172,14 +253,19 @@ pub fn distribute(repositories: &[(&str, Repository)], request: &Request) -> Res
         .map(|range| range.trim_end_matches('-').parse::<usize>().unwrap())
     {
         Some(from) if from >= bytes.len() => reply(416, ""),
-        Some(from) => reply(206, &bytes[from..])
-            .header("Content-Range", format!("bytes {from}-{}/{}", bytes.len() - 1, bytes.len())),
+        Some(from) => reply(206, &bytes[from..]).header(
+            "Content-Range",
+            format!("bytes {from}-{}/{}", bytes.len() - 1, bytes.len()),
+        ),
         None => reply(200, bytes).header("Docker-Content-Digest", wanted),
     }
 }
 
 /// A registry that holds `app`. `quirk` sees each request and the right answer, and gives the one to send.
-pub fn registry(app: Repository, quirk: impl Fn(&Request, Response) -> Response + Send + Sync + 'static) -> Server {
+pub fn registry(
+    app: Repository,
+    quirk: impl Fn(&Request, Response) -> Response + Send + Sync + 'static,
+) -> Server {
     let repositories = [("app", app)];
     serve(move |request| quirk(request, distribute(&repositories, request)))
 }
@@ -196,11 +282,16 @@ pub fn hosting(make: impl FnOnce(&str) -> Vec<(&'static str, Repository)>) -> Se
 /// Demands `token`, and hands it out at `/token`.
 pub fn guard(request: &Request, token: &str, answer: Response) -> Response {
     match request.header("authorization").strip_prefix("Bearer ") {
-        _ if request.path.starts_with("/token") => reply(200, format!(r#"{{"token": "{token}", "expires_in": 300}}"#)),
+        _ if request.path.starts_with("/token") => {
+            reply(200, format!(r#"{{"token": "{token}", "expires_in": 300}}"#))
+        }
         Some(given) if given == token => answer,
         _ => reply(401, "").header(
             "WWW-Authenticate",
-            format!(r#"Bearer realm="http://{}/token",service="test""#, request.header("host")),
+            format!(
+                r#"Bearer realm="http://{}/token",service="test""#,
+                request.header("host")
+            ),
         ),
     }
 }

@@ -5,7 +5,9 @@ use std::sync::{Arc, Mutex};
 
 use serde_json::Value;
 
-use super::{Repository, Request, Response, Server, digest, distribute, refusal, reply, serve, sha256};
+use super::{
+    Repository, Request, Response, Server, digest, distribute, refusal, reply, serve, sha256,
+};
 
 #[derive(Clone, Default)]
 pub struct Storage(Arc<Mutex<BTreeMap<String, Repository>>>);
@@ -21,28 +23,42 @@ impl Storage {
             "POST" => {
                 let name = route.strip_suffix("/blobs/uploads/").unwrap();
                 let neighbour = query.get("from").and_then(|from| repositories.get(from));
-                match neighbour.and_then(|neighbour| neighbour.blobs.get(&query["mount"])).cloned() {
+                match neighbour
+                    .and_then(|neighbour| neighbour.blobs.get(&query["mount"]))
+                    .cloned()
+                {
                     Some(bytes) => {
                         repositories.entry(name.into()).or_default().add("", &bytes);
                         reply(201, "")
                     }
-                    None => reply(202, "").header("Location", format!("/v2/{name}/blobs/uploads/open")),
+                    None => {
+                        reply(202, "").header("Location", format!("/v2/{name}/blobs/uploads/open"))
+                    }
                 }
             }
             "PUT" => match route.split_once("/manifests/") {
-                Some((name, reference)) => {
-                    put_manifest(repositories.entry(name.into()).or_default(), reference, request)
-                }
+                Some((name, reference)) => put_manifest(
+                    repositories.entry(name.into()).or_default(),
+                    reference,
+                    request,
+                ),
                 None if query["digest"] != sha256(&request.body) => refusal(400, "DIGEST_INVALID"),
                 None => {
                     let name = route.strip_suffix("/blobs/uploads/open").unwrap();
-                    repositories.entry(name.into()).or_default().add("", &request.body);
+                    repositories
+                        .entry(name.into())
+                        .or_default()
+                        .add("", &request.body);
                     reply(201, "")
                 }
             },
             _ => {
-                let named = repositories.iter().filter(|(name, _)| route.starts_with(name.as_str()));
-                let named: Vec<_> = named.map(|(name, repository)| (name.as_str(), repository.clone())).collect();
+                let named = repositories
+                    .iter()
+                    .filter(|(name, _)| route.starts_with(name.as_str()));
+                let named: Vec<_> = named
+                    .map(|(name, repository)| (name.as_str(), repository.clone()))
+                    .collect();
                 distribute(&named, request)
             }
         }
@@ -63,7 +79,12 @@ impl Storage {
     pub fn tags(&self) -> BTreeMap<String, String> {
         let mut tags = BTreeMap::new();
         for (name, repository) in self.0.lock().unwrap().iter() {
-            tags.extend(repository.tags.iter().map(|(tag, root)| (format!("{name}:{tag}"), digest(root))));
+            tags.extend(
+                repository
+                    .tags
+                    .iter()
+                    .map(|(tag, root)| (format!("{name}:{tag}"), digest(root))),
+            );
         }
         tags
     }
@@ -71,9 +92,18 @@ impl Storage {
 
 fn put_manifest(repository: &mut Repository, reference: &str, request: &Request) -> Response {
     let manifest: Value = serde_json::from_slice(&request.body).unwrap();
-    let lists = ["manifests", "layers"].into_iter().filter_map(|key| manifest[key].as_array());
-    let listed: BTreeSet<String> = lists.flatten().chain(manifest.get("config")).map(digest).collect();
-    if !listed.iter().all(|digest| repository.blobs.contains_key(digest)) {
+    let lists = ["manifests", "layers"]
+        .into_iter()
+        .filter_map(|key| manifest[key].as_array());
+    let listed: BTreeSet<String> = lists
+        .flatten()
+        .chain(manifest.get("config"))
+        .map(digest)
+        .collect();
+    if !listed
+        .iter()
+        .all(|digest| repository.blobs.contains_key(digest))
+    {
         return refusal(400, "MANIFEST_BLOB_UNKNOWN");
     }
     let descriptor = repository.add(request.header("content-type"), &request.body);
@@ -94,9 +124,15 @@ pub fn writable() -> WritableRegistry {
 }
 
 /// `quirk` gets each request first, and decides whether the registry sees it and what is answered.
-pub fn writable_with(quirk: impl Fn(&Request, &Storage) -> Response + Send + Sync + 'static) -> WritableRegistry {
+pub fn writable_with(
+    quirk: impl Fn(&Request, &Storage) -> Response + Send + Sync + 'static,
+) -> WritableRegistry {
     let storage = Storage::default();
     let served = storage.clone();
     let server = serve(move |request| quirk(request, &served));
-    WritableRegistry { host: server.host.clone(), server, storage }
+    WritableRegistry {
+        host: server.host.clone(),
+        server,
+        storage,
+    }
 }
