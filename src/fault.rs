@@ -3,7 +3,7 @@
 use crate::limits::Exceeded;
 
 /// Something that was read, or the reason why not.
-pub type Fact<T> = Result<T, Fault>;
+pub type Result<T, E = Fault> = std::result::Result<T, E>;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Blame {
@@ -79,8 +79,8 @@ impl Fault {
 }
 
 /// Turns a certain absence into `None`, and leaves every other fault a fault.
-pub fn present<T>(fact: Fact<T>) -> Fact<Option<T>> {
-    match fact {
+pub fn present<T>(read: Result<T>) -> Result<Option<T>> {
+    match read {
         Ok(value) => Ok(Some(value)),
         Err(Fault {
             blame: Blame::Missing,

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use tokio::sync::watch;
 
-use crate::fault::{Fact, Fault};
+use crate::fault::{Fault, Result};
 
 /// Work that is stopped ends in an unknown result, so that a report is still written and clean-up still runs.
 #[derive(Debug, Clone)]
@@ -33,7 +33,7 @@ impl Stop {
         });
     }
 
-    pub fn check(&self) -> Fact<()> {
+    pub fn check(&self) -> Result<()> {
         self.0.borrow().clone().map_or(Ok(()), Err)
     }
 
@@ -48,7 +48,7 @@ impl Stop {
         }
     }
 
-    pub async fn guard<T>(&self, work: impl Future<Output = Fact<T>>) -> Fact<T> {
+    pub async fn guard<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
         tokio::select! {
             biased;
             reason = self.stopped() => Err(reason),
@@ -59,8 +59,8 @@ impl Stop {
 
 /// Runs CPU-bound or blocking work off the runtime's threads.
 pub async fn blocking<T: Send + 'static>(
-    work: impl FnOnce() -> Fact<T> + Send + 'static,
-) -> Fact<T> {
+    work: impl FnOnce() -> Result<T> + Send + 'static,
+) -> Result<T> {
     tokio::task::spawn_blocking(work)
         .await
         .map_err(|error| Fault::unknown(format!("internal error: {error}")))?

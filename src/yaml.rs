@@ -13,7 +13,7 @@ use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 use serde_saphyr::{DuplicateKeyPolicy, Error};
 
-use crate::fault::{Fact, Fault};
+use crate::fault::{Fault, Result};
 use crate::limits::{Limit, Limits};
 use crate::oci::Digest;
 use crate::text::{clip, list, nearest, without_url_secrets};
@@ -28,7 +28,7 @@ pub struct File {
 }
 
 impl File {
-    pub fn read(path: &Path, limits: &Limits) -> Fact<Self> {
+    pub fn read(path: &Path, limits: &Limits) -> Result<Self> {
         let mut bytes = Vec::new();
         let most = limits.get(Limit::PolicySize).saturating_add(1);
         let read =
@@ -37,7 +37,7 @@ impl File {
         Self::new(path, &bytes, limits)
     }
 
-    pub fn new(path: &Path, bytes: &[u8], limits: &Limits) -> Fact<Self> {
+    pub fn new(path: &Path, bytes: &[u8], limits: &Limits) -> Result<Self> {
         let name = path.display().to_string();
         limits
             .check(Limit::PolicySize, bytes.len() as u64)
@@ -59,7 +59,7 @@ impl File {
     }
 
     /// Parses a file whose `schema` key must be `schema`. That is checked first, since another version has other keys.
-    pub fn parse<T: DeserializeOwned>(&self, schema: &str) -> Fact<T> {
+    pub fn parse<T: DeserializeOwned>(&self, schema: &str) -> Result<T> {
         #[derive(Deserialize)]
         struct Versioned {
             schema: Option<String>,
@@ -84,7 +84,7 @@ impl File {
         }
     }
 
-    fn parse_any<T: DeserializeOwned>(&self) -> Fact<T> {
+    fn parse_any<T: DeserializeOwned>(&self) -> Result<T> {
         let depth = usize::try_from(self.limits.get(Limit::PolicyDepth)).unwrap_or(usize::MAX);
         let budget = serde_saphyr::budget! { max_depth: depth };
         let options =

@@ -3,7 +3,7 @@
 use std::io::{self, BufRead, Cursor, Read};
 
 use super::fault;
-use crate::fault::{Fact, Fault};
+use crate::fault::{Fault, Result};
 use crate::limits::{Limit, Limits};
 use crate::oci::{Digest, Hasher};
 
@@ -66,7 +66,7 @@ pub struct Unpacked<'a> {
 }
 
 impl<'a> Unpacked<'a> {
-    pub fn new(packed: &'a mut dyn BufRead, limit: Limit, limits: &Limits) -> Fact<Self> {
+    pub fn new(packed: &'a mut dyn BufRead, limit: Limit, limits: &Limits) -> Result<Self> {
         let (source, buffer) = (decompress(packed).map_err(fault)?, vec![0; BUFFER]);
         Ok(Self {
             source,
@@ -80,7 +80,7 @@ impl<'a> Unpacked<'a> {
     }
 
     /// Reads to the very end, past the archive's end marker, and gives the digest of it all.
-    pub fn drain(&mut self) -> Fact<Digest> {
+    pub fn drain(&mut self) -> Result<Digest> {
         while !self.fill_buf().map_err(fault)?.is_empty() {
             self.unread = 0..0;
         }

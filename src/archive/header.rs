@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use tar::{EntryType, Header};
 
 use super::{Entry, Kind, clean};
-use crate::fault::{Fact, Fault};
+use crate::fault::{Fault, Result};
 use crate::limits::{Limit, Limits};
 use crate::text::from_name_bytes;
 
@@ -32,7 +32,7 @@ impl Extensions {
     }
 
     /// Each record is `LENGTH KEY=VALUE\n`, and only its length says where it ends: a value may hold any byte.
-    pub fn set_pax(&mut self, mut body: &[u8]) -> Fact<()> {
+    pub fn set_pax(&mut self, mut body: &[u8]) -> Result<()> {
         self.records.retain(|key, _| key.starts_with("long "));
         self.sparse_numbers.clear();
         while !body.is_empty() {
@@ -60,7 +60,7 @@ impl Extensions {
         Ok(())
     }
 
-    pub fn number(&self, key: &str) -> Fact<Option<u64>> {
+    pub fn number(&self, key: &str) -> Result<Option<u64>> {
         self.records
             .get(key)
             .map(|value| decimal(value).ok_or_else(|| malformed("a bad PAX number")))
@@ -68,7 +68,7 @@ impl Extensions {
     }
 
     /// The sparse map, where the records themselves hold it.
-    pub fn sparse_map(&self) -> Fact<Option<Vec<u64>>> {
+    pub fn sparse_map(&self) -> Result<Option<Vec<u64>>> {
         match self.records.get("GNU.sparse.map") {
             Some(map) => {
                 let numbers: Option<Vec<u64>> =
@@ -81,7 +81,7 @@ impl Extensions {
         }
     }
 
-    fn name(&self, keys: &[&str], from_header: &[u8], limits: &Limits) -> Fact<String> {
+    fn name(&self, keys: &[&str], from_header: &[u8], limits: &Limits) -> Result<String> {
         let bytes = keys
             .iter()
             .find_map(|key| self.records.get(*key))
@@ -93,7 +93,7 @@ impl Extensions {
     }
 
     /// `size` is what the archive stores, which for a sparse file is less than the file's.
-    pub fn entry(mut self, header: &Header, limits: &Limits) -> Fact<Entry> {
+    pub fn entry(mut self, header: &Header, limits: &Limits) -> Result<Entry> {
         let path = self.name(
             &["GNU.sparse.name", "long name", "path"],
             &header.path_bytes(),
@@ -143,7 +143,7 @@ pub fn decimal(digits: &[u8]) -> Option<u64> {
 }
 
 /// Octal or base 256. A blank field is zero, as some builders leave it and runtimes accept.
-pub fn numeric(field: &[u8]) -> Fact<u64> {
+pub fn numeric(field: &[u8]) -> Result<u64> {
     let value = match field {
         [first @ 0x80..=0xff, rest @ ..] => rest
             .iter()

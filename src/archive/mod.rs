@@ -13,7 +13,7 @@ use std::io::{self, BufRead, Seek};
 pub use compression::{Compression, Unpacked, decompress};
 pub use walk::Tar;
 
-use crate::fault::{Fact, Fault};
+use crate::fault::{Fault, Result};
 use crate::limits::{Limit, Limits};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -53,7 +53,7 @@ pub fn clean(path: &str) -> String {
 }
 
 /// Each entry of a plain tar file and the offset of its data, found without reading the data.
-pub fn list(file: &File, limits: &Limits) -> Fact<Vec<(Entry, u64)>> {
+pub fn list(file: &File, limits: &Limits) -> Result<Vec<(Entry, u64)>> {
     let mut tar = Tar::new(io::BufReader::with_capacity(512, file), limits);
     let mut entries = Vec::new();
     while let Some(entry) = tar.next_entry()? {
@@ -73,7 +73,7 @@ pub fn files(
     mut packed: &[u8],
     limits: &Limits,
     wanted: impl Fn(&str) -> bool,
-) -> Fact<Vec<(String, Vec<u8>)>> {
+) -> Result<Vec<(String, Vec<u8>)>> {
     let mut tar = Tar::new(
         Unpacked::new(&mut packed, Limit::ChartSize, limits)?,
         limits,

@@ -6,7 +6,7 @@ use tar::{EntryType, GnuExtSparseHeader, GnuSparseHeader, Header};
 
 use super::header::{Extensions, decimal, has_valid_checksum, malformed, numeric};
 use super::{Entry, Kind, fault};
-use crate::fault::{Fact, Fault};
+use crate::fault::{Fault, Result};
 use crate::limits::{Limit, Limits};
 
 const BLOCK: u64 = 512;
@@ -43,7 +43,7 @@ impl<R: BufRead> Tar<R> {
         std::mem::take(&mut self.stored).saturating_add(std::mem::take(&mut self.padding))
     }
 
-    pub fn next_entry(&mut self) -> Fact<Option<Entry>> {
+    pub fn next_entry(&mut self) -> Result<Option<Entry>> {
         let mut extensions = Extensions::default();
         loop {
             let Some(header) = self.next_header()? else {
@@ -76,7 +76,7 @@ impl<R: BufRead> Tar<R> {
     }
 
     /// The archive may end with its marker, or simply end, even inside the last file's padding.
-    fn next_header(&mut self) -> Fact<Option<Header>> {
+    fn next_header(&mut self) -> Result<Option<Header>> {
         let stored = std::mem::take(&mut self.stored);
         if self.skip(stored)? < stored {
             return Err(Fault::broken("it is cut short inside a file"));
@@ -103,7 +103,7 @@ impl<R: BufRead> Tar<R> {
         Ok(None)
     }
 
-    fn skip(&mut self, amount: u64) -> Fact<u64> {
+    fn skip(&mut self, amount: u64) -> Result<u64> {
         let mut left = amount;
         while left > 0 {
             let step = left.min(self.source.fill_buf().map_err(fault)?.len() as u64);
@@ -121,7 +121,7 @@ impl<R: BufRead> Tar<R> {
             (size, size.wrapping_neg() % BLOCK, vec![(0, size)]);
     }
 
-    fn extension(&mut self, header: &Header, limit: Limit, what: &str) -> Fact<Vec<u8>> {
+    fn extension(&mut self, header: &Header, limit: Limit, what: &str) -> Result<Vec<u8>> {
         let size = numeric(&header.as_old().size)?;
         self.limits
             .check(limit, size)
@@ -132,7 +132,7 @@ impl<R: BufRead> Tar<R> {
         Ok(body)
     }
 
-    fn begin_entry(&mut self, header: &Header, extensions: Extensions) -> Fact<Entry> {
+    fn begin_entry(&mut self, header: &Header, extensions: Extensions) -> Result<Entry> {
         let real_size = extensions
             .number("GNU.sparse.realsize")?
             .or(extensions.number("GNU.sparse.size")?);
@@ -166,8 +166,12 @@ impl<R: BufRead> Tar<R> {
         Ok(entry)
     }
 
-    fn old_sparse_map(&mut self, first: &[GnuSparseHeader], mut has_more: bool) -> Fact<Vec<u64>> {
-        let numbers = |pieces: &[GnuSparseHeader]| -> Fact<Vec<u64>> {
+    fn old_sparse_map(
+        &mut self,
+        first: &[GnuSparseHeader],
+        mut has_more: bool,
+    ) -> Result<Vec<u64>> {
+        let numbers = |pieces: &[GnuSparseHeader]| -> Result<Vec<u64>> {
             let used = pieces.iter().take_while(|piece| piece.offset[0] != 0);
             used.flat_map(|piece| [numeric(&piece.offset), numeric(&piece.numbytes)])
                 .collect()
@@ -186,7 +190,7 @@ impl<R: BufRead> Tar<R> {
     }
 
     /// Decimal lines, in whole blocks: a count, then an offset and a length for each piece.
-    fn sparse_map_in_data(&mut self) -> Fact<Vec<u64>> {
+    fn sparse_map_in_data(&mut self) -> Result<Vec<u64>> {
         let (mut numbers, mut line, mut read): (Vec<u64>, Vec<u8>, u64) = Default::default();
         let is_whole = |numbers: &[u64]| {
             numbers
@@ -212,7 +216,7 @@ impl<R: BufRead> Tar<R> {
         Ok(numbers.split_off(1))
     }
 
-    fn check_map_size(&self, size: u64) -> Fact<()> {
+    fn check_map_size(&self, size: u64) -> Result<()> {
         self.limits
             .check(Limit::PaxSize, size)
             .map_err(|exceeded| Fault::limit("a sparse map in it", exceeded))

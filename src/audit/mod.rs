@@ -11,7 +11,7 @@ use futures::StreamExt;
 pub use self::since::failures;
 use crate::checks;
 use crate::context::Context;
-use crate::fault::{Fact, Fault};
+use crate::fault::{Fault, Result};
 use crate::gather::{self, Reader, Repositories, Tree};
 use crate::oci::{Descriptor, Digest, Document, Name, Source};
 use crate::policy::Rules;
@@ -65,9 +65,9 @@ pub struct Judged {
 pub async fn audit(
     name: &Name,
     selection: &Selection,
-    rules_for: impl Fn(&Source) -> Fact<Rules>,
+    rules_for: impl Fn(&Source) -> Result<Rules>,
     context: &Context,
-) -> Fact<Vec<Judged>> {
+) -> Result<Vec<Judged>> {
     let reader = Reader::new(Store::registry(name, Access::Pull, context), context);
     let tags = selection.of(reader.store.tags().await.map_err(|fault| Fault {
         remedy: fault
@@ -92,11 +92,12 @@ pub async fn audit(
             blobs.iter().flat_map(Tree::blobs).cloned().collect(),
         )
     };
-    let resolved: Vec<(String, Fact<Arc<Document>>, Vec<Descriptor>)> = futures::stream::iter(tags)
-        .map(resolve)
-        .buffered(LOOKUPS_AT_ONCE)
-        .collect()
-        .await;
+    let resolved: Vec<(String, Result<Arc<Document>>, Vec<Descriptor>)> =
+        futures::stream::iter(tags)
+            .map(resolve)
+            .buffered(LOOKUPS_AT_ONCE)
+            .collect()
+            .await;
     drop(bar);
     let users: RefCell<HashMap<Digest, usize>> = RefCell::default();
     resolved

@@ -6,7 +6,7 @@ use std::ops::Range;
 use memchr::memmem::Finder;
 use tempfile::SpooledTempFile;
 
-use crate::fault::{Fact, Fault};
+use crate::fault::{Fault, Result};
 
 /// What is kept beyond this goes to a temporary file.
 const IN_MEMORY: usize = 1 << 20;
@@ -38,7 +38,7 @@ impl Capture {
     }
 
     /// Chunks come in order, with none left out.
-    pub fn feed(&mut self, offset: u64, chunk: &[u8]) -> Fact<()> {
+    pub fn feed(&mut self, offset: u64, chunk: &[u8]) -> Result<()> {
         self.ranges
             .iter()
             .try_for_each(|range| self.spool.write_all(overlap(range, offset, chunk)))

@@ -12,7 +12,7 @@ use twox_hash::XxHash3_128;
 use super::capture::{Capture, Search};
 use super::{Dynamic, GoBuild, Machine, go, notes};
 use crate::archive;
-use crate::fault::Fact;
+use crate::fault::Result;
 use crate::text::from_name_bytes;
 
 const HEAD: u64 = 16 << 10;
@@ -108,7 +108,7 @@ impl Elf {
         mut head: Vec<u8>,
         rest: &mut impl BufRead,
         size: u64,
-    ) -> Fact<Option<Box<Self>>> {
+    ) -> Result<Option<Box<Self>>> {
         super::extend(&mut head, rest, HEAD)?;
         let Ok(header) = goblin::elf::Elf::parse_header(&head) else {
             return Ok(None);

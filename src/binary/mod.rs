@@ -16,7 +16,7 @@ pub use go::GoBuild;
 pub use machine::Machine;
 
 use crate::archive;
-use crate::fault::Fact;
+use crate::fault::Result;
 use crate::text::from_name_bytes;
 
 /// The kernel reads this much of a `#!` line.
@@ -53,7 +53,7 @@ impl Content {
         name: &str,
         size: u64,
         keep_budget: &mut u64,
-    ) -> Fact<Self> {
+    ) -> Result<Self> {
         let mut head = Vec::with_capacity(512);
         extend(&mut head, file, 512)?;
         if head.starts_with(b"\x7fELF") {
@@ -90,14 +90,14 @@ impl Content {
 }
 
 /// Reads on until `bytes` is `length` long, or the file ends.
-fn extend(bytes: &mut Vec<u8>, file: &mut impl Read, length: u64) -> Fact<()> {
+fn extend(bytes: &mut Vec<u8>, file: &mut impl Read, length: u64) -> Result<()> {
     file.take(length.saturating_sub(bytes.len() as u64))
         .read_to_end(bytes)
         .map(drop)
         .map_err(archive::fault)
 }
 
-fn script(mut text: Vec<u8>, file: &mut impl Read, size: u64) -> Fact<Content> {
+fn script(mut text: Vec<u8>, file: &mut impl Read, size: u64) -> Result<Content> {
     let line = text[2..text.len().min(INTERPRETER_LINE)]
         .split(|byte| matches!(byte, b'\n' | 0))
         .next();

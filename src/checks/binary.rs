@@ -2,7 +2,7 @@
 
 use super::start::{finding, is_reached, judge, passed_if, problems};
 use super::{Case, Check, cause, unless_any};
-use crate::release::Image;
+use crate::release::PlatformImage;
 use crate::report::Finding;
 use crate::start::{Problem, Trouble};
 use crate::text::list;
@@ -54,8 +54,8 @@ fn architecture(case: &Case) -> Vec<Finding> {
     })
 }
 
-fn explain(case: &Case, image: &Image, problem: &Problem) -> Finding {
-    let fingerprint = |image: &Image| {
+fn explain(case: &Case, image: &PlatformImage, problem: &Problem) -> Finding {
+    let fingerprint = |image: &PlatformImage| {
         let link = image
             .readable_contents()?
             .links()

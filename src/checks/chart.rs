@@ -1,7 +1,7 @@
 //! The chart is the one that belongs to this release.
 
 use super::{Case, Check, unless_any};
-use crate::fault::Fact;
+use crate::fault::Result;
 use crate::oci::VERSION;
 use crate::release::{Bundle, Chart};
 use crate::report::Finding;
@@ -74,7 +74,7 @@ fn published(case: &Case) -> Vec<Finding> {
         .map(|chart| chart.as_ref().map(|chart| &chart.bundle));
     unless_any(
         chart
-            .chain(case.release.bundle.iter().map(Fact::as_ref))
+            .chain(case.release.bundle.iter().map(Result::as_ref))
             .map(judge),
         Finding::skipped("no chart was given"),
     )

@@ -2,7 +2,7 @@
 
 use super::start::problems;
 use super::{Case, Check, unless_any};
-use crate::release::Image;
+use crate::release::PlatformImage;
 use crate::report::Finding;
 use crate::start::{Stray, Trouble};
 use crate::text::{count, list};
@@ -68,7 +68,7 @@ fn importance(stray: &Stray) -> (bool, bool, bool, usize) {
     )
 }
 
-fn finding(strays: &[&Stray], image: &Image) -> Finding {
+fn finding(strays: &[&Stray], image: &PlatformImage) -> Finding {
     let (chief, platform) = (strays[0], &image.platform);
     let place = if chief.is_on_path {
         ", on PATH or in the command,"

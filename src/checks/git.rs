@@ -1,7 +1,7 @@
 //! The release is the commit that was merged and tested.
 
 use super::{Case, Check};
-use crate::fault::Fact;
+use crate::fault::Result;
 use crate::policy::format::{NONE, VersionSource};
 use crate::release::{GitFacts, GitTag, Trees};
 use crate::report::Finding;
@@ -48,7 +48,7 @@ pub const CHECKS: &[Check] = &[
 
 fn with_tag(
     case: &Case,
-    judge: impl Fn(&GitFacts, &str, &Fact<GitTag>) -> Finding,
+    judge: impl Fn(&GitFacts, &str, &Result<GitTag>) -> Finding,
 ) -> Vec<Finding> {
     vec![match &case.release.git {
         None => Finding::skipped("no git repository was given"),
@@ -138,7 +138,7 @@ fn branch(case: &Case) -> Vec<Finding> {
         return vec![Finding::skipped("no git repository and branch were given")];
     };
     let commit = list(&git.commit);
-    let judge = |(branch, holds): &(String, Fact<bool>)| match holds {
+    let judge = |(branch, holds): &(String, Result<bool>)| match holds {
         Ok(true) => Finding::passed(format!("{commit} is on the branch {branch}")),
         Ok(false) => Finding::failed(format!(
             "the commit {commit} was never merged into {branch}"

@@ -4,7 +4,7 @@ use super::{Case, Check, unless_any};
 use crate::binary::GoBuild;
 use crate::oci::{REVISION, SOURCE};
 use crate::policy::Claim;
-use crate::release::{Contents, Image};
+use crate::release::{Contents, PlatformImage};
 use crate::report::Finding;
 use crate::start::Link;
 use crate::version::Commit;
@@ -43,7 +43,7 @@ fn stamp(link: &Link) -> Option<(&Link, &GoBuild)> {
 }
 
 /// The programs of the release's own module, rather than inits and probes that others built.
-fn own_programs<'a>(image: &Image, contents: &'a Contents) -> Vec<(&'a Link, &'a GoBuild)> {
+fn own_programs<'a>(image: &PlatformImage, contents: &'a Contents) -> Vec<(&'a Link, &'a GoBuild)> {
     let mut programs: Vec<_> = contents
         .links()
         .filter(|link| !link.is_wrapper)
@@ -64,7 +64,7 @@ fn own_programs<'a>(image: &Image, contents: &'a Contents) -> Vec<(&'a Link, &'a
 }
 
 /// Whether the module's path is the repository in the source label, where both are on one forge.
-fn is_from_source(image: &Image, build: &GoBuild) -> Option<bool> {
+fn is_from_source(image: &PlatformImage, build: &GoBuild) -> Option<bool> {
     let repository = |path: &str| {
         path.trim_end_matches(".git")
             .to_lowercase()
@@ -81,7 +81,7 @@ fn is_from_source(image: &Image, build: &GoBuild) -> Option<bool> {
 }
 
 /// The merge commit, or else what the image's own label claims.
-pub(super) fn expected_commit(case: &Case, image: &Image) -> Option<Claim<Commit>> {
+pub(super) fn expected_commit(case: &Case, image: &PlatformImage) -> Option<Claim<Commit>> {
     let labelled = || {
         Some(Claim {
             value: image.label(REVISION)?.parse().ok()?,

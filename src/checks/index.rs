@@ -3,7 +3,7 @@
 use super::{Case, Check, unless_any};
 use crate::fault::Blame;
 use crate::oci::{Platform, Source, media};
-use crate::release::Image;
+use crate::release::PlatformImage;
 use crate::report::Finding;
 use crate::text::{count, list};
 
@@ -167,7 +167,7 @@ fn platforms(case: &Case) -> Vec<Finding> {
 
 fn duplicates(case: &Case) -> Vec<Finding> {
     let images = &case.release.images;
-    let key = |image: &Image| {
+    let key = |image: &PlatformImage| {
         (
             image.platform.clone(),
             image

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{Case, Check, unless_any};
 use crate::oci::{REVISION, VERSION};
-use crate::release::Image;
+use crate::release::PlatformImage;
 use crate::report::Finding;
 use crate::text::{clip, glob, list};
 use crate::version::{self, Commit};
@@ -57,7 +57,7 @@ pub const CHECKS: &[Check] = &[
 ];
 
 /// An image's label, or its annotation if the release has no such label at all, as when ko builds it.
-fn claimed<'a>(case: &'a Case, image: &'a Image, name: &str) -> Option<&'a str> {
+fn claimed<'a>(case: &'a Case, image: &'a PlatformImage, name: &str) -> Option<&'a str> {
     if case
         .release
         .images

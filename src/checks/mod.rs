@@ -24,7 +24,7 @@ pub use summary::{not_verified, policy_record, report};
 
 use crate::fault::Blame;
 use crate::policy::Rules;
-use crate::release::{Contents, Image, Release};
+use crate::release::{Contents, PlatformImage, Release};
 use crate::report::Finding;
 
 const FAMILIES: [&[Check]; 14] = [
@@ -106,9 +106,9 @@ struct Case<'a> {
 impl Case<'_> {
     fn each_image<F: IntoIterator<Item = Finding>>(
         &self,
-        judge: impl Fn(&Image) -> F,
+        judge: impl Fn(&PlatformImage) -> F,
     ) -> Vec<Finding> {
-        let stamped = |image: &Image| {
+        let stamped = |image: &PlatformImage| {
             let stamp =
                 |finding: Finding| finding.on(&image.platform).in_manifest(&image.entry.digest);
             judge(image).into_iter().map(stamp).collect::<Vec<_>>()
@@ -116,7 +116,10 @@ impl Case<'_> {
         self.release.images.iter().flat_map(stamped).collect()
     }
 
-    fn each_contents(&self, judge: impl Fn(&Image, &Contents) -> Vec<Finding>) -> Vec<Finding> {
+    fn each_contents(
+        &self,
+        judge: impl Fn(&PlatformImage, &Contents) -> Vec<Finding>,
+    ) -> Vec<Finding> {
         self.each_image(|image| match &image.contents {
             None => vec![Finding::skipped(format!(
                 "{} images are not inspected",

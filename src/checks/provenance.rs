@@ -2,7 +2,7 @@
 
 use super::go::expected_commit;
 use super::{Case, Check, unless_any};
-use crate::release::{Image, Provenance};
+use crate::release::{PlatformImage, Provenance};
 use crate::report::Finding;
 use crate::text::list;
 
@@ -28,7 +28,7 @@ pub const CHECKS: &[Check] = &[
 
 fn each_provenance(
     case: &Case,
-    judge: impl Fn(&Image, &Provenance) -> Option<Finding>,
+    judge: impl Fn(&PlatformImage, &Provenance) -> Option<Finding>,
 ) -> Vec<Finding> {
     case.each_image(|image| {
         let unread = case

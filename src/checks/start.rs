@@ -1,7 +1,7 @@
 //! The image's own command will start.
 
 use super::{Case, Check, unless_any};
-use crate::release::{Contents, Image};
+use crate::release::{Contents, PlatformImage};
 use crate::report::{Finding, Outcome};
 use crate::start::{Certainty, Problem, Trouble};
 use crate::text::{count, list};
@@ -47,7 +47,7 @@ pub const CHECKS: &[Check] = &[
     },
 ];
 
-pub(super) fn finding(problem: &Problem, image: &Image) -> Finding {
+pub(super) fn finding(problem: &Problem, image: &PlatformImage) -> Finding {
     let outcome = match problem.certainty {
         Certainty::Certain => Outcome::Failed,
         Certainty::Suspected => Outcome::Warned,
@@ -85,7 +85,7 @@ pub(super) fn problems(contents: &Contents, trouble: Trouble) -> Vec<&Problem> {
 pub(super) fn judge(
     case: &Case,
     trouble: Trouble,
-    otherwise: impl Fn(&Image, &Contents) -> Finding,
+    otherwise: impl Fn(&PlatformImage, &Contents) -> Finding,
 ) -> Vec<Finding> {
     case.each_contents(|image, contents| {
         unless_any(

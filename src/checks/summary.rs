@@ -3,7 +3,7 @@
 use super::settle::TURNED_OFF;
 use crate::oci::{REVISION, VERSION};
 use crate::policy::Rules;
-use crate::release::{Bundle, Image, Release};
+use crate::release::{Bundle, PlatformImage, Release};
 use crate::report::{
     Executable, Finding, Outcome, PackageRecord, PlatformRecord, PolicyRecord, ProofRecord, Report,
     Subject, Verdict,
@@ -111,7 +111,7 @@ fn subject(release: &Release, rules: &Rules) -> Subject {
     }
 }
 
-fn platform(image: &Image) -> PlatformRecord {
+fn platform(image: &PlatformImage) -> PlatformRecord {
     let links = image
         .readable_contents()
         .into_iter()
@@ -173,7 +173,7 @@ pub fn not_verified(
         .map(String::from)
         .collect();
     gaps.dedup();
-    let platforms = |wanted: &dyn Fn(&Image) -> bool| {
+    let platforms = |wanted: &dyn Fn(&PlatformImage) -> bool| {
         list(
             release
                 .images
@@ -182,8 +182,8 @@ pub fn not_verified(
                 .map(|image| &image.platform),
         )
     };
-    let has_run = |image: &Image| ran_on.contains(&image.platform.to_string());
-    let is_cut_short = |image: &Image| {
+    let has_run = |image: &PlatformImage| ran_on.contains(&image.platform.to_string());
+    let is_cut_short = |image: &PlatformImage| {
         image
             .readable_contents()
             .is_some_and(|contents| contents.chains.iter().any(|chain| chain.lost.is_some()))

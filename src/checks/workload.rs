@@ -6,7 +6,7 @@ use super::{Case, Check, start, unless_any};
 use crate::chart::{Container, Workloads};
 use crate::fault::{Blame, Fault};
 use crate::oci::{Digest, Process, Reference};
-use crate::release::{Contents, Image, Rendering};
+use crate::release::{Contents, PlatformImage, Rendering};
 use crate::report::Finding;
 use crate::start::{Capabilities, Identity, Launch};
 use crate::text::{clip, count, list};
@@ -403,7 +403,7 @@ fn starts(case: &Case) -> Vec<Finding> {
 fn container_problems(
     container: &Container,
     process: &Process,
-    image: &Image,
+    image: &PlatformImage,
     contents: &Contents,
 ) -> Vec<Finding> {
     let main = launch(container, process);

@@ -6,7 +6,7 @@ use super::options::{self, Environment, Standards};
 use super::output::{Output, complain};
 use crate::audit::{self, Selection};
 use crate::checks;
-use crate::fault::{Fact, Fault};
+use crate::fault::{Fault, Result};
 use crate::oci::{Name, Source};
 use crate::report::render::{self, Format};
 use crate::report::{self, AUDIT_SCHEMA, PolicyRecord};
@@ -41,7 +41,7 @@ pub struct Audit {
 }
 
 impl Audit {
-    pub async fn run(self) -> Fact<u8> {
+    pub async fn run(self) -> Result<u8> {
         let mut formats = self
             .output
             .output
@@ -69,7 +69,7 @@ impl Audit {
         )
     }
 
-    async fn fill(&self, report: &mut report::Audit) -> Fact<()> {
+    async fn fill(&self, report: &mut report::Audit) -> Result<()> {
         let context = self.environment.context()?;
         let policies = self.standards.policies(&context.limits)?;
         let rules_for =

@@ -4,7 +4,7 @@ use clap::Args;
 
 use super::output::print;
 use crate::checks::{self, Check};
-use crate::fault::{Fact, Fault};
+use crate::fault::{Fault, Result};
 use crate::{text, yaml};
 
 const PREFACE: &str = "\
@@ -30,7 +30,7 @@ fn family(check: &Check) -> &'static str {
 }
 
 impl Checks {
-    pub fn run(self) -> Fact<u8> {
+    pub fn run(self) -> Result<u8> {
         let is_asked = |check: &&Check| {
             self.id
                 .as_ref()

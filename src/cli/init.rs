@@ -7,7 +7,7 @@ use clap::Args;
 
 use super::options::{self, Environment};
 use super::output::print;
-use crate::fault::{Fact, Fault};
+use crate::fault::{Fault, Result};
 use crate::gather;
 use crate::oci::{self, Name, Reference, Source};
 use crate::policy::{Assertions, Location, Rules};
@@ -38,7 +38,7 @@ pub struct Init {
 }
 
 impl Init {
-    pub async fn run(self) -> Fact<u8> {
+    pub async fn run(self) -> Result<u8> {
         let context = self.environment.context()?;
         let asserted = Assertions {
             final_names: self.final_name.into_iter().collect(),

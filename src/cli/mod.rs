@@ -14,7 +14,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::fault::{Fact, Fault};
+use crate::fault::{Fault, Result};
 
 const EXIT_STATUS: &str = "\
 Exit status:
@@ -74,7 +74,7 @@ pub fn run() -> ExitCode {
 }
 
 impl Command {
-    async fn run(self) -> Fact<u8> {
+    async fn run(self) -> Result<u8> {
         match self {
             Self::Verify(command) => command.run().await,
             Self::Prove(command) => command.run().await,

@@ -9,7 +9,7 @@ use tokio::signal::unix::{SignalKind, signal};
 
 use crate::checks;
 use crate::context::Context;
-use crate::fault::{Fact, Fault};
+use crate::fault::{Fault, Result};
 use crate::limits::{Limits, Setting};
 use crate::oci::{Platform, Reference, Source};
 use crate::policy::format::Values;
@@ -104,7 +104,7 @@ pub struct Expectations {
 }
 
 impl Standards {
-    pub fn policies(&self, limits: &Limits) -> Fact<Policies> {
+    pub fn policies(&self, limits: &Limits) -> Result<Policies> {
         Policies::load(self.policy.as_deref(), &checks::adjustable_ids(), limits)
     }
 
@@ -147,7 +147,7 @@ impl Expectations {
 }
 
 /// The final name chooses the policy. The name that it has now does so only if no policy knows that one.
-pub fn rules(source: &Source, policies: &Policies, asserted: Assertions) -> Fact<Rules> {
+pub fn rules(source: &Source, policies: &Policies, asserted: Assertions) -> Result<Rules> {
     let by_final_name = policies.choose(
         asserted
             .final_names
@@ -189,7 +189,7 @@ pub struct Environment {
 }
 
 impl Environment {
-    pub fn context(&self) -> Fact<Context> {
+    pub fn context(&self) -> Result<Context> {
         let limits = self
             .limit
             .iter()

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use clap::{Args, ValueEnum};
 
 use crate::checks;
-use crate::fault::{Fact, Fault};
+use crate::fault::{Fault, Result};
 use crate::report::render::{self, Format};
 use crate::report::{Finding, PolicyRecord, Report, Subject, Verdict};
 use crate::text::inert_lines;
@@ -42,7 +42,7 @@ fn destination(text: &str) -> Result<(Format, PathBuf), String> {
 
 impl Output {
     /// Empties the files first, so that an old report never outlives a run that dies, and a bad path shows at once.
-    pub fn prepare(&self) -> Fact<()> {
+    pub fn prepare(&self) -> Result<()> {
         self.output
             .iter()
             .try_for_each(|(_, path)| write(path, "", false))
@@ -53,8 +53,8 @@ impl Output {
         &self,
         command: &str,
         reference: String,
-        work: impl Future<Output = Fact<Report>>,
-    ) -> Fact<u8> {
+        work: impl Future<Output = Result<Report>>,
+    ) -> Result<u8> {
         self.prepare()?;
         let (report, is_told) = match work.await {
             Ok(report) => (report, false),
@@ -93,9 +93,9 @@ impl Output {
         is_told: bool,
         verdict: Verdict,
         digest: Option<&str>,
-    ) -> Fact<u8> {
+    ) -> Result<u8> {
         let plain = |format| anstream::adapter::strip_str(&render(format)).to_string();
-        let mut outcomes: Vec<Fact<()>> = self
+        let mut outcomes: Vec<Result<()>> = self
             .output
             .iter()
             .map(|(format, path)| write(path, &plain(*format), false))
@@ -115,7 +115,7 @@ impl Output {
         if !(is_told && self.format == Format::Text) {
             outcomes.push(print(&render(self.format)));
         }
-        match outcomes.into_iter().collect::<Fact<()>>() {
+        match outcomes.into_iter().collect::<Result<()>>() {
             Err(fault) if verdict == Verdict::Rejected => drop(complain(&fault)),
             written => written?,
         }
@@ -123,7 +123,7 @@ impl Output {
     }
 }
 
-fn write(path: &Path, text: &str, append: bool) -> Fact<()> {
+fn write(path: &Path, text: &str, append: bool) -> Result<()> {
     let file = std::fs::OpenOptions::new()
         .create(true)
         .write(true)
@@ -138,7 +138,7 @@ fn write(path: &Path, text: &str, append: bool) -> Fact<()> {
 }
 
 /// Colour follows `NO_COLOR` and whether standard output is a terminal.
-pub fn print(text: &str) -> Fact<()> {
+pub fn print(text: &str) -> Result<()> {
     let mut stdout = anstream::stdout().lock();
     let printed = stdout
         .write_all(text.as_bytes())

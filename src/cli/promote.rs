@@ -7,7 +7,7 @@ use clap::Args;
 use super::options::{self, Environment, Expectations};
 use super::output::Output;
 use crate::context::Context;
-use crate::fault::{Fact, Fault};
+use crate::fault::{Fault, Result};
 use crate::oci::{Reference, Source};
 use crate::policy::{Assertions, Location, Rules};
 use crate::promote::{self, Order, Requirement};
@@ -56,7 +56,7 @@ pub struct Promote {
 }
 
 impl Promote {
-    pub async fn run(self) -> Fact<u8> {
+    pub async fn run(self) -> Result<u8> {
         if let Some((_, path)) = self
             .output
             .output
@@ -73,7 +73,7 @@ impl Promote {
             .await
     }
 
-    fn rules(&self, context: &Context) -> Fact<Rules> {
+    fn rules(&self, context: &Context) -> Result<Rules> {
         if matches!(
             self.source,
             Source::Daemon(_) | Source::DockerArchive { .. }
@@ -138,7 +138,7 @@ impl Promote {
         }
     }
 
-    async fn report(&self) -> Fact<Report> {
+    async fn report(&self) -> Result<Report> {
         let context = self.environment.context()?;
         let rules = self.rules(&context)?;
         let proofs = &rules.policy.proofs;
@@ -169,12 +169,12 @@ impl Promote {
             .require
             .iter()
             .map(requirement)
-            .collect::<Fact<Vec<_>>>()?;
+            .collect::<Result<Vec<_>>>()?;
         let evidence = self
             .evidence
             .iter()
             .map(|path| promote::read_evidence(path))
-            .collect::<Fact<Vec<_>>>()?;
+            .collect::<Result<Vec<_>>>()?;
 
         let (release, store) = gather::release(&self.source, &rules, &context).await;
         let mut report = checks::report(

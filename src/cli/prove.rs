@@ -9,7 +9,7 @@ use tokio::sync::OnceCell;
 use super::options::{self, Environment, Expectations};
 use super::output::{Output, print};
 use crate::context::Context;
-use crate::fault::{Fact, Fault};
+use crate::fault::{Fault, Result};
 use crate::forge::Git;
 use crate::oci::{Reference, Source};
 use crate::policy::{Assertions, Location, Policies, Rules};
@@ -84,7 +84,7 @@ pub struct Prove {
 }
 
 impl Prove {
-    pub async fn run(self) -> Fact<u8> {
+    pub async fn run(self) -> Result<u8> {
         let reference = self.source.as_ref().map_or_else(
             || text::list(self.build.iter().map(|folder| folder.display())),
             ToString::to_string,
@@ -92,7 +92,7 @@ impl Prove {
         self.output.report("prove", reference, self.report()).await
     }
 
-    fn scenarios(&self, rules: &Rules, context: &Context) -> Fact<Vec<Scenario>> {
+    fn scenarios(&self, rules: &Rules, context: &Context) -> Result<Vec<Scenario>> {
         let proofs = &rules.policy.proofs;
         let mut paths: Vec<Option<&Path>> = match (&self.scenario[..], &proofs.require[..]) {
             ([], []) => vec![None],
@@ -111,7 +111,7 @@ impl Prove {
         let scenarios = paths
             .into_iter()
             .map(|path| Scenario::load(path, &proofs.values, &overrides, &context.limits))
-            .collect::<Fact<Vec<_>>>()?;
+            .collect::<Result<Vec<_>>>()?;
         let has_package =
             rules.channel.chart.reference.is_some() || rules.channel.kustomize.reference.is_some();
         let is_installing = self.kubeconfig.is_none() || self.install;
@@ -136,7 +136,7 @@ impl Prove {
         Ok(scenarios)
     }
 
-    async fn report(&self) -> Fact<Report> {
+    async fn report(&self) -> Result<Report> {
         let context = self.environment.context()?;
         let policies = self.expectations.standards.policies(&context.limits)?;
         let mut asserted = Assertions {
@@ -250,7 +250,7 @@ impl Prove {
         source: &Source,
         policies: &Policies,
         asserted: &Assertions,
-    ) -> Fact<Rules> {
+    ) -> Result<Rules> {
         let current = options::rules(source, policies, asserted.clone())?;
         let published = options::rules(
             source,
@@ -407,7 +407,7 @@ fn judge_baseline(source: &Source, proof: Proof) -> Vec<Finding> {
         .collect()
 }
 
-async fn build(folder: &Path, dockerfile: Option<&Path>, context: &Context) -> Fact<Source> {
+async fn build(folder: &Path, dockerfile: Option<&Path>, context: &Context) -> Result<Source> {
     let (_shown, scratch) = (
         context
             .progress
@@ -439,7 +439,7 @@ pub struct Clean {
 }
 
 impl Clean {
-    pub async fn run(self) -> Fact<u8> {
+    pub async fn run(self) -> Result<u8> {
         let said = proof::clean(&self.names, &Stop::never()).await?;
         print(&if said.is_empty() {
             "nothing to remove\n".into()

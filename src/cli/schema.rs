@@ -4,7 +4,7 @@ use clap::{Args, ValueEnum};
 use schemars::schema_for;
 
 use super::output::print;
-use crate::fault::Fact;
+use crate::fault::Result;
 use crate::report::{self, render};
 use crate::{policy, proof};
 
@@ -24,7 +24,7 @@ enum FileFormat {
 }
 
 impl Schema {
-    pub fn run(self) -> Fact<u8> {
+    pub fn run(self) -> Result<u8> {
         let schema = match self.format {
             FileFormat::Policy => schema_for!(policy::format::Policy),
             FileFormat::Scenario => schema_for!(proof::scenario::format::Definition),

@@ -4,7 +4,7 @@ use clap::Args;
 
 use super::options::{self, Environment, Expectations};
 use super::output::Output;
-use crate::fault::Fact;
+use crate::fault::Result;
 use crate::oci::{Reference, Source};
 use crate::{checks, gather};
 
@@ -33,7 +33,7 @@ pub struct Verify {
 }
 
 impl Verify {
-    pub async fn run(self) -> Fact<u8> {
+    pub async fn run(self) -> Result<u8> {
         let work = async {
             let context = self.environment.context()?;
             let policies = self.expectations.standards.policies(&context.limits)?;

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 use tokio::sync::{Mutex, OnceCell};
 
-use crate::fault::{Fact, Fault};
+use crate::fault::{Fault, Result};
 use crate::release::GitTag;
 use crate::stop::Stop;
 use crate::text::{clip, without_url_secrets};
@@ -22,8 +22,8 @@ pub struct Git {
     remote: Option<Vec<(String, String)>>,
     stop: Stop,
     scratch: OnceCell<TempDir>,
-    remote_tags: OnceCell<Fact<String>>,
-    fetched: Mutex<HashMap<String, Fact<()>>>,
+    remote_tags: OnceCell<Result<String>>,
+    fetched: Mutex<HashMap<String, Result<()>>>,
 }
 
 fn git(folder: &Path, args: &[&str]) -> Run {
@@ -43,7 +43,7 @@ fn git(folder: &Path, args: &[&str]) -> Run {
     .fold(run, |run, (name, value)| run.env(name, value))
 }
 
-fn check_ref_name(name: &str) -> Fact<()> {
+fn check_ref_name(name: &str) -> Result<()> {
     let is_valid = !name.is_empty()
         && !name.contains("..")
         && !name.contains(|c: char| c.is_control() || " ~^:?*[\\{".contains(c));
@@ -58,7 +58,7 @@ fn check_ref_name(name: &str) -> Fact<()> {
 }
 
 impl Git {
-    pub async fn open(place: &str, stop: &Stop) -> Fact<Self> {
+    pub async fn open(place: &str, stop: &Stop) -> Result<Self> {
         let (scratch, remote_tags, fetched) = Default::default();
         let mut this = Self {
             clone: None,
@@ -123,14 +123,14 @@ impl Git {
     }
 
     /// `None` if the clone has no such object, or there is no clone.
-    async fn local(&self, name: &str) -> Fact<Option<Commit>> {
+    async fn local(&self, name: &str) -> Result<Option<Commit>> {
         let Some(clone) = &self.clone else {
             return Ok(None);
         };
         self.resolve(git(clone, &[]), name).await
     }
 
-    async fn resolve(&self, run: Run, name: &str) -> Fact<Option<Commit>> {
+    async fn resolve(&self, run: Run, name: &str) -> Result<Option<Commit>> {
         let finished = run
             .args(["rev-parse", "--verify", "--quiet", "--end-of-options", name])
             .finish(&self.stop)
@@ -144,7 +144,7 @@ impl Git {
     }
 
     /// A command in the temporary repository. Settings go by the environment, since a URL may hold a password.
-    async fn remotely(&self, args: &[&str]) -> Fact<Run> {
+    async fn remotely(&self, args: &[&str]) -> Result<Run> {
         let settings = self.remote.as_ref().ok_or_else(|| {
             Fault::unknown("the clone does not have it, and has no remote named origin to ask")
                 .remedy("Fetch the whole history, or give the repository's URL.")
@@ -171,7 +171,7 @@ impl Git {
             }))
     }
 
-    async fn fetch(&self, refspec: &str) -> Fact<()> {
+    async fn fetch(&self, refspec: &str) -> Result<()> {
         let mut fetched = self.fetched.lock().await;
         if let Some(outcome) = fetched.get(refspec) {
             return outcome.clone();
@@ -192,7 +192,7 @@ impl Git {
         outcome
     }
 
-    pub async fn tag(&self, name: &str) -> Fact<GitTag> {
+    pub async fn tag(&self, name: &str) -> Result<GitTag> {
         check_ref_name(name)?;
         let (object, commit) = (
             self.local(&format!("refs/tags/{name}")).await?,
@@ -232,7 +232,7 @@ impl Git {
         }
     }
 
-    async fn remote_tag(&self, name: &str) -> Fact<GitTag> {
+    async fn remote_tag(&self, name: &str) -> Result<GitTag> {
         let list = || async {
             self.remotely(&["ls-remote", "--tags", "origin"])
                 .await?
@@ -264,7 +264,7 @@ impl Git {
         }
     }
 
-    pub async fn is_on_branch(&self, commit: &Commit, branch: &str) -> Fact<bool> {
+    pub async fn is_on_branch(&self, commit: &Commit, branch: &str) -> Result<bool> {
         let branch = branch
             .strip_prefix("refs/heads/")
             .or(branch.strip_prefix("origin/"))
@@ -300,12 +300,12 @@ impl Git {
         .await
     }
 
-    async fn holds<F: Future<Output = Fact<Run>>>(
+    async fn holds<F: Future<Output = Result<Run>>>(
         &self,
         run: impl Fn() -> F,
         tip: &Commit,
         commit: &Commit,
-    ) -> Fact<bool> {
+    ) -> Result<bool> {
         let Some(whole) = self.commit_in(run().await?, commit).await? else {
             return Ok(false);
         };
@@ -321,7 +321,7 @@ impl Git {
     }
 
     /// A branch whose name looks like a commit id does not count.
-    async fn commit_in(&self, run: Run, commit: &Commit) -> Fact<Option<Commit>> {
+    async fn commit_in(&self, run: Run, commit: &Commit) -> Result<Option<Commit>> {
         Ok(self
             .resolve(run, &format!("{commit}^{{commit}}"))
             .await?
@@ -329,7 +329,7 @@ impl Git {
     }
 
     /// Runs git where the commit is, fetching it if need be.
-    async fn at(&self, commit: &Commit, args: &[&str]) -> Fact<Run> {
+    async fn at(&self, commit: &Commit, args: &[&str]) -> Result<Run> {
         if let Some(clone) = &self.clone
             && self.commit_in(git(clone, &[]), commit).await?.is_some()
         {
@@ -364,7 +364,7 @@ impl Git {
         Err(trouble)
     }
 
-    pub async fn tree(&self, commit: &Commit) -> Fact<String> {
+    pub async fn tree(&self, commit: &Commit) -> Result<String> {
         let text = self
             .at(commit, &["cat-file", "commit", commit.as_str()])
             .await?
@@ -378,7 +378,7 @@ impl Git {
             .ok_or_else(|| Fault::unknown(format!("git gave no tree for {commit}")))
     }
 
-    pub async fn file(&self, commit: &Commit, path: &str) -> Fact<String> {
+    pub async fn file(&self, commit: &Commit, path: &str) -> Result<String> {
         let run = self
             .at(commit, &["cat-file", "blob", &format!("{commit}:{path}")])
             .await?;
@@ -388,7 +388,7 @@ impl Git {
     }
 
     /// The tree that a folder is checked out at, marked if the files differ from it.
-    pub async fn working_tree(folder: &Path, stop: &Stop) -> Fact<String> {
+    pub async fn working_tree(folder: &Path, stop: &Stop) -> Result<String> {
         let tree = git(folder, &["rev-parse", "HEAD^{tree}"])
             .output(stop)
             .await?;

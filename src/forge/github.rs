@@ -9,7 +9,7 @@ use serde_json::Value;
 use tokio::time::Instant;
 
 use crate::context::Context;
-use crate::fault::{Fact, Fault};
+use crate::fault::{Fault, Result};
 use crate::policy::Template;
 use crate::policy::format::{Ci, Run};
 use crate::release::{CiFacts, PullRequest, RunFact, RunState, Trees};
@@ -41,7 +41,7 @@ fn text(value: &Value) -> String {
 }
 
 impl<'a> GitHub<'a> {
-    pub fn new(repository: &str, context: &'a Context) -> Fact<Self> {
+    pub fn new(repository: &str, context: &'a Context) -> Result<Self> {
         let variable = |name: &str| std::env::var(name).ok().filter(|value| !value.is_empty());
         let api = variable("GITHUB_API_URL").unwrap_or_else(|| "https://api.github.com".into());
         let base = Url::parse(&format!(
@@ -57,7 +57,7 @@ impl<'a> GitHub<'a> {
         })
     }
 
-    async fn page(&self, target: &str) -> Fact<(Value, Option<Url>)> {
+    async fn page(&self, target: &str) -> Result<(Value, Option<Url>)> {
         let request = Request::get(target)
             .header(ACCEPT, "application/vnd.github+json")
             .header(
@@ -85,7 +85,7 @@ impl<'a> GitHub<'a> {
     }
 
     /// Every item of a list, which is the body itself or its field `key`.
-    async fn all(&self, path: &str, key: &str) -> Fact<Vec<Value>> {
+    async fn all(&self, path: &str, key: &str) -> Result<Vec<Value>> {
         let (mut items, mut target) = (
             Vec::new(),
             format!(
@@ -114,7 +114,7 @@ impl<'a> GitHub<'a> {
         commit: &Commit,
         template: Template<'_>,
         wait: Duration,
-    ) -> Fact<CiFacts> {
+    ) -> Result<CiFacts> {
         let commit = if commit.is_whole() {
             commit.clone()
         } else {
@@ -140,7 +140,7 @@ impl<'a> GitHub<'a> {
         })
     }
 
-    async fn whole(&self, commit: &Commit) -> Fact<Commit> {
+    async fn whole(&self, commit: &Commit) -> Result<Commit> {
         let (found, _) = self.page(&format!("commits/{commit}")).await?;
         let whole = text(&found["sha"])
             .parse()
@@ -155,7 +155,7 @@ impl<'a> GitHub<'a> {
         commit: &Commit,
         template: Template<'_>,
         wait: Duration,
-    ) -> Fact<Option<PullRequest>> {
+    ) -> Result<Option<PullRequest>> {
         let all = self.all(&format!("commits/{commit}/pulls"), "").await?;
         let merged = all.iter().find(|pull| {
             pull["merged_at"].is_string() && pull["merge_commit_sha"] == commit.as_str()
@@ -243,7 +243,7 @@ impl<'a> GitHub<'a> {
         }
     }
 
-    async fn activity(&self, wanted: &[Run], commit: &Commit) -> Fact<Activity> {
+    async fn activity(&self, wanted: &[Run], commit: &Commit) -> Result<Activity> {
         let needs_checks = wanted.iter().any(|run| run.check.is_some());
         let ask = async |is_needed: bool, path: String, key: &str| {
             if is_needed {

@@ -7,7 +7,7 @@ use futures::future::join_all;
 use tokio::sync::Mutex;
 
 use crate::context::Context;
-use crate::fault::{Blame, Fact, Fault};
+use crate::fault::{Blame, Fault, Result};
 use crate::forge::{Git, GitHub};
 use crate::policy::format::{NONE, VersionSource};
 use crate::policy::{Claim, Rules, Template};
@@ -17,10 +17,10 @@ use crate::version::Commit;
 
 /// Repositories stay open across the tags of an audit, so that each is fetched once.
 #[derive(Default)]
-pub struct Repositories(Mutex<HashMap<String, Fact<Arc<Git>>>>);
+pub struct Repositories(Mutex<HashMap<String, Result<Arc<Git>>>>);
 
 impl Repositories {
-    async fn open(&self, rules: &Rules, context: &Context) -> Option<Fact<Arc<Git>>> {
+    async fn open(&self, rules: &Rules, context: &Context) -> Option<Result<Arc<Git>>> {
         let (place, mut open) = (rules.channel.git.repository.as_ref()?, self.0.lock().await);
         if !open.contains_key(place) {
             open.insert(
@@ -35,7 +35,7 @@ impl Repositories {
 pub struct History {
     pub revision: Option<Claim<Commit>>,
     pub git: Option<GitFacts>,
-    pub ci: Option<Fact<CiFacts>>,
+    pub ci: Option<Result<CiFacts>>,
 }
 
 /// `labelled` gives the commit that the labels name, and is awaited only if nothing better is known.
@@ -142,10 +142,10 @@ pub async fn read(
 }
 
 async fn tag(
-    git: &Fact<Arc<Git>>,
+    git: &Result<Arc<Git>>,
     rules: &Rules,
     template: Template<'_>,
-) -> Option<(String, Fact<GitTag>)> {
+) -> Option<(String, Result<GitTag>)> {
     let stated = rules.channel.git.tag.as_deref();
     let pattern = stated.unwrap_or("v{version}");
     let has_no_version = template.version.is_none() || rules.channel.version == VersionSource::None;

@@ -7,15 +7,15 @@ use futures::future::join_all;
 use super::Reader;
 use super::tree::Leaf;
 use crate::binary::Machine;
-use crate::fault::{Blame, Fact, Fault};
+use crate::fault::{Blame, Fault, Result};
 use crate::limits::{Limit, Limits};
 use crate::oci::{Descriptor, ImageConfig, Platform};
-use crate::release::{Attachment, Contents, Image, LayerFact, Provenance};
+use crate::release::{Attachment, Contents, LayerFact, PlatformImage, Provenance};
 use crate::rootfs::{Layer, Rootfs};
 use crate::start::{self, Launch};
 use crate::stop::blocking;
 
-pub async fn config(reader: &Reader, leaf: &Leaf) -> Fact<Arc<ImageConfig>> {
+pub async fn config(reader: &Reader, leaf: &Leaf) -> Result<Arc<ImageConfig>> {
     let document = leaf
         .manifest
         .as_ref()
@@ -29,7 +29,7 @@ pub async fn config(reader: &Reader, leaf: &Leaf) -> Fact<Arc<ImageConfig>> {
         .map_err(|fault| fault.about(format!("its config {}", manifest.config.digest.short())))
 }
 
-pub async fn platform(reader: &Reader, leaf: &Leaf) -> Fact<Platform> {
+pub async fn platform(reader: &Reader, leaf: &Leaf) -> Result<Platform> {
     match &leaf.entry.platform {
         Some(platform) => Ok(platform.clone()),
         None => config(reader, leaf)
@@ -38,7 +38,7 @@ pub async fn platform(reader: &Reader, leaf: &Leaf) -> Fact<Platform> {
     }
 }
 
-pub async fn image(reader: &Reader, leaf: &Leaf, executables: &[String]) -> Image {
+pub async fn image(reader: &Reader, leaf: &Leaf, executables: &[String]) -> PlatformImage {
     let blobs = leaf
         .manifest
         .as_ref()
@@ -91,7 +91,7 @@ pub async fn image(reader: &Reader, leaf: &Leaf, executables: &[String]) -> Imag
     } else {
         None
     };
-    Image {
+    PlatformImage {
         platform,
         entry: leaf.entry.clone(),
         manifest: leaf.manifest.clone(),
@@ -101,7 +101,7 @@ pub async fn image(reader: &Reader, leaf: &Leaf, executables: &[String]) -> Imag
     }
 }
 
-async fn layer(reader: &Reader, blob: &Descriptor, is_linux: bool) -> Fact<Option<Arc<Layer>>> {
+async fn layer(reader: &Reader, blob: &Descriptor, is_linux: bool) -> Result<Option<Arc<Layer>>> {
     let read = match () {
         () if !is_linux && blob.is_foreign() => Ok(None),
         () if !is_linux => reader.whole(blob).await.map(|()| None),
@@ -123,7 +123,7 @@ fn inspect(
     layers: &[Arc<Layer>],
     executables: &[String],
     limits: &Limits,
-) -> Fact<Contents> {
+) -> Result<Contents> {
     let rootfs = Rootfs::new(layers, limits)?;
     let own = Launch::of_image(&config.process);
     let others = executables.iter().map(|path| Launch {
@@ -176,7 +176,7 @@ pub async fn attachment(reader: &Reader, leaf: &Leaf) -> Attachment {
 }
 
 /// Reads a blob that may be provenance, and only verifies any other.
-async fn statement(reader: &Reader, blob: &Descriptor) -> Fact<Option<Fact<Provenance>>> {
+async fn statement(reader: &Reader, blob: &Descriptor) -> Result<Option<Result<Provenance>>> {
     let predicate = blob.annotations.get("in-toto.io/predicate-type");
     if blob.media_type != "application/vnd.in-toto+json"
         || predicate.is_some_and(|kind| !Provenance::is_predicate(kind))

@@ -21,7 +21,7 @@ pub use self::render::names_in_manifests;
 pub use self::tree::Tree;
 pub use self::trust::pull_anonymously;
 use crate::context::Context;
-use crate::fault::{Fact, Fault};
+use crate::fault::{Fault, Result};
 use crate::oci::{self, Document, Reference, Source};
 use crate::policy::format::VersionSource;
 use crate::policy::{Claim, Location, Rules, Template};
@@ -30,7 +30,7 @@ use crate::start::Trouble;
 use crate::store::{Access, Store};
 use crate::version;
 
-pub type Opened = Fact<(Arc<Reader>, Arc<Document>)>;
+pub type Opened = Result<(Arc<Reader>, Arc<Document>)>;
 
 /// Also gives the store that the release was read from, for whatever copies it.
 pub async fn release(
@@ -116,7 +116,7 @@ pub async fn release_from(
     }
     .shared();
     // Most references are known from the start, and need wait for neither the labels nor git.
-    let locate = async |locate: &dyn Fn(Template) -> Option<Fact<Location>>| {
+    let locate = async |locate: &dyn Fn(Template) -> Option<Result<Location>>| {
         let known = Template {
             version: settled.map(|claim| claim.value.as_str()),
             tag: rules.tag.as_deref(),
@@ -273,7 +273,7 @@ pub async fn label(reader: &Reader, tree: &Tree, name: &str) -> Option<String> {
         .or_else(|| annotated.next())
 }
 
-async fn pinned_tag(source: &Source, context: &Context) -> Option<Fact<oci::Digest>> {
+async fn pinned_tag(source: &Source, context: &Context) -> Option<Result<oci::Digest>> {
     let Source::Registry(Reference {
         name,
         tag: Some(tag),

@@ -8,7 +8,7 @@ use bytes::Bytes;
 use crate::archive;
 use crate::chart::{self, Metadata};
 use crate::context::Context;
-use crate::fault::{Fact, Fault};
+use crate::fault::{Fault, Result};
 use crate::limits::{Limit, Limits};
 use crate::oci::{Document, ImageManifest, Reference, Source, media};
 use crate::policy::format::Chart as ChartRules;
@@ -18,7 +18,7 @@ use crate::stop::blocking;
 use crate::store::Store;
 
 /// Fills in a reference, and gives it the tag `default_tag` if it has none.
-pub fn locate(reference: &str, default_tag: &str, template: Template) -> Fact<Location> {
+pub fn locate(reference: &str, default_tag: &str, template: Template) -> Result<Location> {
     match template.fill(reference)?.parse().map_err(Fault::unknown)? {
         Location::Unversioned(name) => format!("oci://{name}:{}", template.fill(default_tag)?)
             .parse()
@@ -27,7 +27,7 @@ pub fn locate(reference: &str, default_tag: &str, template: Template) -> Fact<Lo
     }
 }
 
-pub fn locate_chart(rules: &ChartRules, template: Template) -> Option<Fact<Location>> {
+pub fn locate_chart(rules: &ChartRules, template: Template) -> Option<Result<Location>> {
     Some(locate(
         rules.reference.as_ref()?,
         rules.version.as_deref().unwrap_or("{version}"),
@@ -35,7 +35,7 @@ pub fn locate_chart(rules: &ChartRules, template: Template) -> Option<Fact<Locat
     ))
 }
 
-pub async fn chart(location: Location, context: &Context) -> Fact<Chart> {
+pub async fn chart(location: Location, context: &Context) -> Result<Chart> {
     let about = |fault: Fault| fault.about(format!("the chart {}", describe(&location)));
     let (bundle, config) = match &location {
         Location::Registry(reference) => published_chart(reference, context).await,
@@ -56,7 +56,7 @@ pub async fn chart(location: Location, context: &Context) -> Fact<Chart> {
 async fn published_chart(
     reference: &Reference,
     context: &Context,
-) -> Fact<(Bundle, Option<Metadata>)> {
+) -> Result<(Bundle, Option<Metadata>)> {
     let (store, document) = Store::open(&Source::Registry(reference.clone()), context).await?;
     let is_chart = |manifest: &&ImageManifest| manifest.config.media_type == media::HELM_CONFIG;
     let manifest = document
@@ -101,7 +101,7 @@ fn kind(document: &Document) -> String {
     }
 }
 
-pub async fn bundle(location: Location, context: &Context) -> Fact<Bundle> {
+pub async fn bundle(location: Location, context: &Context) -> Result<Bundle> {
     let read = async {
         let Location::Registry(reference) = &location else {
             return local(&location, &context.limits);
@@ -136,7 +136,7 @@ fn describe(location: &Location) -> String {
     }
 }
 
-fn local(location: &Location, limits: &Limits) -> Fact<Bundle> {
+fn local(location: &Location, limits: &Limits) -> Result<Bundle> {
     let location = describe(location);
     let path = Path::new(&location);
     let package = if path.is_dir() {
@@ -151,7 +151,7 @@ fn local(location: &Location, limits: &Limits) -> Fact<Bundle> {
     })
 }
 
-fn read(path: &Path, limits: &Limits) -> Fact<Vec<u8>> {
+fn read(path: &Path, limits: &Limits) -> Result<Vec<u8>> {
     let (mut bytes, most) = (Vec::new(), limits.get(Limit::ChartSize).saturating_add(1));
     let read = std::fs::File::open(path).and_then(|file| file.take(most).read_to_end(&mut bytes));
     let size = read.map_err(|error| {
@@ -164,7 +164,7 @@ fn read(path: &Path, limits: &Limits) -> Fact<Vec<u8>> {
         .map_err(|exceeded| Fault::limit("it", exceeded))
 }
 
-fn metadata(package: &Package, limits: &Limits) -> Fact<Metadata> {
+fn metadata(package: &Package, limits: &Limits) -> Result<Metadata> {
     let bytes = match package {
         Package::Folder(folder) => read(&folder.join("Chart.yaml"), limits)?,
         Package::Archive(bytes) => {

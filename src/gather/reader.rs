@@ -7,7 +7,7 @@ use tokio::sync::{OnceCell, Semaphore};
 
 use crate::archive;
 use crate::context::Context;
-use crate::fault::{Fact, Fault};
+use crate::fault::{Fault, Result};
 use crate::limits::Limit;
 use crate::oci::{Descriptor, Digest, Document, ImageConfig, Source};
 use crate::rootfs::Layer;
@@ -21,7 +21,7 @@ const SMALL_BLOB: u64 = 256 << 10;
 /// A descriptor that gives the same digest with another size or type is a different claim, to be checked again.
 type Key = (Digest, u64, bool);
 
-struct Memo<T>(Mutex<HashMap<Key, Arc<OnceCell<Fact<T>>>>>);
+struct Memo<T>(Mutex<HashMap<Key, Arc<OnceCell<Result<T>>>>>);
 
 impl<T> Default for Memo<T> {
     fn default() -> Self {
@@ -34,7 +34,7 @@ fn key(blob: &Descriptor) -> Key {
 }
 
 impl<T: Clone> Memo<T> {
-    async fn get(&self, blob: &Descriptor, read: impl Future<Output = Fact<T>>) -> Fact<T> {
+    async fn get(&self, blob: &Descriptor, read: impl Future<Output = Result<T>>) -> Result<T> {
         let cell = self
             .0
             .lock()
@@ -78,18 +78,18 @@ impl Reader {
         })
     }
 
-    pub async fn open(source: &Source, context: &Context) -> Fact<(Arc<Self>, Arc<Document>)> {
+    pub async fn open(source: &Source, context: &Context) -> Result<(Arc<Self>, Arc<Document>)> {
         let (store, root) = Store::open(source, context).await?;
         Ok((Self::new(store, context), Arc::new(root)))
     }
 
-    pub async fn document(&self, entry: &Descriptor) -> Fact<Arc<Document>> {
+    pub async fn document(&self, entry: &Descriptor) -> Result<Arc<Document>> {
         self.documents
             .get(entry, async { self.store.child(entry).await.map(Arc::new) })
             .await
     }
 
-    pub async fn config(&self, blob: &Descriptor) -> Fact<Arc<ImageConfig>> {
+    pub async fn config(&self, blob: &Descriptor) -> Result<Arc<ImageConfig>> {
         let read = async {
             ImageConfig::parse(&self.store.bytes(blob, Limit::ConfigSize).await?)
                 .map(Arc::new)
@@ -98,7 +98,7 @@ impl Reader {
         self.configs.get(blob, read).await
     }
 
-    pub async fn layer(&self, blob: &Descriptor) -> Fact<Arc<Layer>> {
+    pub async fn layer(&self, blob: &Descriptor) -> Result<Arc<Layer>> {
         let (limits, stop) = (self.context.limits, self.context.stop.clone());
         self.layers
             .get(
@@ -111,7 +111,7 @@ impl Reader {
     }
 
     /// Checks a blob's size and digest, and nothing else about it.
-    pub async fn whole(&self, blob: &Descriptor) -> Fact<()> {
+    pub async fn whole(&self, blob: &Descriptor) -> Result<()> {
         let drain = |bytes: &mut dyn std::io::BufRead| {
             std::io::copy(bytes, &mut std::io::sink())
                 .map(drop)
@@ -126,10 +126,10 @@ impl Reader {
         self.configs.forget(blob);
     }
 
-    async fn stream<T, F>(&self, blob: &Descriptor, read: F) -> Fact<T>
+    async fn stream<T, F>(&self, blob: &Descriptor, read: F) -> Result<T>
     where
         T: Send + 'static,
-        F: Fn(&mut dyn std::io::BufRead) -> Fact<T> + Clone + Send + 'static,
+        F: Fn(&mut dyn std::io::BufRead) -> Result<T> + Clone + Send + 'static,
     {
         let _slots = self
             .slots

@@ -8,7 +8,7 @@ use super::tree::Tree;
 use super::{Reader, images};
 use crate::chart::Workloads;
 use crate::context::Context;
-use crate::fault::{Blame, Fact, Fault};
+use crate::fault::{Blame, Fault, Result};
 use crate::oci::{Reference, Source};
 use crate::policy::Rules;
 use crate::policy::format::Values;
@@ -25,7 +25,7 @@ const NEEDS_INPUT: [&str; 3] = [
     "missing in charts/ directory",
 ];
 
-fn workloads(manifests: &str) -> Fact<Option<Workloads>> {
+fn workloads(manifests: &str) -> Result<Option<Workloads>> {
     let objects = yaml::objects(manifests)
         .map_err(|why| Fault::unknown(format!("cannot read the manifests: {why}")))?;
     Ok(Some(Workloads::of(&objects)))
@@ -101,7 +101,7 @@ pub async fn named_images(
     renderings: &[Rendering],
     rules: &Rules,
     context: &Context,
-) -> BTreeMap<Reference, Fact<NamedImage>> {
+) -> BTreeMap<Reference, Result<NamedImage>> {
     let mut references = BTreeSet::new();
     for workloads in renderings
         .iter()
@@ -165,7 +165,7 @@ pub async fn names_in_manifests(rules: &Rules, context: &Context) -> Vec<Referen
         .collect()
 }
 
-async fn named_image(reference: Reference, context: &Context) -> Fact<NamedImage> {
+async fn named_image(reference: Reference, context: &Context) -> Result<NamedImage> {
     let (reader, root) = Reader::open(&Source::Registry(reference), context).await?;
     let tree = Tree::read(&reader, &root).await;
     let mut leaves = Vec::new();

@@ -7,7 +7,7 @@ use futures::FutureExt;
 use futures::future::{BoxFuture, join_all};
 
 use super::Reader;
-use crate::fault::{Fact, Fault};
+use crate::fault::{Fault, Result};
 use crate::limits::Limit;
 use crate::oci::{Descriptor, Document, Platform};
 
@@ -15,7 +15,7 @@ use crate::oci::{Descriptor, Document, Platform};
 pub struct Leaf {
     /// With the platform of the entry above it, if it has none of its own.
     pub entry: Descriptor,
-    pub manifest: Fact<Arc<Document>>,
+    pub manifest: Result<Arc<Document>>,
 }
 
 #[derive(Debug, Clone, Default)]

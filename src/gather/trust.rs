@@ -5,7 +5,7 @@ use futures::StreamExt;
 use super::Reader;
 use super::tree::Tree;
 use crate::context::Context;
-use crate::fault::{Fact, Fault};
+use crate::fault::{Fault, Result};
 use crate::oci::{Digest, Name, Platform, Reference, Source};
 use crate::policy::Rules;
 use crate::policy::format::Subject;
@@ -20,7 +20,7 @@ fn parts(
     release: &Release,
     rules: &Rules,
     subject: Subject,
-) -> Vec<(String, Option<Platform>, Fact<Reference>)> {
+) -> Vec<(String, Option<Platform>, Result<Reference>)> {
     let local = |what: &str| {
         Fault::unknown(format!("{what} is not in a registry"))
             .remedy("Push it to one as a candidate first.")
@@ -133,7 +133,7 @@ pub async fn anonymous_pulls(release: &Release, rules: &Rules, context: &Context
             is_chart_final
         }
     });
-    let pull = async |(subject, platform, reference): (String, _, Fact<Reference>)| {
+    let pull = async |(subject, platform, reference): (String, _, Result<Reference>)| {
         let outcome = match reference {
             Ok(Reference {
                 name,
@@ -157,7 +157,7 @@ pub async fn anonymous_pulls(release: &Release, rules: &Rules, context: &Context
 }
 
 /// Reads every manifest, and the smallest blob, with no credentials.
-pub async fn pull_anonymously(name: &Name, digest: &Digest, context: &Context) -> Fact<()> {
+pub async fn pull_anonymously(name: &Name, digest: &Digest, context: &Context) -> Result<()> {
     let reader = Reader::new(Store::registry(name, Access::Anonymous, context), context);
     let tree = Tree::read(&reader, &reader.store.document(digest).await?.into()).await;
     tree.leaves

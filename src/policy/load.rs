@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::channel::BUILT_IN;
 use super::format::{self, Ci, Policy, Signer, Values};
 use super::rules::Template;
-use crate::fault::{Fact, Fault};
+use crate::fault::{Fault, Result};
 use crate::limits::Limits;
 use crate::oci::Name;
 use crate::text::{glob, list};
@@ -19,7 +19,7 @@ pub struct Loaded {
 
 impl Loaded {
     /// `checks` are the ids that a policy may name.
-    pub fn parse(file: File, checks: &[&str]) -> Fact<Self> {
+    pub fn parse(file: File, checks: &[&str]) -> Result<Self> {
         let mut loaded = Self {
             policy: file.parse(format::SCHEMA)?,
             file,
@@ -37,7 +37,7 @@ impl Loaded {
             .map(|name| &name.0)
     }
 
-    fn validate(&self, checks: &[&str]) -> Fact<()> {
+    fn validate(&self, checks: &[&str]) -> Result<()> {
         let (policy, file) = (&self.policy, &self.file);
         let require = |holds: bool, word: &str, message: &str| {
             if holds {
@@ -242,7 +242,7 @@ pub struct Policies {
 
 impl Policies {
     /// A broken policy is an error even if it may be for another image: passing over it would drop its rules unseen.
-    pub fn load(named: Option<&Path>, checks: &[&str], limits: &Limits) -> Fact<Self> {
+    pub fn load(named: Option<&Path>, checks: &[&str], limits: &Limits) -> Result<Self> {
         let files = match named {
             Some(path) => vec![File::read(path, limits)?],
             None => discover(limits)?,
@@ -250,14 +250,14 @@ impl Policies {
         let all = files
             .into_iter()
             .map(|file| Loaded::parse(file, checks))
-            .collect::<Fact<_>>()?;
+            .collect::<Result<_>>()?;
         Ok(Self {
             all,
             is_named_by_user: named.is_some(),
         })
     }
 
-    pub fn choose(&self, name: Option<&Name>) -> Fact<Option<&Loaded>> {
+    pub fn choose(&self, name: Option<&Name>) -> Result<Option<&Loaded>> {
         let fits = |loaded: &&Loaded| {
             self.is_named_by_user || loaded.names().any(|known| Some(known) == name)
         };
@@ -277,7 +277,7 @@ impl Policies {
     }
 
     /// Where there are policies, a name that none of them governs may be a slip that would bypass them all.
-    pub fn require_governed(&self, targets: &[&Name]) -> Fact<()> {
+    pub fn require_governed(&self, targets: &[&Name]) -> Result<()> {
         let chosen = self.choose(targets.first().copied())?;
         let is_governed = |target: &&&Name| {
             chosen.is_some_and(|loaded| loaded.names().any(|name| name == **target))
@@ -307,14 +307,14 @@ fn paths<'a>(policies: impl IntoIterator<Item = &'a Loaded>) -> String {
     )
 }
 
-fn discover(limits: &Limits) -> Fact<Vec<File>> {
+fn discover(limits: &Limits) -> Result<Vec<File>> {
     let own = ["relproof.yaml", "relproof.yml"]
         .map(Path::new)
         .into_iter()
         .filter(|path| path.symlink_metadata().is_ok());
     let mut files: Vec<File> = own
         .map(|path| File::read(path, limits))
-        .collect::<Fact<_>>()?;
+        .collect::<Result<_>>()?;
     let mut shared: Vec<PathBuf> = match std::fs::read_dir("policies") {
         Ok(entries) => entries.flatten().map(|entry| entry.path()).collect(),
         Err(_) if !Path::new("policies").is_dir() => Vec::new(),

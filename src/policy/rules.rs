@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use super::format::{Level, NONE, Policy, Values, VersionSource};
 use super::{Channel, Loaded};
-use crate::fault::{Fact, Fault};
+use crate::fault::{Fault, Result};
 use crate::oci::{Name, Platform, Reference, Source};
 use crate::text::glob;
 use crate::version::{self, Commit};
@@ -69,7 +69,7 @@ pub struct Rules {
 }
 
 impl Rules {
-    pub fn new(source: &Source, loaded: Option<&Loaded>, asserted: Assertions) -> Fact<Self> {
+    pub fn new(source: &Source, loaded: Option<&Loaded>, asserted: Assertions) -> Result<Self> {
         let mut policy = loaded
             .map(|loaded| loaded.policy.clone())
             .unwrap_or_default();
@@ -230,7 +230,7 @@ impl Rules {
     }
 
     /// An assertion that nothing would act on is an error, or it would pass in silence.
-    fn check_usable(&self) -> Fact<()> {
+    fn check_usable(&self) -> Result<()> {
         let (channel, asserted) = (&self.channel, &self.asserted);
         let needs = |option: &str, other: &str| {
             Err(Fault::unknown(format!(
@@ -300,7 +300,7 @@ impl Template<'_> {
         })
     }
 
-    pub fn fill(&self, text: &str) -> Fact<String> {
+    pub fn fill(&self, text: &str) -> Result<String> {
         let values = Self::KNOWN
             .into_iter()
             .zip([self.version, self.tag, self.revision]);

@@ -9,7 +9,7 @@ use futures::{StreamExt, TryStreamExt};
 use serde_json::{Value, json};
 
 use crate::context::Context;
-use crate::fault::{Fact, Fault, present};
+use crate::fault::{Fault, Result, present};
 use crate::gather::{Reader, Tree};
 use crate::limits::Limit;
 use crate::oci::{Descriptor, Digest, Document, media};
@@ -30,7 +30,7 @@ pub struct Cargo {
 impl Cargo {
     /// A published chart keeps its manifest. An archive gets the one that `helm push` would write, less the date, so
     /// that promoting it again gives the same digest.
-    pub fn of_chart(chart: &Chart, context: &Context) -> Fact<Self> {
+    pub fn of_chart(chart: &Chart, context: &Context) -> Result<Self> {
         let content = match (&chart.bundle.published, &chart.bundle.package) {
             (Some((reference, document)), _) => {
                 return Ok(Self {
@@ -85,7 +85,7 @@ pub struct Parcel {
 
 impl Parcel {
     /// Reads all that has to go along, before anything is written.
-    pub async fn pack(cargo: &Cargo, to: &Store, context: &Context) -> Fact<Self> {
+    pub async fn pack(cargo: &Cargo, to: &Store, context: &Context) -> Result<Self> {
         let (from, (blobs, documents, attachment_tags, referrers)) =
             (cargo.from.clone(), Default::default());
         let mut parcel = Self {
@@ -114,7 +114,7 @@ impl Parcel {
                 .leaves
                 .into_iter()
                 .map(|leaf| leaf.manifest)
-                .collect::<Fact<Vec<_>>>()?;
+                .collect::<Result<Vec<_>>>()?;
             documents.extend(tree.indexes.into_iter().rev());
             documents.retain(|document| seen.insert(document.digest.clone()));
             context
@@ -142,7 +142,7 @@ impl Parcel {
     }
 
     /// Gives the number of blobs sent, and of those that were mounted or there already.
-    pub async fn deliver(&self, to: &Store, context: &Context) -> Fact<(usize, usize)> {
+    pub async fn deliver(&self, to: &Store, context: &Context) -> Result<(usize, usize)> {
         let repository = to.writable()?;
         let uploads = futures::stream::iter(self.blobs.values())
             .map(|blob| repository.receive_blob(blob, &self.from));
@@ -174,7 +174,7 @@ impl Parcel {
 
 type Attached = (Digest, Vec<(String, Arc<Document>)>, Vec<Descriptor>);
 
-async fn attached(from: &Store, digest: &Digest) -> Fact<Attached> {
+async fn attached(from: &Store, digest: &Digest) -> Result<Attached> {
     let tagged = ATTACHMENT_SUFFIXES.map(async |suffix| {
         let tag = format!("{}-{}.{suffix}", digest.algorithm(), &digest.hex()[..64]);
         Ok::<_, Fault>(present(from.tagged(&tag).await)?.map(|document| (tag, Arc::new(document))))
@@ -188,7 +188,7 @@ async fn attached(from: &Store, digest: &Digest) -> Fact<Attached> {
 }
 
 /// Each layer under such a tag is one signature, and those that the destination has are kept. `None` if it has all.
-fn joined(there: &Document, ours: &Document) -> Fact<Option<Document>> {
+fn joined(there: &Document, ours: &Document) -> Result<Option<Document>> {
     let parse =
         |document: &Document| serde_json::from_slice::<Value>(&document.bytes).unwrap_or_default();
     let layers = |manifest: &Value| manifest["layers"].as_array().cloned().unwrap_or_default();

@@ -4,7 +4,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use crate::context::Context;
-use crate::fault::{Fact, Fault};
+use crate::fault::{Fault, Result};
 use crate::oci::Platform;
 use crate::policy::Template;
 use crate::policy::format::Signer;
@@ -29,7 +29,7 @@ pub struct Evidence {
     report: Report,
 }
 
-pub fn read(path: &Path) -> Fact<Evidence> {
+pub fn read(path: &Path) -> Result<Evidence> {
     let mut bytes = Vec::new();
     let read = std::fs::File::open(path)
         .and_then(|file| file.take(LONGEST_REPORT).read_to_end(&mut bytes));
@@ -51,7 +51,12 @@ pub fn read(path: &Path) -> Fact<Evidence> {
 
 impl Evidence {
     /// Checks the bytes that were parsed, not the file, which may have changed since.
-    async fn verify(&self, signer: &Signer, template: Template<'_>, context: &Context) -> Fact<()> {
+    async fn verify(
+        &self,
+        signer: &Signer,
+        template: Template<'_>,
+        context: &Context,
+    ) -> Result<()> {
         let bundle = PathBuf::from(format!("{}.sigstore.json", self.path.display()));
         if !bundle.is_file() {
             let remedy = format!(

@@ -10,7 +10,7 @@ use self::copy::Parcel;
 pub use self::evidence::{Requirement, read as read_evidence, weigh};
 use self::plan::{Plan, Target};
 use crate::context::Context;
-use crate::fault::{Fact, Fault};
+use crate::fault::{Fault, Result};
 use crate::gather;
 use crate::policy::{Location, Rules};
 use crate::release::Release;
@@ -77,7 +77,7 @@ async fn carry_out(
     rules: &Rules,
     promotion: &mut Promotion,
     context: &Context,
-) -> Fact<Finding> {
+) -> Result<Finding> {
     let mut deliveries: Vec<&Target> = plan.targets.iter().collect();
     deliveries.sort_by_key(|target| &target.name);
     deliveries.dedup_by_key(|target| &target.name);

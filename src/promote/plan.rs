@@ -9,7 +9,7 @@ use super::Order;
 use super::copy::Cargo;
 use crate::chart::Metadata;
 use crate::context::Context;
-use crate::fault::{Fact, Fault, present};
+use crate::fault::{Fault, Result, present};
 use crate::gather::{self, Reader, Tree};
 use crate::limits::Limit;
 use crate::oci::{self, Digest, Document, Name};
@@ -43,7 +43,7 @@ impl Plan {
         rules: &Rules,
         order: &Order,
         context: &Context,
-    ) -> Fact<Self> {
+    ) -> Result<Self> {
         let target = |name: &Name, tag: &str, cargo: &Arc<Cargo>, moves: bool| {
             let store = Store::registry(
                 name,
@@ -214,7 +214,7 @@ fn misnamed_candidate(tag: &str, own: &Version) -> Option<Finding> {
     (![own.major, own.minor, own.patch].starts_with(&numbers)).then(|| wrong_version(tag, own))
 }
 
-fn chart_target(location: &Location, chart: &Chart) -> Fact<(Name, String, Option<Finding>)> {
+fn chart_target(location: &Location, chart: &Chart) -> Result<(Name, String, Option<Finding>)> {
     let (own_name, own_tag) = (
         &chart.metadata.name,
         chart.metadata.version.replace('+', "_"),
@@ -254,7 +254,7 @@ impl std::fmt::Display for Target {
 }
 
 impl Target {
-    async fn current(&self) -> Fact<Option<Document>> {
+    async fn current(&self) -> Result<Option<Document>> {
         present(self.store.tagged(&self.tag).await)
             .map_err(|fault| fault.blameless().about(format!("looking up {self}")))
     }
@@ -317,7 +317,7 @@ impl Target {
     }
 
     /// What cannot be read is a fault, never "no version".
-    async fn version_of(&self, document: Document, context: &Context) -> Fact<Option<Version>> {
+    async fn version_of(&self, document: Document, context: &Context) -> Result<Option<Version>> {
         if let Some(manifest) = document
             .image()
             .filter(|manifest| !manifest.is_container_image())
@@ -344,7 +344,7 @@ impl Target {
             .and_then(|label| version::parse(&label)))
     }
 
-    pub async fn confirm_unmoved(&self) -> Fact<()> {
+    pub async fn confirm_unmoved(&self) -> Result<()> {
         match self.current().await?.map(|document| document.digest) {
             now if now == self.previous || now.as_ref() == Some(&self.cargo.root.digest) => Ok(()),
             now => Err(Fault::unknown(format!(
@@ -354,7 +354,7 @@ impl Target {
         }
     }
 
-    pub async fn write(&self) -> Fact<()> {
+    pub async fn write(&self) -> Result<()> {
         let root = &self.cargo.root;
         if self.previous.as_ref() != Some(&root.digest) {
             self.store

@@ -14,7 +14,7 @@ use kube::{Client, Config};
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep};
 
-use crate::fault::{Fact, Fault, present, with_causes};
+use crate::fault::{Fault, Result, present, with_causes};
 use crate::text::clip;
 use crate::yaml;
 
@@ -66,7 +66,7 @@ pub fn title(object: &Value) -> String {
 }
 
 /// One request, with a deadline. Only a webhook's refusal is the release's doing.
-pub async fn call<T>(request: impl Future<Output = kube::Result<T>>) -> Fact<T> {
+pub async fn call<T>(request: impl Future<Output = kube::Result<T>>) -> Result<T> {
     match tokio::time::timeout(REQUEST_TIME, request).await {
         Ok(Ok(value)) => Ok(value),
         Ok(Err(kube::Error::Api(status))) => {
@@ -105,11 +105,11 @@ impl Collection {
         value
     }
 
-    pub async fn get(&self, name: &str) -> Fact<Option<Value>> {
+    pub async fn get(&self, name: &str) -> Result<Option<Value>> {
         Ok(present(call(self.api.get(name)).await)?.map(|object| self.value(object)))
     }
 
-    pub async fn list(&self) -> Fact<(Vec<Value>, String)> {
+    pub async fn list(&self) -> Result<(Vec<Value>, String)> {
         let listed = call(self.api.list(&Default::default())).await?;
         Ok((
             listed
@@ -136,7 +136,7 @@ impl Collection {
 
 impl Handle {
     /// `None` once this very object is gone, even if another has taken its name.
-    pub async fn get(&self) -> Fact<Option<Value>> {
+    pub async fn get(&self) -> Result<Option<Value>> {
         Ok(self
             .collection
             .get(&self.name)
@@ -144,7 +144,7 @@ impl Handle {
             .filter(|object| object["metadata"]["uid"] == self.uid.as_str()))
     }
 
-    pub async fn patch(&self, patch: &Value, is_status: bool) -> Fact<()> {
+    pub async fn patch(&self, patch: &Value, is_status: bool) -> Result<()> {
         let (api, parameters, patch) = (
             &self.collection.api,
             PatchParams {
@@ -162,7 +162,7 @@ impl Handle {
         .map(drop)
     }
 
-    pub async fn set_finalizer(&self, name: &str, is_wanted: bool) -> Fact<()> {
+    pub async fn set_finalizer(&self, name: &str, is_wanted: bool) -> Result<()> {
         let mut outcome = Ok(());
         // The controller may write between the read and the patch.
         for _ in 0..20 {
@@ -189,7 +189,7 @@ impl Handle {
         outcome
     }
 
-    pub async fn delete(&self) -> Fact<()> {
+    pub async fn delete(&self) -> Result<()> {
         // A workload counts as gone only once its pods are.
         let has_pods = matches!(self.collection.resource.group.as_str(), "apps" | "batch");
         let parameters = if has_pods {
@@ -211,7 +211,7 @@ impl Handle {
 }
 
 impl Kubernetes {
-    pub async fn connect(kubeconfig: &Path, is_own: bool) -> Fact<Self> {
+    pub async fn connect(kubeconfig: &Path, is_own: bool) -> Result<Self> {
         let unusable = || Fault::unknown("the cluster's kubeconfig cannot be used");
         let file = Kubeconfig::read_from(kubeconfig).map_err(|_| unusable())?;
         let mut config = Config::from_custom_kubeconfig(file, &KubeConfigOptions::default())
@@ -234,7 +234,7 @@ impl Kubernetes {
         api_version: &str,
         kind: &str,
         namespace: Option<&str>,
-    ) -> Fact<Collection> {
+    ) -> Result<Collection> {
         let key = (api_version.to_owned(), kind.to_owned());
         let known = self.kinds.borrow().get(&key).cloned();
         let (resource, is_namespaced) = match known {
@@ -256,7 +256,7 @@ impl Kubernetes {
         })
     }
 
-    async fn discover(&self, api_version: &str, kind: &str) -> Fact<(ApiResource, bool)> {
+    async fn discover(&self, api_version: &str, kind: &str) -> Result<(ApiResource, bool)> {
         let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
         let served = match group {
             "" => call(self.client.list_core_api_resources(api_version)).await,
@@ -286,7 +286,11 @@ impl Kubernetes {
         ))
     }
 
-    pub async fn collection_of(&self, object: &Value, default_namespace: &str) -> Fact<Collection> {
+    pub async fn collection_of(
+        &self,
+        object: &Value,
+        default_namespace: &str,
+    ) -> Result<Collection> {
         let namespace = object["metadata"]["namespace"]
             .as_str()
             .unwrap_or(default_namespace);
@@ -299,7 +303,7 @@ impl Kubernetes {
     }
 
     /// Applies server-side, with namespaces and CRDs first, and returns once new CRDs are served.
-    pub async fn apply(&self, objects: &[Value], default_namespace: &str) -> Fact<()> {
+    pub async fn apply(&self, objects: &[Value], default_namespace: &str) -> Result<()> {
         let is_crd = |object: &Value| object["kind"] == "CustomResourceDefinition";
         let (first, rest): (Vec<&Value>, Vec<&Value>) = objects
             .iter()
@@ -331,7 +335,7 @@ impl Kubernetes {
         Ok(())
     }
 
-    async fn apply_one(&self, object: &Value, default_namespace: &str) -> Fact<()> {
+    async fn apply_one(&self, object: &Value, default_namespace: &str) -> Result<()> {
         if object["kind"] == "Secret" {
             self.secrets.borrow_mut().push(object.clone());
         }
@@ -357,7 +361,7 @@ impl Kubernetes {
             .map_err(|fault: Fault| fault.about(title(object)))
     }
 
-    pub async fn ensure_namespace(&self, name: &str) -> Fact<()> {
+    pub async fn ensure_namespace(&self, name: &str) -> Result<()> {
         let namespace =
             json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}});
         match self.collection_of(&namespace, "").await?.get(name).await? {
@@ -394,10 +398,10 @@ impl Kubernetes {
     }
 }
 
-async fn warming_up<T, F: Future<Output = Fact<T>>>(
+async fn warming_up<T, F: Future<Output = Result<T>>>(
     attempt: impl Fn() -> F,
     passes: impl Fn(&Fault) -> bool,
-) -> Fact<T> {
+) -> Result<T> {
     let end = Instant::now() + WARM_UP;
     loop {
         match attempt().await {

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use kube::config::Kubeconfig;
 
-use crate::fault::{Fact, Fault};
+use crate::fault::{Fault, Result};
 use crate::oci::Platform;
 use crate::stop::Stop;
 use crate::tools::{DOCKER, KIND, Run};
@@ -30,7 +30,7 @@ fn is_own_name(name: &str) -> bool {
 }
 
 /// The platform that a Kind node would have here. It also shows, before anything is begun, that both tools work.
-pub async fn node_platform(stop: &Stop) -> Fact<Platform> {
+pub async fn node_platform(stop: &Stop) -> Result<Platform> {
     let architecture = DOCKER
         .run(["version", "--format", "{{.Server.Arch}}"])
         .timeout(Duration::from_secs(20))
@@ -48,7 +48,7 @@ pub async fn node_platform(stop: &Stop) -> Fact<Platform> {
 
 impl Cluster {
     /// Takes a name and a folder. Nothing exists in Docker until `create`.
-    pub fn reserve() -> Fact<Self> {
+    pub fn reserve() -> Result<Self> {
         let name = format!("{PREFIX}{:0SUFFIX_LENGTH$x}", fastrand::u64(..1 << 48));
         let folder =
             std::path::absolute(std::env::temp_dir().join(&name)).map_err(Fault::scratch)?;
@@ -68,7 +68,7 @@ impl Cluster {
     }
 
     /// Makes a private copy of the kubeconfig that holds the one context, so that no child can reach another.
-    pub fn existing(kubeconfig: &Path, context: Option<&str>) -> Fact<Self> {
+    pub fn existing(kubeconfig: &Path, context: Option<&str>) -> Result<Self> {
         // The parser's own message may quote a token.
         let unreadable = |_| {
             Fault::unknown(format!(
@@ -139,7 +139,7 @@ impl Cluster {
             .timeout(Duration::from_secs(600))
     }
 
-    pub async fn create(&self, node_image: Option<&str>, stop: &Stop) -> Fact<()> {
+    pub async fn create(&self, node_image: Option<&str>, stop: &Stop) -> Result<()> {
         let finished = self
             .kind(["create", "cluster"])
             .args(node_image.map(|image| format!("--image={image}")))
@@ -164,7 +164,7 @@ impl Cluster {
             .remedy("Check that `kind create cluster` works here, and that the machine is not overloaded. To use another node image, give --node-image."))
     }
 
-    pub async fn load(&self, archive: &Path, stop: &Stop) -> Fact<()> {
+    pub async fn load(&self, archive: &Path, stop: &Stop) -> Result<()> {
         self.kind(["load", "image-archive"])
             .arg(archive)
             .output(stop)
@@ -173,7 +173,7 @@ impl Cluster {
     }
 
     /// Runs to its end whatever signal or deadline has come.
-    pub async fn remove(&self) -> Fact<()> {
+    pub async fn remove(&self) -> Result<()> {
         if self.is_own {
             self.remove_nodes()
                 .await
@@ -182,7 +182,7 @@ impl Cluster {
         self.remove_folder()
     }
 
-    pub fn remove_folder(&self) -> Fact<()> {
+    pub fn remove_folder(&self) -> Result<()> {
         match std::fs::remove_dir_all(&self.folder) {
             Err(error) if error.kind() != std::io::ErrorKind::NotFound => Err(Fault::unknown(
                 format!("cannot remove {}: {error}", self.folder.display()),
@@ -192,7 +192,7 @@ impl Cluster {
     }
 
     /// The daemon may still be making a node whose `docker run` was interrupted, so it is asked until there is none.
-    async fn remove_nodes(&self) -> Fact<()> {
+    async fn remove_nodes(&self) -> Result<()> {
         let (stop, filter) = (
             Stop::never(),
             format!("label=io.x-k8s.kind.cluster={}", self.name),
@@ -225,7 +225,7 @@ impl Cluster {
 
 /// Removes what killed and kept runs left, and says what became of each. A cluster counts as relproof's only if its
 /// folder is here too, or the user names it.
-pub async fn clean(named: &[String], stop: &Stop) -> Fact<Vec<String>> {
+pub async fn clean(named: &[String], stop: &Stop) -> Result<Vec<String>> {
     if let Some(name) = named.iter().find(|name| !is_own_name(name)) {
         return Err(Fault::unknown(format!(
             "{name} is not a name that relproof gives a cluster"

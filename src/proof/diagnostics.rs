@@ -14,7 +14,7 @@ use super::api::{call, items, text, title};
 use super::health::Health;
 use super::matching::differences;
 use super::watch::Verb;
-use crate::fault::{Fact, Fault};
+use crate::fault::{Fault, Result};
 use crate::report::{Diagnostics, Finding};
 use crate::text::{clip, inert_lines};
 
@@ -303,7 +303,7 @@ fn describe_pod(pod: &Value) -> String {
 }
 
 /// Writes it all to files, and then cuts it down to what a report can hold.
-pub fn save(diagnostics: &mut Diagnostics, folder: &Path) -> Fact<()> {
+pub fn save(diagnostics: &mut Diagnostics, folder: &Path) -> Result<()> {
     let own = [
         ("timeline.txt".to_owned(), diagnostics.timeline.join("\n")),
         ("events.txt".to_owned(), diagnostics.events.join("\n")),

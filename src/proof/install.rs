@@ -8,7 +8,7 @@ use super::api::text;
 use super::load::Archive;
 use super::scenario::format::{Download, OtherChart, OtherImage, TlsSecret};
 use super::{Session, health, scenario};
-use crate::fault::{Blame, Fact, Fault};
+use crate::fault::{Blame, Fault, Result};
 use crate::gather::{self, Reader, Tree};
 use crate::oci::{Digest, Platform};
 use crate::policy::format::Values;
@@ -32,7 +32,7 @@ const NOT_THE_CHART: [&str; 8] = [
 ];
 
 impl Session<'_> {
-    pub async fn set_up(&self, platform: &Platform) -> Fact<()> {
+    pub async fn set_up(&self, platform: &Platform) -> Result<()> {
         let namespace = self.scenario.release_namespace();
         self.kubernetes.ensure_namespace(namespace).await?;
         self.kubernetes
@@ -88,7 +88,7 @@ impl Session<'_> {
         Ok(())
     }
 
-    async fn download(&self, download: &Download) -> Fact<Vec<Value>> {
+    async fn download(&self, download: &Download) -> Result<Vec<Value>> {
         let (url, shown) = (
             &download.url.0,
             without_url_secrets(download.url.0.as_str()),
@@ -113,7 +113,7 @@ impl Session<'_> {
         }
     }
 
-    async fn other_chart(&self, other: &OtherChart) -> Fact<()> {
+    async fn other_chart(&self, other: &OtherChart) -> Result<()> {
         let chart = gather::chart(
             other.reference.parse().map_err(Fault::unknown)?,
             self.context,
@@ -135,7 +135,7 @@ impl Session<'_> {
         .map(drop)
     }
 
-    async fn other_image(&self, other: &OtherImage, platform: &Platform) -> Fact<()> {
+    async fn other_image(&self, other: &OtherImage, platform: &Platform) -> Result<()> {
         // A cluster that is not relproof's pulls its images by itself.
         if !self.cluster.is_own {
             return Ok(());
@@ -180,7 +180,7 @@ impl Session<'_> {
     }
 
     /// Gives the objects that were installed.
-    pub async fn install(&self, release: &Release, overlay: &str) -> Fact<Vec<Value>> {
+    pub async fn install(&self, release: &Release, overlay: &str) -> Result<Vec<Value>> {
         let (install, namespace) = (
             &self.scenario.definition.install,
             self.scenario.release_namespace(),
@@ -190,7 +190,7 @@ impl Session<'_> {
                 .manifests
                 .iter()
                 .map(|path| scenario::manifests(path))
-                .collect::<Fact<Vec<_>>>()?
+                .collect::<Result<Vec<_>>>()?
                 .concat(),
             (Some(Ok(chart)), _) if install.overlay.is_none() => {
                 return self
@@ -242,7 +242,7 @@ impl Session<'_> {
         namespace: &str,
         values: &Values,
         wait: bool,
-    ) -> Fact<Vec<Value>> {
+    ) -> Result<Vec<Value>> {
         let (helm, stop) = (Helm::new()?, &self.context.stop);
         let (path, name) = (
             helm.chart(&chart.bundle.package)?,
@@ -354,7 +354,7 @@ impl Session<'_> {
     }
 }
 
-fn tls_secret(secret: &TlsSecret) -> Fact<Value> {
+fn tls_secret(secret: &TlsSecret) -> Result<Value> {
     let made = rcgen::generate_simple_self_signed(secret.hosts.clone())
         .map_err(|error| Fault::unknown(format!("cannot make a certificate: {error}")))?;
     Ok(json!({

@@ -9,7 +9,7 @@ use futures::{StreamExt, TryStreamExt};
 use serde_json::json;
 
 use crate::archive;
-use crate::fault::{Fact, Fault};
+use crate::fault::{Fault, Result};
 use crate::oci::{Descriptor, Digest, Document, Platform, Reference, media};
 use crate::store::Store;
 use crate::tools::scratch_folder;
@@ -33,7 +33,7 @@ impl Archive {
         document: &Document,
         platform: &Platform,
         names: &[Reference],
-    ) -> Fact<Self> {
+    ) -> Result<Self> {
         let entry = |name: &Reference| {
             // The kubelet asks for a pinned image by its digest alone.
             let name = name
@@ -83,7 +83,7 @@ impl Archive {
             .flat_map(|manifest| manifest.blobs());
         let places: Vec<(&Descriptor, u64)> = blobs
             .map(|blob| Ok((blob, reserve(&path(&blob.digest), blob.size)?)))
-            .collect::<Fact<_>>()?;
+            .collect::<Result<_>>()?;
         file.set_len(end + 1024).map_err(Fault::scratch)?;
         let copy = |(blob, start): (&Descriptor, u64)| {
             let (file, blob) = (file.clone(), blob.clone());
@@ -105,7 +105,7 @@ impl Archive {
     }
 }
 
-fn copy_to(bytes: &mut impl BufRead, file: &File, mut offset: u64) -> Fact<()> {
+fn copy_to(bytes: &mut impl BufRead, file: &File, mut offset: u64) -> Result<()> {
     while let chunk @ [_, ..] = bytes.fill_buf().map_err(archive::fault)? {
         file.write_all_at(chunk, offset).map_err(Fault::scratch)?;
         let length = chunk.len();

@@ -15,10 +15,10 @@ use super::trial::Trial;
 use super::watch::Watches;
 use super::{Halt, Session, diagnostics, halt, seconds};
 use crate::context::Context;
-use crate::fault::{Fact, Fault};
+use crate::fault::{Fault, Result};
 use crate::oci::{Platform, Reference, Source};
 use crate::policy::Rules;
-use crate::release::{Image, Package, Release};
+use crate::release::{Package, PlatformImage, Release};
 use crate::report::{Finding, Outcome, ProofRecord, Verdict};
 use crate::store::Store;
 use crate::text::list;
@@ -60,7 +60,7 @@ pub struct Proof {
 }
 
 impl Candidate {
-    fn image_for(&self, node: &Platform) -> Result<&Image, Halt> {
+    fn image_for(&self, node: &Platform) -> Result<&PlatformImage, Halt> {
         let image = self
             .release
             .images
@@ -82,7 +82,7 @@ impl Candidate {
     }
 
     /// Only names that are known to mean this digest, so that a chart which names another is not rescued.
-    fn names(&self, image: &Image) -> Vec<Reference> {
+    fn names(&self, image: &PlatformImage) -> Vec<Reference> {
         let digests = || {
             self.release
                 .digest()
@@ -171,7 +171,7 @@ pub async fn prove<'a>(
             } => Ok((None, Cluster::existing(kubeconfig, context.as_deref())?)),
         }
     };
-    let outcome = match reserved.await as Fact<_> {
+    let outcome = match reserved.await as Result<_> {
         Err(fault) => Err(fault.into()),
         Ok((node, cluster)) => {
             let mut attempt = Attempt {
@@ -338,7 +338,7 @@ impl Attempt<'_> {
             .await
     }
 
-    async fn start(&self) -> Fact<Kubernetes> {
+    async fn start(&self) -> Result<Kubernetes> {
         if let Venue::Kind { node_image, .. } = &self.settings.venue {
             let _shown = self
                 .context
@@ -351,7 +351,7 @@ impl Attempt<'_> {
         Kubernetes::connect(&self.cluster.kubeconfig(), self.cluster.is_own).await
     }
 
-    fn record(&mut self, candidate: &Candidate, image: &Image, version: Option<String>) {
+    fn record(&mut self, candidate: &Candidate, image: &PlatformImage, version: Option<String>) {
         let record = &mut self.proof.record;
         let others = candidate
             .release
@@ -382,7 +382,7 @@ impl Attempt<'_> {
     async fn try_release(
         &mut self,
         candidate: &Candidate,
-        image: &Image,
+        image: &PlatformImage,
         kubernetes: &Kubernetes,
         watches: &Watches,
         health: &Health,
@@ -501,7 +501,7 @@ impl Attempt<'_> {
     }
 }
 
-fn cleanup(outcome: Fact<()>, message: String) -> Finding {
+fn cleanup(outcome: Result<()>, message: String) -> Finding {
     outcome
         .map_or_else(
             |fault| Finding::unread(&fault),
@@ -511,7 +511,11 @@ fn cleanup(outcome: Fact<()>, message: String) -> Finding {
 }
 
 /// The platform of the first node that is ready.
-async fn node_platform(kubernetes: &Kubernetes, watches: &Watches, is_new: bool) -> Fact<Platform> {
+async fn node_platform(
+    kubernetes: &Kubernetes,
+    watches: &Watches,
+    is_new: bool,
+) -> Result<Platform> {
     let nodes = watches
         .start(kubernetes.collection("v1", "Node", None).await?)
         .await?;

@@ -14,7 +14,7 @@ use super::matching::View;
 use super::scenario::format::{Apply, Command, Step, Time};
 use super::scenario::{self, Act};
 use super::{Halt, Session, halt};
-use crate::fault::{Blame, Fact, Fault};
+use crate::fault::{Blame, Fault, Result};
 use crate::report::{Finding, Outcome, StepRecord};
 use crate::tools::Run;
 
@@ -96,7 +96,7 @@ impl<'a> Runner<'a> {
     }
 
     /// A view at the start of the log.
-    pub async fn view(&self, name: &str) -> Fact<View<'a>> {
+    pub async fn view(&self, name: &str) -> Result<View<'a>> {
         let (scenario, kubernetes) = (self.session.scenario, self.session.kubernetes);
         let selector = scenario
             .definition
@@ -117,7 +117,7 @@ impl<'a> Runner<'a> {
     }
 
     /// The stream of Events about a view's objects. Those about objects with no namespace go to `default`.
-    pub async fn events(&self, view: &View<'_>) -> Fact<usize> {
+    pub async fn events(&self, view: &View<'_>) -> Result<usize> {
         let namespace = self
             .session
             .watches
@@ -267,7 +267,7 @@ impl<'a> Runner<'a> {
         )
     }
 
-    fn manifests(&self, apply: &Apply) -> Fact<Vec<Value>> {
+    fn manifests(&self, apply: &Apply) -> Result<Vec<Value>> {
         let selector = apply
             .object
             .as_ref()

@@ -13,7 +13,7 @@ use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, timeout, timeout_at};
 
 use super::api::{Collection, POLL, text};
-use crate::fault::{Fact, Fault};
+use crate::fault::{Fault, Result};
 
 /// How long a watch may stay broken, or lag behind, before the result is unknown.
 const PATIENCE: Duration = Duration::from_secs(20);
@@ -114,7 +114,7 @@ impl Watches {
     }
 
     /// Begins to watch a collection, unless that is under way, and gives its stream.
-    pub async fn start(&self, collection: Collection) -> Fact<usize> {
+    pub async fn start(&self, collection: Collection) -> Result<usize> {
         let is_same = |other: &Collection| {
             other.resource == collection.resource && other.namespace == collection.namespace
         };
@@ -145,7 +145,7 @@ impl Watches {
         &self,
         end: Option<Instant>,
         mut found: impl FnMut(&Log) -> Option<T>,
-    ) -> Fact<Option<T>> {
+    ) -> Result<Option<T>> {
         let mut updates = self.log.subscribe();
         loop {
             let outcome = {
@@ -163,7 +163,7 @@ impl Watches {
     }
 
     /// Returns once the log holds all that the API server had stored in these streams when it was called.
-    pub async fn catch_up(&self, streams: &[usize]) -> Fact<()> {
+    pub async fn catch_up(&self, streams: &[usize]) -> Result<()> {
         let catch_up = async |stream: &usize| {
             let collection = self.collection(*stream);
             let attempts = async {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use bytes::Bytes;
 
 use crate::chart::{Metadata, Workloads};
-use crate::fault::Fact;
+use crate::fault::Result;
 use crate::oci::{Digest, Document, Platform, Reference};
 
 /// The very bytes that were checked, so that nothing is fetched again to be rendered, installed or promoted.
@@ -45,7 +45,7 @@ pub struct Rendering {
     pub name: String,
     pub is_chart: bool,
     /// `None` where there is rightly nothing to render.
-    pub workloads: Fact<Option<Workloads>>,
+    pub workloads: Result<Option<Workloads>>,
 }
 
 #[derive(Debug, Clone)]

@@ -1,24 +1,24 @@
 //! What git and GitHub say about the release's commit.
 
-use crate::fault::Fact;
+use crate::fault::Result;
 use crate::version::Commit;
 
 #[derive(Debug, Clone)]
 pub struct GitFacts {
     pub repository: String,
-    pub tag: Option<(String, Fact<GitTag>)>,
+    pub tag: Option<(String, Result<GitTag>)>,
     /// The commit that the other facts are about: the merge commit, or else the one in the labels.
     pub commit: Option<Commit>,
     /// Whether each branch holds the commit.
-    pub branches: Vec<(String, Fact<bool>)>,
-    pub candidate: Option<Fact<Trees>>,
+    pub branches: Vec<(String, Result<bool>)>,
+    pub candidate: Option<Result<Trees>>,
 }
 
 #[derive(Debug, Clone)]
 pub struct GitTag {
     pub commit: Commit,
     /// The tag's own object, if it is annotated. A clone's lightweight tag cannot tell, since the remote's may not be.
-    pub object: Fact<Option<Commit>>,
+    pub object: Result<Option<Commit>>,
 }
 
 #[derive(Debug, Clone)]
@@ -33,7 +33,7 @@ pub struct CiFacts {
     pub commit: Commit,
     pub runs: Vec<RunFact>,
     /// The inner `None` is a commit that no merged pull request brought.
-    pub pull_request: Option<Fact<Option<PullRequest>>>,
+    pub pull_request: Option<Result<Option<PullRequest>>>,
 }
 
 #[derive(Debug, Clone)]
@@ -41,14 +41,14 @@ pub struct PullRequest {
     pub number: u64,
     pub head: Commit,
     pub runs: Vec<RunFact>,
-    pub trees: Fact<Trees>,
+    pub trees: Result<Trees>,
 }
 
 #[derive(Debug, Clone)]
 pub struct RunFact {
     /// Such as "the workflow CI (push, main)".
     pub wanted: String,
-    pub state: Fact<RunState>,
+    pub state: Result<RunState>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -3,28 +3,28 @@
 use std::sync::Arc;
 
 use super::Provenance;
-use crate::fault::Fact;
+use crate::fault::Result;
 use crate::oci::{Descriptor, Digest, Document, ImageConfig, Platform};
 use crate::rootfs::Rootfs;
 use crate::start::{Chain, Link, Stray};
 
 #[derive(Debug)]
-pub struct Image {
+pub struct PlatformImage {
     /// As the index lists it, or else as its config states it.
     pub platform: Platform,
     pub entry: Descriptor,
-    pub manifest: Fact<Arc<Document>>,
-    pub config: Fact<Arc<ImageConfig>>,
+    pub manifest: Result<Arc<Document>>,
+    pub config: Result<Arc<ImageConfig>>,
     pub layers: Vec<LayerFact>,
     /// `None` for an operating system whose files are not inspected.
-    pub contents: Option<Fact<Contents>>,
+    pub contents: Option<Result<Contents>>,
 }
 
 #[derive(Debug)]
 pub struct LayerFact {
     pub blob: Descriptor,
     /// The digest of its uncompressed bytes, if it was unpacked.
-    pub diff_id: Fact<Option<Digest>>,
+    pub diff_id: Result<Option<Digest>>,
 }
 
 #[derive(Debug)]
@@ -41,7 +41,7 @@ impl Contents {
     }
 }
 
-impl Image {
+impl PlatformImage {
     pub fn label(&self, name: &str) -> Option<&str> {
         self.config.as_ref().ok()?.label(name)
     }
@@ -66,6 +66,6 @@ pub struct Attachment {
     pub entry: Descriptor,
     pub blobs: Vec<Digest>,
     /// Whether it and all its blobs are there and whole.
-    pub outcome: Fact<()>,
-    pub provenance: Vec<Fact<Provenance>>,
+    pub outcome: Result<()>,
+    pub provenance: Vec<Result<Provenance>>,
 }

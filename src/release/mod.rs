@@ -10,10 +10,10 @@ use std::sync::Arc;
 
 pub use deployment::{Bundle, Chart, NamedImage, Package, Rendering};
 pub use history::{CiFacts, GitFacts, GitTag, PullRequest, RunFact, RunState, Trees};
-pub use image::{Attachment, Contents, Image, LayerFact};
+pub use image::{Attachment, Contents, LayerFact, PlatformImage};
 pub use provenance::{Dockerfile, Provenance};
 
-use crate::fault::Fact;
+use crate::fault::Result;
 use crate::oci::{Digest, Document, Platform, Reference, Source};
 use crate::policy::{Claim, Rules, Template};
 use crate::version::Commit;
@@ -21,24 +21,24 @@ use crate::version::Commit;
 #[derive(Debug)]
 pub struct Release {
     pub source: Source,
-    pub root: Fact<Arc<Document>>,
+    pub root: Result<Arc<Document>>,
     /// What a pinned tag points to now.
-    pub pinned_tag: Option<Fact<Digest>>,
+    pub pinned_tag: Option<Result<Digest>>,
     /// The root, if it is an index, and those inside it.
     pub indexes: Vec<Arc<Document>>,
-    pub images: Vec<Image>,
+    pub images: Vec<PlatformImage>,
     pub attachments: Vec<Attachment>,
     pub version: Option<Claim<String>>,
     /// The merge commit: from the user, or else from the git tag.
     pub revision: Option<Claim<Commit>>,
     pub git: Option<GitFacts>,
     pub dockerfile: Option<Dockerfile>,
-    pub chart: Option<Fact<Chart>>,
-    pub bundle: Option<Fact<Bundle>>,
+    pub chart: Option<Result<Chart>>,
+    pub bundle: Option<Result<Bundle>>,
     pub renderings: Vec<Rendering>,
     /// What the registries say of each image that a rendering names.
-    pub named_images: BTreeMap<Reference, Fact<NamedImage>>,
-    pub ci: Option<Fact<CiFacts>>,
+    pub named_images: BTreeMap<Reference, Result<NamedImage>>,
+    pub ci: Option<Result<CiFacts>>,
     pub signatures: Vec<Attempt>,
     pub anonymous_pulls: Vec<Attempt>,
 }
@@ -48,7 +48,7 @@ pub struct Release {
 pub struct Attempt {
     pub subject: String,
     pub platform: Option<Platform>,
-    pub outcome: Fact<()>,
+    pub outcome: Result<()>,
 }
 
 impl Release {
@@ -67,13 +67,16 @@ impl Release {
     /// The provenance that the index attaches to one platform.
     pub fn provenance_of<'a>(
         &'a self,
-        image: &'a Image,
-    ) -> impl Iterator<Item = &'a Fact<Provenance>> {
+        image: &'a PlatformImage,
+    ) -> impl Iterator<Item = &'a Result<Provenance>> {
         self.attachments_of(image)
             .flat_map(|attachment| &attachment.provenance)
     }
 
-    pub fn attachments_of<'a>(&'a self, image: &'a Image) -> impl Iterator<Item = &'a Attachment> {
+    pub fn attachments_of<'a>(
+        &'a self,
+        image: &'a PlatformImage,
+    ) -> impl Iterator<Item = &'a Attachment> {
         self.attachments
             .iter()
             .filter(|attachment| attachment.entry.attested().as_ref() == Some(&image.entry.digest))

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use super::layer::Item;
 use super::lookup::MOST_LINKS;
 use super::{Defect, Inode, Kind, Layer, Node, Rootfs};
-use crate::fault::{Fact, Fault};
+use crate::fault::{Fault, Result};
 use crate::limits::{Limit, Limits};
 use crate::text::clip;
 
@@ -30,7 +30,7 @@ fn implied_folder(layer: usize) -> Inode {
 }
 
 impl Rootfs {
-    pub fn new(layers: &[Arc<Layer>], limits: &Limits) -> Fact<Self> {
+    pub fn new(layers: &[Arc<Layer>], limits: &Limits) -> Result<Self> {
         let nodes = vec![Node {
             inode: 0,
             children: BTreeMap::new(),

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::{Inode, Kind};
 use crate::archive::{self, Tar, Unpacked};
 use crate::binary::Content;
-use crate::fault::{Fact, Fault};
+use crate::fault::{Fault, Result};
 use crate::limits::{Limit, Limits};
 use crate::oci::Digest;
 use crate::stop::Stop;
@@ -31,7 +31,7 @@ pub(super) struct Item {
 }
 
 impl Layer {
-    pub fn read(blob: &mut dyn BufRead, limits: &Limits, stop: &Stop) -> Fact<Self> {
+    pub fn read(blob: &mut dyn BufRead, limits: &Limits, stop: &Stop) -> Result<Self> {
         let mut tar = Tar::new(Unpacked::new(blob, Limit::UnpackedSize, limits)?, limits);
         let (mut items, mut keep_budget, mut total_size, mut name_bytes) =
             (Vec::new(), KEEP_BUDGET, 0u64, 0);

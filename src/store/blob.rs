@@ -8,7 +8,7 @@ use tokio::sync::mpsc;
 use super::local::Slice;
 use super::registry::Download;
 use super::{Backend, Store};
-use crate::fault::{Blame, Fact, Fault};
+use crate::fault::{Blame, Fault, Result};
 use crate::oci::{Descriptor, Digest, Hasher};
 use crate::stop::blocking;
 
@@ -38,7 +38,7 @@ pub struct BlobStream {
 }
 
 impl BlobStream {
-    pub async fn next(&mut self) -> Fact<Option<Bytes>> {
+    pub async fn next(&mut self) -> Result<Option<Bytes>> {
         if self.received > self.expected.size {
             return Ok(None);
         }
@@ -74,7 +74,7 @@ impl BlobStream {
 }
 
 impl Store {
-    pub(super) fn stream(&self, blob: &Descriptor) -> Fact<BlobStream> {
+    pub(super) fn stream(&self, blob: &Descriptor) -> Result<BlobStream> {
         let chunks = match &self.backend {
             Backend::Registry(repository) => {
                 Chunks::Remote(Box::new(Download::new(repository.clone(), blob)))
@@ -91,10 +91,10 @@ impl Store {
 
     /// Hands a blob to `read` on a thread of its own, and returns what that gives only if the whole blob verifies.
     /// `read` runs again, from the start, if the bytes were damaged on the way.
-    pub async fn consume<T, F>(&self, blob: &Descriptor, label: &str, read: F) -> Fact<T>
+    pub async fn consume<T, F>(&self, blob: &Descriptor, label: &str, read: F) -> Result<T>
     where
         T: Send + 'static,
-        F: Fn(&mut dyn BufRead) -> Fact<T> + Clone + Send + 'static,
+        F: Fn(&mut dyn BufRead) -> Result<T> + Clone + Send + 'static,
     {
         self.until_certain(|| async {
             let bar = self.context.progress.bytes(label, blob.size);
@@ -136,10 +136,10 @@ impl Store {
 }
 
 /// A spawned task that ends with whoever waits for it.
-struct Task<T>(tokio::task::JoinHandle<Fact<T>>);
+struct Task<T>(tokio::task::JoinHandle<Result<T>>);
 
 impl<T> Task<T> {
-    async fn join(mut self) -> Fact<T> {
+    async fn join(mut self) -> Result<T> {
         (&mut self.0)
             .await
             .map_err(|error| Fault::unknown(format!("internal error: {error}")))?

@@ -12,7 +12,7 @@ use self::blob::Mismatch;
 use self::local::Local;
 pub use self::registry::{Access, Network, NetworkOptions, Repository, Request, crypto};
 use crate::context::Context;
-use crate::fault::{Fact, Fault};
+use crate::fault::{Fault, Result};
 use crate::limits::Limit;
 use crate::oci::{Descriptor, Digest, Document, Name, Source};
 
@@ -38,7 +38,7 @@ impl Store {
     }
 
     /// A store of these blobs alone.
-    pub fn holding(blobs: &[Bytes], context: &Context) -> Fact<Self> {
+    pub fn holding(blobs: &[Bytes], context: &Context) -> Result<Self> {
         Ok(Self {
             backend: Backend::Local(Arc::new(Local::holding(blobs)?)),
             context: context.clone(),
@@ -46,7 +46,7 @@ impl Store {
     }
 
     /// Opens a source and reads the document that it names. A tag is resolved here, and only here.
-    pub async fn open(source: &Source, context: &Context) -> Fact<(Self, Document)> {
+    pub async fn open(source: &Source, context: &Context) -> Result<(Self, Document)> {
         if let Source::Registry(reference) = source {
             let store = Self::registry(&reference.name, Access::Pull, context);
             let root = match (&reference.digest, &reference.tag) {
@@ -71,20 +71,20 @@ impl Store {
         }
     }
 
-    pub fn writable(&self) -> Fact<&Repository> {
+    pub fn writable(&self) -> Result<&Repository> {
         self.repository()
             .map(AsRef::as_ref)
             .ok_or_else(|| Fault::unknown("only a registry can be written to"))
     }
 
-    pub async fn tagged(&self, tag: &str) -> Fact<Document> {
+    pub async fn tagged(&self, tag: &str) -> Result<Document> {
         match &self.backend {
             Backend::Registry(repository) => self.context.stop.guard(repository.tagged(tag)).await,
             Backend::Local(local) => self.document(&local.tagged(tag)?.digest).await,
         }
     }
 
-    pub async fn document(&self, digest: &Digest) -> Fact<Document> {
+    pub async fn document(&self, digest: &Digest) -> Result<Document> {
         let bytes = self
             .until_certain(|| async {
                 let bytes = match &self.backend {
@@ -105,7 +105,7 @@ impl Store {
     }
 
     /// The document that an index entry points to, if the entry tells the truth about it.
-    pub async fn child(&self, entry: &Descriptor) -> Fact<Document> {
+    pub async fn child(&self, entry: &Descriptor) -> Result<Document> {
         let document = self.document(&entry.digest).await?;
         let found = document.descriptor();
         if found.size != entry.size {
@@ -124,7 +124,7 @@ impl Store {
     }
 
     /// A blob small enough to hold.
-    pub async fn bytes(&self, blob: &Descriptor, limit: Limit) -> Fact<Bytes> {
+    pub async fn bytes(&self, blob: &Descriptor, limit: Limit) -> Result<Bytes> {
         self.context
             .limits
             .check(limit, blob.size)
@@ -139,7 +139,7 @@ impl Store {
         .await
     }
 
-    pub async fn tags(&self) -> Fact<Vec<String>> {
+    pub async fn tags(&self) -> Result<Vec<String>> {
         match &self.backend {
             Backend::Registry(repository) => self.context.stop.guard(repository.tags()).await,
             Backend::Local(local) => Ok(local.tags()),
@@ -147,7 +147,7 @@ impl Store {
     }
 
     /// The manifests whose subject is `digest`.
-    pub async fn referrers(&self, digest: &Digest) -> Fact<Vec<Descriptor>> {
+    pub async fn referrers(&self, digest: &Digest) -> Result<Vec<Descriptor>> {
         match &self.backend {
             Backend::Registry(repository) => {
                 self.context.stop.guard(repository.referrers(digest)).await
@@ -165,9 +165,9 @@ impl Store {
     }
 
     /// Wrong bytes from a registry may be the network's doing, so only the same wrong bytes every time blame the release.
-    async fn until_certain<T, F>(&self, attempt: impl Fn() -> F) -> Fact<T>
+    async fn until_certain<T, F>(&self, attempt: impl Fn() -> F) -> Result<T>
     where
-        F: Future<Output = Fact<Result<T, Mismatch>>>,
+        F: Future<Output = Result<Result<T, Mismatch>>>,
     {
         let mut seen = Vec::new();
         for _ in 0..if self.repository().is_some() { 3 } else { 1 } {

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::{COSIGN, Run};
 use crate::context::Context;
-use crate::fault::{Fact, Fault};
+use crate::fault::{Fault, Result};
 use crate::oci::Reference;
 use crate::policy::Template;
 use crate::policy::format::Signer;
@@ -41,7 +41,7 @@ const REFUSED: [&str; 10] = [
     "could not verify envelope",
 ];
 
-fn with_signer(run: Run, signer: &Signer, template: Template) -> Fact<Run> {
+fn with_signer(run: Run, signer: &Signer, template: Template) -> Result<Run> {
     let run = if signer.transparency_log == Some(false) {
         run.arg("--insecure-ignore-tlog")
     } else {
@@ -62,7 +62,7 @@ fn with_signer(run: Run, signer: &Signer, template: Template) -> Fact<Run> {
     })
 }
 
-async fn ask(run: Run, ignoring: &str, context: &Context) -> Fact<()> {
+async fn ask(run: Run, ignoring: &str, context: &Context) -> Result<()> {
     let mut finished = run.finish(&context.stop).await?;
     // Its warnings mention the same words as its errors.
     finished.stderr = finished
@@ -90,7 +90,7 @@ pub async fn verify(
     attestation: Option<&str>,
     template: Template<'_>,
     context: &Context,
-) -> Fact<()> {
+) -> Result<()> {
     let run = match attestation {
         Some(predicate) => COSIGN.run(["verify-attestation", &format!("--type={predicate}")]),
         None => COSIGN.run(["verify"]),
@@ -118,7 +118,7 @@ pub async fn verify_file(
     signer: &Signer,
     template: Template<'_>,
     context: &Context,
-) -> Fact<()> {
+) -> Result<()> {
     let run = with_signer(
         COSIGN.run(["verify-blob", "--bundle"]).arg(bundle),
         signer,

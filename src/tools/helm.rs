@@ -7,7 +7,7 @@ use tempfile::TempDir;
 
 use super::{HELM, KUBECTL, Run, scratch_folder};
 use crate::archive;
-use crate::fault::{Fact, Fault};
+use crate::fault::{Fault, Result};
 use crate::limits::Limits;
 use crate::policy::format::Values;
 use crate::release::Package;
@@ -18,7 +18,7 @@ pub struct Helm {
 }
 
 impl Helm {
-    pub fn new() -> Fact<Self> {
+    pub fn new() -> Result<Self> {
         Ok(Self {
             home: scratch_folder()?,
         })
@@ -28,7 +28,7 @@ impl Helm {
         HELM.run(args).isolated(self.home.path(), &[])
     }
 
-    fn write(&self, suffix: &str, bytes: &[u8]) -> Fact<PathBuf> {
+    fn write(&self, suffix: &str, bytes: &[u8]) -> Result<PathBuf> {
         let path = self
             .home
             .path()
@@ -38,7 +38,7 @@ impl Helm {
             .map_err(Fault::scratch)
     }
 
-    pub fn chart(&self, package: &Package) -> Fact<PathBuf> {
+    pub fn chart(&self, package: &Package) -> Result<PathBuf> {
         match package {
             Package::Archive(bytes) => self.write(".tgz", bytes),
             Package::Folder(folder) => absolute(folder),
@@ -46,7 +46,7 @@ impl Helm {
     }
 
     /// The options for sets of values, of which the last wins.
-    pub fn values<'a>(&self, sets: impl IntoIterator<Item = &'a Values>) -> Fact<Vec<OsString>> {
+    pub fn values<'a>(&self, sets: impl IntoIterator<Item = &'a Values>) -> Result<Vec<OsString>> {
         let mut options = Vec::new();
         for set in sets {
             // Copies, because helm would read a comma in a path as a list, and a URL as a download.
@@ -67,7 +67,7 @@ impl Helm {
 }
 
 /// Also keeps a path from being read as an option.
-fn absolute(path: &Path) -> Fact<PathBuf> {
+fn absolute(path: &Path) -> Result<PathBuf> {
     std::path::absolute(path)
         .map_err(|error| Fault::unknown(format!("{}: {error}", path.display())))
 }
@@ -77,7 +77,7 @@ pub async fn kustomize(
     overlay: &str,
     limits: &Limits,
     stop: &Stop,
-) -> Fact<String> {
+) -> Result<String> {
     let home = scratch_folder()?;
     let top = match package {
         Package::Folder(folder) => absolute(folder)?,

@@ -7,7 +7,7 @@ mod process;
 pub use helm::{Helm, kustomize};
 pub use process::{Program, Run};
 
-use crate::fault::{Fact, Fault};
+use crate::fault::{Fault, Result};
 
 pub const GIT: Program = Program {
     name: "git",
@@ -36,7 +36,7 @@ pub const COSIGN: Program = Program {
 };
 
 /// A folder that only this user can enter, removed when dropped.
-pub fn scratch_folder() -> Fact<tempfile::TempDir> {
+pub fn scratch_folder() -> Result<tempfile::TempDir> {
     let private = <std::fs::Permissions as std::os::unix::fs::PermissionsExt>::from_mode(0o700);
     tempfile::Builder::new()
         .prefix("relproof-")

@@ -11,7 +11,7 @@ use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::process::Command;
 
-use crate::fault::{Fact, Fault};
+use crate::fault::{Fault, Result};
 use crate::stop::Stop;
 use crate::text::{clip, without_url_secrets};
 
@@ -168,7 +168,7 @@ impl Run {
     }
 
     /// Waits for the child, whatever its exit status.
-    pub async fn finish(mut self, stop: &Stop) -> Fact<Finished> {
+    pub async fn finish(mut self, stop: &Stop) -> Result<Finished> {
         stop.check()?;
         let name = &self.name;
         let mut child = self.command.spawn().map_err(|error| match error.kind() {
@@ -208,7 +208,7 @@ impl Run {
     }
 
     /// The child's standard output, if it succeeds.
-    pub async fn output(self, stop: &Stop) -> Fact<String> {
+    pub async fn output(self, stop: &Stop) -> Result<String> {
         let name = self.name.clone();
         let finished = self.finish(stop).await?;
         if finished.succeeded() {

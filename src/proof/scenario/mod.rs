@@ -10,7 +10,7 @@ use serde_json::{Map, Value};
 
 use self::format::{Definition, Time};
 pub use self::step::Act;
-use crate::fault::{Fact, Fault};
+use crate::fault::{Fault, Result};
 use crate::limits::Limits;
 use crate::oci::{Digest, Hasher, Source};
 use crate::policy::format::Values;
@@ -47,7 +47,7 @@ impl Scenario {
         policy_values: &Values,
         overrides: &Overrides,
         limits: &Limits,
-    ) -> Fact<Self> {
+    ) -> Result<Self> {
         let file = path.map(|path| File::read(path, limits)).transpose()?;
         let mut definition = match &file {
             Some(file) => file
@@ -116,7 +116,7 @@ impl Scenario {
     }
 }
 
-fn validate(definition: Definition, file: &File) -> Fact<Definition> {
+fn validate(definition: Definition, file: &File) -> Result<Definition> {
     let require = |holds: bool, word: &str, message: &str| {
         if holds {
             Ok(())
@@ -252,17 +252,17 @@ fn hash_path(hasher: &mut Hasher, path: &Path, depth: usize) -> std::io::Result<
     })
 }
 
-fn read_text(path: &Path) -> Fact<String> {
+fn read_text(path: &Path) -> Result<String> {
     let bytes = std::fs::read(path)
         .map_err(|error| Fault::unknown(format!("cannot read {}: {error}", path.display())))?;
     yaml::decode(&bytes).ok_or_else(|| Fault::unknown(format!("{} is not UTF-8", path.display())))
 }
 
-pub fn manifests(path: &Path) -> Fact<Vec<Value>> {
+pub fn manifests(path: &Path) -> Result<Vec<Value>> {
     parse_manifests(&read_text(path)?).map_err(|fault| fault.about(path.display()))
 }
 
-pub fn parse_manifests(text: &str) -> Fact<Vec<Value>> {
+pub fn parse_manifests(text: &str) -> Result<Vec<Value>> {
     let objects = yaml::objects(text).map_err(Fault::unknown)?;
     if objects.is_empty() || !objects.iter().all(is_named) {
         return Err(Fault::unknown(
@@ -282,7 +282,7 @@ fn is_named(object: &Value) -> bool {
     .all(|field| field.is_string())
 }
 
-fn merge<'a>(sets: impl IntoIterator<Item = &'a Values>) -> Fact<Values> {
+fn merge<'a>(sets: impl IntoIterator<Item = &'a Values>) -> Result<Values> {
     let mut inline = Map::new();
     for set in sets {
         for file in &set.files {

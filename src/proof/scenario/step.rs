@@ -3,7 +3,7 @@
 use super::format::{
     Apply, Change, Command, Definition, Delete, Expectation, Finalizer, Step, Stillness, Time, Wait,
 };
-use crate::fault::Fact;
+use crate::fault::Result;
 use crate::text::list;
 use crate::yaml::{self, File};
 
@@ -209,7 +209,7 @@ pub fn validate(
     definition: &Definition,
     file: &File,
     remembered: &mut Vec<String>,
-) -> Fact<()> {
+) -> Result<()> {
     let known: Vec<&str> = definition.objects.keys().map(String::as_str).collect();
     for (place, step) in steps.iter().enumerate() {
         let complain = |word: &str, why: &str| {

@@ -11,7 +11,7 @@ use super::Local;
 use super::files::Files;
 use crate::archive::Compression;
 use crate::context::Context;
-use crate::fault::{Fact, Fault};
+use crate::fault::{Fault, Result};
 use crate::limits::{Limit, Limits};
 use crate::oci::{Descriptor, Hasher, ImageConfig, Reference, media};
 use crate::text::list;
@@ -25,7 +25,7 @@ struct Saved {
     layers: Option<Vec<String>>,
 }
 
-pub async fn save(name: &str, context: &Context) -> Fact<File> {
+pub async fn save(name: &str, context: &Context) -> Result<File> {
     let file = tempfile::tempfile().map_err(Fault::scratch)?;
     // Without a tag, `docker save` would write every tag of the repository.
     let is_id = name.len() >= 12 && name.bytes().all(|b| b.is_ascii_hexdigit());
@@ -43,7 +43,7 @@ pub async fn save(name: &str, context: &Context) -> Fact<File> {
     Ok(file)
 }
 
-pub fn read(files: Files, tag: Option<&str>, limits: &Limits) -> Fact<(Local, Descriptor)> {
+pub fn read(files: Files, tag: Option<&str>, limits: &Limits) -> Result<(Local, Descriptor)> {
     let listing = files
         .read("manifest.json", Limit::ManifestSize, limits)
         .map_err(|fault| {
@@ -102,7 +102,7 @@ pub fn read(files: Files, tag: Option<&str>, limits: &Limits) -> Fact<(Local, De
     ))
 }
 
-fn choose(mut images: Vec<Saved>, tag: Option<&str>) -> Fact<Saved> {
+fn choose(mut images: Vec<Saved>, tag: Option<&str>) -> Result<Saved> {
     let names: Vec<String> = images
         .iter()
         .flat_map(|image| image.repo_tags.clone().unwrap_or_default())

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 
 use crate::archive::{self, Compression};
-use crate::fault::{Fact, Fault};
+use crate::fault::{Fault, Result};
 use crate::limits::{Limit, Limits};
 use crate::stop::blocking;
 
@@ -34,7 +34,7 @@ pub enum Member {
 }
 
 impl Files {
-    pub fn folder(path: &Path) -> Fact<Self> {
+    pub fn folder(path: &Path) -> Result<Self> {
         match std::fs::metadata(path).map_err(unreadable)? {
             metadata if metadata.is_dir() => Ok(Self::Folder(path.to_owned())),
             _ => Err(Fault::unknown("it is not a folder")
@@ -42,14 +42,14 @@ impl Files {
         }
     }
 
-    pub fn archive_at(path: &Path, limits: &Limits) -> Fact<Self> {
+    pub fn archive_at(path: &Path, limits: &Limits) -> Result<Self> {
         if path.is_dir() {
             return Err(Fault::unknown("it is a folder").remedy("For an OCI layout, use oci:."));
         }
         Self::archive(File::open(path).map_err(unreadable)?, limits)
     }
 
-    pub fn archive(mut file: File, limits: &Limits) -> Fact<Self> {
+    pub fn archive(mut file: File, limits: &Limits) -> Result<Self> {
         let mut magic = [0; 4];
         // A pipe or a compressed file cannot be read at an offset, so its tar goes to a temporary file first.
         if file.read_exact_at(&mut magic, 0).is_err()
@@ -97,7 +97,7 @@ impl Files {
     }
 
     /// Writes these to a temporary file, end to end.
-    pub fn of<'a>(contents: impl Iterator<Item = (String, &'a Bytes)>) -> Fact<Self> {
+    pub fn of<'a>(contents: impl Iterator<Item = (String, &'a Bytes)>) -> Result<Self> {
         let (file, mut members, mut start) = (
             tempfile::tempfile().map_err(Fault::scratch)?,
             HashMap::new(),
@@ -120,7 +120,7 @@ impl Files {
         })
     }
 
-    pub fn slice(&self, path: &str) -> Fact<Slice> {
+    pub fn slice(&self, path: &str) -> Result<Slice> {
         match self {
             Self::Folder(folder) => {
                 let path = folder.join(path);
@@ -154,7 +154,7 @@ impl Files {
         }
     }
 
-    pub fn read(&self, path: &str, limit: Limit, limits: &Limits) -> Fact<Bytes> {
+    pub fn read(&self, path: &str, limit: Limit, limits: &Limits) -> Result<Bytes> {
         let mut slice = self.slice(path)?;
         limits
             .check(limit, slice.size)
@@ -172,7 +172,7 @@ pub struct Slice {
 }
 
 impl Slice {
-    pub fn take(&mut self, most: u64) -> Fact<Bytes> {
+    pub fn take(&mut self, most: u64) -> Result<Bytes> {
         let mut bytes = vec![0; most.min(self.size) as usize];
         self.file
             .read_exact_at(&mut bytes, self.start)
@@ -182,7 +182,7 @@ impl Slice {
         Ok(bytes.into())
     }
 
-    pub async fn next(&mut self) -> Fact<Option<Bytes>> {
+    pub async fn next(&mut self) -> Result<Option<Bytes>> {
         if self.size == 0 {
             return Ok(None);
         }

@@ -10,7 +10,7 @@ use bytes::Bytes;
 use self::files::Files;
 pub use self::files::Slice;
 use crate::context::Context;
-use crate::fault::{Fact, Fault};
+use crate::fault::{Fault, Result};
 use crate::limits::{Limit, Limits};
 use crate::oci::{self, Descriptor, Digest, Document, Source};
 use crate::stop::blocking;
@@ -28,7 +28,7 @@ pub struct Local {
 
 impl Local {
     /// Also gives the entry that the source names.
-    pub async fn open(source: &Source, context: &Context) -> Fact<(Self, Descriptor)> {
+    pub async fn open(source: &Source, context: &Context) -> Result<(Self, Descriptor)> {
         let saved = match source {
             Source::Daemon(name) => Some(docker::save(name, context).await?),
             _ => None,
@@ -54,7 +54,7 @@ impl Local {
             .map_err(Fault::blameless)
     }
 
-    pub fn holding(blobs: &[Bytes]) -> Fact<Self> {
+    pub fn holding(blobs: &[Bytes]) -> Result<Self> {
         let paths: HashMap<Digest, String> = blobs
             .iter()
             .map(|blob| Digest::of(blob))
@@ -73,7 +73,7 @@ impl Local {
         })
     }
 
-    fn layout(files: Files, tag: Option<&str>, limits: &Limits) -> Fact<(Self, Descriptor)> {
+    fn layout(files: Files, tag: Option<&str>, limits: &Limits) -> Result<(Self, Descriptor)> {
         let bytes = files
             .read("index.json", Limit::ManifestSize, limits)
             .map_err(|fault| {
@@ -127,7 +127,7 @@ impl Local {
         }
     }
 
-    pub fn tagged(&self, tag: &str) -> Fact<&Descriptor> {
+    pub fn tagged(&self, tag: &str) -> Result<&Descriptor> {
         let names = [oci::REF_NAME, "io.containerd.image.name"];
         let mut named = self.entries.iter().filter(|entry| {
             let mut names = names.iter().filter_map(|name| entry.annotations.get(*name));
@@ -146,7 +146,7 @@ impl Local {
         Ok(first)
     }
 
-    pub fn manifest(&self, digest: &Digest, limits: &Limits) -> Fact<Bytes> {
+    pub fn manifest(&self, digest: &Digest, limits: &Limits) -> Result<Bytes> {
         match &self.made {
             Some((made, bytes)) if made == digest => Ok(bytes.clone()),
             _ => self
@@ -155,7 +155,7 @@ impl Local {
         }
     }
 
-    pub fn blob(&self, digest: &Digest) -> Fact<Slice> {
+    pub fn blob(&self, digest: &Digest) -> Result<Slice> {
         self.files.slice(&self.path(digest))
     }
 

@@ -14,7 +14,7 @@ use super::credentials::{self, Login};
 use super::http::{Http, Request, address, secret};
 use super::retry::{self, Failure};
 use super::{Access, Repository};
-use crate::fault::{Fact, Fault};
+use crate::fault::{Fault, Result};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Challenge {
@@ -97,7 +97,7 @@ struct Token {
 
 impl Repository {
     /// The ticket to present, renewed if it has expired or has just been `refused`.
-    pub(super) async fn ticket(&self, refused: Option<(&Ticket, Challenge)>) -> Fact<Ticket> {
+    pub(super) async fn ticket(&self, refused: Option<(&Ticket, Challenge)>) -> Result<Ticket> {
         let asked_at = Instant::now();
         let mut grant = self.grant.lock().await;
         let mut is_due =
@@ -140,7 +140,7 @@ impl Repository {
         &self,
         challenge: &Challenge,
         scopes: &BTreeSet<String>,
-    ) -> Fact<(Option<HeaderValue>, Option<Duration>)> {
+    ) -> Result<(Option<HeaderValue>, Option<Duration>)> {
         let credential = self.credential().await;
         let Challenge::Bearer { realm, service, .. } = challenge else {
             return Ok((basic(credential)?, None));
@@ -253,7 +253,7 @@ impl Repository {
     }
 }
 
-fn basic(credential: Option<&DockerCredential>) -> Fact<Option<HeaderValue>> {
+fn basic(credential: Option<&DockerCredential>) -> Result<Option<HeaderValue>> {
     let Some(UsernamePassword(user, password)) = credential else {
         return Ok(None);
     };

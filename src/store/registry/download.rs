@@ -10,7 +10,7 @@ use super::Repository;
 use super::http::{Request, header};
 use super::pull::unless_a_web_page;
 use super::retry::{Failure, Retry};
-use crate::fault::{Fact, Fault};
+use crate::fault::{Fault, Result};
 use crate::oci::Descriptor;
 
 pub struct Download {
@@ -38,7 +38,7 @@ impl Download {
     }
 
     /// Each new byte renews the patience.
-    pub async fn next(&mut self) -> Fact<Option<Bytes>> {
+    pub async fn next(&mut self) -> Result<Option<Bytes>> {
         let mut retry: Retry = self.repository.http.retry();
         loop {
             match self.advance().await {

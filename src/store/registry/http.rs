@@ -10,7 +10,7 @@ use tokio::time::Instant;
 
 use super::retry::{Failure, Retry};
 use super::{NetworkOptions, tls};
-use crate::fault::{Fact, Fault, with_causes};
+use crate::fault::{Fault, Result, with_causes};
 use crate::text::without_url_secrets;
 
 const MOST_REDIRECTS: usize = 10;
@@ -19,7 +19,7 @@ const COMMIT_TIME: Duration = Duration::from_secs(300);
 
 /// When an upload last made progress.
 pub(super) type Pulse = Arc<Mutex<Instant>>;
-type Upload = Box<dyn Fn(Pulse) -> Fact<reqwest::Body> + Send + Sync>;
+type Upload = Box<dyn Fn(Pulse) -> Result<reqwest::Body> + Send + Sync>;
 
 enum Payload {
     None,
@@ -76,11 +76,11 @@ pub struct Http {
     pub(super) options: NetworkOptions,
     extra_roots: tls::Roots,
     /// Plain loopback, loopback with TLS, and remote. Each is built when first needed: loading roots takes a while.
-    clients: [OnceLock<Fact<Client>>; 3],
+    clients: [OnceLock<Result<Client>>; 3],
 }
 
 impl Http {
-    pub(super) fn new(options: NetworkOptions) -> Fact<Self> {
+    pub(super) fn new(options: NetworkOptions) -> Result<Self> {
         Ok(Self {
             extra_roots: tls::read(&options.ca_files)?,
             options,
@@ -110,7 +110,7 @@ impl Http {
         url.scheme() == "https" || is_loopback(url)
     }
 
-    fn client(&self, url: &Url) -> Fact<Client> {
+    fn client(&self, url: &Url) -> Result<Client> {
         let (local, secure) = (is_loopback(url), url.scheme() == "https");
         let build = || {
             let builder = Client::builder()
@@ -239,7 +239,7 @@ impl Http {
         request: &Request,
         token: Option<&str>,
         most: u64,
-    ) -> Fact<Fetched> {
+    ) -> Result<Fetched> {
         let authorization = token
             .filter(|_| Self::is_private(url))
             .map(|token| secret("Bearer", token))
@@ -276,7 +276,7 @@ pub struct Fetched {
     pub body: Bytes,
 }
 
-pub(super) fn secret(scheme: &str, value: &str) -> Fact<HeaderValue> {
+pub(super) fn secret(scheme: &str, value: &str) -> Result<HeaderValue> {
     let mut header = HeaderValue::from_str(&format!("{scheme} {}", value.trim()))
         .map_err(|_| Fault::unknown("a token holds characters that HTTP does not allow"))?;
     header.set_sensitive(true);
@@ -315,7 +315,7 @@ pub(super) fn address(url: &Url) -> String {
         .map_or_else(|| host.to_owned(), |port| format!("{host}:{port}"))
 }
 
-fn join(base: &Url, target: &str) -> Fact<Url> {
+fn join(base: &Url, target: &str) -> Result<Url> {
     base.join(target)
         .map_err(|error| Fault::unknown(format!("{} gave a bad location: {error}", address(base))))
 }

@@ -23,7 +23,7 @@ pub(super) use self::download::Download;
 pub use self::http::{Http, Request};
 use self::retry::{Failure, Retry};
 pub use self::tls::crypto;
-use crate::fault::{Fact, Fault};
+use crate::fault::{Fault, Result};
 use crate::limits::Limits;
 use crate::oci::Name;
 
@@ -56,7 +56,7 @@ pub struct Network {
 }
 
 impl Network {
-    pub fn new(options: NetworkOptions) -> Fact<Self> {
+    pub fn new(options: NetworkOptions) -> Result<Self> {
         Ok(Self {
             http: Arc::new(Http::new(options)?),
             hosts: Mutex::default(),
@@ -151,7 +151,7 @@ impl Repository {
     async fn persist<T, F: Future<Output = Result<T, Failure>>>(
         &self,
         attempt: impl Fn() -> F,
-    ) -> Fact<T> {
+    ) -> Result<T> {
         let mut retry = self.http.retry();
         loop {
             match attempt().await {
@@ -161,7 +161,7 @@ impl Repository {
         }
     }
 
-    async fn back_off(&self, retry: &mut Retry, failure: Failure) -> Fact<()> {
+    async fn back_off(&self, retry: &mut Retry, failure: Failure) -> Result<()> {
         let was_silent = matches!(failure, Failure::Silent(_));
         let Err(fault) = retry.wait(failure).await else {
             return Ok(());

@@ -10,7 +10,7 @@ use serde::Deserialize;
 use super::Repository;
 use super::http::{Request, address, header, next_page};
 use super::retry::Failure;
-use crate::fault::{Fact, Fault, present};
+use crate::fault::{Fault, Result, present};
 use crate::limits::Limit;
 use crate::oci::{Descriptor, Digest, Document, is_tag, media};
 
@@ -25,7 +25,7 @@ impl Repository {
     pub(in crate::store) async fn manifest(
         &self,
         reference: &str,
-    ) -> Fact<(Bytes, Option<Digest>)> {
+    ) -> Result<(Bytes, Option<Digest>)> {
         self.persist(|| self.try_manifest(reference)).await
     }
 
@@ -51,7 +51,7 @@ impl Repository {
         ))
     }
 
-    pub async fn tagged(&self, tag: &str) -> Fact<Document> {
+    pub async fn tagged(&self, tag: &str) -> Result<Document> {
         self.persist(|| async {
             let (bytes, claimed) = self.try_manifest(tag).await?;
             let digest = claimed
@@ -72,7 +72,7 @@ impl Repository {
         .await
     }
 
-    pub(in crate::store) async fn tags(&self) -> Fact<Vec<String>> {
+    pub(in crate::store) async fn tags(&self) -> Result<Vec<String>> {
         let pages = self.pages("tags/list?n=1000").await?;
         let tags: BTreeSet<String> = pages
             .into_iter()
@@ -82,7 +82,7 @@ impl Repository {
         Ok(tags.into_iter().filter(|tag| is_tag(tag)).collect())
     }
 
-    pub(in crate::store) async fn referrers(&self, digest: &Digest) -> Fact<Vec<Descriptor>> {
+    pub(in crate::store) async fn referrers(&self, digest: &Digest) -> Result<Vec<Descriptor>> {
         match self.listed_referrers(digest).await? {
             Some(referrers) => Ok(referrers),
             None => Ok(self.fallback_referrers(digest).await?),
@@ -90,7 +90,10 @@ impl Repository {
     }
 
     /// `None` where the registry has no referrers API.
-    pub(super) async fn listed_referrers(&self, digest: &Digest) -> Fact<Option<Vec<Descriptor>>> {
+    pub(super) async fn listed_referrers(
+        &self,
+        digest: &Digest,
+    ) -> Result<Option<Vec<Descriptor>>> {
         let pages = present(self.pages(&format!("referrers/{digest}")).await)?;
         Ok(pages.map(|pages| {
             pages
@@ -100,14 +103,14 @@ impl Repository {
         }))
     }
 
-    pub(super) async fn fallback_referrers(&self, digest: &Digest) -> Fact<Vec<Descriptor>> {
+    pub(super) async fn fallback_referrers(&self, digest: &Digest) -> Result<Vec<Descriptor>> {
         let index = present(self.tagged(&fallback_tag(digest)).await)?;
         Ok(index
             .map(|index| index.children().to_vec())
             .unwrap_or_default())
     }
 
-    async fn pages(&self, first: &str) -> Fact<Vec<Page>> {
+    async fn pages(&self, first: &str) -> Result<Vec<Page>> {
         let limits = &self.http.options.limits;
         let (mut pages, mut seen, mut listed) = (Vec::new(), HashSet::new(), 0);
         let mut target = Some(self.path(first));

@@ -11,13 +11,13 @@ use super::Repository;
 use super::http::{Pulse, Request, header};
 use super::pull::fallback_tag;
 use super::retry::Failure;
-use crate::fault::{Fact, Fault};
+use crate::fault::{Fault, Result};
 use crate::oci::{Descriptor, Digest, Document, media};
 use crate::store::Store;
 
 impl Repository {
     /// Makes sure that the blob is here, and returns whether its bytes had to be sent.
-    pub async fn receive_blob(&self, blob: &Descriptor, from: &Store) -> Fact<bool> {
+    pub async fn receive_blob(&self, blob: &Descriptor, from: &Store) -> Result<bool> {
         let neighbour = from
             .repository()
             .map(|source| &source.name)
@@ -102,7 +102,7 @@ impl Repository {
     }
 
     /// Stores the document's exact bytes under a tag, or under its digest.
-    pub async fn receive_document(&self, document: &Document, tag: Option<&str>) -> Fact<()> {
+    pub async fn receive_document(&self, document: &Document, tag: Option<&str>) -> Result<()> {
         let reference = tag.map_or_else(|| document.digest.to_string(), str::to_owned);
         let request = Request::new(Method::PUT, self.path(&format!("manifests/{reference}")))
             .header(CONTENT_TYPE, &document.media_type)
@@ -119,7 +119,11 @@ impl Repository {
     }
 
     /// Where the registry does not list referrers itself, adds these to the list that it keeps under a tag.
-    pub async fn list_as_referrers(&self, subject: &Digest, referrers: &[Descriptor]) -> Fact<()> {
+    pub async fn list_as_referrers(
+        &self,
+        subject: &Digest,
+        referrers: &[Descriptor],
+    ) -> Result<()> {
         if referrers.is_empty() || self.listed_referrers(subject).await?.is_some() {
             return Ok(());
         }

@@ -9,7 +9,7 @@ use reqwest::{Response, StatusCode};
 use tokio::time::Instant;
 
 use super::http::{address, header};
-use crate::fault::{Fact, Fault};
+use crate::fault::{Fault, Result};
 use crate::text::{clip, without_url_secrets};
 
 /// The longest `Retry-After` that is waited for, unless the patience is longer.
@@ -52,7 +52,7 @@ impl Retry {
     }
 
     /// Returns when it is time to try again, or with the fault if it is time to give up.
-    pub async fn wait(&mut self, failure: Failure) -> Fact<()> {
+    pub async fn wait(&mut self, failure: Failure) -> Result<()> {
         let (fault, asked) = match failure {
             Failure::Final(fault) => return Err(fault),
             Failure::Busy(fault, asked) => (fault, asked.unwrap_or_default()),

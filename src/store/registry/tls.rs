@@ -10,7 +10,7 @@ use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use rustls::server::ParsedCertificate;
 use rustls::{ClientConfig, DigitallySignedStruct, Error, RootCertStore, SignatureScheme};
 
-use crate::fault::{Fact, Fault};
+use crate::fault::{Fault, Result};
 
 pub type Roots = Vec<CertificateDer<'static>>;
 
@@ -22,7 +22,7 @@ pub fn crypto() -> rustls::crypto::CryptoProvider {
     rustls::crypto::ring::default_provider()
 }
 
-pub fn read(files: &[PathBuf]) -> Fact<Roots> {
+pub fn read(files: &[PathBuf]) -> Result<Roots> {
     let mut roots = Vec::new();
     for file in files {
         let refuse =
@@ -37,7 +37,7 @@ pub fn read(files: &[PathBuf]) -> Fact<Roots> {
     Ok(roots)
 }
 
-pub fn config(extra: &Roots, with_system_roots: bool) -> Fact<ClientConfig> {
+pub fn config(extra: &Roots, with_system_roots: bool) -> Result<ClientConfig> {
     let mut trusted = extra.clone();
     if with_system_roots {
         trusted.extend(rustls_native_certs::load_native_certs().certs);
