@@ -6,6 +6,7 @@ mod archive;
 mod audit;
 mod binary;
 mod chart;
+mod check_id;
 mod checks;
 mod cli;
 mod context;

@@ -9,13 +9,14 @@ use std::sync::Arc;
 use futures::StreamExt;
 
 pub use self::since::failures;
+use crate::check_id::CheckId;
 use crate::checks;
 use crate::context::Context;
 use crate::fault::{Fault, Result};
 use crate::gather::{self, Reader, Repositories, Tree};
 use crate::oci::{Descriptor, Digest, Document, Name, Source};
 use crate::policy::Rules;
-use crate::report::{AuditedTag, Finding, Outcome, Verdict};
+use crate::report::{AuditedTag, Finding, Judgement, Outcome, Verdict};
 use crate::store::{Access, Store};
 use crate::{text, version};
 
@@ -59,7 +60,7 @@ impl Selection {
 /// One tag's result, and the worst outcome of each check on each platform.
 pub struct Judged {
     pub tag: AuditedTag,
-    outcomes: HashMap<(String, Option<String>), Outcome>,
+    outcomes: HashMap<(CheckId, Option<String>), Outcome>,
 }
 
 pub async fn audit(
@@ -136,7 +137,7 @@ pub async fn audit(
                 )
                 .results
             }
-            Err(fault) => vec![Finding::unread(&fault).by(checks::others::INPUT)],
+            Err(fault) => vec![Judgement::unread(&fault).by(CheckId::CommandInput)],
         };
         for blob in blobs {
             if *users
@@ -180,7 +181,7 @@ fn judged(tag: &str, digest: Option<&Digest>, mut results: Vec<Finding>) -> Judg
             .clone()
             .map(|platform| tag.platforms.entry(platform).or_insert(finding.outcome));
         for worst in worst.into_iter().chain([outcomes
-            .entry((finding.check.clone(), finding.platform.clone()))
+            .entry((finding.check, finding.platform.clone()))
             .or_insert(finding.outcome)])
         {
             *worst = finding.outcome.max(*worst);

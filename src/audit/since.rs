@@ -25,18 +25,19 @@ pub fn failures(all: &[Judged]) -> Vec<Since> {
             let whole = || {
                 judged
                     .outcomes
-                    .get(&(key.0.clone(), None))
+                    .get(&(key.0, None))
                     .filter(|outcome| **outcome == Outcome::Passed)
             };
             let tag = judged.tag.tag.clone();
             match judged.outcomes.get(key).or_else(whole) {
                 Some(Outcome::Failed) => {
                     let first = || Since {
-                        check: key.0.clone(),
+                        check: key.0.to_string(),
                         platform: key.1.clone(),
                         last_good: last_good.clone(),
                         first_bad: tag.clone(),
-                        ..Since::default()
+                        last_bad: tag.clone(),
+                        fixed_in: None,
                     };
                     open.get_or_insert_with(first).last_bad = tag.clone();
                 }

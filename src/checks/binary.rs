@@ -2,14 +2,15 @@
 
 use super::start::{finding, is_reached, judge, passed_if, problems};
 use super::{Case, Check, cause, unless_any};
+use crate::check_id::CheckId;
 use crate::release::PlatformImage;
-use crate::report::Finding;
+use crate::report::Judgement;
 use crate::start::{Problem, Trouble};
 use crate::text::list;
 
 pub const CHECKS: &[Check] = &[
     Check {
-        id: "binary.architecture",
+        id: CheckId::BinaryArchitecture,
         title: "Each executable is built for its platform",
         about: "The ELF machine, class and byte order of every link in the start chain, and of each executable that the \
                 policy names, match the platform. Mach-O and PE files are named as such. With a Dockerfile at hand, \
@@ -19,7 +20,7 @@ pub const CHECKS: &[Check] = &[
         run: Some(architecture),
     },
     Check {
-        id: "binary.cpu-level",
+        id: CheckId::BinaryCpuLevel,
         title: "No executable needs a newer CPU than its platform promises",
         about: "GOARM, GOAMD64, GOARM64, ARM attributes and the x86 ISA note are compared with the platform's variant. \
                 x86-64-v2, and ARMv8 extensions, only warn, since nearly all nodes have them.",
@@ -29,7 +30,7 @@ pub const CHECKS: &[Check] = &[
         run: Some(cpu_level),
     },
     Check {
-        id: "binary.page-size",
+        id: CheckId::BinaryPageSize,
         title: "arm64 files load on kernels with larger pages",
         about: "Warns of an arm64 program or library whose segments are aligned for 4K pages only.",
         blind: "A page size compiled into the program, as jemalloc's is.",
@@ -41,7 +42,7 @@ pub const CHECKS: &[Check] = &[
 const USUAL_CAUSES: &str = "Usually a default on ARG TARGETARCH, a fixed GOARCH, or one build's output copied into every \
                             platform's image.";
 
-fn architecture(case: &Case) -> Vec<Finding> {
+fn architecture(case: &Case) -> Vec<Judgement> {
     case.each_contents(|image, contents| {
         let wrong = problems(contents, Trouble::Architecture)
             .into_iter()
@@ -54,7 +55,7 @@ fn architecture(case: &Case) -> Vec<Finding> {
     })
 }
 
-fn explain(case: &Case, image: &PlatformImage, problem: &Problem) -> Finding {
+fn explain(case: &Case, image: &PlatformImage, problem: &Problem) -> Judgement {
     let fingerprint = |image: &PlatformImage| {
         let link = image
             .readable_contents()?
@@ -98,7 +99,7 @@ fn explain(case: &Case, image: &PlatformImage, problem: &Problem) -> Finding {
     finding
 }
 
-fn cpu_level(case: &Case) -> Vec<Finding> {
+fn cpu_level(case: &Case) -> Vec<Judgement> {
     judge(case, Trouble::CpuLevel, |image, contents| {
         let has_levels = matches!(
             image.platform.architecture.as_str(),
@@ -111,7 +112,7 @@ fn cpu_level(case: &Case) -> Vec<Finding> {
     })
 }
 
-fn page_size(case: &Case) -> Vec<Finding> {
+fn page_size(case: &Case) -> Vec<Judgement> {
     judge(case, Trouble::PageSize, |image, contents| {
         passed_if(
             image.platform.architecture == "arm64" && is_reached(contents),

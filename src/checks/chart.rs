@@ -1,16 +1,17 @@
 //! The chart is the one that belongs to this release.
 
 use super::{Case, Check, unless_any};
+use crate::check_id::CheckId;
 use crate::fault::Result;
 use crate::oci::VERSION;
 use crate::release::{Bundle, Chart};
-use crate::report::Finding;
+use crate::report::Judgement;
 use crate::text::clip;
 use crate::version;
 
 pub const CHECKS: &[Check] = &[
     Check {
-        id: "chart.published",
+        id: CheckId::ChartPublished,
         title: "The chart, or kustomize bundle, is published and whole",
         about: "The reference holds a Helm chart, not an image, and its archive has a `Chart.yaml`.",
         blind: "Charts in classic HTTP repositories. Download one and give its path.",
@@ -18,7 +19,7 @@ pub const CHECKS: &[Check] = &[
         run: Some(published),
     },
     Check {
-        id: "chart.identity",
+        id: CheckId::ChartIdentity,
         title: "The chart's name and version match its reference",
         about: "`+` in a version is `_` in a tag. A version of its own is normal, unless the policy's `chart.version` \
                 ties it to the release's.",
@@ -27,7 +28,7 @@ pub const CHECKS: &[Check] = &[
         run: Some(identity),
     },
     Check {
-        id: "chart.config",
+        id: CheckId::ChartConfig,
         title: "The chart's config and Chart.yaml agree",
         about: "Registries and catalogues show the config, while Helm installs the archive.",
         blind: "Fields other than name, version and appVersion.",
@@ -35,7 +36,7 @@ pub const CHECKS: &[Check] = &[
         run: Some(config),
     },
     Check {
-        id: "chart.app-version",
+        id: CheckId::ChartAppVersion,
         title: "The chart's appVersion is the release's version",
         about: "Or the policy's `chart.appVersion`. It only warns where the version is a guess from the tag alone.",
         blind: "Which image the chart really deploys, which is for `workload.image`.",
@@ -44,27 +45,27 @@ pub const CHECKS: &[Check] = &[
     },
 ];
 
-fn with_chart(case: &Case, judge: impl Fn(&Chart) -> Vec<Finding>) -> Vec<Finding> {
+fn with_chart(case: &Case, judge: impl Fn(&Chart) -> Vec<Judgement>) -> Vec<Judgement> {
     match &case.release.chart {
-        None => vec![Finding::skipped("no chart was given")],
-        Some(Err(fault)) => vec![Finding::unread(fault)],
+        None => vec![Judgement::skipped("no chart was given")],
+        Some(Err(fault)) => vec![Judgement::unread(fault)],
         Some(Ok(chart)) => judge(chart),
     }
 }
 
-fn published(case: &Case) -> Vec<Finding> {
+fn published(case: &Case) -> Vec<Judgement> {
     let judge = |bundle: Result<&Bundle, _>| match bundle {
         Ok(bundle) => {
             let digest = bundle
                 .published
                 .as_ref()
                 .map(|(_, document)| document.digest.to_string());
-            Finding {
+            Judgement {
                 digest,
-                ..Finding::passed(format!("read {}", bundle.location))
+                ..Judgement::passed(format!("read {}", bundle.location))
             }
         }
-        Err(fault) => Finding::of_fault(fault)
+        Err(fault) => Judgement::of_fault(fault)
             .remedy_if_failed("Publish it under that reference, or correct the reference."),
     };
     let chart = case
@@ -76,11 +77,11 @@ fn published(case: &Case) -> Vec<Finding> {
         chart
             .chain(case.release.bundle.iter().map(Result::as_ref))
             .map(judge),
-        Finding::skipped("no chart was given"),
+        Judgement::skipped("no chart was given"),
     )
 }
 
-fn identity(case: &Case) -> Vec<Finding> {
+fn identity(case: &Case) -> Vec<Judgement> {
     with_chart(case, |chart| {
         let (name, own) = (
             clip(&chart.metadata.name, 100),
@@ -100,7 +101,7 @@ fn identity(case: &Case) -> Vec<Finding> {
             .map(|version| case.release.template(case.rules).fill(version));
         let tied = match tied.transpose() {
             Ok(tied) => tied,
-            Err(fault) => return vec![Finding::unread(&fault)],
+            Err(fault) => return vec![Judgement::unread(&fault)],
         };
         let names = [
             (
@@ -124,7 +125,7 @@ fn identity(case: &Case) -> Vec<Finding> {
                      (expected, origin): (Option<&str>, &str),
                      is_same: fn(&str, &str) -> bool| {
             let expected = expected.filter(|expected| !is_same(expected, found))?;
-            let finding = Finding::failed(format!(
+            let finding = Judgement::failed(format!(
                 "the chart's {field} is {found}, but {origin} says {expected}"
             ));
             Some(finding.contrast(expected, found).remedy(format!(
@@ -139,12 +140,12 @@ fn identity(case: &Case) -> Vec<Finding> {
             .find_map(|expected| wrong("version", &own, expected, version::same));
         unless_any(
             wrong_name.into_iter().chain(wrong_version),
-            Finding::passed(format!("the chart is {name} {own}")),
+            Judgement::passed(format!("the chart is {name} {own}")),
         )
     })
 }
 
-fn config(case: &Case) -> Vec<Finding> {
+fn config(case: &Case) -> Vec<Judgement> {
     with_chart(case, |chart| {
         let spell = |metadata: &crate::chart::Metadata| {
             clip(
@@ -158,11 +159,11 @@ fn config(case: &Case) -> Vec<Finding> {
             )
         };
         vec![match chart.config.as_ref().map(spell) {
-            None => Finding::skipped("the chart is not in a registry"),
+            None => Judgement::skipped("the chart is not in a registry"),
             Some(config) if config == spell(&chart.metadata) => {
-                Finding::passed("the config and Chart.yaml agree")
+                Judgement::passed("the config and Chart.yaml agree")
             }
-            Some(config) => Finding::failed("the chart's config and its Chart.yaml disagree")
+            Some(config) => Judgement::failed("the chart's config and its Chart.yaml disagree")
                 .contrast(
                     format!("{config} (the config)"),
                     format!("{} (Chart.yaml)", spell(&chart.metadata)),
@@ -172,7 +173,7 @@ fn config(case: &Case) -> Vec<Finding> {
     })
 }
 
-fn app_version(case: &Case) -> Vec<Finding> {
+fn app_version(case: &Case) -> Vec<Judgement> {
     let (release, rules) = (case.release, case.rules);
     with_chart(case, |chart| {
         let labelled = release.images.iter().find_map(|image| image.label(VERSION));
@@ -180,7 +181,7 @@ fn app_version(case: &Case) -> Vec<Finding> {
             match (&rules.channel.chart.app_version, &release.version) {
                 (Some(template), _) => match release.template(rules).fill(template) {
                     Ok(expected) => (expected, "the policy", true),
-                    Err(fault) => return vec![Finding::unread(&fault)],
+                    Err(fault) => return vec![Judgement::unread(&fault)],
                 },
                 // Where the label says the same as the tag, the release contradicts itself.
                 (None, Some(claim)) => (
@@ -190,7 +191,7 @@ fn app_version(case: &Case) -> Vec<Finding> {
                         || labelled.is_some_and(|label| version::same(label, &claim.value)),
                 ),
                 (None, None) => {
-                    return vec![Finding::skipped(
+                    return vec![Judgement::skipped(
                         "the release has no version to compare it with",
                     )];
                 }
@@ -202,11 +203,11 @@ fn app_version(case: &Case) -> Vec<Finding> {
             .map(|found| clip(found, 100))
         {
             Some(found) if version::same(&found, &expected) => {
-                return vec![Finding::passed(format!(
+                return vec![Judgement::passed(format!(
                     "the chart's appVersion is {found}"
                 ))];
             }
-            Some(found) => Finding::failed_if(
+            Some(found) => Judgement::failed_if(
                 is_certain,
                 format!("the chart's appVersion is {found}, but the release is {expected}"),
             )
@@ -217,9 +218,9 @@ fn app_version(case: &Case) -> Vec<Finding> {
                     .as_ref()
                     .is_some_and(|claim| claim.is_asserted) =>
             {
-                return vec![Finding::skipped("the chart has no appVersion")];
+                return vec![Judgement::skipped("the chart has no appVersion")];
             }
-            None => Finding::failed("the chart has no appVersion")
+            None => Judgement::failed("the chart has no appVersion")
                 .contrast(format!("{expected} (from {origin})"), "nothing"),
         };
         vec![finding.remedy(format!(

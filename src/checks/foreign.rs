@@ -2,13 +2,14 @@
 
 use super::start::problems;
 use super::{Case, Check, unless_any};
+use crate::check_id::CheckId;
 use crate::release::PlatformImage;
-use crate::report::Finding;
+use crate::report::Judgement;
 use crate::start::{Stray, Trouble};
 use crate::text::{count, list};
 
 pub const CHECKS: &[Check] = &[Check {
-    id: "binary.foreign",
+    id: CheckId::BinaryForeign,
     title: "No other program or library is built for another machine",
     about: "One on PATH, or named in the command, that the platform cannot run fails, and others warn, with one result for each layer. It is \
             silent on eBPF and GPU objects, firmware, cross toolchains, multiarch folders, test data, and prebuilt \
@@ -22,7 +23,7 @@ const MOST_NAMED: usize = 8;
 /// Whoever sees these named knows at once that the whole base is wrong.
 const BEST_KNOWN: [&str; 6] = ["sh", "bash", "dash", "busybox", "env", "ls"];
 
-fn foreign(case: &Case) -> Vec<Finding> {
+fn foreign(case: &Case) -> Vec<Judgement> {
     case.each_contents(|image, contents| {
         let wrong = problems(contents, Trouble::Architecture);
         let is_reported = |stray: &Stray| {
@@ -43,7 +44,7 @@ fn foreign(case: &Case) -> Vec<Finding> {
                 .policy
                 .waivers
                 .iter()
-                .filter(|waiver| waiver.check == CHECKS[0].id)
+                .filter(|waiver| waiver.check == CheckId::BinaryForeign.as_str())
                 .filter_map(|waiver| waiver.path.as_ref());
             paths
                 .into_iter()
@@ -53,7 +54,7 @@ fn foreign(case: &Case) -> Vec<Finding> {
         let groups = strays.chunk_by(|a, b| a.layer == b.layer && waived(a) == waived(b));
         unless_any(
             groups.map(|strays| finding(strays, image)),
-            Finding::passed("no other file is built for another machine"),
+            Judgement::passed("no other file is built for another machine"),
         )
     })
 }
@@ -68,7 +69,7 @@ fn importance(stray: &Stray) -> (bool, bool, bool, usize) {
     )
 }
 
-fn finding(strays: &[&Stray], image: &PlatformImage) -> Finding {
+fn finding(strays: &[&Stray], image: &PlatformImage) -> Judgement {
     let (chief, platform) = (strays[0], &image.platform);
     let place = if chief.is_on_path {
         ", on PATH or in the command,"
@@ -103,7 +104,7 @@ fn finding(strays: &[&Stray], image: &PlatformImage) -> Finding {
         "{}{place} is {}, but the image is labelled {platform}{others}",
         chief.path, chief.machine
     );
-    Finding::failed_if(chief.is_on_path && !chief.often_runs, message)
+    Judgement::failed_if(chief.is_on_path && !chief.often_runs, message)
         .contrast(format!("files for {platform}"), named)
         .at(&chief.path)
         .in_layer(list(image.layer_digest(chief.layer)))

@@ -2,16 +2,17 @@
 
 use super::{Case, Check, unless_any};
 use crate::binary::GoBuild;
+use crate::check_id::CheckId;
 use crate::oci::{REVISION, SOURCE};
 use crate::policy::Claim;
 use crate::release::{Contents, PlatformImage};
-use crate::report::Finding;
+use crate::report::Judgement;
 use crate::start::Link;
 use crate::version::Commit;
 
 pub const CHECKS: &[Check] = &[
     Check {
-        id: "go.platform",
+        id: CheckId::GoPlatform,
         title: "A Go program's GOOS and GOARCH are the platform's",
         about: "Read from the stamp that Go 1.18 and later leave in every program. It also catches ELF programs for \
                 other systems, such as illumos. The result names the toolchain.",
@@ -20,7 +21,7 @@ pub const CHECKS: &[Check] = &[
         run: Some(platform),
     },
     Check {
-        id: "go.revision",
+        id: CheckId::GoRevision,
         title: "A Go program was built from the merge commit",
         about: "`vcs.revision` is compared with the merge commit, for the entrypoint's module. Against the revision \
                 label alone, or for a module that plainly comes from another repository, it only warns.",
@@ -29,7 +30,7 @@ pub const CHECKS: &[Check] = &[
         run: Some(revision),
     },
     Check {
-        id: "go.dirty",
+        id: CheckId::GoDirty,
         title: "A Go program was built from a clean tree",
         about: "Warns where `vcs.modified` is true.",
         blind: "Which files differed. A `.dockerignore` that leaves out tracked files is enough.",
@@ -92,7 +93,7 @@ pub(super) fn expected_commit(case: &Case, image: &PlatformImage) -> Option<Clai
     case.release.revision.clone().or_else(labelled)
 }
 
-fn platform(case: &Case) -> Vec<Finding> {
+fn platform(case: &Case) -> Vec<Judgement> {
     case.each_contents(|image, contents| {
         let wrong = super::start::problems(contents, crate::start::Trouble::Architecture);
         let judge = |(link, build): (&Link, &GoBuild)| {
@@ -103,12 +104,12 @@ fn platform(case: &Case) -> Vec<Finding> {
             );
             Some(
                 match (os, architecture) == (&image.platform.os, &image.platform.architecture) {
-                    true => Finding::passed(built),
+                    true => Judgement::passed(built),
                     // One fault, one failure.
                     false if wrong.iter().any(|problem| problem.path == link.path) => {
-                        Finding::skipped(format!("{built}: see binary.architecture"))
+                        Judgement::skipped(format!("{built}: see binary.architecture"))
                     }
-                    false => Finding::failed(built)
+                    false => Judgement::failed(built)
                         .contrast(&image.platform, format!("{os}/{architecture}"))
                         .at(&link.path)
                         .remedy("Set GOOS and GOARCH for the platform."),
@@ -117,15 +118,15 @@ fn platform(case: &Case) -> Vec<Finding> {
         };
         unless_any(
             contents.links().filter_map(stamp).filter_map(judge),
-            Finding::skipped("no executable has Go's stamp"),
+            Judgement::skipped("no executable has Go's stamp"),
         )
     })
 }
 
-fn revision(case: &Case) -> Vec<Finding> {
+fn revision(case: &Case) -> Vec<Judgement> {
     case.each_contents(|image, contents| {
         let Some(expected) = expected_commit(case, image) else {
-            return vec![Finding::skipped("no merge commit is known")];
+            return vec![Judgement::skipped("no merge commit is known")];
         };
         let judge = |(link, build): (&Link, &GoBuild)| {
             let found = build.setting("vcs.revision")?;
@@ -134,8 +135,8 @@ fn revision(case: &Case) -> Vec<Finding> {
                 expected.is_asserted && is_from_source(image, build) != Some(false),
             );
             Some(match expected.value.is_named_by(found) {
-                true => Finding::passed(built),
-                false => Finding::failed_if(is_certain, format!("{built}, not from {}", expected.value.short()))
+                true => Judgement::passed(built),
+                false => Judgement::failed_if(is_certain, format!("{built}, not from {}", expected.value.short()))
                     .contrast(format!("{} (from {})", expected.value, expected.origin), found)
                     .at(&link.path)
                     .remedy("Build it from the merge commit. A cached layer or a stale artifact may have been reused."),
@@ -143,25 +144,25 @@ fn revision(case: &Case) -> Vec<Finding> {
         };
         unless_any(
             own_programs(image, contents).into_iter().filter_map(judge),
-            Finding::skipped("no executable has a git stamp"),
+            Judgement::skipped("no executable has a git stamp"),
         )
     })
 }
 
-fn dirty(case: &Case) -> Vec<Finding> {
+fn dirty(case: &Case) -> Vec<Judgement> {
     case.each_contents(|image, contents| {
         let judge = |(link, build): (&Link, &GoBuild)| {
             Some(match build.setting("vcs.modified")? {
-                "true" => Finding::warned(format!("{} was built from a dirty tree", link.path))
+                "true" => Judgement::warned(format!("{} was built from a dirty tree", link.path))
                     .contrast("vcs.modified=false", "vcs.modified=true")
                     .at(&link.path)
                     .remedy("Build from a clean checkout, and have git ignore what the build generates."),
-                _ => Finding::passed(format!("{} was built from a clean tree", link.path)),
+                _ => Judgement::passed(format!("{} was built from a clean tree", link.path)),
             })
         };
         unless_any(
             own_programs(image, contents).into_iter().filter_map(judge),
-            Finding::skipped("no executable has a git stamp"),
+            Judgement::skipped("no executable has a git stamp"),
         )
     })
 }

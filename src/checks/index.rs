@@ -1,15 +1,16 @@
 //! The index lists what it should, and all that it lists is there.
 
 use super::{Case, Check, unless_any};
+use crate::check_id::CheckId;
 use crate::fault::Blame;
 use crate::oci::{Platform, Source, media};
 use crate::release::PlatformImage;
-use crate::report::Finding;
+use crate::report::Judgement;
 use crate::text::{count, list};
 
 pub const CHECKS: &[Check] = &[
     Check {
-        id: "index.read",
+        id: CheckId::IndexRead,
         title: "The reference resolves to an image",
         about: "The reference is resolved once, and all else goes by the digest. One that is not found is unknown, \
                 since that is no fault of a release.",
@@ -18,7 +19,7 @@ pub const CHECKS: &[Check] = &[
         run: Some(read),
     },
     Check {
-        id: "index.pin",
+        id: CheckId::IndexPin,
         title: "A pinned tag has not moved",
         about: "With `NAME:TAG@DIGEST`, the tag still points to that digest.",
         blind: "A tag that moved and came back.",
@@ -26,7 +27,7 @@ pub const CHECKS: &[Check] = &[
         run: Some(pin),
     },
     Check {
-        id: "index.platforms",
+        id: CheckId::IndexPlatforms,
         title: "The required platforms are there",
         about: "Platforms compare as containerd normalises them: `arm64/v8` is `arm64`, and `amd64/v3` is not `amd64`. \
                 Attestations are not platforms.",
@@ -35,7 +36,7 @@ pub const CHECKS: &[Check] = &[
         run: Some(platforms),
     },
     Check {
-        id: "index.duplicates",
+        id: CheckId::IndexDuplicates,
         title: "No platform is listed twice",
         about: "With two images for one platform, runtimes differ in which they take. A zstd copy beside a gzip one, \
                 and Windows images for several versions, are not duplicates.",
@@ -44,7 +45,7 @@ pub const CHECKS: &[Check] = &[
         run: Some(duplicates),
     },
     Check {
-        id: "index.config",
+        id: CheckId::IndexConfig,
         title: "The index and each config agree on the platform",
         about: "A runtime chooses by the index and then trusts the config. A config may leave the variant out.",
         blind: "Both being wrong in the same way, which `binary.architecture` catches.",
@@ -52,7 +53,7 @@ pub const CHECKS: &[Check] = &[
         run: Some(config),
     },
     Check {
-        id: "index.blobs",
+        id: CheckId::IndexBlobs,
         title: "Every child and blob exists and is whole",
         about: "Each manifest, config, layer and attestation is read to its last byte, and its size, digest and diff \
                 ID are checked. Damage counts against the release only if a registry sends the same wrong bytes three \
@@ -62,7 +63,7 @@ pub const CHECKS: &[Check] = &[
         run: Some(blobs),
     },
     Check {
-        id: "index.unpack",
+        id: CheckId::IndexUnpack,
         title: "A runtime can unpack each layer",
         about: "Runtimes unpack each layer into an empty folder, so a hard link to a file of another layer, or an entry \
                 under a file, stops the pull.",
@@ -72,7 +73,7 @@ pub const CHECKS: &[Check] = &[
     },
 ];
 
-fn read(case: &Case) -> Vec<Finding> {
+fn read(case: &Case) -> Vec<Judgement> {
     let (release, source) = (case.release, &case.release.source);
     let unreadable = release
         .attachments
@@ -80,32 +81,32 @@ fn read(case: &Case) -> Vec<Finding> {
         .find_map(|attachment| attachment.outcome.as_ref().err());
     vec![match &release.root {
         Err(fault) if fault.blame == Blame::Broken => {
-            Finding::of_fault(&fault.clone().about(source)).remedy("Publish it again.")
+            Judgement::of_fault(&fault.clone().about(source)).remedy("Publish it again.")
         }
         Err(fault) if fault.blame == Blame::Missing => {
-            Finding::unread(&fault.clone().about(source))
+            Judgement::unread(&fault.clone().about(source))
                 .remedy("Check the name and the tag, and that publishing has finished.")
         }
-        Err(fault) => Finding::unread(&fault.clone().about(source)),
+        Err(fault) => Judgement::unread(&fault.clone().about(source)),
         Ok(root) if !release.images.is_empty() => {
-            Finding::passed(format!("{source} is {}", root.digest))
+            Judgement::passed(format!("{source} is {}", root.digest))
         }
         Ok(root) => match (root.image(), unreadable) {
-            (_, Some(fault)) => Finding::of_fault(&fault.clone().about(source)),
+            (_, Some(fault)) => Judgement::of_fault(&fault.clone().about(source)),
             (Some(manifest), _) if manifest.config.media_type == media::HELM_CONFIG => {
-                Finding::unknown(format!("{source} is a Helm chart"))
+                Judgement::unknown(format!("{source} is a Helm chart"))
                     .remedy("Name the image, and give the chart with --chart.")
             }
-            _ => Finding::failed(format!("{source} holds no container image"))
+            _ => Judgement::failed(format!("{source} holds no container image"))
                 .remedy("Publish the image again."),
         },
     }]
 }
 
-fn pin(case: &Case) -> Vec<Finding> {
+fn pin(case: &Case) -> Vec<Judgement> {
     let (Source::Registry(reference), Some(now)) = (&case.release.source, &case.release.pinned_tag)
     else {
-        return vec![Finding::skipped(
+        return vec![Judgement::skipped(
             "the reference does not pin a tag to a digest",
         )];
     };
@@ -115,24 +116,24 @@ fn pin(case: &Case) -> Vec<Finding> {
     );
     vec![match now {
         Ok(now) if Some(now) == reference.digest.as_ref() => {
-            Finding::passed(format!("the tag {tag} still points to {now}"))
+            Judgement::passed(format!("the tag {tag} still points to {now}"))
         }
-        Ok(now) => Finding::failed(format!("the tag {tag} has moved since it was pinned"))
+        Ok(now) => Judgement::failed(format!("the tag {tag} has moved since it was pinned"))
             .contrast(pinned, now)
             .remedy("Find out who pushed it again, and verify what it now points to."),
         // With the digest unreadable too, the whole reference may be a slip.
         Err(fault) if case.release.root.is_err() => {
-            Finding::unread(&fault.clone().about(format!("the tag {tag}")))
+            Judgement::unread(&fault.clone().about(format!("the tag {tag}")))
         }
-        Err(fault) => Finding::of_fault(&fault.clone().about(format!("the pinned tag {tag}")))
+        Err(fault) => Judgement::of_fault(&fault.clone().about(format!("the pinned tag {tag}")))
             .remedy_if_failed("Find out who removed it."),
     }]
 }
 
-fn platforms(case: &Case) -> Vec<Finding> {
+fn platforms(case: &Case) -> Vec<Judgement> {
     let release = case.release;
     if case.rules.platforms.is_empty() || release.root.is_err() {
-        return vec![Finding::skipped(
+        return vec![Judgement::skipped(
             "no platform is required, or no image was read",
         )];
     }
@@ -151,9 +152,9 @@ fn platforms(case: &Case) -> Vec<Finding> {
         .find(|fault| fault.blame == Blame::Unknown);
     let judge = |required: &Platform| {
         match (release.images.iter().any(|image| image.platform == *required), doubt) {
-        (true, _) => Finding::passed(format!("{required} is there")),
-        (false, Some(fault)) => Finding::unread(fault),
-        (false, None) => Finding::failed(format!("the required platform {required} is missing"))
+        (true, _) => Judgement::passed(format!("{required} is there")),
+        (false, Some(fault)) => Judgement::unread(fault),
+        (false, None) => Judgement::failed(format!("the required platform {required} is missing"))
             .contrast(list(&case.rules.platforms), list(release.images.iter().map(|image| &image.platform)))
             .remedy(format!("Add {required} to the build's platforms. If each is pushed by its own job, the last may have overwritten the tag.")),
     }
@@ -165,7 +166,7 @@ fn platforms(case: &Case) -> Vec<Finding> {
         .collect()
 }
 
-fn duplicates(case: &Case) -> Vec<Finding> {
+fn duplicates(case: &Case) -> Vec<Judgement> {
     let images = &case.release.images;
     let key = |image: &PlatformImage| {
         (
@@ -184,7 +185,7 @@ fn duplicates(case: &Case) -> Vec<Finding> {
         let first = images[..place]
             .iter()
             .find(|earlier| key(earlier) == key(image))?;
-        let finding = Finding::failed(format!("{} is listed twice", image.platform));
+        let finding = Judgement::failed(format!("{} is listed twice", image.platform));
         let found = format!("{} and {}", first.entry.digest, image.entry.digest);
         Some(
             finding
@@ -196,11 +197,11 @@ fn duplicates(case: &Case) -> Vec<Finding> {
     if images.is_empty() {
         Vec::new()
     } else {
-        unless_any(repeats, Finding::passed("each platform is listed once"))
+        unless_any(repeats, Judgement::passed("each platform is listed once"))
     }
 }
 
-fn config(case: &Case) -> Vec<Finding> {
+fn config(case: &Case) -> Vec<Judgement> {
     let posing = case.release.attachments.iter().filter(|other| {
         other.outcome.is_ok()
             && !other.entry.is_attestation()
@@ -215,7 +216,7 @@ fn config(case: &Case) -> Vec<Finding> {
                     .iter()
                     .all(|image| image.platform != **platform)
         })?;
-        let finding = Finding::failed(format!(
+        let finding = Judgement::failed(format!(
             "the index lists {platform}, but what it points to is not a container image"
         ));
         Some(
@@ -228,18 +229,18 @@ fn config(case: &Case) -> Vec<Finding> {
     let images = case.each_image(|image| {
         let (listed, config) = match &image.config {
             Ok(config) => (&image.platform, config),
-            Err(fault) => return [Finding::unread(fault)],
+            Err(fault) => return [Judgement::unread(fault)],
         };
         let stated = &config.platform;
         let is_same_machine =
             (&listed.os, &listed.architecture) == (&stated.os, &stated.architecture);
         [match () {
-            () if !stated.is_stated() => Finding::failed("the config names no platform")
+            () if !stated.is_stated() => Judgement::failed("the config names no platform")
                 .remedy("Set its os and architecture."),
             () if is_same_machine && (listed == stated || !config.states_variant) => {
-                Finding::passed(format!("the config says {listed} too"))
+                Judgement::passed(format!("the config says {listed} too"))
             }
-            () => Finding::failed(format!(
+            () => Judgement::failed(format!(
                 "the index lists it as {listed}, but its config says {stated}"
             ))
             .contrast(listed, stated)
@@ -251,16 +252,17 @@ fn config(case: &Case) -> Vec<Finding> {
     images.into_iter().chain(posing).collect()
 }
 
-fn blobs(case: &Case) -> Vec<Finding> {
+fn blobs(case: &Case) -> Vec<Judgement> {
     const REMEDY: &str =
         "Publish the release again, and keep clean-up jobs away from untagged manifests.";
     let images = case.each_image(|image| {
         let config = image.config.as_ref();
-        let mut findings: Vec<Finding> = config.err().map(Finding::of_fault).into_iter().collect();
+        let mut findings: Vec<Judgement> =
+            config.err().map(Judgement::of_fault).into_iter().collect();
         let diff_ids = config.ok().map(|config| &config.diff_ids);
         if let Some(diff_ids) = diff_ids.filter(|diff_ids| diff_ids.len() != image.layers.len()) {
             findings.push(
-                Finding::failed("the config and the manifest list different numbers of layers")
+                Judgement::failed("the config and the manifest list different numbers of layers")
                     .contrast(diff_ids.len(), image.layers.len()),
             );
         }
@@ -269,14 +271,14 @@ fn blobs(case: &Case) -> Vec<Finding> {
                 &layer.diff_id,
                 diff_ids.and_then(|diff_ids| diff_ids.get(place)),
             ) {
-                (Err(fault), _) => Finding::of_fault(fault),
+                (Err(fault), _) => Judgement::of_fault(fault),
                 (Ok(Some(found)), Some(listed)) if found.algorithm() != listed.algorithm() => {
-                    Finding::unknown(format!(
+                    Judgement::unknown(format!(
                         "the diff ID of layer {} is not a sha256 one",
                         layer.blob.digest.short()
                     ))
                 }
-                (Ok(Some(found)), Some(listed)) if found != listed => Finding::failed(format!(
+                (Ok(Some(found)), Some(listed)) if found != listed => Judgement::failed(format!(
                     "layer {} does not unpack to the diff ID in the config",
                     layer.blob.digest.short()
                 ))
@@ -290,7 +292,7 @@ fn blobs(case: &Case) -> Vec<Finding> {
             .iter()
             .filter(|layer| !layer.blob.is_foreign() || image.contents.is_some())
             .count();
-        let whole = Finding::passed(format!(
+        let whole = Judgement::passed(format!(
             "the manifest, the config and {} are whole",
             count(fetched, "layer")
         ));
@@ -314,9 +316,9 @@ fn blobs(case: &Case) -> Vec<Finding> {
             };
             let name = format!("{kind} {}", attachment.entry.digest.short());
             let finding = match &attachment.outcome {
-                Ok(()) => Finding::passed(format!("{name} is whole")),
+                Ok(()) => Judgement::passed(format!("{name} is whole")),
                 Err(fault) => {
-                    Finding::of_fault(&fault.clone().about(name)).remedy_if_failed(REMEDY)
+                    Judgement::of_fault(&fault.clone().about(name)).remedy_if_failed(REMEDY)
                 }
             };
             finding.in_manifest(&attachment.entry.digest)
@@ -324,12 +326,12 @@ fn blobs(case: &Case) -> Vec<Finding> {
     images.into_iter().chain(attachments).collect()
 }
 
-fn unpack(case: &Case) -> Vec<Finding> {
+fn unpack(case: &Case) -> Vec<Judgement> {
     case.each_contents(|image, contents| {
         vec![match &contents.rootfs.defect {
-            None => Finding::passed("the layers stack cleanly"),
+            None => Judgement::passed("the layers stack cleanly"),
             Some(defect) => {
-                Finding::failed(format!("a layer cannot be unpacked: {}", defect.message))
+                Judgement::failed(format!("a layer cannot be unpacked: {}", defect.message))
                     .in_layer(list(image.layer_digest(defect.layer)))
                     .remedy("Rebuild the layer so that it stands alone.")
             }

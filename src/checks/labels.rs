@@ -3,15 +3,16 @@
 use std::collections::BTreeMap;
 
 use super::{Case, Check, unless_any};
+use crate::check_id::CheckId;
 use crate::oci::{REVISION, VERSION};
 use crate::release::PlatformImage;
-use crate::report::Finding;
+use crate::report::Judgement;
 use crate::text::{clip, glob, list};
 use crate::version::{self, Commit};
 
 pub const CHECKS: &[Check] = &[
     Check {
-        id: "labels.revision",
+        id: CheckId::LabelsRevision,
         title: "Each revision label is the merge commit",
         about: "`org.opencontainers.image.revision` is compared with `--revision`, or else with the commit of the \
                 release's git tag. Where no platform has the label, the annotation stands in.",
@@ -20,7 +21,7 @@ pub const CHECKS: &[Check] = &[
         run: Some(revision),
     },
     Check {
-        id: "labels.version",
+        id: CheckId::LabelsVersion,
         title: "Each version label is the release's version",
         about: "`org.opencontainers.image.version` is compared with `--expect-version`, or the version in the tag. A \
                 leading `v` makes no difference. A tag that neither a policy nor `--as` stands behind only warns.",
@@ -29,7 +30,7 @@ pub const CHECKS: &[Check] = &[
         run: Some(version_label),
     },
     Check {
-        id: "labels.tag",
+        id: CheckId::LabelsTag,
         title: "Each tag fits the release's version",
         about: "A tag that spells a version, or a series such as `1.4`, holds that version. A candidate's own tag may \
                 add a suffix.",
@@ -38,7 +39,7 @@ pub const CHECKS: &[Check] = &[
         run: Some(tag),
     },
     Check {
-        id: "labels.agree",
+        id: CheckId::LabelsAgree,
         title: "Platforms and annotations agree on the revision and version",
         about: "Different values mean that the platforms came from different builds. A label that only some platforms \
                 have warns.",
@@ -47,7 +48,7 @@ pub const CHECKS: &[Check] = &[
         run: Some(agree),
     },
     Check {
-        id: "labels.required",
+        id: CheckId::LabelsRequired,
         title: "The policy's labels are there",
         about: "Each platform has every label under `labels`, with a value that matches.",
         blind: "Whether a value is true.",
@@ -78,46 +79,50 @@ fn claimed<'a>(case: &'a Case, image: &'a PlatformImage, name: &str) -> Option<&
         .map(String::as_str)
 }
 
-fn each_label(case: &Case, name: &str, judge: impl Fn(Option<String>) -> Finding) -> Vec<Finding> {
+fn each_label(
+    case: &Case,
+    name: &str,
+    judge: impl Fn(Option<String>) -> Judgement,
+) -> Vec<Judgement> {
     case.each_image(|image| match &image.config {
         Ok(_) => [judge(
             claimed(case, image, name).map(|value| clip(value, 200)),
         )],
-        Err(fault) => [Finding::unread(fault)],
+        Err(fault) => [Judgement::unread(fault)],
     })
 }
 
-fn revision(case: &Case) -> Vec<Finding> {
+fn revision(case: &Case) -> Vec<Judgement> {
     let Some(expected) = &case.release.revision else {
         return vec![
             match case.release.git.as_ref().and_then(|git| git.tag.as_ref()) {
                 Some((name, Err(fault))) => {
-                    Finding::unread(&fault.clone().about(format!("the git tag {name}")))
+                    Judgement::unread(&fault.clone().about(format!("the git tag {name}")))
                 }
-                _ => Finding::skipped("no merge commit is known: give --revision or --git-repo"),
+                _ => Judgement::skipped("no merge commit is known: give --revision or --git-repo"),
             },
         ];
     };
     let wanted = format!("{} (from {})", expected.value, expected.origin);
     each_label(case, REVISION, |label| match label {
         Some(label) if expected.value.is_named_by(&label) => {
-            Finding::passed(format!("the revision label is {label}"))
+            Judgement::passed(format!("the revision label is {label}"))
         }
-        Some(label) => Finding::failed(format!(
+        Some(label) => Judgement::failed(format!(
             "the revision label is {label}, not the merge commit {}",
             expected.value.short()
         ))
         .contrast(&wanted, label)
         .remedy("Build from the merge commit, and set the label in that build."),
-        None => Finding::failed("there is no revision label")
+        None => Judgement::failed("there is no revision label")
             .contrast(&wanted, "nothing")
             .remedy(format!("Set {REVISION} when building.")),
     })
 }
 
-fn version_label(case: &Case) -> Vec<Finding> {
+fn version_label(case: &Case) -> Vec<Judgement> {
     let Some(expected) = &case.rules.version else {
-        return vec![Finding::skipped(
+        return vec![Judgement::skipped(
             "the tag spells no version, and none was given with --expect-version",
         )];
     };
@@ -132,9 +137,9 @@ fn version_label(case: &Case) -> Vec<Finding> {
                 || (case.rules.asserted.version.is_none()
                     && version::is_flavour_of(value, &label)) =>
         {
-            Finding::passed(format!("the version label is {label}"))
+            Judgement::passed(format!("the version label is {label}"))
         }
-        Some(label) => Finding::failed_if(
+        Some(label) => Judgement::failed_if(
             expected.is_asserted,
             format!("the version label is {label}, but the release is {value}"),
         )
@@ -142,14 +147,14 @@ fn version_label(case: &Case) -> Vec<Finding> {
         .remedy(format!(
             "Set {VERSION} when building; without that, the base image's is inherited."
         )),
-        None if !expected.is_asserted => Finding::skipped("there is no version label"),
-        None => Finding::failed_if(must_exist, "there is no version label")
+        None if !expected.is_asserted => Judgement::skipped("there is no version label"),
+        None => Judgement::failed_if(must_exist, "there is no version label")
             .contrast(&wanted, "nothing")
             .remedy(format!("Set {VERSION} when building.")),
     })
 }
 
-fn tag(case: &Case) -> Vec<Finding> {
+fn tag(case: &Case) -> Vec<Judgement> {
     let (rules, finals) = (case.rules, &case.rules.asserted.final_names);
     let Some((release, parsed)) = case
         .release
@@ -184,8 +189,8 @@ fn tag(case: &Case) -> Vec<Finding> {
         };
         let is_certain = release.is_asserted || rules.file.is_some() || !finals.is_empty();
         Some(match fits {
-            true => Finding::passed(format!("the tag {tag} fits the version {}", release.value)),
-            false => Finding::failed_if(
+            true => Judgement::passed(format!("the tag {tag} fits the version {}", release.value)),
+            false => Judgement::failed_if(
                 is_certain,
                 format!("the tag {tag} does not fit the version {}", release.value),
             )
@@ -199,7 +204,7 @@ fn tag(case: &Case) -> Vec<Finding> {
     tags.filter_map(judge).collect()
 }
 
-fn agree(case: &Case) -> Vec<Finding> {
+fn agree(case: &Case) -> Vec<Judgement> {
     let release = case.release;
     let judge = |name: &str, noun: &str, is_same: &dyn Fn(&str, &str) -> bool| {
         let mut places: BTreeMap<&str, Vec<String>> = BTreeMap::new();
@@ -248,13 +253,13 @@ fn agree(case: &Case) -> Vec<Finding> {
         let finding = match () {
             () if places.is_empty() => return None,
             () if !places.keys().all(|a| places.keys().all(|b| is_same(a, b))) => {
-                Finding::failed(format!("the release states more than one {noun}"))
+                Judgement::failed(format!("the release states more than one {noun}"))
             }
-            () if !bare.is_empty() => Finding::warned(format!(
+            () if !bare.is_empty() => Judgement::warned(format!(
                 "{bare} has no {noun} label, though other platforms have"
             )),
             () => {
-                return Some(Finding::passed(format!(
+                return Some(Judgement::passed(format!(
                     "the {noun} is the same throughout"
                 )));
             }
@@ -276,20 +281,20 @@ fn agree(case: &Case) -> Vec<Finding> {
         .collect()
 }
 
-fn required(case: &Case) -> Vec<Finding> {
+fn required(case: &Case) -> Vec<Judgement> {
     let (wanted, template) = (&case.rules.policy.labels, case.release.template(case.rules));
     if wanted.is_empty() {
-        return vec![Finding::skipped("the policy requires no other label")];
+        return vec![Judgement::skipped("the policy requires no other label")];
     }
     case.each_image(|image| {
         let config = match &image.config {
             Ok(config) => config,
-            Err(fault) => return vec![Finding::unread(fault)],
+            Err(fault) => return vec![Judgement::unread(fault)],
         };
         let wrong = wanted.iter().filter_map(|(name, pattern)| {
             let (pattern, found) = match template.fill(pattern) {
                 Ok(pattern) => (pattern, config.label(name)),
-                Err(fault) => return Some(Finding::unread(&fault)),
+                Err(fault) => return Some(Judgement::unread(&fault)),
             };
             let message = format!(
                 "the label {name} {}",
@@ -299,14 +304,14 @@ fn required(case: &Case) -> Vec<Finding> {
                     "is missing"
                 }
             );
-            let finding = Finding::failed(message)
+            let finding = Judgement::failed(message)
                 .contrast(&pattern, clip(found.unwrap_or("nothing"), 200))
                 .remedy("Set it when building.");
             (!found.is_some_and(|found| glob(&pattern, found))).then_some(finding)
         });
         unless_any(
             wrong,
-            Finding::passed(format!("it has {}", list(wanted.keys()))),
+            Judgement::passed(format!("it has {}", list(wanted.keys()))),
         )
     })
 }

@@ -11,7 +11,7 @@ mod git;
 mod go;
 mod index;
 mod labels;
-pub mod others;
+mod others;
 mod provenance;
 mod settle;
 mod start;
@@ -22,10 +22,11 @@ mod workload;
 pub use settle::settle;
 pub use summary::{not_verified, policy_record, report};
 
+use crate::check_id::CheckId;
 use crate::fault::Blame;
 use crate::policy::Rules;
 use crate::release::{Contents, PlatformImage, Release};
-use crate::report::Finding;
+use crate::report::{Finding, Judgement};
 
 const FAMILIES: [&[Check]; 14] = [
     index::CHECKS,
@@ -46,7 +47,7 @@ const FAMILIES: [&[Check]; 14] = [
 
 pub struct Check {
     /// Never changes once released.
-    pub id: &'static str,
+    pub id: CheckId,
     pub title: &'static str,
     pub about: &'static str,
     /// What it cannot see.
@@ -54,7 +55,7 @@ pub struct Check {
     /// What a report lists as not verified when the check is skipped altogether. Empty if that is no gap.
     gap: &'static str,
     /// `None` for a check that another command carries out.
-    run: Option<fn(&Case) -> Vec<Finding>>,
+    run: Option<fn(&Case) -> Vec<Judgement>>,
 }
 
 pub fn all() -> impl Iterator<Item = &'static Check> {
@@ -63,9 +64,9 @@ pub fn all() -> impl Iterator<Item = &'static Check> {
 
 /// The ids that a policy may set a level for, or waive.
 pub fn adjustable_ids() -> Vec<&'static str> {
-    all()
-        .map(|check| check.id)
-        .filter(|id| others::FIXED.iter().all(|fixed| fixed.id != *id))
+    CheckId::all()
+        .filter(|id| id.is_adjustable())
+        .map(CheckId::as_str)
         .collect()
 }
 
@@ -74,10 +75,10 @@ pub fn run(release: &Release, rules: &Rules) -> Vec<Finding> {
     let case = Case { release, rules };
     let results = |check: &Check| match (check.run?(&case), release.images.is_empty()) {
         (none, true) if none.is_empty() => {
-            Some(vec![Finding::skipped("no image was read").by(check.id)])
+            Some(vec![Judgement::skipped("no image was read").by(check.id)])
         }
         (none, false) if none.is_empty() => Some(vec![
-            Finding::skipped("there is nothing for it to check").by(check.id),
+            Judgement::skipped("there is nothing for it to check").by(check.id),
         ]),
         (findings, _) => Some(
             findings
@@ -92,7 +93,7 @@ pub fn run(release: &Release, rules: &Rules) -> Vec<Finding> {
         .as_ref()
         .is_err_and(|fault| fault.blame == Blame::Missing);
     all()
-        .filter(|check| !is_absent || check.id.starts_with("index."))
+        .filter(|check| !is_absent || check.id.family() == "index")
         .filter_map(results)
         .flatten()
         .collect()
@@ -104,13 +105,13 @@ struct Case<'a> {
 }
 
 impl Case<'_> {
-    fn each_image<F: IntoIterator<Item = Finding>>(
+    fn each_image<F: IntoIterator<Item = Judgement>>(
         &self,
         judge: impl Fn(&PlatformImage) -> F,
-    ) -> Vec<Finding> {
+    ) -> Vec<Judgement> {
         let stamped = |image: &PlatformImage| {
             let stamp =
-                |finding: Finding| finding.on(&image.platform).in_manifest(&image.entry.digest);
+                |finding: Judgement| finding.on(&image.platform).in_manifest(&image.entry.digest);
             judge(image).into_iter().map(stamp).collect::<Vec<_>>()
         };
         self.release.images.iter().flat_map(stamped).collect()
@@ -118,21 +119,24 @@ impl Case<'_> {
 
     fn each_contents(
         &self,
-        judge: impl Fn(&PlatformImage, &Contents) -> Vec<Finding>,
-    ) -> Vec<Finding> {
+        judge: impl Fn(&PlatformImage, &Contents) -> Vec<Judgement>,
+    ) -> Vec<Judgement> {
         self.each_image(|image| match &image.contents {
-            None => vec![Finding::skipped(format!(
+            None => vec![Judgement::skipped(format!(
                 "{} images are not inspected",
                 image.platform.os
             ))],
-            Some(Err(fault)) => vec![Finding::unread(fault)],
+            Some(Err(fault)) => vec![Judgement::unread(fault)],
             Some(Ok(contents)) => judge(image, contents),
         })
     }
 }
 
 /// The findings, or `otherwise` if there are none.
-fn unless_any(findings: impl IntoIterator<Item = Finding>, otherwise: Finding) -> Vec<Finding> {
+fn unless_any(
+    findings: impl IntoIterator<Item = Judgement>,
+    otherwise: Judgement,
+) -> Vec<Judgement> {
     Some(findings.into_iter().collect::<Vec<_>>())
         .filter(|findings| !findings.is_empty())
         .unwrap_or_else(|| vec![otherwise])

@@ -2,13 +2,14 @@
 
 use super::go::expected_commit;
 use super::{Case, Check, unless_any};
+use crate::check_id::CheckId;
 use crate::release::{PlatformImage, Provenance};
-use crate::report::Finding;
+use crate::report::Judgement;
 use crate::text::list;
 
 pub const CHECKS: &[Check] = &[
     Check {
-        id: "provenance.subject",
+        id: CheckId::ProvenanceSubject,
         title: "Provenance is about the manifest that it is attached to",
         about: "The subject of a SLSA 0.2 or 1 statement in the index is that platform's manifest.",
         blind: "Who wrote it, since it is unsigned. Provenance attached as a referrer.",
@@ -16,7 +17,7 @@ pub const CHECKS: &[Check] = &[
         run: Some(subject),
     },
     Check {
-        id: "provenance.revision",
+        id: CheckId::ProvenanceRevision,
         title: "Provenance names the merge commit",
         about: "The commit that BuildKit recorded is compared with the merge commit. Against the revision label \
                 alone, or for a dirty tree, it only warns.",
@@ -28,42 +29,42 @@ pub const CHECKS: &[Check] = &[
 
 fn each_provenance(
     case: &Case,
-    judge: impl Fn(&PlatformImage, &Provenance) -> Option<Finding>,
-) -> Vec<Finding> {
+    judge: impl Fn(&PlatformImage, &Provenance) -> Option<Judgement>,
+) -> Vec<Judgement> {
     case.each_image(|image| {
         let unread = case
             .release
             .attachments_of(image)
             .filter_map(|attachment| attachment.outcome.as_ref().err())
-            .map(Finding::unread);
+            .map(Judgement::unread);
         let read = case
             .release
             .provenance_of(image)
             .filter_map(|provenance| match provenance {
                 Ok(provenance) => judge(image, provenance),
                 Err(fault) => Some(
-                    Finding::of_fault(&fault.clone().about("its provenance"))
+                    Judgement::of_fault(&fault.clone().about("its provenance"))
                         .remedy("Build it again."),
                 ),
             });
         unless_any(
             unread.chain(read),
-            Finding::skipped("it has no provenance that says"),
+            Judgement::skipped("it has no provenance that says"),
         )
     })
 }
 
-fn subject(case: &Case) -> Vec<Finding> {
+fn subject(case: &Case) -> Vec<Judgement> {
     let release = case.release;
     let attached = each_provenance(case, |image, provenance| {
         match &provenance.subjects[..] {
         // BuildKit names no subject for an image that it did not push.
         [] => None,
         subjects if subjects.contains(&image.entry.digest) => {
-            Some(Finding::passed("the provenance is about this manifest"))
+            Some(Judgement::passed("the provenance is about this manifest"))
         }
         subjects => Some(
-            Finding::failed("the provenance is about another manifest")
+            Judgement::failed("the provenance is about another manifest")
                 .contrast(&image.entry.digest, list(subjects))
                 .remedy("Publish the image as it was built. Changing it afterwards leaves its provenance behind."),
         ),
@@ -81,7 +82,7 @@ fn subject(case: &Case) -> Vec<Finding> {
             && !is_listed(other.entry.attested())
     });
     let orphans = orphans.map(|orphan| {
-        Finding::failed("the index holds provenance for a manifest that it does not list")
+        Judgement::failed("the index holds provenance for a manifest that it does not list")
             .contrast("one of the platforms' manifests", list(orphan.entry.attested()))
             .in_manifest(&orphan.entry.digest)
             .remedy("Publish the index as it was built, or drop the attestation along with its platform.")
@@ -89,7 +90,7 @@ fn subject(case: &Case) -> Vec<Finding> {
     attached.into_iter().chain(orphans).collect()
 }
 
-fn revision(case: &Case) -> Vec<Finding> {
+fn revision(case: &Case) -> Vec<Judgement> {
     // Given an annotated tag as its context, BuildKit records the tag's own object.
     let tag = case
         .release
@@ -114,10 +115,10 @@ fn revision(case: &Case) -> Vec<Finding> {
         });
         let finding = match expected.value.is_named_by(commit) || is_tag_object {
             true if !is_dirty => {
-                return Some(Finding::passed(format!("the provenance names {found}")));
+                return Some(Judgement::passed(format!("the provenance names {found}")));
             }
-            true => Finding::warned("the provenance says that the tree was dirty"),
-            false => Finding::failed_if(
+            true => Judgement::warned("the provenance says that the tree was dirty"),
+            false => Judgement::failed_if(
                 expected.is_asserted,
                 format!(
                     "the provenance names {found}, not {}",

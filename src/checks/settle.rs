@@ -2,10 +2,10 @@
 
 use jiff::civil::Date;
 
-use super::others::{FIXED, WAIVERS};
+use crate::check_id::CheckId;
 use crate::policy::Rules;
 use crate::policy::format::{Level, Waiver};
-use crate::report::{Finding, Outcome};
+use crate::report::{Finding, Judgement, Outcome};
 use crate::text::glob;
 
 pub(super) const TURNED_OFF: &str = "the policy turns it off";
@@ -35,10 +35,10 @@ pub fn settle(results: Vec<Finding>, rules: &Rules, today: Date) -> Vec<Finding>
     let complaint = |waiver: &&Waiver| {
         let mut of_check = results
             .iter()
-            .filter(|finding| finding.check == waiver.check);
+            .filter(|finding| finding.check.as_str() == waiver.check);
         let finding = match expiry(waiver) {
             Some(day) => {
-                Finding::warned(format!("the waiver of {} expired on {day}", waiver.check))
+                Judgement::warned(format!("the waiver of {} expired on {day}", waiver.check))
                     .remedy("Mend the cause, or renew the waiver.")
             }
             None if of_check.clone().next().is_none() => return None,
@@ -47,21 +47,23 @@ pub fn settle(results: Vec<Finding>, rules: &Rules, today: Date) -> Vec<Finding>
             {
                 return None;
             }
-            None => Finding::warned(format!("the waiver of {} is unused", waiver.check))
+            None => Judgement::warned(format!("the waiver of {} is unused", waiver.check))
                 .remedy("Take it out of the policy."),
         };
-        Some(finding.by(WAIVERS))
+        Some(finding.by(CheckId::PolicyWaivers))
     };
     let mut complaints: Vec<Finding> = waivers.iter().filter_map(complaint).collect();
     if complaints.is_empty() && !waivers.is_empty() {
-        complaints.push(Finding::passed("each waiver is in date and in use").by(WAIVERS));
+        complaints.push(
+            Judgement::passed("each waiver is in date and in use").by(CheckId::PolicyWaivers),
+        );
     }
 
     let mut settled: Vec<Finding> = Vec::new();
     for mut finding in results.into_iter().chain(complaints) {
         let level = rules
-            .level(&finding.check)
-            .filter(|_| FIXED.iter().all(|check| check.id != finding.check));
+            .level(finding.check)
+            .filter(|_| finding.check.is_adjustable());
         let waiver = waivers
             .iter()
             .find(|waiver| expiry(waiver).is_none() && covers(waiver, &finding));
@@ -73,7 +75,7 @@ pub fn settle(results: Vec<Finding>, rules: &Rules, today: Date) -> Vec<Finding>
             {
                 continue;
             }
-            (Some(Level::Off), ..) => finding = Finding::skipped(TURNED_OFF).by(&finding.check),
+            (Some(Level::Off), ..) => finding = Judgement::skipped(TURNED_OFF).by(finding.check),
             (_, Some(waiver), _) => {
                 (finding.outcome, finding.waiver) = (Outcome::Waived, Some(waiver.reason.clone()))
             }
@@ -87,7 +89,7 @@ pub fn settle(results: Vec<Finding>, rules: &Rules, today: Date) -> Vec<Finding>
 }
 
 fn covers(waiver: &Waiver, finding: &Finding) -> bool {
-    waiver.check == finding.check
+    waiver.check == finding.check.as_str()
         && matches!(finding.outcome, Outcome::Failed | Outcome::Warned)
         && waiver
             .platform

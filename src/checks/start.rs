@@ -1,14 +1,15 @@
 //! The image's own command will start.
 
 use super::{Case, Check, unless_any};
+use crate::check_id::CheckId;
 use crate::release::{Contents, PlatformImage};
-use crate::report::{Finding, Outcome};
+use crate::report::{Judgement, Outcome};
 use crate::start::{Certainty, Problem, Trouble};
 use crate::text::{count, list};
 
 pub const CHECKS: &[Check] = &[
     Check {
-        id: "start.command",
+        id: CheckId::StartCommand,
         title: "Each link of the start chain exists and is a program",
         about: "The chain is followed from Entrypoint and Cmd, through PATH and WorkingDir, `#!` lines, `env`, inits such \
                 as tini and dumb-init, `sh -c`, and scripts that end in `exec`. A link must not be empty, cut short, an \
@@ -19,7 +20,7 @@ pub const CHECKS: &[Check] = &[
         run: Some(command),
     },
     Check {
-        id: "start.user",
+        id: CheckId::StartUser,
         title: "A named user and group exist",
         about: "The runtime looks a name up in the image's `/etc/passwd` and `/etc/group`. Numbers need no entry.",
         blind: "A user that the program switches to by itself.",
@@ -27,7 +28,7 @@ pub const CHECKS: &[Check] = &[
         run: Some(user),
     },
     Check {
-        id: "start.permission",
+        id: CheckId::StartPermission,
         title: "The image's user can reach and execute each link",
         about: "Modes and owners are applied to every folder on the way, with the user's groups. Scripts must be \
                 readable too. It only warns where Docker and containerd would differ.",
@@ -36,7 +37,7 @@ pub const CHECKS: &[Check] = &[
         run: Some(permission),
     },
     Check {
-        id: "start.libraries",
+        id: CheckId::StartLibraries,
         title: "A dynamic program has its loader, libraries and symbol versions",
         about: "The whole closure is searched for as glibc or musl would: RPATH, RUNPATH and `$ORIGIN`, \
                 `LD_LIBRARY_PATH`, `ld.so.cache`, musl's path file and the loader's default folders.",
@@ -47,19 +48,19 @@ pub const CHECKS: &[Check] = &[
     },
 ];
 
-pub(super) fn finding(problem: &Problem, image: &PlatformImage) -> Finding {
+pub(super) fn finding(problem: &Problem, image: &PlatformImage) -> Judgement {
     let outcome = match problem.certainty {
         Certainty::Certain => Outcome::Failed,
         Certainty::Suspected => Outcome::Warned,
         Certainty::Unread => Outcome::Unknown,
     };
-    let mut finding = Finding::new(outcome, &problem.message)
+    let mut finding = Judgement::new(outcome, &problem.message)
         .at(&problem.path)
         .remedy(&problem.remedy);
     if let Some((expected, found)) = &problem.contrast {
         finding = finding.contrast(expected, found);
     }
-    Finding {
+    Judgement {
         layer: problem
             .layer
             .and_then(|layer| image.layer_digest(layer))
@@ -85,8 +86,8 @@ pub(super) fn problems(contents: &Contents, trouble: Trouble) -> Vec<&Problem> {
 pub(super) fn judge(
     case: &Case,
     trouble: Trouble,
-    otherwise: impl Fn(&PlatformImage, &Contents) -> Finding,
-) -> Vec<Finding> {
+    otherwise: impl Fn(&PlatformImage, &Contents) -> Judgement,
+) -> Vec<Judgement> {
     case.each_contents(|image, contents| {
         unless_any(
             problems(contents, trouble)
@@ -98,11 +99,11 @@ pub(super) fn judge(
 }
 
 /// Passes only if the chain got far enough for there to be something to judge.
-pub(super) fn passed_if(is_judged: bool, message: String) -> Finding {
+pub(super) fn passed_if(is_judged: bool, message: String) -> Judgement {
     if is_judged {
-        Finding::passed(message)
+        Judgement::passed(message)
     } else {
-        Finding::skipped("no program was reached that this applies to")
+        Judgement::skipped("no program was reached that this applies to")
     }
 }
 
@@ -110,32 +111,32 @@ fn paths(contents: &Contents) -> String {
     list(contents.links().map(|link| &link.path))
 }
 
-fn command(case: &Case) -> Vec<Finding> {
+fn command(case: &Case) -> Vec<Judgement> {
     judge(case, Trouble::Command, |_, contents| {
         let lost = contents.chains.iter().find_map(|chain| chain.lost.as_ref());
         match (paths(contents), lost) {
-            (none, None) if none.is_empty() => Finding::skipped("the image has no command"),
-            (none, Some(why)) if none.is_empty() => Finding::skipped(why),
-            (paths, None) => Finding::passed(format!("found {paths}")),
-            (paths, Some(why)) => Finding::passed(format!("found {paths}; {why}")),
+            (none, None) if none.is_empty() => Judgement::skipped("the image has no command"),
+            (none, Some(why)) if none.is_empty() => Judgement::skipped(why),
+            (paths, None) => Judgement::passed(format!("found {paths}")),
+            (paths, Some(why)) => Judgement::passed(format!("found {paths}; {why}")),
         }
     })
 }
 
-fn user(case: &Case) -> Vec<Finding> {
+fn user(case: &Case) -> Vec<Judgement> {
     judge(case, Trouble::User, |image, _| {
         match image
             .config
             .as_ref()
             .map_or("", |config| &config.process.user)
         {
-            "" => Finding::passed("it runs as root"),
-            user => Finding::passed(format!("it runs as {user}")),
+            "" => Judgement::passed("it runs as root"),
+            user => Judgement::passed(format!("it runs as {user}")),
         }
     })
 }
 
-fn permission(case: &Case) -> Vec<Finding> {
+fn permission(case: &Case) -> Vec<Judgement> {
     judge(case, Trouble::Permission, |_, contents| {
         passed_if(
             is_reached(contents),
@@ -149,7 +150,7 @@ pub(super) fn is_reached(contents: &Contents) -> bool {
     contents.links().next().is_some() && problems(contents, Trouble::Architecture).is_empty()
 }
 
-fn libraries(case: &Case) -> Vec<Finding> {
+fn libraries(case: &Case) -> Vec<Judgement> {
     judge(case, Trouble::Libraries, |_, contents| {
         let message = match contents
             .chains

@@ -1,12 +1,13 @@
 //! From a release and its results to the report: every digest read, and what was not verified.
 
 use super::settle::TURNED_OFF;
+use crate::check_id::CheckId;
 use crate::oci::{REVISION, VERSION};
 use crate::policy::Rules;
 use crate::release::{Bundle, PlatformImage, Release};
 use crate::report::{
-    Executable, Finding, Outcome, PackageRecord, PlatformRecord, PolicyRecord, ProofRecord, Report,
-    Subject, Verdict,
+    Executable, Finding, Judgement, Outcome, PackageRecord, PlatformRecord, PolicyRecord,
+    ProofRecord, Report, Subject, Verdict,
 };
 use crate::text::{clip, list};
 
@@ -29,7 +30,8 @@ pub fn report(
     );
     if release.images.is_empty() && report.verdict == Verdict::Accepted {
         report.extend([
-            Finding::unknown("no image was read, and no policy can accept that").by("index.read"),
+            Judgement::unknown("no image was read, and no policy can accept that")
+                .by(CheckId::IndexRead),
         ]);
     }
     let finished = proofs
@@ -212,14 +214,14 @@ pub fn not_verified(
 /// A family that is off as a whole is named once.
 fn turned_off(results: &[Finding]) -> String {
     let name = |finding: &Finding| {
-        let family = format!("{}.", finding.check.split('.').next().unwrap_or_default());
+        let family = finding.check.family();
         let mut kin = results
             .iter()
-            .filter(|other| other.check.starts_with(&family));
+            .filter(|other| other.check.family() == family);
         if kin.all(|other| other.message == TURNED_OFF) {
-            family + "*"
+            format!("{family}.*")
         } else {
-            finding.check.clone()
+            finding.check.to_string()
         }
     };
     let mut names: Vec<String> = results

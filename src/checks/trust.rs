@@ -1,12 +1,13 @@
 //! The release is signed, and public, where the policy says so.
 
 use super::{Case, Check, unless_any};
+use crate::check_id::CheckId;
 use crate::release::Attempt;
-use crate::report::Finding;
+use crate::report::Judgement;
 
 pub const CHECKS: &[Check] = &[
     Check {
-        id: "trust.signature",
+        id: CheckId::TrustSignature,
         title: "The required signatures and attestations verify",
         about: "cosign is run on each subject by digest, with the policy's key or keyless identity and issuer. \
                 Unsigned or wrongly signed fails. If cosign cannot tell, it is unknown.",
@@ -15,7 +16,7 @@ pub const CHECKS: &[Check] = &[
         run: Some(signature),
     },
     Check {
-        id: "trust.public",
+        id: CheckId::TrustPublic,
         title: "The image and the chart can be pulled with no credentials",
         about: "Applies where the policy sets `public`. A job that is logged in never notices a private package.",
         blind: "Access that is granted by network rather than by credentials.",
@@ -29,29 +30,29 @@ fn judge(
     passed: impl Fn(&str) -> String,
     failed: impl Fn(&str) -> String,
     remedy: &str,
-) -> Vec<Finding> {
+) -> Vec<Judgement> {
     let finding = |attempt: &Attempt| {
         let finding = match &attempt.outcome {
-            Ok(()) => Finding::passed(passed(&attempt.subject)),
+            Ok(()) => Judgement::passed(passed(&attempt.subject)),
             Err(fault) if fault.blame == crate::fault::Blame::Unknown => {
-                Finding::unread(&fault.clone().about(&attempt.subject))
+                Judgement::unread(&fault.clone().about(&attempt.subject))
             }
             Err(fault) => {
-                Finding::of_fault(&fault.clone().about(failed(&attempt.subject))).remedy(remedy)
+                Judgement::of_fault(&fault.clone().about(failed(&attempt.subject))).remedy(remedy)
             }
         };
-        Finding {
+        Judgement {
             platform: attempt.platform.as_ref().map(ToString::to_string),
             ..finding
         }
     };
     unless_any(
         attempts.iter().map(finding),
-        Finding::skipped("the policy does not require it of this reference"),
+        Judgement::skipped("the policy does not require it of this reference"),
     )
 }
 
-fn signature(case: &Case) -> Vec<Finding> {
+fn signature(case: &Case) -> Vec<Judgement> {
     let (passed, failed) = (
         |what: &str| format!("verified the {what}"),
         |what: &str| format!("there is no valid {what}"),
@@ -64,7 +65,7 @@ fn signature(case: &Case) -> Vec<Finding> {
     )
 }
 
-fn public(case: &Case) -> Vec<Finding> {
+fn public(case: &Case) -> Vec<Judgement> {
     let (passed, failed) = (
         |what: &str| format!("{what} can be pulled with no credentials"),
         |what: &str| format!("{what} is not public"),

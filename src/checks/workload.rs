@@ -4,17 +4,18 @@ use std::collections::BTreeMap;
 
 use super::{Case, Check, start, unless_any};
 use crate::chart::{Container, Workloads};
+use crate::check_id::CheckId;
 use crate::fault::{Blame, Fault};
 use crate::oci::{Digest, Process, Reference};
 use crate::release::{Contents, PlatformImage, Rendering};
-use crate::report::Finding;
+use crate::report::Judgement;
 use crate::start::{Capabilities, Identity, Launch};
 use crate::text::{clip, count, list};
 use crate::version;
 
 pub const CHECKS: &[Check] = &[
     Check {
-        id: "workload.render",
+        id: CheckId::WorkloadRender,
         title: "The chart or bundle renders",
         about: "`helm template` runs with the defaults and each named set of values, and `kubectl kustomize` on each \
                 overlay. Without the program, or for a chart that needs values which were not given, it is unknown.",
@@ -23,7 +24,7 @@ pub const CHECKS: &[Check] = &[
         run: Some(render),
     },
     Check {
-        id: "workload.image",
+        id: CheckId::WorkloadImage,
         title: "It deploys the very digest being verified",
         about: "Every container of this image, in any workload, hook or init container, resolves to the digest. The \
                 name given with `--as` counts as that digest, and so does the tag under test.",
@@ -32,7 +33,7 @@ pub const CHECKS: &[Check] = &[
         run: Some(image),
     },
     Check {
-        id: "workload.other-images",
+        id: CheckId::WorkloadOtherImages,
         title: "Every other image exists and covers the platforms",
         about: "Those are the required platforms, or else the release's own, less any that the pod's node selector or \
                 affinity rules out.",
@@ -41,7 +42,7 @@ pub const CHECKS: &[Check] = &[
         run: Some(other_images),
     },
     Check {
-        id: "workload.start",
+        id: CheckId::WorkloadStart,
         title: "Each container of this image will start as its pod runs it",
         about: "The start chain is followed for its `command`, exec probes and hooks, under its security context: \
                 `runAsNonRoot`, `runAsUser`, groups, and file capabilities that the pod drops. A path that a volume \
@@ -131,8 +132,8 @@ fn unrendered<'a>(case: &'a Case) -> impl Iterator<Item = Fault> + 'a {
         .chain(renderings)
 }
 
-fn with_manifests(case: &Case, judge: impl FnOnce() -> Vec<Finding>) -> Vec<Finding> {
-    let unread = unrendered(case).map(|fault| Finding::unread(&fault));
+fn with_manifests(case: &Case, judge: impl FnOnce() -> Vec<Judgement>) -> Vec<Judgement> {
+    let unread = unrendered(case).map(|fault| Judgement::unread(&fault));
     let judged = if rendered(case).next().is_some() && case.release.root.is_ok() {
         judge()
     } else {
@@ -140,16 +141,16 @@ fn with_manifests(case: &Case, judge: impl FnOnce() -> Vec<Finding>) -> Vec<Find
     };
     unless_any(
         unread.chain(judged),
-        Finding::skipped("there are no manifests to check"),
+        Judgement::skipped("there are no manifests to check"),
     )
 }
 
-fn render(case: &Case) -> Vec<Finding> {
+fn render(case: &Case) -> Vec<Judgement> {
     let failed = unrendered(case).map(|fault| {
-        Finding::of_fault(&fault).remedy_if_failed("Mend it, and publish it under a new version.")
+        Judgement::of_fault(&fault).remedy_if_failed("Mend it, and publish it under a new version.")
     });
     let passed = rendered(case).map(|(rendering, workloads)| {
-        Finding::passed(format!(
+        Judgement::passed(format!(
             "{} renders {}",
             rendering.name,
             count(workloads.containers.len(), "container")
@@ -157,11 +158,11 @@ fn render(case: &Case) -> Vec<Finding> {
     });
     unless_any(
         failed.chain(passed),
-        Finding::skipped("there is nothing to render"),
+        Judgement::skipped("there is nothing to render"),
     )
 }
 
-fn image(case: &Case) -> Vec<Finding> {
+fn image(case: &Case) -> Vec<Judgement> {
     with_manifests(case, || {
         let mentions = rendered(case).flat_map(|(rendering, workloads)| {
             workloads.mentions.iter().filter_map(|(image, owner)| {
@@ -183,7 +184,7 @@ fn image(case: &Case) -> Vec<Finding> {
             .filter_map(|container| {
                 let why = container.image.parse::<Reference>().err()?;
                 Some(
-                    Finding::failed(format!("{}: {why}", container.place))
+                    Judgement::failed(format!("{}: {why}", container.place))
                         .remedy("Give it an image, with a tag or a digest."),
                 )
             });
@@ -197,7 +198,7 @@ fn image(case: &Case) -> Vec<Finding> {
     })
 }
 
-fn own_image(case: &Case, reference: &Reference, place: &str) -> Option<Finding> {
+fn own_image(case: &Case, reference: &Reference, place: &str) -> Option<Judgement> {
     let verified = list(case.release.digest());
     let spelt = reference.tag.as_deref().unwrap_or_default();
     let tags = || {
@@ -224,19 +225,19 @@ fn own_image(case: &Case, reference: &Reference, place: &str) -> Option<Finding>
     Some(match kinship(case, reference) {
         Kinship::Other => return None,
         Kinship::Same if is_candidates_name(case, reference) => {
-            Finding::warned(format!("{place} runs {reference}, the candidate's own name"))
+            Judgement::warned(format!("{place} runs {reference}, the candidate's own name"))
                 .remedy("Have the manifests name the final tag: a candidate's may be private, moved or cleaned away.")
         }
-        Kinship::Same => Finding::passed(format!("{place} runs {reference}, the verified digest")),
-        Kinship::Stale(digest) => Finding::failed(format!("{place} runs {reference}, which is not this release"))
+        Kinship::Same => Judgement::passed(format!("{place} runs {reference}, the verified digest")),
+        Kinship::Stale(digest) => Judgement::failed(format!("{place} runs {reference}, which is not this release"))
             .contrast(verified, digest)
             .remedy(remedy),
         Kinship::Unread(fault) if fault.blame == Blame::Missing => {
-            Finding::failed(format!("{place} runs {reference}, which does not exist"))
+            Judgement::failed(format!("{place} runs {reference}, which does not exist"))
                 .contrast(verified, "no such tag")
                 .remedy(remedy)
         }
-        Kinship::Unread(fault) => Finding::of_fault(&fault.clone().about(reference)),
+        Kinship::Unread(fault) => Judgement::of_fault(&fault.clone().about(reference)),
     })
 }
 
@@ -253,7 +254,7 @@ fn is_candidates_name(case: &Case, reference: &Reference) -> bool {
 }
 
 /// One set of values may switch the workload off, but some rendering of a chart or bundle has to deploy the image.
-fn undeployed(case: &Case, is_chart: bool) -> Option<Finding> {
+fn undeployed(case: &Case, is_chart: bool) -> Option<Judgement> {
     let all: Vec<&Workloads> = rendered(case)
         .filter(|(rendering, _)| rendering.is_chart == is_chart)
         .map(|(_, workloads)| workloads)
@@ -292,8 +293,8 @@ fn undeployed(case: &Case, is_chart: bool) -> Option<Finding> {
     let is_doubtful =
         case.rules.own_names.is_empty() || lookups.any(|fault| fault.blame == Blame::Unknown);
     let finding = match is_doubtful {
-        true => Finding::unknown(format!("cannot tell whether {what} deploys this image")),
-        false => Finding::failed(format!("{what} does not deploy this image")),
+        true => Judgement::unknown(format!("cannot tell whether {what} deploys this image")),
+        false => Judgement::failed(format!("{what} does not deploy this image")),
     };
     Some(
         finding
@@ -309,7 +310,7 @@ fn undeployed(case: &Case, is_chart: bool) -> Option<Finding> {
     )
 }
 
-fn other_images(case: &Case) -> Vec<Finding> {
+fn other_images(case: &Case) -> Vec<Judgement> {
     with_manifests(case, || {
         let own: Vec<_> = case
             .release
@@ -323,19 +324,19 @@ fn other_images(case: &Case) -> Vec<Finding> {
         } else {
             &case.rules.platforms
         };
-        let mut findings: BTreeMap<Reference, Finding> = BTreeMap::new();
+        let mut findings: BTreeMap<Reference, Judgement> = BTreeMap::new();
         for (reference, container, place) in containers(case)
             .filter(|(reference, ..)| matches!(kinship(case, reference), Kinship::Other))
         {
             let finding = match case.release.named_images.get(&reference) {
                 None => continue,
-                Some(Err(fault)) => Finding::of_fault(&fault.clone().about(format!("{reference}, which {place} runs")))
+                Some(Err(fault)) => Judgement::of_fault(&fault.clone().about(format!("{reference}, which {place} runs")))
                     .remedy_if_failed("Name an image that exists."),
                 Some(Ok(named)) => match list(required.iter().filter(|platform| {
                     container.may_run_on(platform) && !named.platforms.iter().any(|image| platform.runs(image))
                 })) {
-                    none if none.is_empty() => Finding::passed(format!("{reference} exists and covers the platforms")),
-                    missing => Finding::failed(format!("{reference}, which {place} runs, has no image for {missing}"))
+                    none if none.is_empty() => Judgement::passed(format!("{reference} exists and covers the platforms")),
+                    missing => Judgement::failed(format!("{reference}, which {place} runs, has no image for {missing}"))
                         .contrast(list(required), list(&named.platforms))
                         .remedy("Use an image that has those platforms, or confine the pod with a nodeSelector."),
                 },
@@ -349,12 +350,12 @@ fn other_images(case: &Case) -> Vec<Finding> {
         }
         unless_any(
             findings.into_values(),
-            Finding::skipped("the manifests name no other image"),
+            Judgement::skipped("the manifests name no other image"),
         )
     })
 }
 
-fn starts(case: &Case) -> Vec<Finding> {
+fn starts(case: &Case) -> Vec<Judgement> {
     with_manifests(case, || {
         let own: Vec<_> = containers(case)
             .filter(|(reference, ..)| matches!(kinship(case, reference), Kinship::Same))
@@ -367,13 +368,13 @@ fn starts(case: &Case) -> Vec<Finding> {
                 .any(|image| container.may_run_on(&image.platform))
         });
         let homeless = homeless.map(|(.., place)| {
-            Finding::failed(format!(
+            Judgement::failed(format!(
                 "{place} is confined to nodes that the release has no image for"
             ))
             .remedy("Add that platform, or change the pod's nodeSelector or affinity.")
         });
         let on_platforms = case.each_contents(|image, contents| {
-            let (Ok(config), mut findings) = (&image.config, Vec::<Finding>::new()) else {
+            let (Ok(config), mut findings) = (&image.config, Vec::<Judgement>::new()) else {
                 return Vec::new();
             };
             let here: Vec<_> = own
@@ -405,7 +406,7 @@ fn container_problems(
     process: &Process,
     image: &PlatformImage,
     contents: &Contents,
-) -> Vec<Finding> {
+) -> Vec<Judgement> {
     let main = launch(container, process);
     let actions = container.actions.iter().map(|(name, command)| {
         // The kubelet fills variables into a probe's command, and not into a hook's.
@@ -450,7 +451,7 @@ fn container_problems(
             })
         });
     let no_command = main.argv.is_empty().then(|| {
-        Finding::failed(format!(
+        Judgement::failed(format!(
             "{} has no command, and neither has the image",
             container.place
         ))
@@ -528,7 +529,7 @@ fn expand(word: &str, container: &Container) -> Option<String> {
 }
 
 /// The kubelet's own test, which never reads `/etc/passwd`.
-fn non_root(container: &Container, process: &Process) -> Option<Finding> {
+fn non_root(container: &Container, process: &Process) -> Option<Judgement> {
     let user = process.user.split(':').next().unwrap_or_default();
     let found = match (container.run_as_user, user.parse::<u32>()) {
         _ if !container.run_as_non_root => return None,
@@ -537,7 +538,7 @@ fn non_root(container: &Container, process: &Process) -> Option<Finding> {
         (None, _) if user.is_empty() || user == "0" => "the image runs as root".to_owned(),
         (None, _) => format!("the image's user is the name {}", clip(user, 100)),
     };
-    let finding = Finding::failed(format!(
+    let finding = Judgement::failed(format!(
         "{} sets runAsNonRoot, but {found}, so the kubelet refuses to start it",
         container.place
     ));

@@ -25,23 +25,21 @@ pub struct Checks {
     markdown: bool,
 }
 
-fn family(check: &Check) -> &'static str {
-    check.id.split('.').next().unwrap_or_default()
-}
-
 impl Checks {
     pub fn run(self) -> Result<u8> {
         let is_asked = |check: &&Check| {
             self.id
                 .as_ref()
-                .is_none_or(|id| text::glob(id, check.id) || id == family(check))
+                .is_none_or(|id| text::glob(id, check.id.as_str()) || id == check.id.family())
         };
         let asked: Vec<&Check> = checks::all().filter(is_asked).collect();
         if let Some(id) = self.id.as_ref().filter(|_| asked.is_empty()) {
             return Err(Fault::unknown(yaml::unknown(
                 "check",
                 id,
-                &checks::all().map(|check| check.id).collect::<Vec<_>>(),
+                &checks::all()
+                    .map(|check| check.id.as_str())
+                    .collect::<Vec<_>>(),
             )));
         }
         let explain = |check: &&Check| {
@@ -54,7 +52,7 @@ impl Checks {
             (true, _) => {
                 PREFACE.to_owned()
                     + &asked
-                        .chunk_by(|a, b| family(a) == family(b))
+                        .chunk_by(|a, b| a.id.family() == b.id.family())
                         .map(section)
                         .collect::<String>()
             }
@@ -77,7 +75,7 @@ fn section(checks: &[&Check]) -> String {
     };
     format!(
         "\n## {}\n\n| Id | What it checks | What it cannot see |\n|---|---|---|\n{}",
-        family(checks[0]),
+        checks[0].id.family(),
         checks.iter().map(row).collect::<String>()
     )
 }

@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 
+use crate::check_id::CheckId;
 use crate::checks;
 use crate::fault::{Fault, Result};
 use crate::report::render::{self, Format};
-use crate::report::{Finding, PolicyRecord, Report, Subject, Verdict};
+use crate::report::{Judgement, PolicyRecord, Report, Subject, Verdict};
 use crate::text::inert_lines;
 
 /// GitHub drops a step's summary that is larger than 1 MiB.
@@ -60,7 +61,7 @@ impl Output {
             Ok(report) => (report, false),
             Err(fault) => {
                 complain(&fault);
-                let results = vec![Finding::unread(&fault).by(checks::others::INPUT)];
+                let results = vec![Judgement::unread(&fault).by(CheckId::CommandInput)];
                 (
                     Report::new(
                         command,
@@ -76,7 +77,7 @@ impl Output {
             }
         };
         let rules: Vec<render::Rule> = checks::all()
-            .map(|check| [check.id, check.title, check.about])
+            .map(|check| [check.id.as_str(), check.title, check.about])
             .collect();
         self.emit(
             |format| render::report(&report, format, &rules),

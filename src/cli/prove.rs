@@ -8,6 +8,7 @@ use tokio::sync::OnceCell;
 
 use super::options::{self, Environment, Expectations};
 use super::output::{Output, print};
+use crate::check_id::CheckId;
 use crate::context::Context;
 use crate::fault::{Fault, Result};
 use crate::forge::Git;
@@ -15,7 +16,7 @@ use crate::oci::{Reference, Source};
 use crate::policy::{Assertions, Location, Policies, Rules};
 use crate::proof::scenario::{Overrides, Scenario};
 use crate::proof::{self, Candidate, Proof, Settings, Venue};
-use crate::report::{Finding, Outcome, Report, Verdict};
+use crate::report::{Finding, Judgement, Outcome, Report, Verdict};
 use crate::stop::Stop;
 use crate::tools::{DOCKER, scratch_folder};
 use crate::{checks, gather, text};
@@ -213,8 +214,8 @@ impl Prove {
                         proof::prove(scenario, earlier, &settings, &context).await,
                     ),
                     _ => vec![
-                        Finding::skipped("the scenario has to pass on this release first")
-                            .by("proof.baseline"),
+                        Judgement::skipped("the scenario has to pass on this release first")
+                            .by(CheckId::ProofBaseline),
                     ],
                 });
             }
@@ -350,14 +351,13 @@ async fn read(source: &Source, rules: Rules, context: &Context) -> Candidate {
     );
     let stops_a_start = |finding: &Finding| {
         finding.outcome == Outcome::Failed
-            && [
-                "binary.architecture",
-                "start.",
-                "index.blobs",
-                "index.unpack",
-            ]
-            .iter()
-            .any(|check| finding.check.starts_with(check))
+            && (finding.check.family() == "start"
+                || [
+                    CheckId::BinaryArchitecture,
+                    CheckId::IndexBlobs,
+                    CheckId::IndexUnpack,
+                ]
+                .contains(&finding.check))
     };
     let unsound = report
         .results
@@ -377,31 +377,32 @@ fn judge_baseline(source: &Source, proof: Proof) -> Vec<Finding> {
     let (cleanup, own): (Vec<Finding>, Vec<Finding>) = proof
         .results
         .into_iter()
-        .partition(|finding| finding.check == "proof.cleanup");
+        .partition(|finding| finding.check == CheckId::ProofCleanup);
     let verdict = match own
         .into_iter()
         .find(|finding| finding.outcome >= Outcome::Unknown)
     {
         Some(end) if proof.failed_at_assertion => {
-            Finding::passed(format!("{source} fails at {}", end.message))
+            Judgement::passed(format!("{source} fails at {}", end.message))
         }
-        Some(end) if end.outcome == Outcome::Unknown => Finding {
-            message: format!("the baseline {source}: {}", end.message),
-            platform: None,
-            ..end
+        Some(end) if end.outcome == Outcome::Unknown => Judgement {
+            expected: end.expected,
+            found: end.found,
+            remedy: end.remedy,
+            ..Judgement::unknown(format!("the baseline {source}: {}", end.message))
         },
-        Some(end) => Finding::failed(format!(
+        Some(end) => Judgement::failed(format!(
             "the baseline {source} fails before any assertion does"
         ))
         .contrast("a failed assertion", end.message)
         .remedy("Choose a baseline that installs and runs, and has the bug."),
-        None => Finding::failed(format!(
+        None => Judgement::failed(format!(
             "the scenario passes on the baseline {source} too, so it cannot detect the bug"
         ))
         .contrast("a failed assertion", "every step held")
         .remedy("Assert what the fix changed."),
     };
-    [verdict.by("proof.baseline")]
+    [verdict.by(CheckId::ProofBaseline)]
         .into_iter()
         .chain(cleanup)
         .collect()

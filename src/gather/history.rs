@@ -6,6 +6,7 @@ use std::sync::Arc;
 use futures::future::join_all;
 use tokio::sync::Mutex;
 
+use crate::check_id::CheckId;
 use crate::context::Context;
 use crate::fault::{Blame, Fault, Result};
 use crate::forge::{Git, GitHub};
@@ -93,7 +94,7 @@ pub async fn read(
             rules
                 .branches
                 .iter()
-                .filter(|_| !rules.is_off("git.branch"))
+                .filter(|_| !rules.is_off(CheckId::GitBranch))
                 .map(on_branch),
         )
         .await;
@@ -118,10 +119,10 @@ pub async fn read(
     };
     let ci = async {
         let wanted = &rules.channel.ci;
-        let is_wanted = |runs: &Option<_>, check: &str| runs.is_some() && !rules.is_off(check);
+        let is_wanted = |runs: &Option<_>, check: CheckId| runs.is_some() && !rules.is_off(check);
         let repository = wanted.repository.as_ref().filter(|_| {
-            is_wanted(&wanted.commit, "ci.commit")
-                || is_wanted(&wanted.pull_request, "ci.pull-request")
+            is_wanted(&wanted.commit, CheckId::CiCommit)
+                || is_wanted(&wanted.pull_request, CheckId::CiPullRequest)
         })?;
         let wait = rules
             .asserted

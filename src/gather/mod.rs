@@ -20,6 +20,7 @@ pub use self::reader::Reader;
 pub use self::render::names_in_manifests;
 pub use self::tree::Tree;
 pub use self::trust::pull_anonymously;
+use crate::check_id::CheckId;
 use crate::context::Context;
 use crate::fault::{Fault, Result};
 use crate::oci::{self, Document, Reference, Source};
@@ -155,9 +156,9 @@ pub async fn release_from(
         )
     };
     let deployment = async {
-        let is_rendered = !["render", "image", "other-images", "start"]
-            .iter()
-            .all(|check| rules.is_off(&format!("workload.{check}")));
+        let is_rendered = !CheckId::all()
+            .filter(|id| id.family() == "workload")
+            .all(|id| rules.is_off(id));
         let chart = async {
             let location = locate(&|template| locate_chart(&rules.channel.chart, template)).await?;
             let chart = async { packages::chart(location?, context).await }.await;

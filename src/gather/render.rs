@@ -7,6 +7,7 @@ use futures::future::{join_all, try_join_all};
 use super::tree::Tree;
 use super::{Reader, images};
 use crate::chart::Workloads;
+use crate::check_id::CheckId;
 use crate::context::Context;
 use crate::fault::{Blame, Fault, Result};
 use crate::oci::{Reference, Source};
@@ -124,7 +125,7 @@ pub async fn named_images(
         // A digest of the image's own speaks for itself, and may not have been promoted yet.
         !(rules.aliases.contains(reference) || is_own && reference.digest.is_some())
             && (is_own
-                || !rules.is_off("workload.other-images")
+                || !rules.is_off(CheckId::WorkloadOtherImages)
                 || reference.name.last_part()
                     == rules.name.as_ref().map_or("", |name| name.last_part()))
     });

@@ -4,6 +4,7 @@ use futures::StreamExt;
 
 use super::Reader;
 use super::tree::Tree;
+use crate::check_id::CheckId;
 use crate::context::Context;
 use crate::fault::{Fault, Result};
 use crate::oci::{Digest, Name, Platform, Reference, Source};
@@ -74,7 +75,7 @@ pub async fn signatures(release: &Release, rules: &Rules, context: &Context) -> 
         .policy
         .signatures
         .iter()
-        .filter(|_| !rules.is_off("trust.signature"));
+        .filter(|_| !rules.is_off(CheckId::TrustSignature));
     let attempts = wanted.flat_map(|signature| {
         let subjects = signature.subjects.as_deref().unwrap_or(&[Subject::Index]);
         subjects
@@ -125,7 +126,7 @@ pub async fn anonymous_pulls(release: &Release, rules: &Rules, context: &Context
             .is_some_and(|chart| chart.bundle.published.is_some());
     let subjects = [Subject::Index, Subject::Chart]
         .into_iter()
-        .filter(|_| rules.policy.public && !rules.is_off("trust.public"));
+        .filter(|_| rules.policy.public && !rules.is_off(CheckId::TrustPublic));
     let subjects = subjects.filter(|subject| {
         if *subject == Subject::Index {
             is_final

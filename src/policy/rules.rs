@@ -6,6 +6,7 @@ use std::str::FromStr;
 
 use super::format::{Level, NONE, Policy, Values, VersionSource};
 use super::{Channel, Loaded};
+use crate::check_id::CheckId;
 use crate::fault::{Fault, Result};
 use crate::oci::{Name, Platform, Reference, Source};
 use crate::text::glob;
@@ -264,18 +265,18 @@ impl Rules {
         }
     }
 
-    pub fn level(&self, check: &str) -> Option<Level> {
+    pub fn level(&self, check: CheckId) -> Option<Level> {
         let matches = self
             .policy
             .checks
             .iter()
-            .filter(|(pattern, _)| glob(pattern, check));
+            .filter(|(pattern, _)| glob(pattern, check.as_str()));
         matches
             .max_by_key(|(pattern, _)| pattern.replace('*', "").len())
             .map(|(_, level)| *level)
     }
 
-    pub fn is_off(&self, check: &str) -> bool {
+    pub fn is_off(&self, check: CheckId) -> bool {
         self.level(check) == Some(Level::Off)
     }
 }

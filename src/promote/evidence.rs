@@ -3,12 +3,13 @@
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use crate::check_id::CheckId;
 use crate::context::Context;
 use crate::fault::{Fault, Result};
 use crate::oci::Platform;
 use crate::policy::Template;
 use crate::policy::format::Signer;
-use crate::report::{Finding, PackageRecord, ProofRecord, Report, SCHEMA, Verdict};
+use crate::report::{Finding, Judgement, PackageRecord, ProofRecord, Report, SCHEMA, Verdict};
 use crate::text::list;
 use crate::tools::{cosign, scratch_folder};
 
@@ -128,7 +129,7 @@ pub async fn weigh(
         )
         .await
         {
-            Some(Err(fault)) => findings.push(Finding::of_fault(
+            Some(Err(fault)) => findings.push(Judgement::of_fault(
                 &fault.about(format!("the signature of {}", evidence.path.display())),
             )),
             _ => trusted.push(evidence),
@@ -147,12 +148,12 @@ pub async fn weigh(
     for (evidence, proof) in proofs().filter(|(evidence, proof)| {
         proof.verdict == Verdict::Rejected && evidence.report.subject.digest == now.subject.digest
     }) {
-        let finding = Finding::failed(format!(
+        let finding = Judgement::failed(format!(
             "{} shows that the proof {} failed",
             evidence.path.display(),
             proof.scenario
         ));
-        findings.push(Finding {
+        findings.push(Judgement {
             platform: proof.platform.clone(),
             ..finding.remedy("Mend the release.")
         });
@@ -178,7 +179,7 @@ pub async fn weigh(
                     && proof.verdict == Verdict::Accepted
             });
             let finding = match counts {
-                Some((evidence, proof)) => Finding::passed(format!(
+                Some((evidence, proof)) => Judgement::passed(format!(
                     "{} proves `{}`",
                     evidence.path.display(),
                     wanted.name
@@ -196,22 +197,22 @@ pub async fn weigh(
                     });
                     let found = Some(reasons.collect::<Vec<_>>().join("; "))
                         .filter(|reasons| !reasons.is_empty());
-                    Finding::unknown(format!("there is no evidence for the proof `{}`", wanted.name))
+                    Judgement::unknown(format!("there is no evidence for the proof `{}`", wanted.name))
                         .contrast("an authoritative proof of these digests", found.as_deref().unwrap_or("no report of `prove` on this platform"))
                         .remedy("Run `relproof prove --output json=FILE` on that platform, with the same policy and chart, and give --evidence FILE.")
                 }
             };
-            findings.push(Finding {
+            findings.push(Judgement {
                 platform: platform.or(finding.platform.clone()),
                 ..finding
             });
         }
     }
     if findings.is_empty() {
-        findings.push(Finding::skipped("the policy requires no proof"));
+        findings.push(Judgement::skipped("the policy requires no proof"));
     }
     findings
         .into_iter()
-        .map(|finding| finding.by("promote.evidence"))
+        .map(|finding| finding.by(CheckId::PromoteEvidence))
         .collect()
 }

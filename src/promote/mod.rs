@@ -9,12 +9,13 @@ use futures::future::try_join_all;
 use self::copy::Parcel;
 pub use self::evidence::{Requirement, read as read_evidence, weigh};
 use self::plan::{Plan, Target};
+use crate::check_id::CheckId;
 use crate::context::Context;
 use crate::fault::{Fault, Result};
 use crate::gather;
 use crate::policy::{Location, Rules};
 use crate::release::Release;
-use crate::report::{Finding, Promotion, Report, Verdict};
+use crate::report::{Finding, Judgement, Promotion, Report, Verdict};
 use crate::store::Store;
 use crate::text::count;
 
@@ -36,7 +37,7 @@ pub async fn promote(
     let planned = Plan::new(release, store, rules, order, context).await;
     let plan = match planned {
         Ok(plan) => plan,
-        Err(fault) => return report.extend([Finding::unread(&fault).by("promote.target")]),
+        Err(fault) => return report.extend([Judgement::unread(&fault).by(CheckId::PromoteTarget)]),
     };
     report.extend(plan.findings());
     if report.verdict != Verdict::Accepted {
@@ -48,7 +49,7 @@ pub async fn promote(
         ..Promotion::default()
     };
     let finding = if order.is_dry_run {
-        Finding::skipped("this is a dry run, so nothing was written")
+        Judgement::skipped("this is a dry run, so nothing was written").by(CheckId::PromoteCopy)
     } else {
         match context
             .stop
@@ -57,18 +58,14 @@ pub async fn promote(
         {
             Ok(finding) => finding,
             // Whatever went wrong, the release was sound a moment ago.
-            Err(fault) => Finding::unread(&fault)
+            Err(fault) => Judgement::unread(&fault)
                 .remedy(
                     "No tag points to incomplete content. Run the same command again to finish.",
                 )
-                .by("promote.copy"),
+                .by(CheckId::PromoteCopy),
         }
     };
-    report.extend([if finding.check.is_empty() {
-        finding.by("promote.copy")
-    } else {
-        finding
-    }]);
+    report.extend([finding]);
     report.promotion = Some(promotion);
 }
 
@@ -98,18 +95,18 @@ async fn carry_out(
     }
     for target in deliveries
         .iter()
-        .filter(|_| rules.policy.public && !rules.is_off("trust.public"))
+        .filter(|_| rules.policy.public && !rules.is_off(CheckId::TrustPublic))
     {
         if let Err(fault) =
             gather::pull_anonymously(&target.name, &target.cargo.root.digest, context).await
         {
-            let finding = Finding::of_fault(&fault.about(format!(
+            let finding = Judgement::of_fault(&fault.about(format!(
                 "{} is not public, so no tag was written",
                 target.name
             )));
             return Ok(finding
                 .remedy("Make the package public, and run this again.")
-                .by("trust.public"));
+                .by(CheckId::TrustPublic));
         }
     }
     // The copy took time, in which someone else may have pushed.
@@ -126,8 +123,9 @@ async fn carry_out(
         count(promotion.blobs_sent, "blob"),
         promotion.blobs_reused
     );
-    Ok(Finding::passed(format!(
+    Ok(Judgement::passed(format!(
         "{} read back, with {blobs}",
         count(promotion.tags.len(), "tag")
-    )))
+    ))
+    .by(CheckId::PromoteCopy))
 }

@@ -8,6 +8,7 @@ use semver::Version;
 use super::Order;
 use super::copy::Cargo;
 use crate::chart::Metadata;
+use crate::check_id::CheckId;
 use crate::context::Context;
 use crate::fault::{Fault, Result, present};
 use crate::gather::{self, Reader, Tree};
@@ -16,7 +17,7 @@ use crate::oci::{self, Digest, Document, Name};
 use crate::policy::format::VersionSource;
 use crate::policy::{Channel, Location, Rules};
 use crate::release::{Chart, Release};
-use crate::report::{Finding, TagRecord};
+use crate::report::{Finding, Judgement, TagRecord};
 use crate::store::{Access, Store};
 use crate::text::list;
 use crate::version;
@@ -28,7 +29,7 @@ pub struct Target {
     pub cargo: Arc<Cargo>,
     moves: bool,
     previous: Option<Digest>,
-    objection: Option<Finding>,
+    objection: Option<Judgement>,
 }
 
 /// In the order of writing: a fixed tag before a floating one, and within each an image before the chart that names it.
@@ -150,7 +151,7 @@ impl Plan {
     }
 
     pub fn findings(&self) -> Vec<Finding> {
-        let allowed = |target: &Target| Finding::passed(format!("{target} may be written"));
+        let allowed = |target: &Target| Judgement::passed(format!("{target} may be written"));
         self.targets
             .iter()
             .map(|target| {
@@ -158,21 +159,21 @@ impl Plan {
                     .objection
                     .clone()
                     .unwrap_or_else(|| allowed(target))
-                    .by("promote.target")
+                    .by(CheckId::PromoteTarget)
             })
             .collect()
     }
 }
 
-fn wrong_version(tag: &str, version: impl std::fmt::Display) -> Finding {
-    Finding::failed(format!(
+fn wrong_version(tag: &str, version: impl std::fmt::Display) -> Judgement {
+    Judgement::failed(format!(
         "the image is version {version}, and is never given the tag {tag}"
     ))
     .remedy("Promote it to a tag of its own version.")
 }
 
 /// Holds whatever the policy makes of the labels' checks.
-fn misnamed(tag: &str, known: &str) -> Option<Finding> {
+fn misnamed(tag: &str, known: &str) -> Option<Judgement> {
     let fits = match (
         version::parse(tag),
         version::series(tag),
@@ -184,10 +185,10 @@ fn misnamed(tag: &str, known: &str) -> Option<Finding> {
     (!fits).then(|| wrong_version(tag, known))
 }
 
-fn unfit_to_float(tag: &str, version: Option<&Version>) -> Option<Finding> {
+fn unfit_to_float(tag: &str, version: Option<&Version>) -> Option<Judgement> {
     match version {
         None => version::series(tag).map(|_| {
-            Finding::unknown(format!(
+            Judgement::unknown(format!(
                 "the image states no version, so it cannot be told to belong under the tag {tag}"
             ))
             .remedy("Give --expect-version.")
@@ -198,7 +199,7 @@ fn unfit_to_float(tag: &str, version: Option<&Version>) -> Option<Finding> {
                 &format!("{}.{}.{}", version.major, version.minor, version.patch),
             ))
         .then(|| {
-            Finding::warned(format!(
+            Judgement::warned(format!(
                 "the tag {tag} is given to the pre-release {version}"
             ))
             .remedy("Leave floating tags to final releases.")
@@ -207,14 +208,14 @@ fn unfit_to_float(tag: &str, version: Option<&Version>) -> Option<Finding> {
 }
 
 /// With no label, the candidate's own tag is all that says which version it is. Its suffix does not count.
-fn misnamed_candidate(tag: &str, own: &Version) -> Option<Finding> {
+fn misnamed_candidate(tag: &str, own: &Version) -> Option<Judgement> {
     let numbers = version::parse(tag)
         .map(|to| vec![to.major, to.minor, to.patch])
         .or_else(|| version::series(tag))?;
     (![own.major, own.minor, own.patch].starts_with(&numbers)).then(|| wrong_version(tag, own))
 }
 
-fn chart_target(location: &Location, chart: &Chart) -> Result<(Name, String, Option<Finding>)> {
+fn chart_target(location: &Location, chart: &Chart) -> Result<(Name, String, Option<Judgement>)> {
     let (own_name, own_tag) = (
         &chart.metadata.name,
         chart.metadata.version.replace('+', "_"),
@@ -237,7 +238,7 @@ fn chart_target(location: &Location, chart: &Chart) -> Result<(Name, String, Opt
         .tag
         .unwrap_or_default();
     let objection = (name.last_part() != own_name || tag != own_tag).then(|| {
-        Finding::unknown(format!(
+        Judgement::unknown(format!(
             "the chart is {own_name} {own_tag}, and helm would not find it as {name}:{tag}"
         ))
         .remedy(format!(
@@ -273,7 +274,7 @@ impl Target {
             let objection = match () {
                 () if digest == *own => None,
                 () if !self.moves => Some(
-                    Finding::failed(format!("{self} already holds another digest, and does not move"))
+                    Judgement::failed(format!("{self} already holds another digest, and does not move"))
                         .contrast(own, &digest)
                         .remedy("Publish a new version. If this tag is meant to move, give its channel `moves: true`."),
                 ),
@@ -284,7 +285,7 @@ impl Target {
         };
         let (previous, objection) = judged
             .await
-            .unwrap_or_else(|fault| (None, Some(Finding::unread(&fault))));
+            .unwrap_or_else(|fault| (None, Some(Judgement::unread(&fault))));
         self.previous = previous;
         self.objection = objection
             .into_iter()
@@ -293,22 +294,22 @@ impl Target {
         self
     }
 
-    fn rollback(&self, own: Option<&Version>, current: Option<Version>) -> Option<Finding> {
+    fn rollback(&self, own: Option<&Version>, current: Option<Version>) -> Option<Judgement> {
         let remedy = "If that is meant, give --allow-rollback.";
         let Some(current) = current else {
             return own.map(|own| {
-                Finding::warned(format!(
+                Judgement::warned(format!(
                     "what {self} holds states no version, so {own} cannot be told to be newer"
                 ))
             });
         };
         match (own, current) {
             (Some(own), current) => own.cmp_precedence(&current).is_lt().then(|| {
-                Finding::failed(format!("{self} would move back from {current} to {own}"))
+                Judgement::failed(format!("{self} would move back from {current} to {own}"))
                     .remedy(remedy)
             }),
             (None, current) => Some(
-                Finding::unknown(format!(
+                Judgement::unknown(format!(
                     "{self} holds {current}, and this release states no version to compare"
                 ))
                 .remedy(remedy),

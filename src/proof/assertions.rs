@@ -13,11 +13,11 @@ use super::steps::Runner;
 use super::watch::{Log, Verb};
 use super::{Halt, halt};
 use crate::fault::Fault;
-use crate::report::Finding;
+use crate::report::Judgement;
 use crate::text::{count, list};
 
-fn selects_nothing(name: &str) -> Finding {
-    Finding::unknown(format!(
+fn selects_nothing(name: &str) -> Judgement {
+    Judgement::unknown(format!(
         "{name} selects nothing, so there was nothing to assert this of"
     ))
     .remedy("Check its name, namespace and labels, or first wait for it with `eventually`.")
@@ -82,7 +82,7 @@ impl<'a> Runner<'a> {
         &self,
         act: Act<'a>,
         streams: &[usize],
-        mut violation: impl FnMut(&Log) -> Option<Finding>,
+        mut violation: impl FnMut(&Log) -> Option<Judgement>,
     ) -> Result<(), Halt> {
         let (watches, (steps, time)) = (self.session.watches, act.span().unwrap_or_default());
         let span = async {
@@ -123,7 +123,7 @@ impl<'a> Runner<'a> {
             self.cursor.set(found_at);
             return Ok(());
         }
-        let finding = Finding::failed(format!(
+        let finding = Judgement::failed(format!(
             "{} was not as expected within {}",
             it.object,
             format_duration(within)
@@ -149,7 +149,7 @@ impl<'a> Runner<'a> {
             return Ok(());
         }
         halt(
-            Finding::failed(format!(
+            Judgement::failed(format!(
                 "{} had no such event within {}",
                 it.object,
                 format_duration(within)
@@ -173,7 +173,7 @@ impl<'a> Runner<'a> {
         );
         let wrong = |seen: u64| {
             let times = |number: u64| count(number as usize, "time");
-            Finding::failed(format!(
+            Judgement::failed(format!(
                 "{} had {} {}",
                 it.object,
                 it.describe(""),
@@ -222,7 +222,7 @@ impl<'a> Runner<'a> {
                 };
                 let expected = format!("{word}: {}", it.describe(&view.selector.kind));
                 return Some(
-                    Finding::failed(format!("{} {message}", it.object))
+                    Judgement::failed(format!("{} {message}", it.object))
                         .contrast(expected, it.observe(&view)),
                 );
             }
@@ -268,7 +268,7 @@ impl<'a> Runner<'a> {
                         .unwrap_or_else(|| "a new resourceVersion".into()),
                 };
                 Some(
-                    Finding::failed(format!("{} was written", title(&change.object)))
+                    Judgement::failed(format!("{} was written", title(&change.object)))
                         .contrast("no write at all", found),
                 )
             })
@@ -298,7 +298,7 @@ impl<'a> Runner<'a> {
         {
             writes += 1;
             if Instant::now() > end {
-                let finding = Finding::failed(format!("{} never went quiet", list(&it.objects)));
+                let finding = Judgement::failed(format!("{} never went quiet", list(&it.objects)));
                 return halt(finding.contrast(
                     format!("no write for {}", format_duration(stillness)),
                     format!("{} in {}", count(writes, "write"), format_duration(within)),
@@ -337,7 +337,7 @@ impl<'a> Runner<'a> {
         } else {
             format!("the UID {}", list(view.objects.keys()))
         };
-        let finding = Finding::failed(format!(
+        let finding = Judgement::failed(format!(
             "{} was not recreated within {}",
             it.object,
             format_duration(within)
@@ -355,7 +355,7 @@ impl<'a> Runner<'a> {
             true if view.known.is_empty() => halt(selects_nothing(&it.object)),
             true => Ok(()),
             false => {
-                let finding = Finding::failed(format!(
+                let finding = Judgement::failed(format!(
                     "{} was still there after {}",
                     it.object,
                     format_duration(within)

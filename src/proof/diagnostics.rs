@@ -15,7 +15,7 @@ use super::health::Health;
 use super::matching::differences;
 use super::watch::Verb;
 use crate::fault::{Fault, Result};
-use crate::report::{Diagnostics, Finding};
+use crate::report::{Diagnostics, Judgement};
 use crate::text::{clip, inert_lines};
 
 const LINES_IN_A_REPORT: usize = 60;
@@ -65,7 +65,7 @@ impl Censor {
         })
     }
 
-    pub fn clean_finding(&self, finding: &mut Finding) {
+    pub fn clean_finding(&self, finding: &mut Judgement) {
         for text in [&mut finding.expected, &mut finding.found]
             .into_iter()
             .flatten()

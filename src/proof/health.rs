@@ -5,10 +5,12 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
+use super::Halt;
 use super::api::{items, text, title};
 use super::watch::{Log, Verb};
+use crate::check_id::CheckId;
 use crate::oci::{Digest, Name, Reference};
-use crate::report::Finding;
+use crate::report::Judgement;
 use crate::text::{clip, list};
 
 const WORKLOAD_KINDS: [&str; 6] = [
@@ -154,7 +156,7 @@ impl Health {
     }
 
     /// The first thing that has gone wrong for good.
-    pub fn trouble(&self, log: &Log) -> Option<Finding> {
+    pub fn trouble(&self, log: &Log) -> Option<Halt> {
         self.states(log).into_iter().find_map(|(pod, earlier)| {
             statuses(pod).find_map(|(status, spec)| {
                 let before = earlier
@@ -171,7 +173,7 @@ impl Health {
         status: &Value,
         spec: &Value,
         earlier_restarts: u64,
-    ) -> Option<Finding> {
+    ) -> Option<Halt> {
         let place = format!("container {} of {}", text(&status["name"]), title(pod));
         let (waiting, own, image) = (
             &status["state"]["waiting"],
@@ -204,7 +206,7 @@ impl Health {
         let must_stay_up = pod["spec"]["restartPolicy"] == "Always"
             && items(&pod["spec"]["containers"]).any(|container| container == spec);
         Some(match () {
-            () if own.is_some() && is_another => Finding::failed(format!(
+            () if own.is_some() && is_another => Judgement::failed(format!(
                 "{place} runs {image}, which is not the verified image"
             ))
             .contrast(
@@ -214,7 +216,7 @@ impl Health {
                     .unwrap_or(image),
             )
             .remedy("Have the manifests name this release.")
-            .by("proof.image"),
+            .halts(CheckId::ProofImage),
             () if status["restartCount"].as_u64().unwrap_or(0) > earlier_restarts
                 || (must_stay_up && status["state"]["terminated"].is_object()) =>
             {
@@ -224,24 +226,24 @@ impl Health {
                     text(&ended["reason"]),
                     clip(text(&ended["message"]), 400)
                 );
-                Finding::failed(format!("{place} ended, and has to be restarted"))
+                Judgement::failed(format!("{place} ended, and has to be restarted"))
                     .contrast("no restart", found.trim_end())
                     .remedy("Read its log.")
-                    .by("proof.restarts")
+                    .halts(CheckId::ProofRestarts)
             }
             () if HOPELESS.contains(&text(&waiting["reason"])) || why.contains("runAsNonRoot") => {
-                Finding::failed(format!("{place} cannot start"))
+                Judgement::failed(format!("{place} cannot start"))
                     .contrast("a running container", why)
-                    .by("proof.ready")
+                    .halts(CheckId::ProofReady)
             }
             () if UNPULLED.contains(&text(&waiting["reason"])) => {
-                Finding::unknown(format!("the node cannot pull {image} for {place}: {why}"))
+                Judgement::unknown(format!("the node cannot pull {image} for {place}: {why}"))
                     .remedy(if own.is_some() {
                         "Set its imagePullPolicy to IfNotPresent in the values."
                     } else {
                         "Load it with an `image` step in the scenario's `setup`."
                     })
-                    .by("proof.ready")
+                    .halts(CheckId::ProofReady)
             }
             () => return None,
         })

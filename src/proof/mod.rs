@@ -22,9 +22,10 @@ use tokio::time::Instant;
 pub use self::cluster::clean;
 pub use self::run::{Candidate, Proof, Settings, Venue, prove};
 use self::scenario::Scenario;
+use crate::check_id::CheckId;
 use crate::context::Context;
 use crate::fault::{Blame, Fault};
-use crate::report::Finding;
+use crate::report::Judgement;
 
 /// One scenario in one cluster.
 struct Session<'a> {
@@ -50,20 +51,42 @@ impl Session<'_> {
 }
 
 /// The failed or unknown result that ends a proof.
-struct Halt(Box<Finding>);
+struct Halt {
+    judgement: Box<Judgement>,
+    /// `None` leaves the blame with the check that is under way.
+    check: Option<CheckId>,
+}
 
-fn halt<T>(finding: Finding) -> Result<T, Halt> {
-    Err(Halt(Box::new(finding)))
+fn halt<T>(reason: impl Into<Halt>) -> Result<T, Halt> {
+    Err(reason.into())
+}
+
+impl From<Judgement> for Halt {
+    fn from(judgement: Judgement) -> Self {
+        Self {
+            judgement: Box::new(judgement),
+            check: None,
+        }
+    }
+}
+
+impl Judgement {
+    fn halts(self, check: CheckId) -> Halt {
+        Halt {
+            judgement: Box::new(self),
+            check: Some(check),
+        }
+    }
 }
 
 impl From<Fault> for Halt {
     /// What is missing from a cluster may be a slip in the scenario.
     fn from(fault: Fault) -> Self {
-        Self(Box::new(if fault.blame == Blame::Broken {
-            Finding::of_fault(&fault)
+        Self::from(if fault.blame == Blame::Broken {
+            Judgement::of_fault(&fault)
         } else {
-            Finding::unread(&fault)
-        }))
+            Judgement::unread(&fault)
+        })
     }
 }
 

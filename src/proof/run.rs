@@ -14,12 +14,13 @@ use super::steps::Runner;
 use super::trial::Trial;
 use super::watch::Watches;
 use super::{Halt, Session, diagnostics, halt, seconds};
+use crate::check_id::CheckId;
 use crate::context::Context;
 use crate::fault::{Fault, Result};
 use crate::oci::{Platform, Reference, Source};
 use crate::policy::Rules;
 use crate::release::{Package, PlatformImage, Release};
-use crate::report::{Finding, Outcome, ProofRecord, Verdict};
+use crate::report::{Finding, Judgement, Outcome, ProofRecord, Verdict};
 use crate::store::Store;
 use crate::text::list;
 
@@ -78,7 +79,7 @@ impl Candidate {
             None if self.release.images.is_empty() => "no image was read".into(),
             None => format!("the release has no image for the node's platform, {node}"),
         };
-        halt(Finding::unknown(format!("the proof did not run: {why}")))
+        halt(Judgement::unknown(format!("the proof did not run: {why}")))
     }
 
     /// Only names that are known to mean this digest, so that a chart which names another is not rescued.
@@ -187,23 +188,20 @@ pub async fn prove<'a>(
             outcome
         }
     };
-    if let Err(Halt(finding)) = outcome {
-        proof.results.push(if finding.check.is_empty() {
-            finding.by("proof.cluster")
-        } else {
-            *finding
-        });
+    if let Err(Halt { judgement, check }) = outcome {
+        proof
+            .results
+            .push(judgement.by(check.unwrap_or(CheckId::ProofCluster)));
     }
     for finding in &mut proof.results {
-        finding.platform = proof
-            .record
-            .platform
-            .clone()
-            .filter(|_| !matches!(finding.check.as_str(), "proof.cluster" | "proof.cleanup"));
+        finding.platform =
+            proof.record.platform.clone().filter(|_| {
+                !matches!(finding.check, CheckId::ProofCluster | CheckId::ProofCleanup)
+            });
     }
     proof
         .results
-        .sort_by_key(|finding| finding.check == "proof.cleanup");
+        .sort_by_key(|finding| finding.check == CheckId::ProofCleanup);
     proof.record.verdict = Verdict::of(&proof.results);
     proof.record.timing.insert("total".into(), seconds(began));
     if proof.record.platform.is_none() {
@@ -376,7 +374,7 @@ impl Attempt<'_> {
         record.cluster.kubernetes_version = version;
         self.proof
             .results
-            .push(Finding::passed(message).by("proof.cluster"));
+            .push(Judgement::passed(message).by(CheckId::ProofCluster));
     }
 
     async fn try_release(
@@ -424,14 +422,17 @@ impl Attempt<'_> {
             settle: stated.max(self.settings.settle).unwrap_or(SETTLE),
             passed,
             timing,
-            check: "proof.cluster".into(),
+            check: CheckId::ProofCluster.into(),
         };
         let mut outcome = trial.run().await;
         let proof = &mut *self.proof;
         proof.results.extend(trial.passed.take());
         proof.record.timing.extend(trial.timing.take());
         proof.record.steps = runner.records.take();
-        if let Err(Halt(finding)) = &mut outcome {
+        if let Err(Halt {
+            judgement: finding, ..
+        }) = &mut outcome
+        {
             proof.failed_at_assertion =
                 finding.outcome == Outcome::Failed && runner.ended_at_assertion.get() == Some(true);
             let _shown = context.progress.step("collecting logs and events");
@@ -481,7 +482,7 @@ impl Attempt<'_> {
             return self
                 .proof
                 .results
-                .push(Finding::skipped(message).by("proof.cleanup"));
+                .push(Judgement::skipped(message).by(CheckId::ProofCleanup));
         }
         let _shown = cluster
             .is_own
@@ -504,10 +505,10 @@ impl Attempt<'_> {
 fn cleanup(outcome: Result<()>, message: String) -> Finding {
     outcome
         .map_or_else(
-            |fault| Finding::unread(&fault),
-            |()| Finding::passed(message),
+            |fault| Judgement::unread(&fault),
+            |()| Judgement::passed(message),
         )
-        .by("proof.cleanup")
+        .by(CheckId::ProofCleanup)
 }
 
 /// The platform of the first node that is ready.

@@ -15,7 +15,7 @@ use super::scenario::format::{Apply, Command, Step, Time};
 use super::scenario::{self, Act};
 use super::{Halt, Session, halt};
 use crate::fault::{Blame, Fault, Result};
-use crate::report::{Finding, Outcome, StepRecord};
+use crate::report::{Judgement, Outcome, StepRecord};
 use crate::tools::Run;
 
 pub struct Runner<'a> {
@@ -79,7 +79,9 @@ impl<'a> Runner<'a> {
                     Err(_) if self.ended_at_assertion.get().is_some() => {
                         record.outcome = Outcome::Skipped
                     }
-                    Err(Halt(finding)) => {
+                    Err(Halt {
+                        judgement: finding, ..
+                    }) => {
                         (record.outcome, finding.message) = (
                             finding.outcome,
                             format!("step {}, {name}: {}", place + 1, finding.message),
@@ -161,7 +163,7 @@ impl<'a> Runner<'a> {
             (!view.objects.is_empty()).then_some(())
         });
         if found.await?.is_none() {
-            return halt(Finding::failed(format!(
+            return halt(Judgement::failed(format!(
                 "{name} did not exist within {}",
                 humantime::format_duration(within)
             )));
@@ -223,7 +225,7 @@ impl<'a> Runner<'a> {
                         items(&object["metadata"]["finalizers"])
                             .any(|name| name == it.name.as_str())
                     }) {
-                        return halt(Finding::failed(format!(
+                        return halt(Judgement::failed(format!(
                             "{} does not have the finalizer {}",
                             it.object, it.name
                         )));
@@ -262,7 +264,7 @@ impl<'a> Runner<'a> {
                 .flat_map(|object| items(&object["metadata"]["finalizers"])),
         );
         halt(
-            Finding::failed(format!("{name} was not deleted in time"))
+            Judgement::failed(format!("{name} was not deleted in time"))
                 .contrast("it is gone", format!("it is held by {finalizers}")),
         )
     }
@@ -317,7 +319,7 @@ impl<'a> Runner<'a> {
         match run.finish(&self.session.context.stop).await? {
             finished if finished.succeeded() => Ok(()),
             finished => halt(
-                Finding::failed(format!("{name} failed"))
+                Judgement::failed(format!("{name} failed"))
                     .contrast("exit status 0", finished.complaint()),
             ),
         }

@@ -11,9 +11,10 @@ use super::api::title;
 use super::health::{self, Health};
 use super::steps::Runner;
 use super::{Halt, Session, halt, seconds};
+use crate::check_id::CheckId;
 use crate::oci::Platform;
 use crate::release::Release;
-use crate::report::Finding;
+use crate::report::{Finding, Judgement};
 use crate::text::{count, list};
 
 pub struct Trial<'a> {
@@ -27,7 +28,7 @@ pub struct Trial<'a> {
     pub passed: RefCell<Vec<Finding>>,
     pub timing: RefCell<BTreeMap<String, f64>>,
     /// The check that is under way, which gets the blame if the run is cut off.
-    pub check: Cell<&'static str>,
+    pub check: Cell<CheckId>,
 }
 
 impl Trial<'_> {
@@ -38,22 +39,19 @@ impl Trial<'_> {
             biased;
             reason = self.session.context.stop.stopped() => Err(reason.into()),
             trouble = watches.until(None, |log| self.health.trouble(log)) => {
-                trouble.map_err(Halt::from).and_then(|trouble| halt(trouble.unwrap_or_else(|| Finding::unknown("the run went on too long"))))
+                trouble.map_err(Halt::from).and_then(|trouble| halt(trouble.unwrap_or_else(|| Judgement::unknown("the run went on too long").into())))
             }
             done = self.phases() => done,
         };
-        outcome.map_err(|Halt(finding)| {
-            Halt(if finding.check.is_empty() {
-                finding.by(self.check.get()).into()
-            } else {
-                finding
-            })
+        outcome.map_err(|halt| Halt {
+            check: halt.check.or(Some(self.check.get())),
+            ..halt
         })
     }
 
     async fn phase<T>(
         &self,
-        check: &'static str,
+        check: CheckId,
         label: &str,
         work: impl Future<Output = Result<T, Halt>>,
     ) -> Result<T, Halt> {
@@ -66,21 +64,21 @@ impl Trial<'_> {
         outcome
     }
 
-    fn pass(&self, check: &str, message: String) {
+    fn pass(&self, check: CheckId, message: String) {
         self.passed
             .borrow_mut()
-            .push(Finding::passed(message).by(check));
+            .push(Judgement::passed(message).by(check));
     }
 
     async fn phases(&self) -> Result<(), Halt> {
         let (session, health) = (self.session, self.health);
         if health.is_installing {
-            self.phase("proof.cluster", "set-up", async {
+            self.phase(CheckId::ProofCluster, "set-up", async {
                 Ok(session.set_up(self.platform).await?)
             })
             .await?;
             let objects = self
-                .phase("proof.install", "install", async {
+                .phase(CheckId::ProofInstall, "install", async {
                     Ok(session.install(self.release, self.overlay).await?)
                 })
                 .await?;
@@ -88,7 +86,7 @@ impl Trial<'_> {
                 .installed_mark
                 .set(Some(session.kubernetes.created.borrow().len()));
             self.pass(
-                "proof.install",
+                CheckId::ProofInstall,
                 format!("installed {}", count(objects.len(), "object")),
             );
 
@@ -108,7 +106,7 @@ impl Trial<'_> {
             session.installed_mark.set(Some(0));
         }
         self.phase(
-            "proof.ready",
+            CheckId::ProofReady,
             "roll-out",
             self.await_ready(session.ready_within()),
         )
@@ -124,21 +122,21 @@ impl Trial<'_> {
                     .into_iter()
                     .map(title),
             );
-            let finding = Finding::failed("no container runs the verified image").contrast(
+            let finding = Judgement::failed("no container runs the verified image").contrast(
                 list(health.identities.first()),
                 if pods.is_empty() { "no pods" } else { &pods },
             );
             return halt(
                 finding
                     .remedy("Have the manifests name this image, or give the name that they use with --as.")
-                    .by("proof.image"),
+                    .halts(CheckId::ProofImage),
             );
         }
         if !session.scenario.definition.steps.is_empty() {
-            self.phase("proof.scenario", "scenario", self.runner.run())
+            self.phase(CheckId::ProofScenario, "scenario", self.runner.run())
                 .await?;
             self.pass(
-                "proof.scenario",
+                CheckId::ProofScenario,
                 format!(
                     "{}: all {} held",
                     session.scenario.definition.name,
@@ -150,21 +148,22 @@ impl Trial<'_> {
             sleep_until(ready_at + self.settle).await;
             Ok(session.watches.catch_up(&[health.pods]).await?)
         };
-        self.phase("proof.restarts", "settling", settle).await?;
+        self.phase(CheckId::ProofRestarts, "settling", settle)
+            .await?;
         let trouble = health.trouble(&session.watches.log());
         trouble.map_or(Ok(()), halt)?;
-        self.check.set("proof.ready");
+        self.check.set(CheckId::ProofReady);
         let ready = self.await_ready(Duration::from_secs(30)).await?;
-        self.pass("proof.ready", format!("{ready} became ready"));
+        self.pass(CheckId::ProofReady, format!("{ready} became ready"));
         self.pass(
-            "proof.image",
+            CheckId::ProofImage,
             format!(
                 "the verified image runs in {}",
                 list(health.verified_containers(&session.watches.log()))
             ),
         );
         self.pass(
-            "proof.restarts",
+            CheckId::ProofRestarts,
             format!(
                 "no container restarted, up to {:.0} s after it was ready",
                 seconds(ready_at)
@@ -238,9 +237,9 @@ impl Trial<'_> {
         );
         // A node that is too small or too slow is no fault of the release.
         let finding = if excuses.contains("Insufficient") || excuses.contains("ImagePull") {
-            Finding::unknown(message)
+            Judgement::unknown(message)
         } else {
-            Finding::failed(message)
+            Judgement::failed(message)
         };
         halt(
             finding

@@ -5,6 +5,7 @@ use std::fmt::{self, Display};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::check_id::CheckId;
 use crate::fault::{Blame, Fault};
 use crate::text::clip;
 
@@ -75,9 +76,10 @@ impl Display for Verdict {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct Finding {
+#[schemars(rename = "Finding")]
+pub struct Finding<Id = CheckId> {
     /// The check's id, as `relproof checks` lists it.
-    pub check: String,
+    pub check: Id,
     pub outcome: Outcome,
     /// Absent for a result about the whole release.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -110,34 +112,24 @@ fn text(value: impl Display) -> Option<String> {
     Some(clip(&value.to_string(), LONGEST_TEXT))
 }
 
-impl Finding {
-    /// Whoever runs the check fills in its id.
+/// What a check concludes, before its id is put on it. Only a [`Finding`] can go in a report.
+pub type Judgement = Finding<()>;
+
+impl Judgement {
     pub fn new(outcome: Outcome, message: impl Display) -> Self {
-        let [
-            platform,
-            expected,
-            found,
-            path,
-            layer,
-            digest,
-            cause,
-            remedy,
-            waiver,
-        ] = Default::default();
-        let message = text(message).unwrap_or_default();
         Self {
-            check: String::new(),
+            check: (),
             outcome,
-            platform,
-            message,
-            expected,
-            found,
-            path,
-            layer,
-            digest,
-            cause,
-            remedy,
-            waiver,
+            platform: None,
+            message: clip(&message.to_string(), LONGEST_TEXT),
+            expected: None,
+            found: None,
+            path: None,
+            layer: None,
+            digest: None,
+            cause: None,
+            remedy: None,
+            waiver: None,
         }
     }
 
@@ -195,14 +187,25 @@ impl Finding {
         }
     }
 
-    #[must_use]
-    pub fn by(self, check: &str) -> Self {
-        Self {
-            check: check.to_owned(),
-            ..self
+    pub fn by(self, check: CheckId) -> Finding {
+        Finding {
+            check,
+            outcome: self.outcome,
+            platform: self.platform,
+            message: self.message,
+            expected: self.expected,
+            found: self.found,
+            path: self.path,
+            layer: self.layer,
+            digest: self.digest,
+            cause: self.cause,
+            remedy: self.remedy,
+            waiver: self.waiver,
         }
     }
+}
 
+impl<Id> Finding<Id> {
     #[must_use]
     pub fn on(self, platform: impl Display) -> Self {
         Self {

@@ -4,5 +4,5 @@ mod finding;
 mod format;
 pub mod render;
 
-pub use finding::{Finding, Outcome, Verdict};
+pub use finding::{Finding, Judgement, Outcome, Verdict};
 pub use format::*;

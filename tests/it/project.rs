@@ -215,7 +215,7 @@ fn no_released_check_id_has_gone() {
 
 #[test]
 fn each_module_imports_only_what_it_may() {
-    const ANYONE: &str = "fault limits stop text version yaml oci archive";
+    const ANYONE: &str = "check_id fault files limits net stop text version yaml oci archive";
     let rules = [
         ("archive binary chart oci report", ""),
         ("rootfs", "binary"),

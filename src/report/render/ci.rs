@@ -15,7 +15,7 @@ fn name(finding: &Finding) -> String {
     finding
         .platform
         .as_ref()
-        .map_or(finding.check.clone(), |platform| {
+        .map_or(finding.check.to_string(), |platform| {
             format!("{} on {}", finding.check, inert(platform))
         })
 }
@@ -53,7 +53,7 @@ pub fn junit(report: &Report) -> String {
             status.set_type(finding.check.as_str());
         }
         let mut case = TestCase::new(name(finding), status);
-        case.set_classname(finding.check.split('.').next().unwrap_or_default());
+        case.set_classname(finding.check.family());
         if finding.outcome == Outcome::Warned {
             case.set_system_out(format!("warning: {}", lines(finding)));
         }

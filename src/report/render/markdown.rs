@@ -88,7 +88,7 @@ pub fn report(report: &Report) -> String {
         finding.outcome == Outcome::Passed
             && WORTH_STATING
                 .iter()
-                .any(|start| finding.check.starts_with(start))
+                .any(|start| finding.check.as_str().starts_with(start))
     });
     let stated = stated.map(|finding| {
         escape(

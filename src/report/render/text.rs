@@ -169,11 +169,10 @@ pub(super) fn grid_rows(report: &Report) -> (Vec<&str>, Vec<Row<'_>>) {
         .iter()
         .filter(|finding| finding.outcome != Outcome::Skipped)
         .collect();
-    let family = |finding: &'_ Finding| finding.check.split('.').next().unwrap_or_default().len();
     let is_troubled = |check: &str| {
         shown
             .iter()
-            .any(|finding| finding.check == check && finding.is_notable())
+            .any(|finding| finding.check.as_str() == check && finding.is_notable())
     };
     let (mut columns, mut rows): (Vec<&str>, Vec<(&str, Vec<&Finding>)>) =
         (vec![RELEASE], Vec::new());
@@ -187,10 +186,10 @@ pub(super) fn grid_rows(report: &Report) -> (Vec<&str>, Vec<Row<'_>>) {
         columns.extend(Some(platform.as_str()).filter(|platform| !columns.contains(platform)));
     }
     for finding in &shown {
-        let name = if is_troubled(&finding.check) {
-            &finding.check[..]
+        let name = if is_troubled(finding.check.as_str()) {
+            finding.check.as_str()
         } else {
-            &finding.check[..family(finding)]
+            finding.check.family()
         };
         match rows.iter_mut().find(|(known, _)| *known == name) {
             Some((_, findings)) => findings.push(finding),
