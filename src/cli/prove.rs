@@ -15,9 +15,11 @@ use crate::forge::Git;
 use crate::oci::{Reference, Source};
 use crate::policy::{Assertions, Location, Policies, Rules};
 use crate::proof::scenario::{Overrides, Scenario};
-use crate::proof::{self, Candidate, Proof, Settings, Venue};
+use crate::proof::{self, Input, Proof, Settings, Venue};
+use crate::release::Release;
 use crate::report::{Finding, Judgement, Outcome, Report, Verdict};
 use crate::stop::Stop;
+use crate::store::Store;
 use crate::tools::{DOCKER, scratch_folder};
 use crate::{checks, gather, text};
 
@@ -191,7 +193,12 @@ impl Prove {
         let (mut results, mut records) = (Vec::new(), Vec::new());
         for scenario in &scenarios {
             let (proof, _) = tokio::join!(
-                proof::prove(scenario, candidate(), &settings, &context),
+                proof::prove(
+                    scenario,
+                    async { candidate().await.input() },
+                    &settings,
+                    &context
+                ),
                 candidate()
             );
             results.extend(proof.results);
@@ -211,7 +218,13 @@ impl Prove {
                 results.extend(match proof.record.verdict {
                     Verdict::Accepted => judge_baseline(
                         source,
-                        proof::prove(scenario, earlier, &settings, &context).await,
+                        proof::prove(
+                            scenario,
+                            async { earlier.await.input() },
+                            &settings,
+                            &context,
+                        )
+                        .await,
                     ),
                     _ => vec![
                         Judgement::skipped("the scenario has to pass on this release first")
@@ -338,6 +351,25 @@ fn with_values(mut rules: Rules, scenarios: &[Scenario]) -> Rules {
         .get_or_insert_default()
         .extend(sets);
     rules
+}
+
+/// A release that has been read.
+struct Candidate {
+    release: Release,
+    store: Option<Store>,
+    rules: Rules,
+    unsound: Vec<String>,
+}
+
+impl Candidate {
+    fn input(&self) -> Input<'_> {
+        Input::new(
+            &self.release,
+            &self.rules,
+            self.store.clone(),
+            self.unsound.clone(),
+        )
+    }
 }
 
 async fn read(source: &Source, rules: Rules, context: &Context) -> Candidate {

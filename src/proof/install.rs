@@ -5,6 +5,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::api::text;
+use super::input::Input;
 use super::load::Archive;
 use super::scenario::format::{Download, OtherChart, OtherImage, TlsSecret};
 use super::{Session, health, scenario};
@@ -12,7 +13,7 @@ use crate::fault::{Blame, Fault, Result};
 use crate::gather::{self, Reader, Tree};
 use crate::oci::{Digest, Platform};
 use crate::policy::format::Values;
-use crate::release::{Chart, Release};
+use crate::release::Chart;
 use crate::stop::Stop;
 use crate::store::Request;
 use crate::text::without_url_secrets;
@@ -180,12 +181,12 @@ impl Session<'_> {
     }
 
     /// Gives the objects that were installed.
-    pub async fn install(&self, release: &Release, overlay: &str) -> Result<Vec<Value>> {
+    pub async fn install(&self, input: &Input<'_>) -> Result<Vec<Value>> {
         let (install, namespace) = (
             &self.scenario.definition.install,
             self.scenario.release_namespace(),
         );
-        let objects = match (&release.chart, &release.bundle) {
+        let objects = match (input.chart, input.bundle) {
             _ if !install.manifests.is_empty() => install
                 .manifests
                 .iter()
@@ -204,7 +205,7 @@ impl Session<'_> {
                     .await;
             }
             (_, Some(Ok(bundle))) => {
-                let overlay = install.overlay.as_deref().unwrap_or(overlay);
+                let overlay = install.overlay.as_deref().unwrap_or(&input.overlay);
                 scenario::parse_manifests(
                     &kustomize(
                         &bundle.package,

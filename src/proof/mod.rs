@@ -5,6 +5,7 @@ mod assertions;
 mod cluster;
 mod diagnostics;
 mod health;
+mod input;
 mod install;
 mod load;
 mod matching;
@@ -20,7 +21,8 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 pub use self::cluster::clean;
-pub use self::run::{Candidate, Proof, Settings, Venue, prove};
+pub use self::input::Input;
+pub use self::run::{Proof, Settings, Venue, prove};
 use self::scenario::Scenario;
 use crate::check_id::CheckId;
 use crate::context::Context;

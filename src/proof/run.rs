@@ -8,6 +8,7 @@ use tokio::time::Instant;
 use super::api::{Kubernetes, call, text};
 use super::cluster::{self, Cluster};
 use super::health::{self, Health};
+use super::input::Input;
 use super::load::Archive;
 use super::scenario::{self, Scenario};
 use super::steps::Runner;
@@ -17,11 +18,9 @@ use super::{Halt, Session, diagnostics, halt, seconds};
 use crate::check_id::CheckId;
 use crate::context::Context;
 use crate::fault::{Fault, Result};
-use crate::oci::{Platform, Reference, Source};
-use crate::policy::Rules;
-use crate::release::{Package, PlatformImage, Release};
+use crate::oci::{Platform, Reference};
+use crate::release::{Package, PlatformImage};
 use crate::report::{Finding, Judgement, Outcome, ProofRecord, Verdict};
-use crate::store::Store;
 use crate::text::list;
 
 const SETTLE: Duration = Duration::from_secs(10);
@@ -44,15 +43,6 @@ pub struct Settings {
     pub artifacts: PathBuf,
 }
 
-/// A release that has been read.
-pub struct Candidate {
-    pub release: Release,
-    pub store: Option<Store>,
-    pub rules: Rules,
-    /// Platforms whose image is already known to be unable to start.
-    pub unsound: Vec<String>,
-}
-
 #[derive(Default)]
 pub struct Proof {
     pub results: Vec<Finding>,
@@ -60,10 +50,9 @@ pub struct Proof {
     pub failed_at_assertion: bool,
 }
 
-impl Candidate {
+impl Input<'_> {
     fn image_for(&self, node: &Platform) -> Result<&PlatformImage, Halt> {
         let image = self
-            .release
             .images
             .iter()
             .filter(|image| node.runs(&image.platform))
@@ -76,7 +65,7 @@ impl Candidate {
                 return Ok(image);
             }
             Some(image) => format!("the {} image is not sound", image.platform),
-            None if self.release.images.is_empty() => "no image was read".into(),
+            None if self.images.is_empty() => "no image was read".into(),
             None => format!("the release has no image for the node's platform, {node}"),
         };
         halt(Judgement::unknown(format!("the proof did not run: {why}")))
@@ -84,24 +73,16 @@ impl Candidate {
 
     /// Only names that are known to mean this digest, so that a chart which names another is not rescued.
     fn names(&self, image: &PlatformImage) -> Vec<Reference> {
-        let digests = || {
-            self.release
-                .digest()
-                .into_iter()
-                .chain([&image.entry.digest])
-        };
-        let resolved = self.release.named_images.iter().filter(|(_, named)| {
-            named
-                .as_ref()
-                .is_ok_and(|named| digests().any(|digest| *digest == named.digest))
-        });
+        let digests = || self.digest.iter().chain([&image.entry.digest]);
+        let resolved = self
+            .named_images
+            .iter()
+            .filter(|(_, named)| digests().any(|digest| digest == *named));
         let pinned = self
-            .rules
             .own_names
             .iter()
             .flat_map(|name| digests().map(|digest| name.at(digest)));
         let names = self
-            .rules
             .aliases
             .iter()
             .chain(resolved.map(|(reference, _)| reference))
@@ -116,19 +97,16 @@ impl Candidate {
     fn doubts(&self, scenario: &Scenario, is_own_cluster: bool) -> Vec<String> {
         let install = &scenario.definition.install;
         let chart = self
-            .release
-            .chart()
+            .chart
+            .and_then(|chart| chart.as_ref().ok())
             .map(|chart| &chart.bundle)
             .filter(|_| install.overlay.is_none());
         let package = chart
-            .or(self.release.bundle.iter().flatten().next())
+            .or(self.bundle.and_then(|bundle| bundle.as_ref().ok()))
             .filter(|_| install.manifests.is_empty());
         let doubts = [
             (
-                matches!(
-                    self.release.source,
-                    Source::Daemon(_) | Source::DockerArchive { .. }
-                ),
+                self.is_local_build,
                 "the image is a local build, not the published bytes",
             ),
             (
@@ -145,10 +123,10 @@ impl Candidate {
     }
 }
 
-/// `candidate` may still be being verified: the cluster starts meanwhile.
+/// `input` may still be being verified: the cluster starts meanwhile.
 pub async fn prove<'a>(
     scenario: &Scenario,
-    candidate: impl Future<Output = &'a Candidate>,
+    input: impl Future<Output = Input<'a>>,
     settings: &Settings,
     context: &Context,
 ) -> Proof {
@@ -183,7 +161,7 @@ pub async fn prove<'a>(
                 proof: &mut proof,
                 began,
             };
-            let outcome = attempt.run(node, candidate).await;
+            let outcome = attempt.run(node, input).await;
             attempt.leave().await;
             outcome
         }
@@ -227,7 +205,7 @@ impl Attempt<'_> {
     async fn run<'c>(
         &mut self,
         node: Option<Platform>,
-        candidate: impl Future<Output = &'c Candidate>,
+        input: impl Future<Output = Input<'c>>,
     ) -> Result<(), Halt> {
         let (cluster, stop, watches) = (self.cluster, &self.context.stop, Watches::default());
         (
@@ -235,35 +213,32 @@ impl Attempt<'_> {
             self.proof.record.cluster.own,
         ) = (cluster.name.clone(), cluster.is_own);
         let prepare = async {
-            let candidate = candidate.await;
-            if let Some(Err(fault)) = candidate
-                .release
+            let input = input.await;
+            if let Some(Err(fault)) = input
                 .chart
-                .as_ref()
                 .filter(|_| self.scenario.definition.install.manifests.is_empty())
             {
                 return Err(fault.clone().blameless().into());
             }
-            let (Some(node), Some(store)) = (&node, &candidate.store) else {
-                return candidate
-                    .release
-                    .root
+            let (Some(node), Some(store)) = (&node, &input.store) else {
+                return input
+                    .digest
                     .clone()
-                    .map(|_| (candidate, None))
+                    .map(|_| (input, None))
                     .map_err(|fault| fault.blameless().into());
             };
-            let image = candidate.image_for(node)?;
+            let image = input.image_for(node)?;
             let archive = Archive::write(
                 store,
                 &*image.manifest.clone()?,
                 &image.platform,
-                &candidate.names(image),
+                &input.names(image),
             )
             .await
             .map_err(Fault::blameless)?;
-            Ok::<_, Halt>((candidate, Some(archive)))
+            Ok::<_, Halt>((input, Some(archive)))
         };
-        let (kubernetes, (candidate, archive)) =
+        let (kubernetes, (input, archive)) =
             tokio::try_join!(async { Ok(self.start().await?) }, prepare)?;
         self.proof
             .record
@@ -294,7 +269,7 @@ impl Attempt<'_> {
             .record
             .timing
             .insert("node ready".into(), seconds(self.began));
-        let image = candidate.image_for(&node)?;
+        let image = input.image_for(&node)?;
 
         let is_installing = !matches!(self.settings.venue, Venue::Existing { install: false, .. });
         let scope = (!cluster.is_own).then(|| self.scenario.release_namespace());
@@ -306,15 +281,14 @@ impl Attempt<'_> {
             })
             .await?;
         // A user's cluster may have nodes of several platforms.
-        let images = candidate
-            .release
+        let images = input
             .images
             .iter()
             .filter(|other| !cluster.is_own || other.entry == image.entry);
-        let identities = candidate.release.digest().into_iter().chain(
+        let identities = input.digest.iter().chain(
             images.flat_map(|image| [&image.entry.digest].into_iter().chain(image.image_id())),
         );
-        let names = candidate.names(image);
+        let names = input.names(image);
         let health = Health {
             pods,
             own_names: names.iter().map(|name| name.name.clone()).collect(),
@@ -331,8 +305,8 @@ impl Attempt<'_> {
             .await
             .ok()
             .map(|info| info.git_version);
-        self.record(candidate, image, version);
-        self.try_release(candidate, image, &kubernetes, &watches, &health)
+        self.record(&input, image, version);
+        self.try_release(&input, image, &kubernetes, &watches, &health)
             .await
     }
 
@@ -349,10 +323,9 @@ impl Attempt<'_> {
         Kubernetes::connect(&self.cluster.kubeconfig(), self.cluster.is_own).await
     }
 
-    fn record(&mut self, candidate: &Candidate, image: &PlatformImage, version: Option<String>) {
+    fn record(&mut self, input: &Input<'_>, image: &PlatformImage, version: Option<String>) {
         let record = &mut self.proof.record;
-        let others = candidate
-            .release
+        let others = input
             .images
             .iter()
             .filter(|other| other.platform != image.platform);
@@ -362,7 +335,7 @@ impl Attempt<'_> {
             Some(image.entry.digest.to_string()),
             image.image_id().map(ToString::to_string),
         );
-        record.not_authoritative_because = candidate.doubts(self.scenario, self.cluster.is_own);
+        record.not_authoritative_because = input.doubts(self.scenario, self.cluster.is_own);
         if self.scenario.definition.install.settle.is_none()
             && self.settings.settle.is_some_and(|time| time < SETTLE)
         {
@@ -379,7 +352,7 @@ impl Attempt<'_> {
 
     async fn try_release(
         &mut self,
-        candidate: &Candidate,
+        input: &Input<'_>,
         image: &PlatformImage,
         kubernetes: &Kubernetes,
         watches: &Watches,
@@ -399,13 +372,6 @@ impl Attempt<'_> {
             helm_releases,
         };
         let runner = Runner::new(&session);
-        let overlays = candidate
-            .rules
-            .channel
-            .kustomize
-            .overlays
-            .as_deref()
-            .unwrap_or_default();
         let stated = scenario
             .definition
             .install
@@ -416,9 +382,8 @@ impl Attempt<'_> {
             session: &session,
             health,
             runner: &runner,
-            release: &candidate.release,
+            input,
             platform: &image.platform,
-            overlay: overlays.first().map_or(".", String::as_str),
             settle: stated.max(self.settings.settle).unwrap_or(SETTLE),
             passed,
             timing,

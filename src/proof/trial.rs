@@ -9,11 +9,11 @@ use tokio::time::{Instant, sleep_until};
 
 use super::api::title;
 use super::health::{self, Health};
+use super::input::Input;
 use super::steps::Runner;
 use super::{Halt, Session, halt, seconds};
 use crate::check_id::CheckId;
 use crate::oci::Platform;
-use crate::release::Release;
 use crate::report::{Finding, Judgement};
 use crate::text::{count, list};
 
@@ -21,9 +21,8 @@ pub struct Trial<'a> {
     pub session: &'a Session<'a>,
     pub health: &'a Health,
     pub runner: &'a Runner<'a>,
-    pub release: &'a Release,
+    pub input: &'a Input<'a>,
     pub platform: &'a Platform,
-    pub overlay: &'a str,
     pub settle: Duration,
     pub passed: RefCell<Vec<Finding>>,
     pub timing: RefCell<BTreeMap<String, f64>>,
@@ -79,7 +78,7 @@ impl Trial<'_> {
             .await?;
             let objects = self
                 .phase(CheckId::ProofInstall, "install", async {
-                    Ok(session.install(self.release, self.overlay).await?)
+                    Ok(session.install(self.input).await?)
                 })
                 .await?;
             session

@@ -20,6 +20,9 @@ use crate::yaml::{self, File};
 pub struct Scenario {
     pub definition: Definition,
     pub folder: PathBuf,
+    /// Its own file, and every file or folder that it or the overrides name.
+    #[allow(dead_code)]
+    pub files: Vec<PathBuf>,
     /// Over the file and all the files that it names.
     pub digest: Digest,
     /// The policy's, the scenario's and the command line's, merged as Helm merges them.
@@ -67,6 +70,10 @@ impl Scenario {
         definition.install.namespace = overrides.namespace.clone().or(definition.install.namespace);
         named.extend(overrides.manifests.iter().map(|path| (path.clone(), true)));
 
+        let mut files: Vec<PathBuf> = path.map(Path::to_owned).into_iter().collect();
+        files.extend(named.iter().map(|(path, _)| path.clone()));
+        files.extend(overrides.values.iter().cloned());
+
         let mut hasher = Hasher::default();
         hasher.update(
             format!(
@@ -92,6 +99,7 @@ impl Scenario {
         Ok(Self {
             definition,
             folder,
+            files,
             digest: hasher.finish(),
             values,
         })
