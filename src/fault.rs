@@ -1,5 +1,8 @@
 //! Why something could not be read, and whose fault that is.
 
+use std::error::Error;
+use std::fmt::{self, Display};
+
 use crate::limits::Exceeded;
 
 /// Something that was read, or the reason why not.
@@ -15,44 +18,51 @@ pub enum Blame {
     Unknown,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[error("{message}{}", remedy.as_ref().map(|remedy| format!("\n{remedy}")).unwrap_or_default())]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Fault {
     pub blame: Blame,
     pub message: String,
     pub remedy: Option<String>,
 }
 
+impl Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.remedy {
+            Some(remedy) => write!(f, "{}\n{remedy}", self.message),
+            None => f.write_str(&self.message),
+        }
+    }
+}
+
+impl Error for Fault {}
+
 impl Fault {
-    pub fn missing(message: impl Into<String>) -> Self {
+    fn new(blame: Blame, message: impl Into<String>) -> Self {
         Self {
-            blame: Blame::Missing,
+            blame,
             message: message.into(),
             remedy: None,
         }
+    }
+
+    pub fn missing(message: impl Into<String>) -> Self {
+        Self::new(Blame::Missing, message)
     }
 
     pub fn broken(message: impl Into<String>) -> Self {
-        Self {
-            blame: Blame::Broken,
-            message: message.into(),
-            remedy: None,
-        }
+        Self::new(Blame::Broken, message)
     }
 
     pub fn unknown(message: impl Into<String>) -> Self {
-        Self {
-            blame: Blame::Unknown,
-            message: message.into(),
-            remedy: None,
-        }
+        Self::new(Blame::Unknown, message)
     }
 
     pub fn limit(what: &str, exceeded: Exceeded) -> Self {
         Self::unknown(format!("{what} is {exceeded}"))
     }
 
-    pub fn scratch(error: impl std::fmt::Display) -> Self {
+    /// A temporary file could not be written.
+    pub fn scratch(error: impl Display) -> Self {
         Self::unknown(format!("cannot write a temporary file: {error}"))
             .remedy("Free some space, or point TMPDIR at a writable folder.")
     }
@@ -65,12 +75,12 @@ impl Fault {
 
     /// Puts the thing that was being read in front of the message.
     #[must_use]
-    pub fn about(mut self, what: impl std::fmt::Display) -> Self {
+    pub fn about(mut self, what: impl Display) -> Self {
         self.message = format!("{what}: {}", self.message);
         self
     }
 
-    /// For what the user named, rather than the release: its absence is no verdict on the release.
+    /// For what the user named, whose absence is no verdict on the release.
     #[must_use]
     pub fn blameless(mut self) -> Self {
         self.blame = Blame::Unknown;
@@ -82,20 +92,16 @@ impl Fault {
 pub fn present<T>(read: Result<T>) -> Result<Option<T>> {
     match read {
         Ok(value) => Ok(Some(value)),
-        Err(Fault {
-            blame: Blame::Missing,
-            ..
-        }) => Ok(None),
+        Err(fault) if fault.blame == Blame::Missing => Ok(None),
         Err(fault) => Err(fault),
     }
 }
 
 /// An error and its causes on one line, without repeating a cause that its parent already quotes.
-pub fn with_causes(error: &dyn std::error::Error) -> String {
+pub fn with_causes(error: &dyn Error) -> String {
     let mut text = error.to_string();
-    for cause in
-        std::iter::successors(error.source(), |cause| cause.source()).map(ToString::to_string)
-    {
+    for cause in std::iter::successors(error.source(), |&cause| cause.source()) {
+        let cause = cause.to_string();
         if !text.contains(&cause) {
             text = format!("{text}: {cause}");
         }

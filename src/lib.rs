@@ -11,6 +11,7 @@ mod checks;
 mod cli;
 mod context;
 mod fault;
+mod files;
 mod forge;
 #[cfg(any(test, fuzzing))]
 pub mod fuzzing;

@@ -3,11 +3,21 @@
 use std::fmt;
 use std::str::FromStr;
 
+use strum::{EnumCount, VariantArray};
+
+use crate::text::list;
+
 const KIB: u64 = 1 << 10;
 const MIB: u64 = 1 << 20;
 const GIB: u64 = 1 << 30;
+/// The largest first.
+const UNITS: [(&str, u64); 3] = [("GiB", GIB), ("MiB", MIB), ("KiB", KIB)];
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+/// Each is shown, and written after `--limit`, in kebab case.
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, strum::Display, strum::EnumString, EnumCount, VariantArray,
+)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Limit {
     ManifestSize,
     ConfigSize,
@@ -22,39 +32,40 @@ pub enum Limit {
     ChartSize,
     PolicySize,
     PolicyDepth,
+    /// Of evidence, a Dockerfile, values or manifests.
+    FileSize,
     Tags,
 }
 
-/// Name and default of each limit, in the order of the enum.
-const TABLE: [(Limit, &str, u64); 14] = [
-    (Limit::ManifestSize, "manifest-size", 4 * MIB),
-    (Limit::ConfigSize, "config-size", 8 * MIB),
-    (Limit::AttestationSize, "attestation-size", 32 * MIB),
-    (Limit::IndexDepth, "index-depth", 8),
-    (Limit::IndexWidth, "index-width", 512),
-    (Limit::Layers, "layers", 512),
-    (Limit::Entries, "entries", 2_000_000),
-    (Limit::UnpackedSize, "unpacked-size", 64 * GIB),
-    (Limit::NameLength, "name-length", 8 * KIB),
-    (Limit::PaxSize, "pax-size", MIB),
-    (Limit::ChartSize, "chart-size", 100 * MIB),
-    (Limit::PolicySize, "policy-size", MIB),
-    (Limit::PolicyDepth, "policy-depth", 64),
-    (Limit::Tags, "tags", 100_000),
-];
-
 impl Limit {
-    pub fn name(self) -> &'static str {
-        TABLE[self as usize].1
+    fn default_max(self) -> u64 {
+        match self {
+            Self::ManifestSize => 4 * MIB,
+            Self::ConfigSize => 8 * MIB,
+            Self::AttestationSize => 32 * MIB,
+            Self::IndexDepth => 8,
+            Self::IndexWidth => 512,
+            Self::Layers => 512,
+            Self::Entries => 2_000_000,
+            Self::UnpackedSize => 64 * GIB,
+            Self::NameLength => 8 * KIB,
+            Self::PaxSize => MIB,
+            Self::ChartSize => 100 * MIB,
+            Self::PolicySize => MIB,
+            Self::PolicyDepth => 64,
+            Self::FileSize => 64 * MIB,
+            Self::Tags => 100_000,
+        }
     }
 }
 
+/// The most that each limit allows, in the order of the enum.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Limits([u64; TABLE.len()]);
+pub struct Limits([u64; Limit::COUNT]);
 
 impl Default for Limits {
     fn default() -> Self {
-        Self(TABLE.map(|(_, _, default)| default))
+        Self(std::array::from_fn(|i| Limit::VARIANTS[i].default_max()))
     }
 }
 
@@ -87,7 +98,11 @@ impl Limits {
 
 /// Reads as the end of a sentence: "the manifest is {exceeded}".
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
-#[error("over the {name} limit of {}; raise it with --limit {name}={}", Amount(*.max), Amount(.max.saturating_mul(2)), name = .limit.name())]
+#[error(
+    "over the {limit} limit of {}; raise it with --limit {limit}={}",
+    Amount(*.max),
+    Amount(.max.saturating_mul(2))
+)]
 pub struct Exceeded {
     pub limit: Limit,
     pub max: u64,
@@ -104,45 +119,40 @@ impl FromStr for Setting {
         let (name, value) = text
             .split_once('=')
             .ok_or("write NAME=VALUE, such as manifest-size=16MiB")?;
-        let (limit, ..) = TABLE
-            .iter()
-            .find(|(_, known, _)| *known == name)
-            .ok_or_else(|| {
-                format!(
-                    "there is no limit `{name}`; the limits are {}",
-                    TABLE.map(|(_, name, _)| name).join(", ")
-                )
-            })?;
-        let (digits, unit) = UNITS
-            .iter()
-            .find_map(|(suffix, unit)| Some((value.strip_suffix(suffix)?, *unit)))
-            .unwrap_or((value, 1));
-        let amount = digits
-            .parse::<u64>()
-            .ok()
-            .and_then(|count| count.checked_mul(unit));
-        Ok(Self(
-            *limit,
-            amount.ok_or_else(|| {
-                format!("`{value}` is not a whole number, alone or with KiB, MiB or GiB")
-            })?,
-        ))
+        let limit = name.parse().map_err(|_| {
+            let known = list(Limit::VARIANTS);
+            format!("there is no limit `{name}`; the limits are {known}")
+        })?;
+        let Amount(max) = Amount::parse(value).ok_or_else(|| {
+            format!("`{value}` is not a whole number, alone or with KiB, MiB or GiB")
+        })?;
+        Ok(Self(limit, max))
     }
 }
 
-const UNITS: [(&str, u64); 3] = [("GiB", GIB), ("MiB", MIB), ("KiB", KIB)];
-
+/// A number, written with the largest unit that divides it.
 struct Amount(u64);
+
+impl Amount {
+    fn parse(text: &str) -> Option<Self> {
+        for (suffix, unit) in UNITS {
+            if let Some(digits) = text.strip_suffix(suffix) {
+                return digits.parse::<u64>().ok()?.checked_mul(unit).map(Self);
+            }
+        }
+        text.parse().ok().map(Self)
+    }
+}
 
 impl fmt::Display for Amount {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match UNITS
-            .iter()
-            .find(|(_, unit)| self.0 > 0 && self.0.is_multiple_of(*unit))
-        {
-            Some((suffix, unit)) => write!(f, "{}{suffix}", self.0 / unit),
-            None => write!(f, "{}", self.0),
+        let Self(number) = *self;
+        for (suffix, unit) in UNITS {
+            if number > 0 && number.is_multiple_of(unit) {
+                return write!(f, "{}{suffix}", number / unit);
+            }
         }
+        write!(f, "{number}")
     }
 }
 
@@ -151,13 +161,10 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_table_is_in_the_order_of_the_enum() {
-        assert!(
-            TABLE
-                .iter()
-                .enumerate()
-                .all(|(place, (limit, ..))| *limit as usize == place)
-        );
+    fn each_limit_starts_at_its_own_default() {
+        for limit in Limit::VARIANTS {
+            assert_eq!(Limits::default().get(*limit), limit.default_max());
+        }
     }
 
     #[test]

@@ -7,7 +7,10 @@ use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressFinish, 
 
 use crate::text::inert;
 
-/// Draws bars on a terminal. Elsewhere, as in a CI log, it prints a line for each step and nothing for bytes.
+const SPINNER_INTERVAL: Duration = Duration::from_millis(120);
+
+/// Draws bars on a terminal. Elsewhere, as in a CI log, it prints a line for each step and nothing
+/// for bytes.
 #[derive(Clone)]
 pub struct Progress {
     bars: MultiProgress,
@@ -42,7 +45,7 @@ impl Progress {
         if self.bars.is_hidden() {
             self.note(label);
         } else {
-            bar.enable_steady_tick(Duration::from_millis(120));
+            bar.enable_steady_tick(SPINNER_INTERVAL);
         }
         bar
     }
@@ -55,6 +58,7 @@ impl Progress {
         }
     }
 
+    /// Prints a line that stays, above any bars.
     pub fn note(&self, line: &str) {
         if !self.quiet {
             // A closed standard error is no reason to stop.
@@ -71,10 +75,9 @@ impl Progress {
         let style =
             ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
         let bar = ProgressBar::with_draw_target(Some(total), ProgressDrawTarget::hidden())
-            .with_style(style);
-        self.bars.add(
-            bar.with_message(inert(label).into_owned())
-                .with_finish(ProgressFinish::AndClear),
-        )
+            .with_style(style)
+            .with_message(inert(label).into_owned())
+            .with_finish(ProgressFinish::AndClear);
+        self.bars.add(bar)
     }
 }

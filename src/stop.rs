@@ -6,39 +6,53 @@ use tokio::sync::watch;
 
 use crate::fault::{Fault, Result};
 
-/// Work that is stopped ends in an unknown result, so that a report is still written and clean-up still runs.
+/// Work that is stopped ends in an unknown result, so that a report is still written and clean-up
+/// still runs.
 #[derive(Debug, Clone)]
-pub struct Stop(watch::Sender<Option<Fault>>);
+pub struct Stop {
+    /// `None` until the command has to stop.
+    reason: watch::Sender<Option<Fault>>,
+}
 
 impl Stop {
+    /// One that stops nothing until it is triggered.
     pub fn never() -> Self {
-        Self(watch::Sender::new(None))
+        Self {
+            reason: watch::Sender::new(None),
+        }
     }
 
     /// The first reason given is the one that stays.
     pub fn trigger(&self, reason: Fault) {
-        self.0
-            .send_if_modified(|held| held.is_none() && held.replace(reason).is_none());
+        self.reason.send_if_modified(|held| {
+            let is_first = held.is_none();
+            if is_first {
+                *held = Some(reason);
+            }
+            is_first
+        });
     }
 
     pub fn trigger_after(&self, timeout: Duration) {
         let stop = self.clone();
         tokio::spawn(async move {
             tokio::time::sleep(timeout).await;
-            let reason = Fault::unknown(format!(
-                "timed out after {}",
-                humantime::format_duration(timeout)
-            ));
-            stop.trigger(reason.remedy("Give a longer --timeout."));
+            let message = format!("timed out after {}", humantime::format_duration(timeout));
+            stop.trigger(Fault::unknown(message).remedy("Give a longer --timeout."));
         });
     }
 
+    /// Fails with the reason, once there is one.
     pub fn check(&self) -> Result<()> {
-        self.0.borrow().clone().map_or(Ok(()), Err)
+        match &*self.reason.borrow() {
+            Some(reason) => Err(reason.clone()),
+            None => Ok(()),
+        }
     }
 
+    /// Waits for a reason to stop.
     pub async fn stopped(&self) -> Fault {
-        let mut changes = self.0.subscribe();
+        let mut changes = self.reason.subscribe();
         loop {
             if let Some(reason) = changes.borrow_and_update().clone() {
                 return reason;
@@ -48,6 +62,7 @@ impl Stop {
         }
     }
 
+    /// Does the work, or abandons it for the reason to stop.
     pub async fn guard<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
         tokio::select! {
             biased;

@@ -3,45 +3,73 @@
 use std::borrow::Cow;
 use std::fmt::Display;
 
-/// Spells out control and direction characters, so that the text is one line and does nothing to a terminal.
+use wildmatch::WildMatch;
+
+/// The runner of GitHub Actions obeys `##[command]` anywhere in a line.
+const INLINE_COMMAND: &str = "##[";
+/// Starts a run of private-use characters that has one for each byte.
+const FIRST_PRIVATE_CHARACTER: u32 = 0x10_FE00;
+/// Below this Jaro-Winkler similarity, one word is no likely misspelling of another.
+const LEAST_SIMILARITY: f64 = 0.7;
+
+/// UTF-8 with or without a byte order mark, or UTF-16 with one, as Windows PowerShell writes.
+/// Every line ending becomes `\n`.
+pub fn decode(bytes: &[u8]) -> Option<String> {
+    let (text, _encoding, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+    if is_malformed {
+        return None;
+    }
+    // A file that was converted from one encoding to another may have two marks.
+    let text = text.trim_start_matches('\u{feff}');
+    Some(text.replace("\r\n", "\n").replace('\r', "\n"))
+}
+
+/// Whether a terminal or a parser would act on the character, rather than show it.
+pub fn is_active(c: char) -> bool {
+    let is_direction_mark = matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}');
+    let is_direction_override = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let is_line_separator = matches!(c, '\u{2028}' | '\u{2029}');
+    let is_not_text = matches!(c, '\u{feff}' | '\u{fffe}' | '\u{ffff}');
+    c.is_control() || is_direction_mark || is_direction_override || is_line_separator || is_not_text
+}
+
+/// Spells out control and direction characters, so that the text is one line and does nothing to
+/// a terminal.
 pub fn inert(text: &str) -> Cow<'_, str> {
-    let is_active = |c: char| {
-        c.is_control()
-            || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-            || matches!(c, '\u{feff}' | '\u{fffe}' | '\u{ffff}')
-    };
-    // The runner of GitHub Actions obeys `##[command]` anywhere in a line.
-    if !text.contains(is_active) && !text.contains("##[") {
+    if !text.contains(is_active) && !text.contains(INLINE_COMMAND) {
         return Cow::Borrowed(text);
     }
-    let spelt = |c: char| {
+    let mut spelt = String::new();
+    for c in text.chars() {
         if is_active(c) {
-            c.escape_default().to_string()
+            spelt.extend(c.escape_default());
         } else {
-            c.to_string()
+            spelt.push(c);
         }
-    };
-    Cow::Owned(
-        text.chars()
-            .map(spelt)
-            .collect::<String>()
-            .replace("##[", "##\\["),
-    )
+    }
+    Cow::Owned(spelt.replace(INLINE_COMMAND, r"##\["))
 }
 
-/// As `inert`, for text of several lines. No line is left to start a workflow command.
+/// As [`inert`], for text that starts a line, where GitHub Actions also obeys `::command`.
+pub fn inert_line(text: &str) -> String {
+    let line = inert(text);
+    if line.trim_start().starts_with("::") {
+        line.replacen("::", r"\::", 1)
+    } else {
+        line.into_owned()
+    }
+}
+
+/// As [`inert_line`], for text of several lines.
 pub fn inert_lines(text: &str) -> String {
-    let line = |line: &str| {
-        let line = inert(&line.replace('\t', "    ")).into_owned();
-        if line.trim_start().starts_with("::") {
-            line.replacen("::", "\\::", 1)
-        } else {
-            line
-        }
-    };
-    text.lines().map(line).collect::<Vec<_>>().join("\n")
+    let lines: Vec<String> = text
+        .lines()
+        .map(|line| inert_line(&line.replace('\t', "    ")))
+        .collect();
+    lines.join("\n")
 }
 
+/// Cuts off what is too long, and marks the cut.
 pub fn clip(text: &str, most_chars: usize) -> String {
     match text.char_indices().nth(most_chars) {
         Some((end, _)) => format!("{}…", &text[..end]),
@@ -49,70 +77,62 @@ pub fn clip(text: &str, most_chars: usize) -> String {
     }
 }
 
-/// Names from an archive are bytes. Those that are not UTF-8 map to private-use characters, so that none collide.
+/// Names from an archive are bytes. Those that are not UTF-8 map to private-use characters, so
+/// that none collide.
 pub fn from_name_bytes(bytes: &[u8]) -> String {
+    let private_character = |byte: &u8| char::from_u32(FIRST_PRIVATE_CHARACTER + u32::from(*byte));
     let mut name = String::with_capacity(bytes.len());
     for chunk in bytes.utf8_chunks() {
         name.push_str(chunk.valid());
-        name.extend(
-            chunk
-                .invalid()
-                .iter()
-                .filter_map(|byte| char::from_u32(0x10_FE00 + u32::from(*byte))),
-        );
+        name.extend(chunk.invalid().iter().filter_map(private_character));
     }
     name
 }
 
+/// Such as "a, b, c".
 pub fn list<T: Display>(items: impl IntoIterator<Item = T>) -> String {
-    items
-        .into_iter()
-        .map(|item| item.to_string())
-        .collect::<Vec<_>>()
-        .join(", ")
+    let items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
+    items.join(", ")
 }
 
+/// Such as "1 tag" or "2 tags".
 pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+    let plural = if number == 1 { "" } else { "s" };
+    format!("{number} {noun}{plural}")
 }
 
 /// The known word that `word` was most likely meant to be.
 pub fn nearest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let word = word.to_lowercase();
-    let scored = known.into_iter().map(|candidate| {
-        (
-            strsim::jaro_winkler(&word, &candidate.to_lowercase()),
-            candidate,
-        )
-    });
-    scored
-        .filter(|(score, _)| *score > 0.7)
-        .max_by(|a, b| a.0.total_cmp(&b.0))
-        .map(|(_, candidate)| candidate)
+    let similarity = |other: &str| strsim::jaro_winkler(&word, &other.to_lowercase());
+    known
+        .into_iter()
+        .filter(|other| similarity(other) > LEAST_SIMILARITY)
+        .max_by(|a, b| similarity(a).total_cmp(&similarity(b)))
 }
 
 /// Matches a pattern in which `*` stands for any run of characters and `?` for one.
 pub fn glob(pattern: &str, text: &str) -> bool {
-    let expression = regex_lite::escape(pattern)
-        .replace(r"\*", ".*")
-        .replace(r"\?", ".");
-    regex_lite::Regex::new(&format!("(?s)^{expression}$"))
-        .is_ok_and(|expression| expression.is_match(text))
+    WildMatch::new(pattern).matches(text)
 }
 
 /// Drops the user, password and query from every URL in the text: each can hold a secret.
 pub fn without_url_secrets(text: &str) -> String {
-    let scrub = |word: &str| {
-        let Some((scheme, rest)) = word.split_once("://") else {
-            return word.to_owned();
-        };
-        let rest = rest
-            .rsplit_once('@')
-            .filter(|(user, _)| !user.contains('/'))
-            .map_or(rest, |(_, place)| place);
-        format!("{scheme}://{}", rest.split('?').next().unwrap_or_default())
+    let words: Vec<String> = text.split(' ').map(word_without_url_secrets).collect();
+    words.join(" ")
+}
+
+fn word_without_url_secrets(word: &str) -> String {
+    let Some((scheme, rest)) = word.split_once("://") else {
+        return word.to_owned();
     };
-    text.split(' ').map(scrub).collect::<Vec<_>>().join(" ")
+    let without_user = match rest.rsplit_once('@') {
+        // After a slash, an `@` is part of the path, as it is before a digest.
+        Some((user, place)) if !user.contains('/') => place,
+        _ => rest,
+    };
+    let without_query = without_user.split('?').next().unwrap_or_default();
+    format!("{scheme}://{without_query}")
 }
 
 #[cfg(test)]
@@ -132,6 +152,20 @@ mod tests {
     }
 
     #[test]
+    fn text_is_decoded_by_its_byte_order_mark() {
+        let encodings: [&[u8]; 4] = [
+            b"\xc3\xa9\r",
+            b"\xef\xbb\xbf\xc3\xa9\r\n",
+            b"\xff\xfe\xe9\0\r\0\n\0",
+            b"\xfe\xff\0\xe9\0\n",
+        ];
+        for bytes in encodings {
+            assert_eq!(decode(bytes).as_deref(), Some("é\n"), "{bytes:?}");
+        }
+        assert_eq!(decode(b"caf\xe9"), None);
+    }
+
+    #[test]
     fn names_that_are_not_utf8_stay_distinct() {
         assert_ne!(from_name_bytes(b"a\xfe"), from_name_bytes(b"a\xff"));
         assert_eq!(from_name_bytes("é".as_bytes()), "é");
@@ -141,6 +175,8 @@ mod tests {
     fn a_glob_is_anchored_and_otherwise_literal() {
         assert!(glob("v1.*", "v1.2") && glob("sha-?", "sha-a"));
         assert!(!glob("v1.*", "v1x2") && !glob("1.*", "v1.2"));
+        assert!(glob("*", "") && glob("a*b", "a/\nb") && glob("[é]?", "[é]é"));
+        assert!(!glob("?", "") && !glob("*a?", "ba") && !glob("*ab", "aba"));
     }
 
     #[test]

@@ -173,7 +173,7 @@ impl Promote {
         let evidence = self
             .evidence
             .iter()
-            .map(|path| promote::read_evidence(path))
+            .map(|path| promote::read_evidence(path, &context.limits))
             .collect::<Result<Vec<_>>>()?;
 
         let (release, store) = gather::release(&self.source, &rules, &context).await;

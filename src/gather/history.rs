@@ -9,7 +9,9 @@ use tokio::sync::Mutex;
 use crate::check_id::CheckId;
 use crate::context::Context;
 use crate::fault::{Blame, Fault, Result};
+use crate::files;
 use crate::forge::{Git, GitHub};
+use crate::limits::Limit;
 use crate::policy::format::{NONE, VersionSource};
 use crate::policy::{Claim, Rules, Template};
 use crate::release::{CiFacts, Dockerfile, GitFacts, GitTag, Trees};
@@ -182,7 +184,7 @@ pub async fn dockerfile(
     if let Some(path) = &rules.asserted.dockerfile {
         return Some(Dockerfile {
             name: path.display().to_string(),
-            text: crate::yaml::decode(&std::fs::read(path).ok()?)?,
+            text: files::read_text(path, Limit::FileSize, &context.limits).ok()?,
         });
     }
     let (commit, path) = (

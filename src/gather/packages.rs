@@ -1,6 +1,5 @@
 //! Reading the chart and the kustomize bundle.
 
-use std::io::Read;
 use std::path::Path;
 
 use bytes::Bytes;
@@ -9,6 +8,7 @@ use crate::archive;
 use crate::chart::{self, Metadata};
 use crate::context::Context;
 use crate::fault::{Fault, Result};
+use crate::files;
 use crate::limits::{Limit, Limits};
 use crate::oci::{Document, ImageManifest, Reference, Source, media};
 use crate::policy::format::Chart as ChartRules;
@@ -152,16 +152,13 @@ fn local(location: &Location, limits: &Limits) -> Result<Bundle> {
 }
 
 fn read(path: &Path, limits: &Limits) -> Result<Vec<u8>> {
-    let (mut bytes, most) = (Vec::new(), limits.get(Limit::ChartSize).saturating_add(1));
-    let read = std::fs::File::open(path).and_then(|file| file.take(most).read_to_end(&mut bytes));
-    let size = read.map_err(|error| {
-        Fault::unknown(format!("cannot read {}: {error}", path.display()))
-            .remedy("One in a registry is named as oci://HOST/PATH:VERSION.")
-    })?;
-    limits
-        .check(Limit::ChartSize, size as u64)
-        .map(|()| bytes)
-        .map_err(|exceeded| Fault::limit("it", exceeded))
+    files::read(path, Limit::ChartSize, limits).map_err(|fault| {
+        if path.exists() {
+            fault
+        } else {
+            fault.remedy("One in a registry is named as oci://HOST/PATH:VERSION.")
+        }
+    })
 }
 
 fn metadata(package: &Package, limits: &Limits) -> Result<Metadata> {

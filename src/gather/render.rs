@@ -49,7 +49,10 @@ pub async fn chart(chart: &Chart, rules: &Rules, context: &Context) -> Vec<Rende
             .run(["template", "release"])
             .arg(helm.chart(&chart.bundle.package)?)
             .args(["--kube-version", kube_version]);
-        let finished = run.args(helm.values(values)?).finish(&context.stop).await?;
+        let finished = run
+            .args(helm.values(values, &context.limits)?)
+            .finish(&context.stop)
+            .await?;
         let complaint = finished.complaint();
         let needs_input = NEEDS_INPUT
             .iter()

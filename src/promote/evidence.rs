@@ -1,19 +1,18 @@
 //! Whether the reports of `prove` runs show what the policy demands of these very digests.
 
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use crate::check_id::CheckId;
 use crate::context::Context;
 use crate::fault::{Fault, Result};
+use crate::files;
+use crate::limits::{Limit, Limits};
 use crate::oci::Platform;
 use crate::policy::Template;
 use crate::policy::format::Signer;
 use crate::report::{Finding, Judgement, PackageRecord, ProofRecord, Report, SCHEMA, Verdict};
 use crate::text::list;
 use crate::tools::{cosign, scratch_folder};
-
-const LONGEST_REPORT: u64 = 64 << 20;
 
 /// One scenario that must have been proved, as it and its values are on disk now.
 pub struct Requirement {
@@ -30,11 +29,8 @@ pub struct Evidence {
     report: Report,
 }
 
-pub fn read(path: &Path) -> Result<Evidence> {
-    let mut bytes = Vec::new();
-    let read = std::fs::File::open(path)
-        .and_then(|file| file.take(LONGEST_REPORT).read_to_end(&mut bytes));
-    read.map_err(|error| Fault::unknown(format!("cannot read {}: {error}", path.display())))?;
+pub fn read(path: &Path, limits: &Limits) -> Result<Evidence> {
+    let bytes = files::read(path, Limit::FileSize, limits)?;
     let parsed = serde_json::from_str::<Report>(&crate::yaml::decode(&bytes).unwrap_or_default());
     let report = parsed
         .ok()

@@ -291,7 +291,7 @@ impl Session<'_> {
             .args(wait.then_some("--wait"));
         let install = install
             .args((!self.cluster.is_own).then_some("--skip-crds"))
-            .args(helm.values([values])?)
+            .args(helm.values([values], &self.context.limits)?)
             .args(["--", name])
             .arg(path);
         let finished = install

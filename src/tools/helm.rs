@@ -8,7 +8,8 @@ use tempfile::TempDir;
 use super::{HELM, KUBECTL, Run, scratch_folder};
 use crate::archive;
 use crate::fault::{Fault, Result};
-use crate::limits::Limits;
+use crate::files;
+use crate::limits::{Limit, Limits};
 use crate::policy::format::Values;
 use crate::release::Package;
 use crate::stop::Stop;
@@ -46,23 +47,26 @@ impl Helm {
     }
 
     /// The options for sets of values, of which the last wins.
-    pub fn values<'a>(&self, sets: impl IntoIterator<Item = &'a Values>) -> Result<Vec<OsString>> {
+    pub fn values<'a>(
+        &self,
+        sets: impl IntoIterator<Item = &'a Values>,
+        limits: &Limits,
+    ) -> Result<Vec<OsString>> {
         let mut options = Vec::new();
         for set in sets {
-            // Copies, because helm would read a comma in a path as a list, and a URL as a download.
-            let read = |file: &PathBuf| {
-                std::fs::read(file).map_err(|error| {
-                    Fault::unknown(format!("cannot read {}: {error}", file.display()))
-                })
-            };
-            let inline = Ok(serde_json::Value::from(set.inline.clone())
-                .to_string()
-                .into_bytes());
-            for bytes in set.files.iter().map(read).chain([inline]) {
-                options.extend(["--values".into(), self.write(".yaml", &bytes?)?.into()]);
+            for file in &set.files {
+                let content = files::read(file, Limit::FileSize, limits)?;
+                options.extend(self.values_option(&content)?);
             }
+            let inline = serde_json::Value::from(set.inline.clone()).to_string();
+            options.extend(self.values_option(inline.as_bytes())?);
         }
         Ok(options)
+    }
+
+    /// Names a copy, because helm would read a comma in a path as a list, and a URL as a download.
+    fn values_option(&self, content: &[u8]) -> Result<[OsString; 2]> {
+        Ok(["--values".into(), self.write(".yaml", content)?.into()])
     }
 }
 
