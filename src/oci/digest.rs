@@ -28,6 +28,11 @@ impl Digest {
         &self.0[..19]
     }
 
+    /// The tag that stands for this digest, in cosign's scheme and in the one for referrers.
+    pub fn as_tag(&self) -> String {
+        format!("{}-{}", self.algorithm(), &self.hex()[..64])
+    }
+
     /// A hasher of this digest's algorithm.
     pub fn hasher(&self) -> Hasher {
         if self.algorithm() == "sha512" {

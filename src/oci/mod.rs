@@ -1,5 +1,6 @@
 //! References, digests, platforms, manifests and configs. No I/O.
 
+mod build;
 mod config;
 mod digest;
 mod manifest;

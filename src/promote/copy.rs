@@ -1,212 +1,210 @@
-//! Everything under one digest, with its signatures and referrers, copied so that nothing points to what is not there.
+//! Copies everything under one digest, with its signatures and referrers, in such an order that
+//! nothing ever points to what is not there.
 
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
-use bytes::Bytes;
 use futures::future::try_join_all;
 use futures::{StreamExt, TryStreamExt};
-use serde_json::{Value, json};
+use serde_json::Value;
 
+use super::content::Content;
 use crate::context::Context;
-use crate::fault::{Fault, Result, present};
+use crate::fault::{Fault, Result};
 use crate::gather::{Reader, Tree};
 use crate::limits::Limit;
-use crate::oci::{Descriptor, Digest, Document, media};
-use crate::release::{Chart, Package};
-use crate::store::{Access, Store};
-use crate::{archive, chart, yaml};
+use crate::oci::{Descriptor, Digest, Document};
+use crate::store::{BlobOutcome, Store};
 
 const BLOBS_AT_ONCE: usize = 6;
 /// cosign before version 3 keeps these under tags that are named for the digest.
-const ATTACHMENT_SUFFIXES: [&str; 3] = ["sig", "att", "sbom"];
+const SIGNATURE_SUFFIXES: [&str; 3] = ["sig", "att", "sbom"];
+/// Room for each entry of the widest index to have a signature, an attestation and an SBOM.
+const DOCUMENTS_PER_ENTRY: u64 = 4;
 
-/// A verified document, and where its content is.
-pub struct Cargo {
-    pub root: Arc<Document>,
-    pub from: Store,
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct BlobCounts {
+    pub sent: usize,
+    /// Mounted from another repository, or there already.
+    pub reused: usize,
 }
 
-impl Cargo {
-    /// A published chart keeps its manifest. An archive gets the one that `helm push` would write, less the date, so
-    /// that promoting it again gives the same digest.
-    pub fn of_chart(chart: &Chart, context: &Context) -> Result<Self> {
-        let content = match (&chart.bundle.published, &chart.bundle.package) {
-            (Some((reference, document)), _) => {
-                return Ok(Self {
-                    root: document.clone().into(),
-                    from: Store::registry(&reference.name, Access::Pull, context),
-                });
-            }
-            (None, Package::Archive(bytes)) => bytes,
-            (None, Package::Folder(_)) => {
-                return Err(Fault::unknown("a chart folder cannot be promoted")
-                    .remedy("Run `helm package`, and give the .tgz."));
-            }
-        };
-        let file = archive::files(content, &context.limits, chart::is_metadata_path)?
-            .pop()
-            .and_then(|(_, bytes)| yaml::decode(&bytes));
-        let mut config: Value = yaml::documents(&file.unwrap_or_default())
-            .map_err(Fault::unknown)?
-            .pop()
-            .filter(Value::is_object)
-            .unwrap_or_default();
-        config["version"] = chart.metadata.version.as_str().into();
-        chart
-            .metadata
-            .app_version
-            .iter()
-            .for_each(|version| config["appVersion"] = version.as_str().into());
-        let config = Bytes::from(config.to_string());
-        let manifest = json!({
-            "schemaVersion": 2,
-            "mediaType": media::MANIFEST,
-            "config": Descriptor::of(media::HELM_CONFIG, &config),
-            "layers": [Descriptor::of(media::HELM_CONTENT[0], content)],
-        });
-        let manifest = Bytes::from(manifest.to_string());
-        let root = Document::parse(Digest::of(&manifest), manifest).map_err(Fault::unknown)?;
-        Ok(Self {
-            root: root.into(),
-            from: Store::holding(&[config, content.clone()], context)?,
-        })
-    }
-}
-
-pub struct Parcel {
+/// All that has to reach one repository before a tag there may point to the content.
+pub struct Transfer {
     from: Store,
     blobs: BTreeMap<Digest, Descriptor>,
     /// Each comes after the documents that it lists.
     documents: Vec<Arc<Document>>,
-    attachment_tags: Vec<(String, Arc<Document>)>,
-    referrers: Vec<(Digest, Vec<Descriptor>)>,
+    attachments: Vec<Attachments>,
 }
 
-impl Parcel {
+/// What the source has attached to one document.
+struct Attachments {
+    subject: Digest,
+    signature_tags: Vec<SignatureTag>,
+    referrers: Vec<Descriptor>,
+}
+
+/// One of cosign's tags, and the manifest that it holds at the source.
+struct SignatureTag {
+    tag: String,
+    manifest: Arc<Document>,
+}
+
+impl Transfer {
     /// Reads all that has to go along, before anything is written.
-    pub async fn pack(cargo: &Cargo, to: &Store, context: &Context) -> Result<Self> {
-        let (from, (blobs, documents, attachment_tags, referrers)) =
-            (cargo.from.clone(), Default::default());
-        let mut parcel = Self {
-            from: from.clone(),
-            blobs,
-            documents,
-            attachment_tags,
-            referrers,
+    pub async fn prepare(content: &Content, to: &Store, context: &Context) -> Result<Self> {
+        let mut transfer = Self {
+            from: content.from.clone(),
+            blobs: BTreeMap::new(),
+            documents: Vec::new(),
+            attachments: Vec::new(),
         };
-        if from.repository().map(|own| &own.name) == to.repository().map(|own| &own.name) {
-            return Ok(parcel);
+        if content.from.name() == to.name() {
+            return Ok(transfer);
         }
-        let (reader, mut pending, mut seen) = (
-            Reader::new(from.clone(), context),
-            vec![cargo.root.clone()],
-            HashSet::new(),
-        );
+        let reader = Reader::new(content.from.clone(), context);
+        let mut pending = vec![content.root.clone()];
+        let mut seen = HashSet::new();
         while let Some(top) = pending.pop() {
             let tree = Tree::read(&reader, &top).await;
-            parcel.blobs.extend(
-                tree.blobs()
-                    .filter(|blob| !blob.is_foreign())
-                    .map(|blob| (blob.digest.clone(), blob.clone())),
-            );
-            let mut documents = tree
-                .leaves
-                .into_iter()
-                .map(|leaf| leaf.manifest)
-                .collect::<Result<Vec<_>>>()?;
-            documents.extend(tree.indexes.into_iter().rev());
+            transfer.add_blobs(&tree);
+            let mut documents = children_first(tree)?;
             documents.retain(|document| seen.insert(document.digest.clone()));
             context
                 .limits
-                .check(Limit::IndexWidth, seen.len() as u64 / 4)
+                .check(Limit::IndexWidth, seen.len() as u64 / DOCUMENTS_PER_ENTRY)
                 .map_err(|exceeded| Fault::limit("the list of referrers", exceeded))?;
-            for (digest, tagged, referrers) in try_join_all(
-                documents
-                    .iter()
-                    .map(|document| attached(&from, &document.digest)),
-            )
-            .await?
-            {
-                pending.extend(tagged.iter().map(|(_, document)| document.clone()));
-                pending.extend(
-                    try_join_all(referrers.iter().map(|entry| reader.document(entry))).await?,
-                );
-                parcel.attachment_tags.extend(tagged);
-                parcel.referrers.push((digest, referrers));
+
+            let lookups = documents
+                .iter()
+                .map(|document| Attachments::read(&content.from, &document.digest));
+            for attachments in try_join_all(lookups).await? {
+                pending.extend(attachments.documents(&reader).await?);
+                transfer.attachments.push(attachments);
             }
             pending.retain(|document| !seen.contains(&document.digest));
-            parcel.documents.extend(documents);
+            transfer.documents.extend(documents);
         }
-        Ok(parcel)
+        Ok(transfer)
     }
 
-    /// Gives the number of blobs sent, and of those that were mounted or there already.
-    pub async fn deliver(&self, to: &Store, context: &Context) -> Result<(usize, usize)> {
-        let repository = to.writable()?;
-        let uploads = futures::stream::iter(self.blobs.values())
-            .map(|blob| repository.receive_blob(blob, &self.from));
-        let sent: Vec<bool> = uploads
-            .buffer_unordered(BLOBS_AT_ONCE)
-            .try_collect()
-            .await?;
+    fn add_blobs(&mut self, tree: &Tree) {
+        for blob in tree.blobs().filter(|blob| !blob.is_foreign()) {
+            self.blobs.insert(blob.digest.clone(), blob.clone());
+        }
+    }
+
+    /// Writes everything but the tags that the user asked for.
+    pub async fn send(&self, to: &Store, context: &Context) -> Result<BlobCounts> {
+        let counts = self.send_blobs(to).await?;
         for document in &self.documents {
             context.stop.check()?;
-            if present(to.document(&document.digest).await)?.is_none() {
-                repository.receive_document(document, None).await?;
+            to.write_document(document).await?;
+        }
+        for attachments in &self.attachments {
+            to.add_referrers(&attachments.subject, &attachments.referrers)
+                .await?;
+        }
+        for attachments in &self.attachments {
+            for signature_tag in &attachments.signature_tags {
+                signature_tag.send(to).await?;
             }
         }
-        for (subject, referrers) in &self.referrers {
-            repository.list_as_referrers(subject, referrers).await?;
-        }
-        for (tag, document) in &self.attachment_tags {
-            let there = present(to.tagged(tag).await)?;
-            if let Some(whole) = there.map_or(Ok(Some((**document).clone())), |there| {
-                joined(&there, document)
-            })? {
-                repository.receive_document(&whole, Some(tag)).await?;
+        Ok(counts)
+    }
+
+    async fn send_blobs(&self, to: &Store) -> Result<BlobCounts> {
+        let mut copies = futures::stream::iter(self.blobs.values())
+            .map(|blob| to.copy_blob(blob, &self.from))
+            .buffer_unordered(BLOBS_AT_ONCE);
+        let mut counts = BlobCounts::default();
+        while let Some(outcome) = copies.try_next().await? {
+            match outcome {
+                BlobOutcome::Sent => counts.sent += 1,
+                BlobOutcome::Reused => counts.reused += 1,
             }
         }
-        let sent = sent.into_iter().filter(|was_sent| *was_sent).count();
-        Ok((sent, self.blobs.len() - sent))
+        Ok(counts)
     }
 }
 
-type Attached = (Digest, Vec<(String, Arc<Document>)>, Vec<Descriptor>);
-
-async fn attached(from: &Store, digest: &Digest) -> Result<Attached> {
-    let tagged = ATTACHMENT_SUFFIXES.map(async |suffix| {
-        let tag = format!("{}-{}.{suffix}", digest.algorithm(), &digest.hex()[..64]);
-        Ok::<_, Fault>(present(from.tagged(&tag).await)?.map(|document| (tag, Arc::new(document))))
-    });
-    let (tagged, referrers) = tokio::try_join!(try_join_all(tagged), from.referrers(digest))?;
-    Ok((
-        digest.clone(),
-        tagged.into_iter().flatten().collect(),
-        referrers,
-    ))
+/// The tree's documents, each after those that it lists.
+fn children_first(tree: Tree) -> Result<Vec<Arc<Document>>> {
+    let manifests = tree.leaves.into_iter().map(|leaf| leaf.manifest);
+    let mut documents = manifests.collect::<Result<Vec<_>>>()?;
+    documents.extend(tree.indexes.into_iter().rev());
+    Ok(documents)
 }
 
-/// Each layer under such a tag is one signature, and those that the destination has are kept. `None` if it has all.
-fn joined(there: &Document, ours: &Document) -> Result<Option<Document>> {
-    let parse =
-        |document: &Document| serde_json::from_slice::<Value>(&document.bytes).unwrap_or_default();
-    let layers = |manifest: &Value| manifest["layers"].as_array().cloned().unwrap_or_default();
-    let (mut whole, own) = (parse(there), layers(&parse(ours)));
-    let theirs = layers(&whole);
-    if own.iter().all(|layer| theirs.contains(layer)) {
-        return Ok(None);
+impl Attachments {
+    async fn read(from: &Store, subject: &Digest) -> Result<Self> {
+        let lookups = SIGNATURE_SUFFIXES.map(|suffix| SignatureTag::read(from, subject, suffix));
+        let (signature_tags, referrers) =
+            tokio::try_join!(try_join_all(lookups), from.referrers(subject))?;
+        Ok(Self {
+            subject: subject.clone(),
+            signature_tags: signature_tags.into_iter().flatten().collect(),
+            referrers,
+        })
     }
-    if theirs.iter().all(|layer| own.contains(layer)) {
-        return Ok(Some(ours.clone()));
+
+    /// The attached documents themselves, which may have attachments of their own.
+    async fn documents(&self, reader: &Reader) -> Result<Vec<Arc<Document>>> {
+        let referrers = self.referrers.iter().map(|entry| reader.document(entry));
+        let referrers = try_join_all(referrers).await?;
+        let signatures = self.signature_tags.iter().map(|tag| tag.manifest.clone());
+        Ok(signatures.chain(referrers).collect())
     }
-    whole["layers"] = theirs
+}
+
+impl SignatureTag {
+    async fn read(from: &Store, subject: &Digest, suffix: &str) -> Result<Option<Self>> {
+        let tag = format!("{}.{suffix}", subject.as_tag());
+        let manifest = from.look_up(&tag).await?.map(Arc::new);
+        Ok(manifest.map(|manifest| Self { tag, manifest }))
+    }
+
+    /// Signatures that the destination already has under the tag are kept.
+    async fn send(&self, to: &Store) -> Result<()> {
+        let Some(existing) = to.look_up(&self.tag).await? else {
+            return to.write_tag(&self.tag, &self.manifest, None).await;
+        };
+        let Some(merged) = merge_signatures(&existing, &self.manifest)? else {
+            return Ok(());
+        };
+        to.write_tag(&self.tag, &merged, Some(&existing.digest))
+            .await
+    }
+}
+
+/// A manifest with the layers of both, each of which is one signature. `None` if `existing` has
+/// them all. It is edited as plain JSON, so that fields which no manifest type knows are kept.
+fn merge_signatures(existing: &Document, ours: &Document) -> Result<Option<Document>> {
+    let mut merged = as_json(existing);
+    let mut layers = layers_of(&merged);
+    let our_layers = layers_of(&as_json(ours));
+
+    let new_layers: Vec<Value> = our_layers
         .iter()
-        .chain(own.iter().filter(|layer| !theirs.contains(layer)))
+        .filter(|layer| !layers.contains(layer))
         .cloned()
         .collect();
-    let bytes = Bytes::from(whole.to_string());
-    Document::parse(Digest::of(&bytes), bytes)
-        .map(Some)
-        .map_err(Fault::unknown)
+    if new_layers.is_empty() {
+        return Ok(None);
+    }
+    if layers.iter().all(|layer| our_layers.contains(layer)) {
+        return Ok(Some(ours.clone()));
+    }
+    layers.extend(new_layers);
+    merged["layers"] = layers.into();
+    Document::of_json(&merged).map(Some).map_err(Fault::unknown)
+}
+
+fn as_json(document: &Document) -> Value {
+    serde_json::from_slice(&document.bytes).unwrap_or_default()
+}
+
+fn layers_of(manifest: &Value) -> Vec<Value> {
+    manifest["layers"].as_array().cloned().unwrap_or_default()
 }

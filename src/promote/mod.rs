@@ -1,17 +1,18 @@
 //! The gate, and the copy by digest.
 
+mod content;
 mod copy;
 mod evidence;
 mod plan;
 
 use futures::future::try_join_all;
 
-use self::copy::Parcel;
+use self::copy::Transfer;
 pub use self::evidence::{Requirement, read as read_evidence, weigh};
 use self::plan::{Plan, Target};
 use crate::check_id::CheckId;
 use crate::context::Context;
-use crate::fault::{Fault, Result};
+use crate::fault::Result;
 use crate::gather;
 use crate::policy::{Location, Rules};
 use crate::release::Release;
@@ -78,27 +79,27 @@ async fn carry_out(
     let mut deliveries: Vec<&Target> = plan.targets.iter().collect();
     deliveries.sort_by_key(|target| &target.name);
     deliveries.dedup_by_key(|target| &target.name);
-    let mut parcels = Vec::new();
+    let mut transfers = Vec::new();
     for target in &deliveries {
-        parcels.push(Parcel::pack(&target.cargo, &target.store, context).await?);
+        transfers.push(Transfer::prepare(&target.content, &target.store, context).await?);
     }
-    for (target, parcel) in deliveries.iter().zip(&parcels) {
+    for (target, transfer) in deliveries.iter().zip(&transfers) {
         let _shown = context
             .progress
             .step(&format!("copying to {}", target.name));
-        let (sent, reused) = parcel
-            .deliver(&target.store, context)
+        let counts = transfer
+            .send(&target.store, context)
             .await
             .map_err(|fault| fault.about(&target.name))?;
-        promotion.blobs_sent += sent;
-        promotion.blobs_reused += reused;
+        promotion.blobs_sent += counts.sent;
+        promotion.blobs_reused += counts.reused;
     }
     for target in deliveries
         .iter()
         .filter(|_| rules.policy.public && !rules.is_off(CheckId::TrustPublic))
     {
         if let Err(fault) =
-            gather::pull_anonymously(&target.name, &target.cargo.root.digest, context).await
+            gather::pull_anonymously(&target.name, &target.content.root.digest, context).await
         {
             let finding = Judgement::of_fault(&fault.about(format!(
                 "{} is not public, so no tag was written",
@@ -112,10 +113,7 @@ async fn carry_out(
     // The copy took time, in which someone else may have pushed.
     try_join_all(plan.targets.iter().map(Target::confirm_unmoved)).await?;
     for (target, record) in plan.targets.iter().zip(&mut promotion.tags) {
-        target
-            .write()
-            .await
-            .map_err(|fault: Fault| fault.about(&record.reference))?;
+        target.write().await?;
         record.done = true;
     }
     let blobs = format!(

@@ -6,7 +6,7 @@ use futures::future::join_all;
 use semver::Version;
 
 use super::Order;
-use super::copy::Cargo;
+use super::content::Content;
 use crate::chart::Metadata;
 use crate::check_id::CheckId;
 use crate::context::Context;
@@ -26,7 +26,7 @@ pub struct Target {
     pub name: Name,
     tag: String,
     pub store: Store,
-    pub cargo: Arc<Cargo>,
+    pub content: Arc<Content>,
     moves: bool,
     previous: Option<Digest>,
     objection: Option<Judgement>,
@@ -45,7 +45,7 @@ impl Plan {
         order: &Order,
         context: &Context,
     ) -> Result<Self> {
-        let target = |name: &Name, tag: &str, cargo: &Arc<Cargo>, moves: bool| {
+        let target = |name: &Name, tag: &str, content: &Arc<Content>, moves: bool| {
             let store = Store::registry(
                 name,
                 if order.is_dry_run {
@@ -59,13 +59,13 @@ impl Plan {
                 name: name.clone(),
                 tag: tag.to_owned(),
                 store,
-                cargo: cargo.clone(),
+                content: content.clone(),
                 moves,
                 previous: None,
                 objection: None,
             }
         };
-        let image = Arc::new(Cargo {
+        let image = Arc::new(Content {
             root: release.root.clone()?,
             from: store.clone(),
         });
@@ -119,8 +119,8 @@ impl Plan {
             let chart = release
                 .chart()
                 .ok_or_else(|| Fault::unknown("there is no chart to promote"))?;
-            let (cargo, own) = (
-                Arc::new(Cargo::of_chart(chart, context)?),
+            let (content, own) = (
+                Arc::new(Content::of_chart(chart, context)?),
                 version::parse(&chart.metadata.version),
             );
             // `0.0.0-edge` stands for no version at all, and moves with its channel.
@@ -134,7 +134,7 @@ impl Plan {
                 targets.push((
                     Target {
                         objection,
-                        ..target(&name, &tag, &cargo, floats && rules.channel.moves)
+                        ..target(&name, &tag, &content, floats && rules.channel.moves)
                     },
                     own.clone(),
                 ));
@@ -255,11 +255,6 @@ impl std::fmt::Display for Target {
 }
 
 impl Target {
-    async fn current(&self) -> Result<Option<Document>> {
-        present(self.store.tagged(&self.tag).await)
-            .map_err(|fault| fault.blameless().about(format!("looking up {self}")))
-    }
-
     async fn look_up(
         mut self,
         version: Option<Version>,
@@ -267,10 +262,10 @@ impl Target {
         context: &Context,
     ) -> Self {
         let judged = async {
-            let Some(current) = self.current().await? else {
+            let Some(current) = self.store.look_up(&self.tag).await? else {
                 return Ok((None, None));
             };
-            let (digest, own) = (current.digest.clone(), &self.cargo.root.digest);
+            let (digest, own) = (current.digest.clone(), &self.content.root.digest);
             let objection = match () {
                 () if digest == *own => None,
                 () if !self.moves => Some(
@@ -346,8 +341,10 @@ impl Target {
     }
 
     pub async fn confirm_unmoved(&self) -> Result<()> {
-        match self.current().await?.map(|document| document.digest) {
-            now if now == self.previous || now.as_ref() == Some(&self.cargo.root.digest) => Ok(()),
+        match self.store.digest_of(&self.tag).await? {
+            now if now == self.previous || now.as_ref() == Some(&self.content.root.digest) => {
+                Ok(())
+            }
             now => Err(Fault::unknown(format!(
                 "{self} changed during the copy, and now holds {}",
                 list(now)
@@ -356,32 +353,16 @@ impl Target {
     }
 
     pub async fn write(&self) -> Result<()> {
-        let root = &self.cargo.root;
-        if self.previous.as_ref() != Some(&root.digest) {
-            self.store
-                .writable()?
-                .receive_document(root, Some(&self.tag))
-                .await?;
-        }
-        match self
-            .current()
-            .await?
-            .map(|document| root.digest.hasher().digest(&document.bytes))
-        {
-            Some(now) if now == root.digest => Ok(()),
-            now => Err(Fault::unknown(format!(
-                "it reads back as {}, not {}",
-                now.map_or("absent".into(), |now| now.to_string()),
-                root.digest
-            ))),
-        }
+        self.store
+            .write_tag(&self.tag, &self.content.root, self.previous.as_ref())
+            .await
     }
 
     pub fn record(&self) -> TagRecord {
         let previous = self.previous.as_ref().map(ToString::to_string);
         TagRecord {
             reference: self.to_string(),
-            digest: self.cargo.root.digest.to_string(),
+            digest: self.content.root.digest.to_string(),
             previous,
             done: false,
         }

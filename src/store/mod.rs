@@ -10,9 +10,11 @@ use bytes::Bytes;
 
 use self::blob::Mismatch;
 use self::local::Local;
-pub use self::registry::{Access, Network, NetworkOptions, Repository, Request, crypto};
+pub use self::registry::{
+    Access, BlobOutcome, Network, NetworkOptions, Repository, Request, crypto,
+};
 use crate::context::Context;
-use crate::fault::{Fault, Result};
+use crate::fault::{Fault, Result, present};
 use crate::limits::Limit;
 use crate::oci::{Descriptor, Digest, Document, Name, Source};
 
@@ -71,7 +73,12 @@ impl Store {
         }
     }
 
-    pub fn writable(&self) -> Result<&Repository> {
+    /// `None` for a store on this machine.
+    pub fn name(&self) -> Option<&Name> {
+        self.repository().map(|repository| &repository.name)
+    }
+
+    fn writable(&self) -> Result<&Repository> {
         self.repository()
             .map(AsRef::as_ref)
             .ok_or_else(|| Fault::unknown("only a registry can be written to"))
@@ -82,6 +89,64 @@ impl Store {
             Backend::Registry(repository) => self.context.stop.guard(repository.tagged(tag)).await,
             Backend::Local(local) => self.document(&local.tagged(tag)?.digest).await,
         }
+    }
+
+    /// What the tag holds, for a caller that acts on its absence. `None` only on the registry's
+    /// own word, which a proxy's 404 is not. Every fault is unknown, and names the tag.
+    pub async fn look_up(&self, tag: &str) -> Result<Option<Document>> {
+        let local = match &self.backend {
+            Backend::Registry(repository) => {
+                return self.context.stop.guard(repository.look_up(tag)).await;
+            }
+            Backend::Local(local) => local,
+        };
+        let failed = |fault: Fault| fault.blameless().about(format!("looking up {tag}"));
+        let Some(entry) = present(local.tagged(tag)).map_err(failed)? else {
+            return Ok(None);
+        };
+        self.document(&entry.digest).await.map(Some).map_err(failed)
+    }
+
+    /// As `look_up`, for the digest alone. A registry that announces it sends no manifest.
+    pub async fn digest_of(&self, tag: &str) -> Result<Option<Digest>> {
+        match &self.backend {
+            Backend::Registry(repository) => {
+                self.context.stop.guard(repository.digest_of(tag)).await
+            }
+            Backend::Local(_) => Ok(self.look_up(tag).await?.map(|document| document.digest)),
+        }
+    }
+
+    /// Points the tag at the document and reads it back, provided that before each attempt it
+    /// still holds `expected`, where `None` is absent. A tag that holds the document already is
+    /// left alone. Every fault is unknown, and names the tag.
+    pub async fn write_tag(
+        &self,
+        tag: &str,
+        document: &Document,
+        expected: Option<&Digest>,
+    ) -> Result<()> {
+        let write = self.writable()?.write_tag(tag, document, expected);
+        self.context.stop.guard(write).await
+    }
+
+    /// Stores the document under its digest, unless it is there already.
+    pub async fn write_document(&self, document: &Document) -> Result<()> {
+        let repository = self.writable()?;
+        if present(self.document(&document.digest).await)?.is_none() {
+            repository.receive_document(document).await?;
+        }
+        Ok(())
+    }
+
+    /// Makes sure that the blob is here.
+    pub async fn copy_blob(&self, blob: &Descriptor, from: &Store) -> Result<BlobOutcome> {
+        self.writable()?.receive_blob(blob, from).await
+    }
+
+    /// Makes sure that these manifests, which are here already, are listed as referrers.
+    pub async fn add_referrers(&self, subject: &Digest, referrers: &[Descriptor]) -> Result<()> {
+        self.writable()?.list_as_referrers(subject, referrers).await
     }
 
     pub async fn document(&self, digest: &Digest) -> Result<Document> {

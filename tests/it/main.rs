@@ -18,4 +18,5 @@ mod snapshots;
 mod sources;
 mod start;
 mod support;
+mod tags;
 mod transport;

@@ -414,7 +414,7 @@ fn no_choice_of_targets_or_options_slips_past_the_policy() {
 fn gate(more_rules: &str) -> (Sandbox, String, Value) {
     let (sandbox, name) = (
         sandbox().setting("DOCKER_HOST", "unix:///nowhere"),
-        format!("{}/app", serve(|_| reply(404, "")).host),
+        format!("{}/app", serve(|_| refusal(404, "MANIFEST_UNKNOWN")).host),
     );
     versioned(VERSION).write(&sandbox.path("image"));
     sandbox

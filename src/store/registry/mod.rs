@@ -6,9 +6,11 @@ mod auth;
 mod credentials;
 mod download;
 mod http;
+mod not_found;
 mod pull;
 mod push;
 mod retry;
+mod tags;
 mod tls;
 
 use std::collections::HashMap;
@@ -21,6 +23,7 @@ use tokio::sync::{OnceCell, Semaphore};
 
 pub(super) use self::download::Download;
 pub use self::http::{Http, Request};
+pub use self::push::BlobOutcome;
 use self::retry::{Failure, Retry};
 pub use self::tls::crypto;
 use crate::fault::{Fault, Result};
@@ -142,6 +145,12 @@ pub struct Repository {
     grant: tokio::sync::Mutex<auth::Grant>,
 }
 
+enum Sent {
+    Answered(Response),
+    /// The registry asked for a login, which is now at hand. The request has to be sent again.
+    LoggedIn,
+}
+
 impl Repository {
     fn path(&self, rest: &str) -> String {
         format!("/v2/{}/{rest}", self.name.repository)
@@ -179,42 +188,45 @@ impl Repository {
 
     /// One attempt, logging in when challenged. Any status but a passing fault is the caller's to read.
     async fn send(&self, request: &Request) -> Result<Response, Failure> {
+        let mut logins = 0;
+        loop {
+            match self.send_once(request, logins).await? {
+                Sent::Answered(response) => return Ok(response),
+                Sent::LoggedIn => logins += 1,
+            }
+        }
+    }
+
+    /// `logins` is how often this request has led to a login already.
+    async fn send_once(&self, request: &Request, logins: usize) -> Result<Sent, Failure> {
         let _slot = self.host.slots.acquire().await;
         if let Some(fault) = self.host.dead.get() {
             return Err(fault.clone().into());
         }
-        let mut ticket = self.ticket(None).await?;
-        let mut renewals = 0;
-        loop {
-            let response = self.reach(request, ticket.header.clone()).await?;
-            let is_own = self
-                .host
-                .origin
-                .get()
-                .is_some_and(|origin| origin.origin() == response.url().origin());
-            let challenge =
-                (response.status() == StatusCode::UNAUTHORIZED && is_own && renewals < 3)
-                    .then(|| auth::Challenge::of(&response))
-                    .flatten();
-            let is_hidden = response.status() == StatusCode::NOT_FOUND
-                && ticket.header.is_none()
-                && renewals == 0;
-            let challenge = if is_hidden {
+        let ticket = self.ticket(None).await?;
+        let response = self.reach(request, ticket.header.clone()).await?;
+        let is_own = self
+            .host
+            .origin
+            .get()
+            .is_some_and(|origin| origin.origin() == response.url().origin());
+        let challenge = match response.status() {
+            StatusCode::UNAUTHORIZED if is_own && logins < 3 => auth::Challenge::of(&response),
+            StatusCode::NOT_FOUND if ticket.header.is_none() && logins == 0 => {
                 self.challenge_at_the_door().await?
-            } else {
-                challenge
-            };
-            let Some(challenge) = challenge else {
-                return retry::unless_passing(response).await;
-            };
-            let renewed = self.ticket(Some((&ticket, challenge))).await?;
-            if renewed.header.is_none() || (renewed.header == ticket.header && renewals > 0) {
-                return Ok(response);
             }
-            // Reading the refusal to its end lets its connection be used again.
-            let _ = self.http.body(response, 64 << 10).await;
-            (ticket, renewals) = (renewed, renewals + 1);
+            _ => None,
+        };
+        let Some(challenge) = challenge else {
+            return retry::unless_passing(response).await.map(Sent::Answered);
+        };
+        let renewed = self.ticket(Some((&ticket, challenge))).await?;
+        if renewed.header.is_none() || (renewed.header == ticket.header && logins > 0) {
+            return Ok(Sent::Answered(response));
         }
+        // Reading the refusal to its end lets its connection be used again.
+        let _ = self.http.body(response, 64 << 10).await;
+        Ok(Sent::LoggedIn)
     }
 
     /// Some registries tell a stranger that a private repository is absent, and challenge only at `/v2/`.

@@ -9,15 +9,40 @@ use serde::Deserialize;
 
 use super::Repository;
 use super::http::{Request, address, header, next_page};
+use super::not_found::{NotFound, NotFoundBody, Reply};
 use super::retry::Failure;
-use crate::fault::{Fault, Result, present};
+use crate::fault::{Blame, Fault, Result};
 use crate::limits::Limit;
 use crate::oci::{Descriptor, Digest, Document, is_tag, media};
 
 #[derive(Deserialize)]
 struct Page {
+    /// `None` if the field is left out. Go writes an empty list as `null`.
+    #[serde(default, deserialize_with = "nullable_list")]
     tags: Option<Vec<String>>,
     manifests: Option<Vec<Descriptor>>,
+}
+
+fn nullable_list<'de, D: serde::Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Option<Vec<String>>, D::Error> {
+    Ok(Some(Option::deserialize(deserializer)?.unwrap_or_default()))
+}
+
+pub(super) struct TagList {
+    pub tags: BTreeSet<String>,
+    /// Whether every page had the field for tags. Any JSON object would pass for an empty list.
+    pub is_well_formed: bool,
+}
+
+/// For a read, any 404 but a web page is the registry's.
+fn found<T>(reply: Reply<T>) -> Result<T> {
+    match reply {
+        Reply::NotFound(not_found) if not_found.body == NotFoundBody::WebPage => {
+            Err(not_found.inconclusive())
+        }
+        reply => reply.or_missing(),
+    }
 }
 
 impl Repository {
@@ -26,13 +51,19 @@ impl Repository {
         &self,
         reference: &str,
     ) -> Result<(Bytes, Option<Digest>)> {
-        self.persist(|| self.try_manifest(reference)).await
+        found(self.persist(|| self.try_manifest(reference)).await?)
     }
 
-    async fn try_manifest(&self, reference: &str) -> Result<(Bytes, Option<Digest>), Failure> {
+    async fn try_manifest(
+        &self,
+        reference: &str,
+    ) -> Result<Reply<(Bytes, Option<Digest>)>, Failure> {
         let request = Request::get(self.path(&format!("manifests/{reference}")))
             .header(ACCEPT, media::DOCUMENTS.join(", "));
         let response = unless_a_web_page(self.send(&request).await?)?;
+        if response.status() == StatusCode::NOT_FOUND {
+            return Ok(Reply::NotFound(NotFound::read(&self.http, response).await?));
+        }
         if response.status() != StatusCode::OK {
             return Err(self.refusal(response).await);
         }
@@ -43,49 +74,60 @@ impl Repository {
             .http
             .body(response, limits.get(Limit::ManifestSize))
             .await?;
-        Ok((
-            bytes.ok_or_else(|| {
-                Fault::limit("the manifest", limits.exceeded(Limit::ManifestSize))
-            })?,
-            claimed,
-        ))
+        let too_large = || Fault::limit("the manifest", limits.exceeded(Limit::ManifestSize));
+        Ok(Reply::Found((bytes.ok_or_else(too_large)?, claimed)))
     }
 
     pub async fn tagged(&self, tag: &str) -> Result<Document> {
-        self.persist(|| async {
-            let (bytes, claimed) = self.try_manifest(tag).await?;
-            let digest = claimed
-                .as_ref()
-                .map(Digest::hasher)
-                .unwrap_or_default()
-                .digest(&bytes);
-            let damaged = |why: String| Failure::Busy(Fault::unknown(why), None);
-            match (Document::parse(digest.clone(), bytes), claimed) {
-                (Ok(_), Some(claimed)) if claimed != digest => Err(damaged(format!(
-                    "the registry gives its digest as {claimed}, but the bytes hash to {digest}"
-                ))),
-                (Ok(document), _) => Ok(document),
-                (Err(why), Some(claimed)) if claimed == digest => Err(Fault::broken(why).into()),
-                (Err(why), _) => Err(damaged(why)),
-            }
-        })
-        .await
+        found(self.persist(|| self.try_tagged(tag)).await?)
+    }
+
+    pub(super) async fn try_tagged(&self, tag: &str) -> Result<Reply<Document>, Failure> {
+        let (bytes, claimed) = match self.try_manifest(tag).await? {
+            Reply::Found(manifest) => manifest,
+            Reply::NotFound(not_found) => return Ok(Reply::NotFound(not_found)),
+        };
+        let hasher = claimed.as_ref().map(Digest::hasher).unwrap_or_default();
+        let digest = hasher.digest(&bytes);
+        let damaged = |why: String| Failure::Busy(Fault::unknown(why), None);
+        match (Document::parse(digest.clone(), bytes), claimed) {
+            (Ok(_), Some(claimed)) if claimed != digest => Err(damaged(format!(
+                "the registry gives its digest as {claimed}, but the bytes hash to {digest}"
+            ))),
+            (Ok(document), _) => Ok(Reply::Found(document)),
+            (Err(why), Some(claimed)) if claimed == digest => Err(Fault::broken(why).into()),
+            (Err(why), _) => Err(damaged(why)),
+        }
     }
 
     pub(in crate::store) async fn tags(&self) -> Result<Vec<String>> {
-        let pages = self.pages("tags/list?n=1000").await?;
-        let tags: BTreeSet<String> = pages
-            .into_iter()
-            .flat_map(|page| page.tags.unwrap_or_default())
-            .collect();
+        let list = self.tag_list().await?.or_missing()?;
         // A tag goes into URLs, so one that no registry would allow is not taken on trust.
-        Ok(tags.into_iter().filter(|tag| is_tag(tag)).collect())
+        Ok(list.tags.into_iter().filter(|tag| is_tag(tag)).collect())
+    }
+
+    pub(super) async fn tag_list(&self) -> Result<Reply<TagList>> {
+        let pages = match self.pages("tags/list?n=1000").await? {
+            Reply::Found(pages) => pages,
+            Reply::NotFound(not_found) => return Ok(Reply::NotFound(not_found)),
+        };
+        let is_well_formed = pages.iter().all(|page| page.tags.is_some());
+        let tags = pages
+            .into_iter()
+            .flat_map(|page| page.tags.unwrap_or_default());
+        Ok(Reply::Found(TagList {
+            tags: tags.collect(),
+            is_well_formed,
+        }))
     }
 
     pub(in crate::store) async fn referrers(&self, digest: &Digest) -> Result<Vec<Descriptor>> {
         match self.listed_referrers(digest).await? {
             Some(referrers) => Ok(referrers),
-            None => Ok(self.fallback_referrers(digest).await?),
+            None => {
+                let index = self.look_up(&digest.as_tag()).await?;
+                Ok(index.map_or_else(Vec::new, |index| index.children().to_vec()))
+            }
         }
     }
 
@@ -94,23 +136,19 @@ impl Repository {
         &self,
         digest: &Digest,
     ) -> Result<Option<Vec<Descriptor>>> {
-        let pages = present(self.pages(&format!("referrers/{digest}")).await)?;
-        Ok(pages.map(|pages| {
-            pages
-                .into_iter()
-                .flat_map(|page| page.manifests.unwrap_or_default())
-                .collect()
-        }))
+        let pages = match self.pages(&format!("referrers/{digest}")).await {
+            Ok(Reply::Found(pages)) => pages,
+            Ok(Reply::NotFound(_)) => return Ok(None),
+            Err(fault) if fault.blame == Blame::Missing => return Ok(None),
+            Err(fault) => return Err(fault),
+        };
+        let entries = pages
+            .into_iter()
+            .flat_map(|page| page.manifests.unwrap_or_default());
+        Ok(Some(entries.collect()))
     }
 
-    pub(super) async fn fallback_referrers(&self, digest: &Digest) -> Result<Vec<Descriptor>> {
-        let index = present(self.tagged(&fallback_tag(digest)).await)?;
-        Ok(index
-            .map(|index| index.children().to_vec())
-            .unwrap_or_default())
-    }
-
-    async fn pages(&self, first: &str) -> Result<Vec<Page>> {
+    async fn pages(&self, first: &str) -> Result<Reply<Vec<Page>>> {
         let limits = &self.http.options.limits;
         let (mut pages, mut seen, mut listed) = (Vec::new(), HashSet::new(), 0);
         let mut target = Some(self.path(first));
@@ -119,14 +157,16 @@ impl Repository {
                 return Err(Fault::unknown("the registry's pages run in a circle"));
             }
             let page = self.persist(|| self.try_page(&current)).await;
-            // A list that breaks off is not an absent one.
-            let (page, next) = page.map_err(|fault| {
-                if pages.is_empty() {
-                    fault
-                } else {
-                    fault.blameless()
+            let (page, next) = match page {
+                Ok(Reply::Found(page)) => page,
+                Ok(Reply::NotFound(not_found)) if pages.is_empty() => {
+                    return Ok(Reply::NotFound(not_found));
                 }
-            })?;
+                Err(fault) if pages.is_empty() => return Err(fault),
+                // A list that breaks off is not an absent one.
+                Ok(Reply::NotFound(not_found)) => return Err(not_found.missing().blameless()),
+                Err(fault) => return Err(fault.blameless()),
+            };
             listed += page
                 .tags
                 .as_ref()
@@ -139,13 +179,16 @@ impl Repository {
             pages.push(page);
             target = next;
         }
-        Ok(pages)
+        Ok(Reply::Found(pages))
     }
 
-    async fn try_page(&self, target: &str) -> Result<(Page, Option<String>), Failure> {
+    async fn try_page(&self, target: &str) -> Result<Reply<(Page, Option<String>)>, Failure> {
         let response = unless_a_web_page(self.send(&Request::get(target)).await?)?;
         match response.status() {
             StatusCode::OK => {}
+            StatusCode::NOT_FOUND => {
+                return Ok(Reply::NotFound(NotFound::read(&self.http, response).await?));
+            }
             // Registries from before the referrers API refuse it in several ways.
             StatusCode::BAD_REQUEST
             | StatusCode::METHOD_NOT_ALLOWED
@@ -168,13 +211,9 @@ impl Repository {
         let body = body.ok_or_else(|| Fault::limit("the list", limits.exceeded(Limit::Tags)))?;
         let malformed =
             |_| Failure::Busy(Fault::unknown("the registry sent a malformed list"), None);
-        Ok((serde_json::from_slice(&body).map_err(malformed)?, next))
+        let page = serde_json::from_slice(&body).map_err(malformed)?;
+        Ok(Reply::Found((page, next)))
     }
-}
-
-/// The tag under which a registry without the referrers API keeps the list of them.
-pub(super) fn fallback_tag(subject: &Digest) -> String {
-    format!("{}-{}", subject.algorithm(), &subject.hex()[..64])
 }
 
 /// A proxy's or portal's page, sent with a success status, is not the release's content.

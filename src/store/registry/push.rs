@@ -2,22 +2,27 @@
 
 use std::sync::PoisonError;
 
-use bytes::Bytes;
 use reqwest::header::{CONTENT_LENGTH, CONTENT_TYPE, LOCATION};
 use reqwest::{Method, StatusCode};
 use tokio::time::Instant;
 
 use super::Repository;
 use super::http::{Pulse, Request, header};
-use super::pull::fallback_tag;
 use super::retry::Failure;
 use crate::fault::{Fault, Result};
-use crate::oci::{Descriptor, Digest, Document, media};
+use crate::oci::{Descriptor, Digest, Document};
 use crate::store::Store;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum BlobOutcome {
+    Sent,
+    /// Mounted from another repository, or there already.
+    Reused,
+}
 
 impl Repository {
     /// Makes sure that the blob is here, and returns whether its bytes had to be sent.
-    pub async fn receive_blob(&self, blob: &Descriptor, from: &Store) -> Result<bool> {
+    pub async fn receive_blob(&self, blob: &Descriptor, from: &Store) -> Result<BlobOutcome> {
         let neighbour = from
             .repository()
             .map(|source| &source.name)
@@ -25,7 +30,7 @@ impl Repository {
         self.persist(|| async {
             let head = Request::new(Method::HEAD, self.path(&format!("blobs/{}", blob.digest)));
             if self.send(&head).await?.status() == StatusCode::OK {
-                return Ok(false);
+                return Ok(BlobOutcome::Reused);
             }
             let mount =
                 neighbour.map(|name| format!("?mount={}&from={}", blob.digest, name.repository));
@@ -36,8 +41,11 @@ impl Repository {
                 started = self.start_upload("").await;
             }
             match started? {
-                Some(location) => self.upload(location, blob, from).await.map(|()| true),
-                None => Ok(false),
+                Some(location) => self
+                    .upload(location, blob, from)
+                    .await
+                    .map(|()| BlobOutcome::Sent),
+                None => Ok(BlobOutcome::Reused),
             }
         })
         .await
@@ -101,12 +109,15 @@ impl Repository {
         }
     }
 
-    /// Stores the document's exact bytes under a tag, or under its digest.
-    pub async fn receive_document(&self, document: &Document, tag: Option<&str>) -> Result<()> {
-        let reference = tag.map_or_else(|| document.digest.to_string(), str::to_owned);
-        let request = Request::new(Method::PUT, self.path(&format!("manifests/{reference}")))
+    pub(super) fn put_manifest(&self, reference: &str, document: &Document) -> Request {
+        Request::new(Method::PUT, self.path(&format!("manifests/{reference}")))
             .header(CONTENT_TYPE, &document.media_type)
-            .bytes(document.bytes.clone());
+            .bytes(document.bytes.clone())
+    }
+
+    /// Stores the document's exact bytes under its digest.
+    pub async fn receive_document(&self, document: &Document) -> Result<()> {
+        let request = self.put_manifest(&document.digest.to_string(), document);
         self.persist(|| async {
             let response = self.send(&request).await?;
             if response.status().is_success() {
@@ -127,7 +138,11 @@ impl Repository {
         if referrers.is_empty() || self.listed_referrers(subject).await?.is_some() {
             return Ok(());
         }
-        let mut listed = self.fallback_referrers(subject).await?;
+        let tag = subject.as_tag();
+        let existing = self.look_up(&tag).await?;
+        let mut listed = existing
+            .as_ref()
+            .map_or_else(Vec::new, |index| index.children().to_vec());
         let before = listed.len();
         for referrer in referrers {
             if listed.iter().all(|entry| entry.digest != referrer.digest) {
@@ -137,11 +152,8 @@ impl Repository {
         if listed.len() == before {
             return Ok(());
         }
-        let index =
-            serde_json::json!({"schemaVersion": 2, "mediaType": media::INDEX, "manifests": listed});
-        let bytes = Bytes::from(index.to_string());
-        let index = Document::parse(Digest::of(&bytes), bytes).map_err(Fault::unknown)?;
-        self.receive_document(&index, Some(&fallback_tag(subject)))
-            .await
+        let index = Document::index_of(&listed).map_err(Fault::unknown)?;
+        let expected = existing.as_ref().map(|existing| &existing.digest);
+        self.write_tag(&tag, &index, expected).await
     }
 }

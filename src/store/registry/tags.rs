@@ -1,0 +1,149 @@
+//! Looking at a tag, and writing one, without ever taking a failed look for a free tag.
+
+use reqwest::header::ACCEPT;
+use reqwest::{Method, StatusCode};
+
+use super::http::{Request, header};
+use super::not_found::{NotFound, NotFoundBody, Reply};
+use super::retry::Failure;
+use super::{Repository, Sent};
+use crate::fault::{Fault, Result};
+use crate::oci::{Digest, Document, media};
+
+impl Repository {
+    pub async fn look_up(&self, tag: &str) -> Result<Option<Document>> {
+        self.document_or_absence(tag)
+            .await
+            .map_err(|fault| self.failed_look_up(tag, fault))
+    }
+
+    fn failed_look_up(&self, tag: &str, fault: Fault) -> Fault {
+        let reference = self.name.tagged(tag);
+        fault.blameless().about(format!("looking up {reference}"))
+    }
+
+    async fn document_or_absence(&self, tag: &str) -> Result<Option<Document>> {
+        let not_found = match self.persist(|| self.try_tagged(tag)).await? {
+            Reply::Found(document) => return Ok(Some(document)),
+            Reply::NotFound(not_found) => not_found,
+        };
+        match not_found.body {
+            NotFoundBody::SaysAbsent => {}
+            NotFoundBody::Empty => self.confirm_unlisted(tag, &not_found).await?,
+            NotFoundBody::WebPage | NotFoundBody::Other => return Err(not_found.inconclusive()),
+        }
+        Ok(None)
+    }
+
+    /// Some registries send a 404 with no body, and so do some proxies. Only a registry can list
+    /// the tags.
+    async fn confirm_unlisted(&self, tag: &str, not_found: &NotFound) -> Result<()> {
+        let reason = match self.tag_list().await {
+            Ok(Reply::Found(list)) if list.tags.contains(tag) => "the tag list has it".to_owned(),
+            Ok(Reply::Found(list)) if list.is_well_formed => return Ok(()),
+            Ok(Reply::Found(_)) => "the tag list is malformed".to_owned(),
+            Ok(Reply::NotFound(list)) if list.body == NotFoundBody::SaysAbsent => return Ok(()),
+            Ok(Reply::NotFound(_)) => "the tag list was not found either".to_owned(),
+            Err(fault) => format!("the tag list could not be read: {}", fault.message),
+        };
+        let mut fault = not_found.inconclusive();
+        fault.message = format!("{}; {reason}", fault.message);
+        Err(fault)
+    }
+
+    pub async fn digest_of(&self, tag: &str) -> Result<Option<Digest>> {
+        let announced = self.persist(|| self.try_announced_digest(tag)).await;
+        if let Some(digest) = announced.map_err(|fault| self.failed_look_up(tag, fault))? {
+            return Ok(Some(digest));
+        }
+        // The answer to a HEAD has no body, so even a 404 shows nothing until it is asked by GET.
+        Ok(self.look_up(tag).await?.map(|document| document.digest))
+    }
+
+    async fn try_announced_digest(&self, tag: &str) -> Result<Option<Digest>, Failure> {
+        let request = Request::new(Method::HEAD, self.path(&format!("manifests/{tag}")))
+            .header(ACCEPT, media::DOCUMENTS.join(", "));
+        let response = self.send(&request).await?;
+        if response.status() != StatusCode::OK {
+            return Ok(None);
+        }
+        Ok(header(&response, "docker-content-digest").and_then(|digest| digest.parse().ok()))
+    }
+
+    /// The protocol has no conditional write, so a push between the look and the write can still
+    /// be lost. Looking before every attempt keeps that gap to one round trip.
+    pub async fn write_tag(
+        &self,
+        tag: &str,
+        document: &Document,
+        expected: Option<&Digest>,
+    ) -> Result<()> {
+        let attempt = || self.try_write_tag(tag, document, expected);
+        let outcome = match self.persist(attempt).await {
+            Ok(TagWrite::Needless) => Ok(()),
+            Ok(TagWrite::Accepted) => self.read_back(tag, document).await,
+            Err(fault) => Err(fault),
+        };
+        outcome.map_err(|fault| fault.blameless().about(self.name.tagged(tag)))
+    }
+
+    async fn try_write_tag(
+        &self,
+        tag: &str,
+        document: &Document,
+        expected: Option<&Digest>,
+    ) -> Result<TagWrite, Failure> {
+        let request = self.put_manifest(tag, document);
+        let mut logins = 0;
+        loop {
+            let current = self.document_or_absence(tag).await?;
+            if holds(current.as_ref(), document) {
+                return Ok(TagWrite::Needless);
+            }
+            let current = current.map(|current| current.digest);
+            if current.as_ref() != expected {
+                return Err(changed(current.as_ref()).into());
+            }
+            // Logging in takes time too, so the write that follows it gets a look of its own.
+            match self.send_once(&request, logins).await? {
+                Sent::LoggedIn => logins += 1,
+                Sent::Answered(response) if response.status().is_success() => {
+                    return Ok(TagWrite::Accepted);
+                }
+                Sent::Answered(response) => return Err(self.refusal(response).await),
+            }
+        }
+    }
+
+    async fn read_back(&self, tag: &str, document: &Document) -> Result<()> {
+        let current = self.document_or_absence(tag).await?;
+        if holds(current.as_ref(), document) {
+            return Ok(());
+        }
+        let found = current.map_or("absent".to_owned(), |current| current.digest.to_string());
+        Err(Fault::unknown(format!(
+            "it reads back as {found}, not {}",
+            document.digest
+        )))
+    }
+}
+
+enum TagWrite {
+    /// The tag was seen to hold the document.
+    Needless,
+    /// The registry says that it does now.
+    Accepted,
+}
+
+/// Bytes are compared, since the registry may name them by another hash algorithm.
+fn holds(current: Option<&Document>, document: &Document) -> bool {
+    current.is_some_and(|current| current.bytes == document.bytes)
+}
+
+fn changed(current: Option<&Digest>) -> Fault {
+    let current = current.map_or("nothing".to_owned(), Digest::to_string);
+    Fault::unknown(format!(
+        "the tag changed since it was checked, and now holds {current}"
+    ))
+    .remedy("Find out who else writes this tag, and run again.")
+}
