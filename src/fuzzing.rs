@@ -59,7 +59,7 @@ pub fn text(bytes: &[u8]) {
         version::parse(&text),
         version::series(&text),
     );
-    let _ = yaml::objects(&text).map(|objects| chart::Workloads::of(&objects));
+    let _ = yaml::objects(&text).map(|objects| crate::kubernetes::Workloads::of(&objects));
     checks::cause::find(
         &Dockerfile {
             name: String::new(),

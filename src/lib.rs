@@ -16,6 +16,7 @@ mod forge;
 #[cfg(any(test, fuzzing))]
 pub mod fuzzing;
 mod gather;
+mod kubernetes;
 mod limits;
 mod oci;
 mod policy;

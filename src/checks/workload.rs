@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::{Case, Check, start, unless_any};
-use crate::chart::{Container, Workloads};
 use crate::check_id::CheckId;
 use crate::fault::{Blame, Fault};
+use crate::kubernetes::{Container, Workloads};
 use crate::oci::{Digest, Process, Reference};
 use crate::release::{Contents, PlatformImage, Rendering};
 use crate::report::Judgement;

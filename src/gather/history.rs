@@ -12,8 +12,8 @@ use crate::fault::{Blame, Fault, Result};
 use crate::files;
 use crate::forge::{Git, GitHub};
 use crate::limits::Limit;
-use crate::policy::format::{NONE, VersionSource};
-use crate::policy::{Claim, Rules, Template};
+use crate::policy::format::{NONE, Run, VersionSource};
+use crate::policy::{Claim, RequiredRun, Rules, Template};
 use crate::release::{CiFacts, Dockerfile, GitFacts, GitTag, Trees};
 use crate::text::without_url_secrets;
 use crate::version::Commit;
@@ -133,8 +133,15 @@ pub async fn read(
             .unwrap_or_default();
         Some(
             async {
+                let commit = known()?;
+                let fill_in = |runs: &[Run]| -> Result<Vec<RequiredRun>> {
+                    let filled = runs.iter().map(|run| RequiredRun::filled_in(run, template));
+                    filled.collect()
+                };
+                let on_commit = fill_in(wanted.commit.as_deref().unwrap_or_default())?;
+                let on_pull_request = wanted.pull_request.as_deref().map(fill_in).transpose()?;
                 GitHub::new(repository, context)?
-                    .facts(wanted, known()?, template, wait)
+                    .facts(commit, &on_commit, on_pull_request.as_deref(), wait)
                     .await
             }
             .await,

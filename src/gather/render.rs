@@ -6,25 +6,19 @@ use futures::future::{join_all, try_join_all};
 
 use super::tree::Tree;
 use super::{Reader, images};
-use crate::chart::Workloads;
 use crate::check_id::CheckId;
 use crate::context::Context;
 use crate::fault::{Blame, Fault, Result};
+use crate::kubernetes::Workloads;
 use crate::oci::{Reference, Source};
 use crate::policy::Rules;
 use crate::policy::format::Values;
 use crate::release::{Bundle, Chart, NamedImage, Rendering};
-use crate::tools::{Helm, kustomize};
+use crate::tools::{Templated, helm, kustomize};
 use crate::yaml;
 
 /// A build of helm may default to a version so old that current charts refuse it.
 const KUBE_VERSION: &str = "1.34.0";
-/// What helm says when a sound chart lacks something that only its user can give.
-const NEEDS_INPUT: [&str; 3] = [
-    "execution error at",
-    "values don't meet the specifications",
-    "missing in charts/ directory",
-];
 
 fn workloads(manifests: &str) -> Result<Option<Workloads>> {
     let objects = yaml::objects(manifests)
@@ -44,31 +38,11 @@ pub async fn chart(chart: &Chart, rules: &Rules, context: &Context) -> Vec<Rende
         if chart.metadata.kind.as_deref() == Some("library") {
             return Ok(None);
         }
-        let helm = Helm::new()?;
-        let run = helm
-            .run(["template", "release"])
-            .arg(helm.chart(&chart.bundle.package)?)
-            .args(["--kube-version", kube_version]);
-        let finished = run
-            .args(helm.values(values, &context.limits)?)
-            .finish(&context.stop)
-            .await?;
-        let complaint = finished.complaint();
-        let needs_input = NEEDS_INPUT
-            .iter()
-            .any(|words| finished.stderr.contains(words));
-        match finished.code {
-            Some(0) => workloads(&finished.stdout),
-            Some(_) if needs_input && values.is_none() && !sets.is_empty() => Ok(None),
-            Some(_) if needs_input => Err(Fault::unknown(complaint)
+        match helm::template(&chart.bundle.package, values, kube_version, context).await? {
+            Templated::Manifests(manifests) => workloads(&manifests),
+            Templated::NeedsInput { .. } if values.is_none() && !sets.is_empty() => Ok(None),
+            Templated::NeedsInput { complaint } => Err(Fault::unknown(complaint)
                 .remedy("Give what it asks for with --values, or under chart.values.")),
-            Some(_) if finished.stderr.contains("chart requires kubeVersion") => {
-                Err(Fault::unknown(complaint).remedy("Set chart.kubeVersion in the policy."))
-            }
-            Some(1) if !finished.stderr.contains("failed to parse") => {
-                Err(Fault::broken(complaint))
-            }
-            _ => Err(Fault::unknown(complaint)),
         }
     };
     let named = sets

@@ -8,8 +8,8 @@ use crate::check_id::CheckId;
 use crate::context::Context;
 use crate::fault::{Fault, Result};
 use crate::oci::{Digest, Name, Platform, Reference, Source};
-use crate::policy::Rules;
 use crate::policy::format::Subject;
+use crate::policy::{Rules, Signer};
 use crate::release::{Attempt, Release};
 use crate::store::{Access, Store};
 use crate::tools::cosign;
@@ -84,14 +84,9 @@ pub async fn signatures(release: &Release, rules: &Rules, context: &Context) -> 
             .map(move |(part, platform, reference)| async move {
                 let attestation = signature.attestation.as_deref();
                 let outcome = async {
-                    cosign::verify(
-                        &reference?,
-                        &signature.signer,
-                        attestation,
-                        release.template(rules),
-                        context,
-                    )
-                    .await
+                    let reference = reference?;
+                    let signer = Signer::filled_in(&signature.signer, release.template(rules))?;
+                    cosign::verify(&reference, &signer, attestation, context).await
                 };
                 let signer = signature
                     .signer

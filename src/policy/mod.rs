@@ -3,8 +3,10 @@
 mod channel;
 pub mod format;
 mod load;
+mod requirements;
 mod rules;
 
 pub use channel::Channel;
 pub use load::{Loaded, Policies};
+pub use requirements::{Credential, RequiredRun, RunName, Signer};
 pub use rules::{Assertions, Claim, Location, Rules, Template};

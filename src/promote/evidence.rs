@@ -66,7 +66,8 @@ impl Evidence {
         let folder = scratch_folder()?;
         let copy = folder.path().join("report.json");
         std::fs::write(&copy, &self.bytes).map_err(Fault::scratch)?;
-        cosign::verify_file(&copy, &bundle, signer, template, context).await
+        let signer = crate::policy::Signer::filled_in(signer, template)?;
+        cosign::verify_file(&copy, &bundle, &signer, context).await
     }
 
     /// Why a proof in this report does not speak of this promotion, if it does not.

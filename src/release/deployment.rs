@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use bytes::Bytes;
 
-use crate::chart::{Metadata, Workloads};
+use crate::chart::Metadata;
 use crate::fault::Result;
+use crate::kubernetes::Workloads;
 use crate::oci::{Digest, Document, Platform, Reference};
 
 /// The very bytes that were checked, so that nothing is fetched again to be rendered, installed or promoted.

@@ -2,14 +2,15 @@
 
 use std::path::Path;
 
-use super::{COSIGN, Run};
+use super::process::{Finished, Run};
+use super::programs::COSIGN;
 use crate::context::Context;
 use crate::fault::{Fault, Result};
 use crate::oci::Reference;
-use crate::policy::Template;
-use crate::policy::format::Signer;
+use crate::policy::{Credential, Signer};
 
-/// Signs that cosign never got as far as judging. They are looked for first, since it wraps them in its refusals.
+/// Signs that cosign never got as far as judging. They outweigh [`REFUSED`], since it wraps them
+/// in its refusals.
 const COULD_NOT_TELL: [&str; 16] = [
     "dial tcp",
     "connection re",
@@ -41,93 +42,94 @@ const REFUSED: [&str; 10] = [
     "could not verify envelope",
 ];
 
-fn with_signer(run: Run, signer: &Signer, template: Template) -> Result<Run> {
-    let run = if signer.transparency_log == Some(false) {
-        run.arg("--insecure-ignore-tlog")
-    } else {
-        run
-    };
-    Ok(match (&signer.key, &signer.identity, &signer.issuer) {
-        (Some(key), ..) => run.arg(format!("--key={key}")),
-        (None, identity, issuer) => {
-            let pattern =
-                regex_lite::escape(&template.fill(identity.as_deref().unwrap_or_default())?)
-                    .replace(r"\*", ".*");
-            run.arg(format!("--certificate-identity-regexp=^{pattern}$"))
-                .arg(format!(
-                    "--certificate-oidc-issuer={}",
-                    issuer.as_deref().unwrap_or_default()
-                ))
-        }
-    })
-}
-
-async fn ask(run: Run, ignoring: &str, context: &Context) -> Result<()> {
-    let mut finished = run.finish(&context.stop).await?;
-    // Its warnings mention the same words as its errors.
-    finished.stderr = finished
-        .stderr
-        .lines()
-        .skip_while(|line| !line.starts_with("Error"))
-        .take_while(|line| !line.starts_with("error during"))
-        .collect::<Vec<_>>()
-        .join("\n");
-    let said = finished.stderr.replace(ignoring, "").to_lowercase();
-    let says = |signs: &[&str]| signs.iter().any(|sign| said.contains(sign));
-    match () {
-        () if finished.succeeded() => Ok(()),
-        () if says(&REFUSED) && !says(&COULD_NOT_TELL) => Err(Fault::broken(finished.complaint())),
-        () => Err(Fault::unknown(format!(
-            "cosign could not tell: {}",
-            finished.complaint()
-        ))),
-    }
-}
-
+/// Checks a signature on `subject`, or else an attestation of the given predicate type. The fault
+/// is broken if cosign says no, and unknown if it cannot tell.
 pub async fn verify(
     subject: &Reference,
     signer: &Signer,
     attestation: Option<&str>,
-    template: Template<'_>,
     context: &Context,
 ) -> Result<()> {
     let run = match attestation {
         Some(predicate) => COSIGN.run(["verify-attestation", &format!("--type={predicate}")]),
         None => COSIGN.run(["verify"]),
     };
-    let plain = context
-        .network
-        .is_plain(&subject.name.registry)
-        .then_some("--allow-http-registry");
-    let authorities = context
-        .network
-        .http
-        .ca_files()
-        .iter()
-        .map(|file| format!("--registry-cacert={}", file.display()));
-    let run = with_signer(run, signer, template)?
-        .args(plain)
-        .args(authorities)
+    let run = run
+        .args(signer_options(signer))
+        .args(registry_options(subject, context))
         .arg(subject.to_string());
     ask(run, &subject.name.repository, context).await
 }
 
+/// As [`verify`], for a file and the bundle that holds its signature.
 pub async fn verify_file(
     file: &Path,
     bundle: &Path,
     signer: &Signer,
-    template: Template<'_>,
     context: &Context,
 ) -> Result<()> {
-    let run = with_signer(
-        COSIGN.run(["verify-blob", "--bundle"]).arg(bundle),
-        signer,
-        template,
-    )?;
-    ask(
-        run.arg("--").arg(file),
-        &file.display().to_string(),
-        context,
-    )
-    .await
+    let run = COSIGN
+        .run(["verify-blob", "--bundle"])
+        .arg(bundle)
+        .args(signer_options(signer))
+        .arg("--")
+        .arg(file);
+    ask(run, &file.display().to_string(), context).await
+}
+
+fn signer_options(signer: &Signer) -> Vec<String> {
+    let mut options = Vec::new();
+    if !signer.uses_transparency_log {
+        options.push("--insecure-ignore-tlog".into());
+    }
+    match &signer.credential {
+        Credential::Key(key) => options.push(format!("--key={key}")),
+        Credential::Keyless { identity, issuer } => {
+            let pattern = regex_lite::escape(identity).replace(r"\*", ".*");
+            options.push(format!("--certificate-identity-regexp=^{pattern}$"));
+            options.push(format!("--certificate-oidc-issuer={issuer}"));
+        }
+    }
+    options
+}
+
+/// Has cosign reach the registry as relproof does.
+fn registry_options(subject: &Reference, context: &Context) -> Vec<String> {
+    let mut options = Vec::new();
+    if context.network.is_plain(&subject.name.registry) {
+        options.push("--allow-http-registry".into());
+    }
+    for file in context.network.http.ca_files() {
+        options.push(format!("--registry-cacert={}", file.display()));
+    }
+    options
+}
+
+async fn ask(run: Run, subject_name: &str, context: &Context) -> Result<()> {
+    interpret(run.finish(&context.stop).await?, subject_name)
+}
+
+fn interpret(mut finished: Finished, subject_name: &str) -> Result<()> {
+    if finished.succeeded() {
+        return Ok(());
+    }
+    finished.stderr = error_lines(&finished.stderr);
+    // The subject's name may itself hold one of the signs.
+    let said = finished.stderr.replace(subject_name, "").to_lowercase();
+    let says_any = |signs: &[&str]| signs.iter().any(|sign| said.contains(sign));
+    if says_any(&REFUSED) && !says_any(&COULD_NOT_TELL) {
+        Err(Fault::broken(finished.complaint()))
+    } else {
+        Err(Fault::unknown(finished.complaint()).about("cosign could not tell"))
+    }
+}
+
+/// Leaves out the warnings, which mention the same words as errors do, and the error's repeat.
+fn error_lines(stderr: &str) -> String {
+    let lines: Vec<&str> = stderr
+        .lines()
+        .skip_while(|line| !line.starts_with("Error"))
+        .take_while(|line| !line.starts_with("error during"))
+        .collect();
+    lines.join("\n")
 }

@@ -1,19 +1,74 @@
-//! helm and `kubectl kustomize`, given only what relproof has checked and none of the user's settings.
+//! helm, given only what relproof has checked and none of the user's settings.
 
 use std::ffi::{OsStr, OsString};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use tempfile::TempDir;
 
-use super::{HELM, KUBECTL, Run, scratch_folder};
-use crate::archive;
+use super::process::{Finished, Run, path_argument};
+use super::programs::HELM;
+use super::scratch::scratch_folder;
+use crate::context::Context;
 use crate::fault::{Fault, Result};
 use crate::files;
 use crate::limits::{Limit, Limits};
+use crate::oci::Digest;
 use crate::policy::format::Values;
 use crate::release::Package;
-use crate::stop::Stop;
 
+/// What helm says when a sound chart lacks something that only its user can give.
+const NEEDS_INPUT: [&str; 3] = [
+    "execution error at",
+    "values don't meet the specifications",
+    "missing in charts/ directory",
+];
+const NEEDS_OTHER_KUBERNETES: &str = "chart requires kubeVersion";
+/// What helm says of a values file, which is the user's and not the release's.
+const BAD_VALUES: &str = "failed to parse";
+
+/// What came of rendering a chart that is not at fault.
+#[derive(Debug)]
+pub enum Templated {
+    Manifests(String),
+    /// It lacks something that only its user can give.
+    NeedsInput {
+        complaint: String,
+    },
+}
+
+/// Renders a chart with its defaults and then `values`. The fault is broken if the chart is.
+pub async fn template(
+    chart: &Package,
+    values: Option<&Values>,
+    kube_version: &str,
+    context: &Context,
+) -> Result<Templated> {
+    let helm = Helm::new()?;
+    let run = helm
+        .run(["template", "release"])
+        .arg(helm.chart(chart)?)
+        .args(["--kube-version", kube_version])
+        .args(helm.values(values, &context.limits)?);
+    interpret(run.finish(&context.stop).await?)
+}
+
+fn interpret(finished: Finished) -> Result<Templated> {
+    if finished.succeeded() {
+        return Ok(Templated::Manifests(finished.stdout));
+    }
+    let complaint = finished.complaint();
+    let says = |words: &str| finished.stderr.contains(words);
+    match finished.code {
+        Some(_) if NEEDS_INPUT.into_iter().any(says) => Ok(Templated::NeedsInput { complaint }),
+        Some(_) if says(NEEDS_OTHER_KUBERNETES) => {
+            Err(Fault::unknown(complaint).remedy("Set chart.kubeVersion in the policy."))
+        }
+        Some(1) if !says(BAD_VALUES) => Err(Fault::broken(complaint)),
+        _ => Err(Fault::unknown(complaint)),
+    }
+}
+
+/// A home for helm's runs and the files that they read, removed when this is dropped.
 pub struct Helm {
     home: TempDir,
 }
@@ -29,20 +84,11 @@ impl Helm {
         HELM.run(args).isolated(self.home.path(), &[])
     }
 
-    fn write(&self, suffix: &str, bytes: &[u8]) -> Result<PathBuf> {
-        let path = self
-            .home
-            .path()
-            .join(format!("{}{suffix}", crate::oci::Digest::of(bytes).hex()));
-        std::fs::write(&path, bytes)
-            .map(|()| path)
-            .map_err(Fault::scratch)
-    }
-
+    /// The argument that names a chart.
     pub fn chart(&self, package: &Package) -> Result<PathBuf> {
         match package {
             Package::Archive(bytes) => self.write(".tgz", bytes),
-            Package::Folder(folder) => absolute(folder),
+            Package::Folder(folder) => path_argument(folder),
         }
     }
 
@@ -68,55 +114,11 @@ impl Helm {
     fn values_option(&self, content: &[u8]) -> Result<[OsString; 2]> {
         Ok(["--values".into(), self.write(".yaml", content)?.into()])
     }
-}
 
-/// Also keeps a path from being read as an option.
-fn absolute(path: &Path) -> Result<PathBuf> {
-    std::path::absolute(path)
-        .map_err(|error| Fault::unknown(format!("{}: {error}", path.display())))
-}
-
-pub async fn kustomize(
-    package: &Package,
-    overlay: &str,
-    limits: &Limits,
-    stop: &Stop,
-) -> Result<String> {
-    let home = scratch_folder()?;
-    let top = match package {
-        Package::Folder(folder) => absolute(folder)?,
-        Package::Archive(bytes) => {
-            let top = home.path().join("bundle");
-            // Only regular files, under cleaned names, so nothing can land outside the folder.
-            for (name, content) in archive::files(bytes, limits, |_| true)? {
-                let path = top.join(name);
-                let folder = path.parent().unwrap_or(&top);
-                std::fs::create_dir_all(folder)
-                    .and_then(|()| std::fs::write(&path, content))
-                    .map_err(Fault::scratch)?;
-            }
-            top
-        }
-    };
-    let folder = top.join(archive::clean(overlay));
-    if !folder.is_dir() {
-        return Err(Fault::missing("there is no such folder in the bundle"));
-    }
-    let finished = KUBECTL
-        .run(["kustomize"])
-        .arg(folder)
-        .isolated(home.path(), &[])
-        .finish(stop)
-        .await?;
-    let complaint = finished
-        .complaint()
-        .replace(&format!("{}/", top.display()), "");
-    match finished.code {
-        Some(0) => Ok(finished.stdout),
-        // A remote base that cannot be fetched is the network's fault.
-        Some(1) if !["://", "git "].iter().any(|sign| complaint.contains(sign)) => {
-            Err(Fault::broken(complaint))
-        }
-        _ => Err(Fault::unknown(complaint)),
+    fn write(&self, suffix: &str, bytes: &[u8]) -> Result<PathBuf> {
+        let name = format!("{}{suffix}", Digest::of(bytes).hex());
+        let path = self.home.path().join(name);
+        std::fs::write(&path, bytes).map_err(Fault::scratch)?;
+        Ok(path)
     }
 }

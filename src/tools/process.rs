@@ -3,22 +3,25 @@
 use std::ffi::OsStr;
 use std::fs::File;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::io::{AsyncRead, AsyncReadExt};
-use tokio::process::Command;
+use tokio::process::{Child, Command};
 
 use crate::fault::{Fault, Result};
 use crate::stop::Stop;
 use crate::text::{clip, without_url_secrets};
 
-const MOST_OUTPUT: u64 = 64 << 20;
+const MOST_OUTPUT_MIB: u64 = 64;
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(120);
+const COMPLAINT_LINES: usize = 6;
+const LONGEST_COMPLAINT: usize = 900;
 
-/// What a child needs in order to find its own tools, the Docker daemon and the network. None of it opens a cloud.
+/// What a child needs in order to find its own tools, the Docker daemon and the network. None of
+/// it opens a cloud. A name that ends in `_` is a prefix.
 const HARMLESS_VARIABLES: [&str; 10] = [
     "PATH",
     "TMPDIR",
@@ -32,19 +35,7 @@ const HARMLESS_VARIABLES: [&str; 10] = [
     "TZ",
 ];
 
-#[derive(Debug, Clone, Copy)]
-pub struct Program {
-    pub name: &'static str,
-    /// What to tell a user who does not have it.
-    pub remedy: &'static str,
-}
-
-impl Program {
-    pub fn run<S: AsRef<OsStr>>(self, args: impl IntoIterator<Item = S>) -> Run {
-        Run::new(self.name.as_ref(), self.remedy).args(args)
-    }
-}
-
+/// A child that has yet to be started.
 pub struct Run {
     command: Command,
     name: String,
@@ -77,18 +68,23 @@ impl Finished {
             .map(str::trim)
             .filter(|line| !line.is_empty())
             .collect();
-        match (&lines[lines.len().saturating_sub(6)..], self.code) {
-            ([], Some(code)) => format!("exit status {code}"),
-            ([], None) => "killed by a signal".into(),
-            (last, _) => clip(&without_url_secrets(&last.join(" ")), 900),
+        if lines.is_empty() {
+            return match self.code {
+                Some(code) => format!("exit status {code}"),
+                None => "killed by a signal".into(),
+            };
         }
+        let last_lines = lines[lines.len().saturating_sub(COMPLAINT_LINES)..].join(" ");
+        clip(&without_url_secrets(&last_lines), LONGEST_COMPLAINT)
     }
 }
 
 impl Run {
+    /// `remedy` is what to tell a user who does not have the program.
     pub fn new(program: &OsStr, remedy: &'static str) -> Self {
         let mut command = Command::new(program);
-        // In a group of its own, Ctrl-C reaches relproof alone, which then ends its children in order.
+        // With the child in a group of its own, Ctrl-C reaches relproof alone, which then ends its
+        // children in order.
         command
             .stdin(Stdio::null())
             .stdout(Stdio::piped())
@@ -126,14 +122,14 @@ impl Run {
         self
     }
 
-    /// Gives the child a home of its own, and of the user's variables only the harmless ones and those in `also`.
+    /// Gives the child a home of its own, and of the user's variables only the harmless ones and
+    /// those in `also`.
     #[must_use]
     pub fn isolated(mut self, home: &Path, also: &[&str]) -> Self {
         let is_kept = |name: &OsStr| {
             let name = name.to_string_lossy().to_uppercase();
-            let matches =
-                |kept: &&str| name == *kept || kept.ends_with('_') && name.starts_with(kept);
-            HARMLESS_VARIABLES.iter().chain(also).any(matches)
+            let mut patterns = HARMLESS_VARIABLES.iter().chain(also);
+            patterns.any(|pattern| is_variable(&name, pattern))
         };
         self.command
             .env_clear()
@@ -155,6 +151,7 @@ impl Run {
         self
     }
 
+    /// Sends its standard output to a file, with no bound.
     #[must_use]
     pub fn writing(mut self, file: File) -> Self {
         self.command.stdout(file);
@@ -170,41 +167,10 @@ impl Run {
     /// Waits for the child, whatever its exit status.
     pub async fn finish(mut self, stop: &Stop) -> Result<Finished> {
         stop.check()?;
-        let name = &self.name;
-        let mut child = self.command.spawn().map_err(|error| match error.kind() {
-            io::ErrorKind::NotFound => {
-                Fault::unknown(format!("{name} is not on PATH")).remedy(self.remedy)
-            }
-            _ => Fault::unknown(format!("cannot run {name}: {error}")).remedy(self.remedy),
-        })?;
-        let group = Group(child.id().and_then(|id| Pid::from_raw(id.try_into().ok()?)));
-        let (stdout, stderr) = (capture(child.stdout.take()), capture(child.stderr.take()));
-        let status = async {
-            let status = child.wait().await;
-            // What it left running would hold the pipes open.
-            drop(group);
-            status
-        };
-        let waited = tokio::time::timeout(self.timeout, async {
-            tokio::try_join!(status, stdout, stderr)
-        });
-        let (status, stdout, stderr) = stop
-            .guard(async {
-                let late = format!(
-                    "{name} did not finish in {}",
-                    humantime::format_duration(self.timeout)
-                );
-                waited
-                    .await
-                    .map_err(|_| Fault::unknown(late))?
-                    .map_err(|error| Fault::unknown(format!("{name}: {error}")))
-            })
-            .await?;
-        Ok(Finished {
-            code: status.code(),
-            stdout,
-            stderr,
-        })
+        let child = self.spawn()?;
+        let group = ProcessGroup::of(&child);
+        // Boxed, since this large future would otherwise be part of every caller's, on the stack.
+        stop.guard(Box::pin(self.wait(child, group))).await
     }
 
     /// The child's standard output, if it succeeds.
@@ -217,26 +183,94 @@ impl Run {
             Err(Fault::unknown(finished.complaint()).about(name))
         }
     }
+
+    fn spawn(&mut self) -> Result<Child> {
+        let name = &self.name;
+        self.command.spawn().map_err(|error| {
+            let message = match error.kind() {
+                io::ErrorKind::NotFound => format!("{name} is not on PATH"),
+                _ => format!("cannot run {name}: {error}"),
+            };
+            Fault::unknown(message).remedy(self.remedy)
+        })
+    }
+
+    async fn wait(&self, child: Child, group: ProcessGroup) -> Result<Finished> {
+        match tokio::time::timeout(self.timeout, collect(child, group)).await {
+            Ok(Ok(finished)) => Ok(finished),
+            Ok(Err(error)) => Err(Fault::unknown(error.to_string()).about(&self.name)),
+            Err(_) => {
+                let timeout = humantime::format_duration(self.timeout);
+                let message = format!("{} did not finish in {timeout}", self.name);
+                Err(Fault::unknown(message))
+            }
+        }
+    }
+}
+
+/// Makes a path absolute, which also keeps it from being read as an option.
+pub fn path_argument(path: &Path) -> Result<PathBuf> {
+    std::path::absolute(path)
+        .map_err(|error| Fault::unknown(error.to_string()).about(path.display()))
+}
+
+fn is_variable(name: &str, pattern: &str) -> bool {
+    if pattern.ends_with('_') {
+        name.starts_with(pattern)
+    } else {
+        name == pattern
+    }
 }
 
 /// Kills the child's whole process group when the wait ends or is abandoned.
-struct Group(Option<Pid>);
+struct ProcessGroup {
+    leader: Option<Pid>,
+}
 
-impl Drop for Group {
+impl ProcessGroup {
+    fn of(child: &Child) -> Self {
+        let leader = child.id().and_then(|id| Pid::from_raw(id.try_into().ok()?));
+        Self { leader }
+    }
+}
+
+impl Drop for ProcessGroup {
     fn drop(&mut self) {
-        if let Some(leader) = self.0 {
+        if let Some(leader) = self.leader {
             // An error means that the group is already empty.
             let _ = kill_process_group(leader, Signal::KILL);
         }
     }
 }
 
+/// Reads both pipes while the child runs, so that it never blocks on a full one.
+async fn collect(mut child: Child, group: ProcessGroup) -> io::Result<Finished> {
+    let stdout = capture(child.stdout.take());
+    let stderr = capture(child.stderr.take());
+    let status = async {
+        let status = child.wait().await;
+        // What it left running would hold the pipes open.
+        drop(group);
+        status
+    };
+    let (status, stdout, stderr) = tokio::try_join!(status, stdout, stderr)?;
+    Ok(Finished {
+        code: status.code(),
+        stdout,
+        stderr,
+    })
+}
+
 async fn capture(pipe: Option<impl AsyncRead + Unpin>) -> io::Result<String> {
+    let Some(pipe) = pipe else {
+        return Ok(String::new());
+    };
+    let most_bytes = MOST_OUTPUT_MIB << 20;
     let mut bytes = Vec::new();
-    if let Some(pipe) = pipe
-        && pipe.take(MOST_OUTPUT + 1).read_to_end(&mut bytes).await? as u64 > MOST_OUTPUT
-    {
-        return Err(io::Error::other("it printed more than 64 MiB"));
+    pipe.take(most_bytes + 1).read_to_end(&mut bytes).await?;
+    if bytes.len() as u64 > most_bytes {
+        let message = format!("it printed more than {MOST_OUTPUT_MIB} MiB");
+        return Err(io::Error::other(message));
     }
     Ok(String::from_utf8(bytes)
         .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
@@ -246,18 +280,14 @@ async fn capture(pipe: Option<impl AsyncRead + Unpin>) -> io::Result<String> {
 mod tests {
     use super::*;
 
-    const SH: Program = Program {
-        name: "sh",
-        remedy: "",
-    };
+    fn shell(script: &str) -> Run {
+        Run::new("sh".as_ref(), "").args(["-c", script])
+    }
 
     #[tokio::test]
     async fn a_missing_program_names_its_remedy() {
-        let absent = Program {
-            name: "relproof-no-such-program",
-            remedy: "Install it.",
-        };
-        let fault = absent.run(["x"]).output(&Stop::never()).await.unwrap_err();
+        let absent = Run::new("relproof-no-such-program".as_ref(), "Install it.");
+        let fault = absent.output(&Stop::never()).await.unwrap_err();
         assert_eq!(
             fault.to_string(),
             "relproof-no-such-program is not on PATH\nInstall it."
@@ -266,9 +296,7 @@ mod tests {
 
     #[tokio::test]
     async fn a_child_that_hangs_is_given_up_on() {
-        let run = SH
-            .run(["-c", "sleep 600"])
-            .timeout(Duration::from_millis(50));
+        let run = shell("sleep 600").timeout(Duration::from_millis(50));
         assert_eq!(
             run.output(&Stop::never()).await.unwrap_err().message,
             "sh did not finish in 50ms"
@@ -278,7 +306,7 @@ mod tests {
     #[tokio::test]
     async fn what_a_child_leaves_running_does_not_hold_the_wait() {
         assert_eq!(
-            SH.run(["-c", "sleep 600 & echo done"])
+            shell("sleep 600 & echo done")
                 .output(&Stop::never())
                 .await
                 .unwrap(),
@@ -288,9 +316,7 @@ mod tests {
 
     #[tokio::test]
     async fn an_isolated_child_sees_none_of_the_users_variables() {
-        let run = SH
-            .run(["-c", "echo $HOME $CARGO_PKG_NAME"])
-            .isolated(Path::new("/elsewhere"), &[]);
+        let run = shell("echo $HOME $CARGO_PKG_NAME").isolated(Path::new("/elsewhere"), &[]);
         assert_eq!(run.output(&Stop::never()).await.unwrap(), "/elsewhere\n");
     }
 }

@@ -217,23 +217,26 @@ fn no_released_check_id_has_gone() {
 fn each_module_imports_only_what_it_may() {
     const ANYONE: &str = "check_id fault files limits net stop text version yaml oci archive";
     let rules = [
-        ("archive binary chart oci report", ""),
+        ("archive binary chart kubernetes oci report", ""),
         ("rootfs", "binary"),
         ("start", "binary rootfs"),
         ("policy", ""),
-        ("release", "chart policy rootfs start"),
-        ("checks", "binary chart policy release report start"),
+        ("release", "chart kubernetes policy rootfs start"),
+        (
+            "checks",
+            "binary chart kubernetes policy release report start",
+        ),
         ("tools", "context policy release"),
         ("store", "context tools"),
         ("forge", "context policy release store tools"),
         (
             "gather",
-            "binary chart context forge policy release rootfs start store tools",
+            "binary chart context forge kubernetes policy release rootfs start store tools",
         ),
         ("proof", "context gather policy release report store tools"),
         (
             "promote",
-            "chart context gather policy release report store tools",
+            "chart context gather kubernetes policy release report store tools",
         ),
         ("audit", "checks context gather policy report store"),
     ];
@@ -242,7 +245,13 @@ fn each_module_imports_only_what_it_may() {
         .iter()
         .flat_map(|(modules, allowed)| modules.split(' ').map(move |module| (module, allowed)))
     {
-        for path in files_under(Path::new(&project(&format!("src/{module}")))) {
+        let folder = PathBuf::from(project(&format!("src/{module}")));
+        let paths = if folder.is_dir() {
+            files_under(&folder)
+        } else {
+            vec![folder.with_extension("rs")]
+        };
+        for path in paths {
             let text = std::fs::read_to_string(&path).unwrap();
             for name in import
                 .captures_iter(&text)
@@ -256,8 +265,16 @@ fn each_module_imports_only_what_it_may() {
                     path.display()
                 );
             }
-            let is_pure =
-                ["checks", "start", "chart", "oci", "release", "report"].contains(&module);
+            let is_pure = [
+                "checks",
+                "start",
+                "chart",
+                "kubernetes",
+                "oci",
+                "release",
+                "report",
+            ]
+            .contains(&module);
             assert!(
                 !is_pure
                     || !["std::fs", "tokio::", "std::env"]

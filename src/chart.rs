@@ -1,11 +1,8 @@
-//! A chart's metadata, and the containers in rendered manifests. No I/O.
+//! A chart's metadata. No I/O.
 
-mod containers;
-
-pub use containers::{Container, Workloads};
 use serde::Deserialize;
 
-use crate::yaml;
+use crate::{text, yaml};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -20,11 +17,9 @@ pub struct Metadata {
 impl Metadata {
     /// From `Chart.yaml`, or from the JSON config that Helm publishes beside a chart.
     pub fn parse(bytes: &[u8]) -> Result<Self, String> {
-        let text = yaml::decode(bytes).ok_or("it is not text")?;
-        let mut metadata: Self = yaml::documents(&text)?
-            .into_iter()
-            .next()
-            .unwrap_or_default();
+        let text = text::decode(bytes).ok_or("it is not text")?;
+        let first_document = yaml::documents(&text)?.into_iter().next();
+        let mut metadata: Self = first_document.unwrap_or_default();
         metadata.app_version = metadata.app_version.filter(|version| !version.is_empty());
         if metadata.name.is_empty() || metadata.version.is_empty() {
             Err("it lacks a name or a version".into())

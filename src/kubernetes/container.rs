@@ -1,0 +1,122 @@
+//! One container, with what it inherits from its pod filled in.
+
+use serde_json::Value;
+
+use super::fields::{items, text, texts};
+use super::placement::Placement;
+use crate::oci::Platform;
+
+/// Where a container may name a command besides its own, and what to call it.
+const EXEC_ACTIONS: [(&str, &str); 5] = [
+    ("/livenessProbe", "liveness probe"),
+    ("/readinessProbe", "readiness probe"),
+    ("/startupProbe", "startup probe"),
+    ("/lifecycle/postStart", "postStart hook"),
+    ("/lifecycle/preStop", "preStop hook"),
+];
+
+#[derive(Debug, Clone, Default)]
+pub struct Container {
+    /// Such as "container manager of Deployment/app".
+    pub place: String,
+    pub image: String,
+    pub command: Vec<String>,
+    pub args: Vec<String>,
+    /// `None` for a value that comes from elsewhere.
+    pub env: Vec<(String, Option<String>)>,
+    pub working_dir: Option<String>,
+    pub run_as_user: Option<u32>,
+    pub run_as_group: Option<u32>,
+    pub run_as_non_root: bool,
+    pub more_groups: Vec<u32>,
+    pub is_privileged: bool,
+    pub added_capabilities: Vec<String>,
+    pub dropped_capabilities: Vec<String>,
+    pub mounts: Vec<String>,
+    /// Probes and hooks that run a command, by name.
+    pub actions: Vec<(&'static str, Vec<String>)>,
+    placement: Placement,
+}
+
+impl Container {
+    pub(super) fn of(container: &Value, pod: &Value, owner: &str) -> Self {
+        let own_security = &container["securityContext"];
+        let pod_security = &pod["securityContext"];
+        let inherited = |key: &str| match &own_security[key] {
+            Value::Null => &pod_security[key],
+            own => own,
+        };
+        let name = text(&container["name"]).unwrap_or_default();
+        Self {
+            place: format!("container {name} of {owner}"),
+            image: text(&container["image"]).unwrap_or_default(),
+            command: texts(&container["command"]),
+            args: texts(&container["args"]),
+            env: environment(container),
+            working_dir: text(&container["workingDir"]).filter(|folder| !folder.is_empty()),
+            run_as_user: id(inherited("runAsUser")),
+            run_as_group: id(inherited("runAsGroup")),
+            run_as_non_root: inherited("runAsNonRoot") == true,
+            more_groups: more_groups(pod_security),
+            is_privileged: own_security["privileged"] == true,
+            added_capabilities: texts(&own_security["capabilities"]["add"]),
+            dropped_capabilities: texts(&own_security["capabilities"]["drop"]),
+            mounts: mount_paths(container),
+            actions: exec_actions(container),
+            placement: Placement::of(pod),
+        }
+    }
+
+    pub fn may_run_on(&self, platform: &Platform) -> bool {
+        self.placement.allows(platform)
+    }
+}
+
+/// Of a user or a group.
+fn id(value: &Value) -> Option<u32> {
+    value.as_u64()?.try_into().ok()
+}
+
+fn more_groups(pod_security: &Value) -> Vec<u32> {
+    items(&pod_security["supplementalGroups"])
+        .iter()
+        .chain([&pod_security["fsGroup"]])
+        .filter_map(id)
+        .collect()
+}
+
+fn environment(container: &Value) -> Vec<(String, Option<String>)> {
+    let mut variables = Vec::new();
+    for variable in items(&container["env"]) {
+        let Some(name) = text(&variable["name"]) else {
+            continue;
+        };
+        let value = match text(&variable["value"]) {
+            None if variable["valueFrom"].is_null() => Some(String::new()),
+            stated => stated,
+        };
+        variables.push((name, value));
+    }
+    variables
+}
+
+fn mount_paths(container: &Value) -> Vec<String> {
+    items(&container["volumeMounts"])
+        .iter()
+        .filter_map(|mount| text(&mount["mountPath"]))
+        .collect()
+}
+
+fn exec_actions(container: &Value) -> Vec<(&'static str, Vec<String>)> {
+    let mut actions = Vec::new();
+    for (pointer, name) in EXEC_ACTIONS {
+        let Some(action) = container.pointer(pointer) else {
+            continue;
+        };
+        let command = texts(&action["exec"]["command"]);
+        if !command.is_empty() {
+            actions.push((name, command));
+        }
+    }
+    actions
+}

@@ -1,0 +1,9 @@
+//! The containers in rendered Kubernetes objects. No I/O.
+
+mod container;
+mod fields;
+mod placement;
+mod workloads;
+
+pub use self::container::Container;
+pub use self::workloads::Workloads;

@@ -1,0 +1,60 @@
+//! `kubectl kustomize`, given only what relproof has checked and none of the user's settings.
+
+use std::path::Path;
+
+use super::process::path_argument;
+use super::programs::KUBECTL;
+use super::scratch::scratch_folder;
+use crate::archive;
+use crate::fault::{Fault, Result};
+use crate::limits::Limits;
+use crate::release::Package;
+use crate::stop::Stop;
+
+/// Signs that it could not fetch a remote base, which is the network's fault.
+const REMOTE_BASE: [&str; 2] = ["://", "git "];
+
+/// The manifests that one folder of a bundle turns into.
+pub async fn kustomize(
+    package: &Package,
+    overlay: &str,
+    limits: &Limits,
+    stop: &Stop,
+) -> Result<String> {
+    let home = scratch_folder()?;
+    let top = match package {
+        Package::Folder(folder) => path_argument(folder)?,
+        Package::Archive(bytes) => {
+            let top = home.path().join("bundle");
+            unpack(bytes, &top, limits)?;
+            top
+        }
+    };
+    let folder = top.join(archive::clean(overlay));
+    if !folder.is_dir() {
+        return Err(Fault::missing("there is no such folder in the bundle"));
+    }
+    let run = KUBECTL.run(["kustomize"]).arg(folder);
+    let finished = run.isolated(home.path(), &[]).finish(stop).await?;
+    if finished.succeeded() {
+        return Ok(finished.stdout);
+    }
+    let top_prefix = format!("{}/", top.display());
+    let complaint = finished.complaint().replace(&top_prefix, "");
+    let is_about_remote_base = REMOTE_BASE.iter().any(|sign| complaint.contains(sign));
+    if finished.code == Some(1) && !is_about_remote_base {
+        Err(Fault::broken(complaint))
+    } else {
+        Err(Fault::unknown(complaint))
+    }
+}
+
+/// Only regular files, under cleaned names, so nothing can land outside `top`.
+fn unpack(bytes: &[u8], top: &Path, limits: &Limits) -> Result<()> {
+    for (name, content) in archive::files(bytes, limits, |_| true)? {
+        let path = top.join(name);
+        std::fs::create_dir_all(path.parent().unwrap_or(top)).map_err(Fault::scratch)?;
+        std::fs::write(&path, content).map_err(Fault::scratch)?;
+    }
+    Ok(())
+}
