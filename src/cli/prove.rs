@@ -92,7 +92,9 @@ impl Prove {
             || text::list(self.build.iter().map(|folder| folder.display())),
             ToString::to_string,
         );
-        self.output.report("prove", reference, self.report()).await
+        // Boxed, since a debug build keeps several copies of this large future on the stack.
+        let report = Box::pin(self.report());
+        self.output.report("prove", reference, report).await
     }
 
     fn scenarios(&self, rules: &Rules, context: &Context) -> Result<Vec<Scenario>> {
