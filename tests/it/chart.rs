@@ -23,7 +23,8 @@ fn the_chart_must_be_published_and_be_this_releases() {
     published("1.3.0", &plain, "", named).fails("chart.published", &["not found"]);
     published(VERSION, &plain, "", "--chart oci://HOST/app:1.4.0")
         .fails("chart.published", &["not a Helm chart"]);
-    published(VERSION, &plain, "", "--chart absent.tgz").doubts("chart.published", &["absent.tgz"]);
+    published(VERSION, &plain, "", "--chart absent.tgz")
+        .doubts("chart.published", &["absent.tgz", "No such file"]);
     published(VERSION, &plain.clone().set("name", "other"), "", named)
         .fails("chart.identity", &["other"]);
     published(VERSION, &plain.clone().set("version", "1.3.0"), "", named)
@@ -262,5 +263,5 @@ fn each_overlay_of_a_published_kustomize_bundle_is_checked() {
         .fails("workload.image", &["the overlay cell", "342d69f"]);
     sandbox
         .run(&format!("verify {host}/app:{VERSION} --overlay absent"))
-        .fails("workload.render", &["absent"]);
+        .fails("workload.render", &["absent", "no such folder"]);
 }

@@ -57,10 +57,14 @@ fn a_path_a_url_and_a_shallow_clone_all_give_the_same_answers() {
             .has("passed", "labels.revision", &[]);
         release(&format!("--candidate {}", &commit(&sandbox, "main")[..8]))
             .fails("git.candidate", &["another tree"]);
-        release("--candidate 1234567").doubts("git.candidate", &[]);
+        let not_found = match place {
+            "origin" => "has no remote named origin",
+            _ => "1234567 is not in the repository",
+        };
+        release("--candidate 1234567").doubts("git.candidate", &["the candidate", not_found]);
         release(&format!("--revision {}", commit(&sandbox, "main"))).fails("git.tag", &["v1.4.0"]);
         release("--git-branch absent")
-            .doubts("git.branch", &["absent"])
+            .doubts("git.branch", &["the branch absent"])
             .has("passed", "git.branch", &["main"]);
         check(&sandbox, VERSION, "main", VERSION, &options(""))
             .fails("labels.revision", &["the git tag v1.4.0"]);
@@ -95,8 +99,8 @@ fn what_a_shallow_clone_cannot_get_from_its_remote_is_unknown() {
         VERSION,
         "--policy relproof.yaml",
     );
-    ran.doubts("git.annotated", &[])
-        .doubts("git.branch", &[])
+    ran.doubts("git.annotated", &["503"])
+        .doubts("git.branch", &["503"])
         .has("passed", "git.tag", &[]);
     assert!(!ran.stdout.contains("hidden-token"));
 }
@@ -108,13 +112,15 @@ fn a_floating_tag_takes_its_version_from_the_label_and_edge_has_none() {
     check(&sandbox, "1.4", "v1.4.0", VERSION, options)
         .clean()
         .has("passed", "git.tag", &["v1.4.0"]);
-    check(&sandbox, "latest", "main", VERSION, options).fails("labels.revision", &[]);
+    check(&sandbox, "latest", "main", VERSION, options)
+        .fails("labels.revision", &["the git tag v1.4.0"]);
     check(&sandbox, "1.3", "v1.4.0", VERSION, options).warns("labels.tag", &["1.3"]);
     check(&sandbox, "edge", "main", "edge", options)
         .clean()
-        .has("skipped", "git.tag", &[])
+        .has("skipped", "git.tag", &["no version"])
         .has("passed", "git.branch", &[]);
-    check(&sandbox, "edge", "stray", "edge", options).fails("git.branch", &[]);
+    check(&sandbox, "edge", "stray", "edge", options)
+        .fails("git.branch", &["never merged into main"]);
     check(&sandbox, "1.4.0-alpine", "v1.4.0", VERSION, options)
         .clean()
         .has("passed", "git.tag", &["v1.4.0 "]);

@@ -207,7 +207,7 @@ fn the_pull_request_is_found_from_the_commit_and_its_head_is_the_candidate() {
         .has("passed", "git.candidate", &["1cdb703"])
         .has("passed", "ci.pull-request", &["succeeded on 1cdb703"]);
     merged(COMMIT, "failure", "same", "").fails("ci.pull-request", &["1cdb703"]);
-    merged(COMMIT, "success", "other", "").warns("git.candidate", &[]);
+    merged(COMMIT, "success", "other", "").warns("git.candidate", &["another tree"]);
     merged(HEAD, "success", "same", "").fails(
         "ci.pull-request",
         &["not the merge commit of a pull request"],

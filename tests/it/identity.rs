@@ -45,6 +45,9 @@ fn every_architecture_accepts_its_own_machine_and_no_other() {
                 .collect::<Vec<_>>(),
             "",
         );
+        for other in architectures.iter().filter(|name| *name != held) {
+            ran.fails("binary.architecture", &[&format!("labelled linux/{other}")]);
+        }
         assert_eq!(
             ran.notable().len(),
             architectures.len() - 1,
@@ -167,22 +170,30 @@ fn whatever_the_index_points_to_must_be_there_and_whole() {
     let mut whole = Repository::default();
     let manifest = whole.manifest(&sound("amd64"));
     let attestation = whole.attestation(&manifest, &manifest, "v1", json!({}));
+    let manifests = [digest(&manifest), digest(&attestation)];
     let index = digest(&whole.index(VERSION, &[manifest, attestation]));
     sandbox().verify(&whole, "").clean();
     for part in whole.blobs.keys().filter(|part| **part != index) {
-        let damages: [fn(&mut Vec<u8>); 3] = [
-            |bytes| *bytes.last_mut().unwrap() ^= 1,
-            |bytes| bytes.push(0),
-            |bytes| _ = bytes.pop(),
-        ];
-        for damage in damages.map(Some).into_iter().chain([None]) {
+        let damaged = |damage: fn(&mut Vec<u8>)| {
             let mut repository = whole.clone();
-            match damage {
-                Some(damage) => damage(repository.blobs.get_mut(part).unwrap()),
-                None => _ = repository.blobs.remove(part),
-            }
-            sandbox().verify(&repository, "").fails("index.blobs", &[]);
-        }
+            damage(repository.blobs.get_mut(part).unwrap());
+            sandbox().verify(&repository, "")
+        };
+        damaged(|bytes| *bytes.last_mut().unwrap() ^= 1).fails("index.blobs", &["do not match"]);
+        // A manifest is read whole, so there it is the digest that tells.
+        let is_manifest = manifests.contains(part);
+        let [longer, shorter] = if is_manifest {
+            ["do not match"; 2]
+        } else {
+            ["is longer than", "but is listed as"]
+        };
+        damaged(|bytes| bytes.push(0)).fails("index.blobs", &[longer]);
+        damaged(|bytes| _ = bytes.pop()).fails("index.blobs", &[shorter]);
+        let mut holed = whole.clone();
+        holed.blobs.remove(part);
+        sandbox()
+            .verify(&holed, "")
+            .fails("index.blobs", &["no such file"]);
     }
     let mut wrong_diff_id = sound("amd64");
     wrong_diff_id.layers[0].tar.push(0);
@@ -227,7 +238,7 @@ fn labels_fail_on_what_is_asserted_and_warn_on_what_is_inferred() {
         &[sound("amd64").label(REVISION_LABEL, "b22")],
         "--revision b229115",
     )
-    .fails("labels.revision", &[]);
+    .fails("labels.revision", &["is b22, not"]);
     verify(
         &[sound("amd64"), sound("arm64").label(REVISION_LABEL, "")],
         "--revision b229115",
@@ -236,7 +247,9 @@ fn labels_fail_on_what_is_asserted_and_warn_on_what_is_inferred() {
     verify(&[sound("amd64")], "--as example.com/app:1.3").fails("labels.tag", &["1.3"]);
     let bare = verify(&[sound("amd64")], "");
     assert!(
-        bare.clean().has("skipped", "labels.revision", &[]).report["notVerified"]
+        bare.clean()
+            .has("skipped", "labels.revision", &["no merge commit"])
+            .report["notVerified"]
             .to_string()
             .contains("the merge commit")
     );
@@ -298,7 +311,7 @@ fn gos_stamp_is_held_against_the_platform_and_the_commit() {
         }),
         &given,
     )
-    .warns("go.revision", &[]);
+    .warns("go.revision", &["built from 1234567890"]);
 }
 
 #[test]

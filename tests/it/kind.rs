@@ -267,10 +267,7 @@ fn the_network_services_scenario_passes_the_sound_controller_and_catches_each_de
             (
                 "repeats-event",
                 "proof.scenario",
-                &[
-                    "waiting on a registrar warns once",
-                    r#""expected":"1 time""#,
-                ],
+                &["waiting on a registrar warns once", "1 time", " times"],
             ),
             (
                 "no-event",
@@ -473,7 +470,9 @@ fn a_candidate_is_verified_proved_against_its_baseline_and_promoted_on_that_evid
         "promote {candidate} --to {name}:{VERSION} --chart-to oci://{}/charts/stand-in",
         registry.host
     );
-    sandbox.run(&promote).doubts("promote.evidence", &[]);
+    sandbox
+        .run(&promote)
+        .doubts("promote.evidence", &["no evidence"]);
     let proved = sandbox.run(&format!("prove {candidate} --as {name}:{VERSION} --baseline {earlier} --baseline-chart {earlier_chart} --output json=proof.json"));
     proved
         .clean()

@@ -9,21 +9,18 @@ fn capped(sandbox: &Sandbox, arguments: &str) -> Ran {
     ))
 }
 
-fn check(repository: &Repository, options: &str) -> Ran {
+fn verify_capped(repository: &Repository, options: &str) -> Ran {
     let sandbox = sandbox();
     repository.write(&sandbox.path("image"));
     capped(&sandbox, &format!("verify oci:image:{VERSION} {options}"))
 }
 
+/// `check` is unknown because of `limit`, and says how to raise it.
 #[track_caller]
-fn names(ran: &Ran, limit: &str) {
-    assert!(
-        ran.exits(2)
-            .stdout
-            .contains(&format!("raise it with --limit {limit}=")),
-        "{}",
-        ran.summary()
-    );
+fn stops_at(ran: &Ran, check: &str, limit: &str) {
+    let cause = format!("over the {limit} limit of");
+    let remedy = format!("raise it with --limit {limit}=");
+    ran.doubts(check, &[&cause, &remedy]);
 }
 
 /// A header that announces `size` bytes, and then that many zeros, in a small blob.
@@ -58,32 +55,26 @@ fn what_announces_itself_as_too_large_is_refused_unread() {
         (tar::EntryType::XHeader, "pax-size"),
         (tar::EntryType::Regular, "unpacked-size"),
     ] {
-        names(&check(&of_blob(bomb(kind, "a", b"", 1 << 40)), ""), limit);
+        let ran = verify_capped(&of_blob(bomb(kind, "a", b"", 1 << 40)), "");
+        stops_at(&ran, "index.blobs", limit);
     }
     let sandbox = sandbox();
     release(&[sound("amd64")]).write(&sandbox.path("image"));
-    names(
-        &capped(
-            sandbox.write(
-                "app.tgz",
-                bomb(tar::EntryType::Regular, "app/Chart.yaml", b"", 300 << 20),
-            ),
-            "verify oci:image --chart app.tgz",
-        ),
-        "chart-size",
-    );
+    let chart = bomb(tar::EntryType::Regular, "app/Chart.yaml", b"", 300 << 20);
+    sandbox.write("app.tgz", chart);
+    let ran = capped(&sandbox, "verify oci:image --chart app.tgz");
+    stops_at(&ran, "chart.published", "chart-size");
+
     let server = registry(Repository::default(), |_, _| {
         reply(200, vec![b' '; 200 << 20])
     });
-    names(
-        &capped(&sandbox, &format!("verify {}/app:1", server.host)),
-        "manifest-size",
-    );
+    let ran = capped(&sandbox, &format!("verify {}/app:1", server.host));
+    stops_at(&ran, "index.read", "manifest-size");
 }
 
 #[test]
 fn a_program_larger_than_the_memory_cap_is_read() {
-    let ran = check(
+    let ran = verify_capped(
         &of_blob(bomb(
             tar::EntryType::Regular,
             "manager",
@@ -105,67 +96,95 @@ fn nested_indexes_that_multiply_are_refused() {
         });
         repository
     };
-    names(&check(&nest(20, 1), ""), "index-depth");
-    check(&nest(20, 1), "--limit index-depth=20").clean();
-    names(&check(&nest(7, 100), ""), "index-width");
+    stops_at(
+        &verify_capped(&nest(20, 1), ""),
+        "index.read",
+        "index-depth",
+    );
+    verify_capped(&nest(20, 1), "--limit index-depth=20").clean();
+    stops_at(
+        &verify_capped(&nest(7, 100), ""),
+        "index.read",
+        "index-width",
+    );
 }
 
 #[test]
-fn each_other_limit_is_named_and_can_be_raised() {
+fn each_other_limit_on_an_image_is_named_and_can_be_set() {
     let repository = release(&[sound("amd64")
         .label("a", &"x".repeat(2000))
         .with(&[file("a/b/c/d/e/f", "")])]);
-    for limit in [
-        "config-size=1KiB",
-        "entries=4",
-        "layers=1",
-        "unpacked-size=1KiB",
-        "name-length=5",
-        "manifest-size=100",
+    verify_capped(&repository, "").clean();
+    for (limit, max, check) in [
+        ("config-size", "1KiB", "index.blobs"),
+        ("entries", "4", "index.unpack"),
+        ("layers", "1", "index.blobs"),
+        ("unpacked-size", "1KiB", "index.blobs"),
+        ("name-length", "5", "index.blobs"),
+        ("manifest-size", "100", "index.read"),
     ] {
-        names(
-            &check(&repository, &format!("--limit {limit}")),
-            limit.split('=').next().unwrap(),
-        );
+        let ran = verify_capped(&repository, &format!("--limit {limit}={max}"));
+        stops_at(&ran, check, limit);
     }
-    let sandbox = sandbox();
-    names(
-        &capped(
-            sandbox.policy("example.com/app", &"#\n".repeat(1 << 20)),
-            "verify oci:image",
-        ),
-        "policy-size",
-    );
-    names(
-        &capped(
-            sandbox.policy(
-                "example.com/app",
-                &format!(
-                    "proofs: {{values: {{inline: {{a: {}{}}}}}}}",
-                    "[".repeat(200),
-                    "]".repeat(200)
-                ),
-            ),
-            "verify oci:image",
-        ),
-        "policy-depth",
-    );
-    let laughs: String = (1..12)
-        .map(|level| {
-            format!(
-                "      l{level}: &l{level} [{}]\n",
-                vec![format!("*l{}", level - 1); 9].join(", ")
-            )
-        })
-        .collect();
+}
+
+fn under_policy(rules: &str) -> Ran {
     capped(
-        sandbox.policy(
-            "example.com/app",
-            &format!("proofs:\n  values:\n    inline:\n      l0: &l0 x\n{laughs}"),
-        ),
+        sandbox().policy("example.com/app", rules),
         "verify oci:image",
     )
-    .refuses(&["relproof.yaml"]);
+}
+
+#[test]
+fn a_policy_that_is_too_long_or_too_deep_is_refused() {
+    let long = under_policy(&"#\n".repeat(1 << 20));
+    stops_at(
+        long.refuses(&["relproof.yaml"]),
+        "command.input",
+        "policy-size",
+    );
+    let nested = "[".repeat(200) + &"]".repeat(200);
+    let deep = under_policy(&format!("proofs: {{values: {{inline: {{a: {nested}}}}}}}"));
+    stops_at(
+        deep.refuses(&["relproof.yaml:3"]),
+        "command.input",
+        "policy-depth",
+    );
+}
+
+#[test]
+fn a_policy_whose_aliases_multiply_is_refused_for_that() {
+    let mut rules = "proofs:\n  values:\n    inline:\n      l0: &l0 x\n".to_owned();
+    for level in 1..12 {
+        let aliases = vec![format!("*l{}", level - 1); 9].join(", ");
+        rules += &format!("      l{level}: &l{level} [{aliases}]\n");
+    }
+    let words = ["relproof.yaml:12", "its aliases expand to too many values"];
+    under_policy(&rules).doubts("command.input", &words);
+}
+
+#[test]
+fn evidence_and_values_that_are_too_long_are_refused_by_name() {
+    let sandbox = sandbox();
+    release(&[sound("amd64")]).write(&sandbox.path("image"));
+    sandbox
+        .policy("example.com/app", "")
+        .write("app.tgz", chart_of("example.com/app").archive())
+        .write("long", " ".repeat(2000));
+    for (command, check) in [
+        (
+            "promote oci:image --to example.com/app:1 --evidence",
+            "command.input",
+        ),
+        (
+            "verify oci:image --chart app.tgz --values",
+            "workload.render",
+        ),
+    ] {
+        let ran = capped(&sandbox, &format!("{command} long --limit file-size=1KiB"));
+        stops_at(&ran, check, "file-size");
+        ran.doubts(check, &["long is over"]);
+    }
 }
 
 #[test]

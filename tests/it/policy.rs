@@ -59,7 +59,7 @@ fn a_mistake_is_pointed_at_with_the_nearest_word() {
             &["relproof.yaml:5", "linux/arm64"],
         ),
         ("git: {tag: 'v{vesion}'}", &["did you mean `{version}`"]),
-        ("waivers: [{check: go.dirty}]", &["reason"]),
+        ("waivers: [{check: go.dirty}]", &["missing field `reason`"]),
         (
             "waivers: [{check: go.dirty, reason: r, expires: 31/03/2027}]",
             &["relproof.yaml:3", "YYYY-MM-DD"],
@@ -71,7 +71,7 @@ fn a_mistake_is_pointed_at_with_the_nearest_word() {
     ] {
         under(rules, &incident())
             .refuses(words)
-            .has("unknown", "command.input", &[]);
+            .doubts("command.input", words);
     }
     sandbox()
         .write("relproof.yaml", "schema: relproof.policy/v2\nnew: key")
@@ -114,7 +114,7 @@ fn levels_raise_lower_and_turn_off_with_the_longest_match_winning() {
         "checks: {binary.*: off, binary.architecture: warn}",
         &incident(),
     )
-    .warns("binary.architecture", &[]);
+    .warns("binary.architecture", &["/manager is x86-64"]);
     let off = under("checks: {binary.architecture: off}", &incident());
     assert!(
         off.clean().report["notVerified"]
@@ -125,7 +125,7 @@ fn levels_raise_lower_and_turn_off_with_the_longest_match_winning() {
         "checks: {binary.foreign: fail}",
         &release(&[sound("amd64").with(&[file("opt/a", elf("arm64"))])]),
     )
-    .fails("binary.foreign", &[]);
+    .fails("binary.foreign", &["/opt/a"]);
 }
 
 #[test]
@@ -140,12 +140,12 @@ fn waivers_apply_narrowly_and_are_reported_when_unused_or_expired() {
         .clean()
         .has("waived", "binary.architecture", &["known"]);
     waiving("platform: linux/amd64")
-        .fails("binary.architecture", &[])
+        .fails("binary.architecture", &["/manager is x86-64"])
         .has("warned", "policy.waivers", &["unused"]);
     waiving("expires: 2020-01-01")
-        .fails("binary.architecture", &[])
+        .fails("binary.architecture", &["/manager is x86-64"])
         .has("warned", "policy.waivers", &["expired on 2020-01-01"]);
-    waiving("tags: [1.3.*]").fails("binary.architecture", &[]);
+    waiving("tags: [1.3.*]").fails("binary.architecture", &["/manager is x86-64"]);
     let two = release(&[sound("amd64").with(&[
         file("bin/known", elf("arm64")),
         file("bin/new", elf("arm64")),
@@ -167,11 +167,11 @@ fn no_waiver_or_level_accepts_what_was_not_read() {
         "waivers: [{check: index.blobs, reason: r}, {check: binary.architecture, reason: r}]",
         &repository,
     )
-    .doubts("binary.architecture", &[]);
+    .doubts("binary.architecture", &["no such file"]);
     sandbox()
         .policy(NAME, "checks: {'*': off}")
         .run(&format!("verify oci:absent {AS}"))
-        .doubts("index.read", &[]);
+        .doubts("index.read", &["no policy can accept"]);
 }
 
 #[test]
@@ -181,10 +181,11 @@ fn a_candidate_on_disk_need_not_be_public_yet() {
         NAME,
         "public: true\nchecks: {workload.*: off}\nchart: {reference: app.tgz}",
     );
-    sandbox
-        .verify(&release(&[sound("amd64")]), AS)
-        .clean()
-        .has("skipped", "trust.public", &[]);
+    sandbox.verify(&release(&[sound("amd64")]), AS).clean().has(
+        "skipped",
+        "trust.public",
+        &["of this reference"],
+    );
 }
 
 #[test]
@@ -240,11 +241,11 @@ fn init_writes_a_policy_that_accepts_its_release_and_holds_the_next_to_it() {
     sandbox
         .run(&format!("verify {host}/app:1.5.0"))
         .fails("index.platforms", &["linux/arm64"])
-        .fails("labels.required", &[]);
+        .fails("labels.required", &["image.source is missing"]);
     let written = sandbox.read("relproof.yaml");
     sandbox
         .attempt(&format!("relproof init {host}/app:1.5.0"))
-        .refuses(&["relproof.yaml"]);
+        .refuses(&["relproof.yaml", "exists"]);
     assert_eq!(sandbox.read("relproof.yaml"), written);
 }
 
@@ -274,7 +275,10 @@ fn a_bad_scenario_is_refused_before_any_cluster_is_made() {
             "- never: {object: a, condition: {type: A, status: Flase}, for: 1s}",
             &["True, False or Unknown"],
         ),
-        ("- apply: {file: absent.yaml}", &["absent.yaml"]),
+        (
+            "- apply: {file: absent.yaml}",
+            &["absent.yaml", "No such file"],
+        ),
     ] {
         sandbox.write("scenario.yaml", format!("schema: relproof.scenario/v1\nname: n\nobjects: {{a: {{apiVersion: v1, kind: Pod}}}}\nsteps:\n{steps}\n"));
         sandbox

@@ -112,7 +112,8 @@ fn long_non_ascii_and_pax_names_are_read_even_after_a_binary_attribute() {
     let renamed = file("other", elf("arm64"))
         .pax("SCHILY.xattr.user.a", b"\n1 \0\n")
         .pax("path", "manager");
-    verify(&[sound("amd64").with(&[renamed])], "").fails("binary.architecture", &[]);
+    verify(&[sound("amd64").with(&[renamed])], "")
+        .fails("binary.architecture", &["/manager is AArch64"]);
 }
 
 #[test]
@@ -127,7 +128,7 @@ fn a_sparse_file_is_read_under_its_real_name() {
         &[sound("amd64").with(&[sparse.pax("GNU.sparse.realsize", "1000000")])],
         "",
     )
-    .fails("binary.architecture", &[]);
+    .fails("binary.architecture", &["/manager is AArch64"]);
 }
 
 fn stack(command: &str, layers: &[&[Entry]]) -> Ran {
@@ -159,7 +160,7 @@ fn whiteouts_and_opaque_folders_hide_only_what_is_below() {
             &[file("a/b/new", "x"), file("a/.wh..wh..opq", "")],
         ],
     )
-    .fails("start.command", &[]);
+    .fails("start.command", &["/a/b/run does not exist"]);
     stack(
         "/a/run",
         &[
@@ -177,7 +178,7 @@ fn whiteouts_and_opaque_folders_hide_only_what_is_below() {
         "/a/run",
         &[&[good("a/run")], &[file("a", "x")], &[folder("a")]],
     )
-    .fails("start.command", &[]);
+    .fails("start.command", &["/a/run does not exist"]);
 }
 
 #[test]
@@ -194,7 +195,7 @@ fn a_hard_link_is_bound_when_its_layer_is_read() {
         "/first",
         &[&[good("first"), hard_link("run", "first").mode(0o644)]],
     )
-    .fails("start.permission", &[]);
+    .fails("start.permission", &["/first", "mode 0644"]);
     stack("/first", &[&[good("first")], &[hard_link("run", "first")]])
         .fails("index.unpack", &["hard link"]);
 }

@@ -101,7 +101,12 @@ fn the_chain_is_followed_through_wrappers_shells_and_scripts() {
         start(command, &[file("start", script), good("app")]).clean();
         start(command, &[file("start", script), file("app", elf("arm64"))])
             .fails("binary.architecture", &["app is AArch64"]);
-        start(command, &[file("start", script)]).fails("start.command", &["app"]);
+        let absence = if command[0] == "env" {
+            "not on PATH"
+        } else {
+            "does not exist"
+        };
+        start(command, &[file("start", script)]).fails("start.command", &["app", absence]);
     }
     start(&["/start"], &[file("start", "#!/start\n")])
         .fails("start.command", &["more than the kernel follows"]);
@@ -120,7 +125,7 @@ fn behind_a_script_that_may_do_anything_only_a_wrong_machine_fails() {
             .contains("the end of the start chain")
     );
     start(&["/start", "/app"], &[script, file("app", elf("arm64"))])
-        .fails("binary.architecture", &[]);
+        .fails("binary.architecture", &["/app is AArch64"]);
     start(
         &["/start", "serve"],
         &[file("start", "#!/bin/sh\nexec /manager \"$@\"\n")],
@@ -158,7 +163,8 @@ fn modes_are_applied_with_the_users_groups() {
     run("1000", &for_ops).clean();
     run("7:ops", &for_ops).clean();
     run("app:app", &for_ops).fails("start.permission", &["mode 0750"]);
-    run("app", &[good("a/run").mode(0o055).owner(1000, 0)]).fails("start.permission", &[]);
+    run("app", &[good("a/run").mode(0o055).owner(1000, 0)])
+        .fails("start.permission", &["uid 1000", "mode 0055"]);
     run("app", &[folder("a").mode(0o700), good("a/run")])
         .fails("start.permission", &["may not enter /a"]);
     run("app", &[file("a/run", "#!/bin/sh\n").mode(0o711)])
@@ -171,14 +177,14 @@ fn modes_are_applied_with_the_users_groups() {
         ],
     )
     .clean();
-    run("", &[good("a/run").mode(0o666)]).fails("start.permission", &[]);
+    run("", &[good("a/run").mode(0o666)]).fails("start.permission", &["uid 0", "mode 0666"]);
     run("nobody", &[good("a/run")]).fails("start.user", &["nobody", "/etc/passwd"]);
     run("app:staff", &[good("a/run")]).fails("start.user", &["staff", "/etc/group"]);
     verify(
         &[userland(&["/a/run"], &[folder("a").mode(0o700)]).with(&[good("a/run")])],
         "",
     )
-    .warns("start.permission", &[]);
+    .warns("start.permission", &["may not enter /a"]);
 }
 
 #[test]
@@ -218,7 +224,7 @@ fn a_policy_can_name_more_executables() {
     };
     check(&[good("probe")]).clean();
     check(&[file("probe", elf("arm64"))]).fails("binary.architecture", &["/probe"]);
-    check(&[]).fails("start.command", &["/probe"]);
+    check(&[]).fails("start.command", &["/probe does not exist"]);
 }
 
 fn beside(paths: &[(&str, &'static str)]) -> Ran {

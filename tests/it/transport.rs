@@ -274,7 +274,8 @@ fn a_remote_host_is_reached_through_the_proxy_and_gets_no_credentials_over_plain
     );
     sandbox
         .run("verify registry.test/app:1.4.0 --patience 1s")
-        .doubts("index.read", &[]);
+        .doubts("index.read", &["tunnel error"]);
+    assert!(!proxy.requests().is_empty());
     assert!(
         proxy
             .requests()

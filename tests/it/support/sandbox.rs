@@ -141,6 +141,24 @@ impl Sandbox {
     }
 }
 
+/// The fields of a result that hold its own words. Its keys, its check and its outcome are left
+/// out, since every such result has those.
+const WORDED_FIELDS: [&str; 10] = [
+    "message", "expected", "found", "platform", "path", "layer", "digest", "cause", "remedy",
+    "waiver",
+];
+
+fn says(result: &Value, word: &str) -> bool {
+    let fields = WORDED_FIELDS.iter().map(|field| &result[field]);
+    let values = fields.chain(items(&result["targets"]));
+    let mut texts = values.filter_map(Value::as_str);
+    texts.any(|text| text.contains(word))
+}
+
+fn items(array: &Value) -> &[Value] {
+    array.as_array().map_or(&[], Vec::as_slice)
+}
+
 pub struct Ran {
     pub status: i32,
     pub stdout: String,
@@ -162,13 +180,16 @@ impl Ran {
         }
     }
 
+    fn results(&self) -> &[Value] {
+        items(&self.report["results"])
+    }
+
+    /// The results that failed, warned or are unknown.
     pub fn notable(&self) -> Vec<&Value> {
-        let results = self.report["results"].as_array().into_iter().flatten();
-        results
-            .filter(|result| {
-                ["failed", "warned", "unknown"].contains(&result["outcome"].as_str().unwrap())
-            })
-            .collect()
+        let is_notable = |result: &&Value| {
+            ["failed", "warned", "unknown"].contains(&result["outcome"].as_str().unwrap())
+        };
+        self.results().iter().filter(is_notable).collect()
     }
 
     pub fn summary(&self) -> String {
@@ -192,22 +213,16 @@ impl Ran {
         self.has("passed", "index.read", &[])
     }
 
-    /// One result of this check has this outcome, and holds all these words.
+    /// One result of this check has this outcome, and says all these words.
     #[track_caller]
     pub fn has(&self, outcome: &str, check: &str, words: &[&str]) -> &Self {
-        let is_it = |result: &Value| {
-            result["outcome"] == outcome
-                && result["check"] == check
-                && words.iter().all(|word| result.to_string().contains(word))
+        let mut of_check: Vec<&Value> = self.results().iter().collect();
+        of_check.retain(|result| result["check"] == check);
+        let is_expected = |result: &&Value| {
+            result["outcome"] == outcome && words.iter().all(|word| says(result, word))
         };
-        let of_check: Vec<&Value> = self.report["results"]
-            .as_array()
-            .into_iter()
-            .flatten()
-            .filter(|result| result["check"] == check)
-            .collect();
         assert!(
-            of_check.iter().any(|result| is_it(result)),
+            of_check.iter().any(is_expected),
             "no {outcome} {check} with {words:?} in {of_check:?}\n{}",
             self.summary()
         );
