@@ -77,7 +77,11 @@ impl Output {
             }
         };
         let rules: Vec<render::Rule> = checks::all()
-            .map(|check| [check.id.as_str(), check.title, check.about])
+            .map(|check| render::Rule {
+                id: check.id,
+                title: check.title,
+                about: check.about,
+            })
             .collect();
         self.emit(
             |format| render::report(&report, format, &rules),

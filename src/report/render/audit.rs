@@ -2,9 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use super::{Format, json, markdown, text};
+use super::format::Format;
+use super::grid::WHOLE_RELEASE;
+use super::json::json;
+use super::markup::{self, code, escape, section};
+use super::phrases::tally;
+use super::terminal::{self, Styled};
 use crate::report::{Audit, AuditedTag, Outcome, Since, Verdict};
-use crate::text::{count, list};
+use crate::text::{clip, count, inert, list};
 
 const SINCE_HEADER: [&str; 6] = [
     "check",
@@ -14,7 +19,9 @@ const SINCE_HEADER: [&str; 6] = [
     "last bad",
     "fixed in",
 ];
+const LONGEST_REASON: usize = 100;
 
+/// A format that an audit does not have comes as text.
 pub fn audit(audit: &Audit, format: Format) -> String {
     match format {
         Format::Json => json(audit),
@@ -23,157 +30,116 @@ pub fn audit(audit: &Audit, format: Format) -> String {
     }
 }
 
-fn platforms(audit: &Audit) -> Vec<&str> {
-    audit
-        .tags
-        .iter()
-        .flat_map(|tag| tag.platforms.keys().map(String::as_str))
-        .collect::<BTreeSet<_>>()
-        .into_iter()
-        .collect()
-}
-
-/// The checks behind a tag's verdict.
-fn reasons(tag: &AuditedTag) -> String {
-    let worst = tag.results.iter().map(|finding| finding.outcome).max();
-    let mut decisive = tag
-        .results
-        .iter()
-        .filter(|finding| Some(finding.outcome) == worst);
-    match worst {
-        Some(Outcome::Unknown) => decisive
-            .next()
-            .map(|finding| crate::text::clip(&finding.message, 100))
-            .unwrap_or_default(),
-        _ => list(
-            decisive
-                .map(|finding| &finding.check)
-                .collect::<BTreeSet<_>>(),
-        ),
+fn as_text(audit: &Audit) -> String {
+    let mut text = format!("{}\n", Styled::bold(&audit.repository));
+    if !audit.tags.is_empty() {
+        text += &(tags_as_text(audit) + "\n");
     }
+    if !audit.failures.is_empty() {
+        text += &(failures_as_text(audit) + "\n");
+    }
+    let verdict = Styled::verdict(audit.verdict);
+    format!("{text}{verdict}: {}\n", inert(&summary(audit)))
 }
 
+fn tags_as_text(audit: &Audit) -> String {
+    let platforms = platforms(audit);
+    let mut header = vec![Styled::heading("tag"), Styled::heading("verdict")];
+    header.extend(platforms.iter().copied().map(Styled::platform_heading));
+    header.push(Styled::plain(""));
+    let mut rows = vec![header];
+    for tag in &audit.tags {
+        let mut cells = vec![Styled::plain(&tag.tag), Styled::verdict(tag.verdict)];
+        cells.extend(outcomes(tag, &platforms).into_iter().map(Styled::mark));
+        cells.push(Styled::plain(&reasons(tag)));
+        rows.push(cells);
+    }
+    terminal::table(&rows)
+}
+
+fn failures_as_text(audit: &Audit) -> String {
+    let mut rows = vec![SINCE_HEADER.map(Styled::heading).to_vec()];
+    for since in &audit.failures {
+        rows.push(since_cells(since).map(Styled::plain).to_vec());
+    }
+    terminal::table(&rows)
+}
+
+fn as_markdown(audit: &Audit) -> String {
+    let repository = code(&audit.repository);
+    let summary = escape(&summary(audit));
+    let mut page = format!("## {repository}\n\n{}: {summary}\n", audit.verdict);
+    page += &section("Since when", &failures_as_markdown(audit));
+    page += &section("Tags", &tags_as_markdown(audit));
+    page
+}
+
+fn tags_as_markdown(audit: &Audit) -> String {
+    let platforms = platforms(audit);
+    let mut header = vec!["tag", "verdict"];
+    header.extend(&platforms);
+    header.push("because of");
+    let mut rows = Vec::new();
+    for tag in &audit.tags {
+        let mut cells = vec![code(&tag.tag), tag.verdict.to_string()];
+        cells.extend(outcomes(tag, &platforms).into_iter().map(markup::mark));
+        cells.push(escape(&reasons(tag)));
+        rows.push(cells);
+    }
+    markup::table(&header, &rows)
+}
+
+fn failures_as_markdown(audit: &Audit) -> String {
+    let row = |since| since_cells(since).map(escape).to_vec();
+    let rows: Vec<Vec<String>> = audit.failures.iter().map(row).collect();
+    markup::table(&SINCE_HEADER, &rows)
+}
+
+/// Every platform that any tag has.
+fn platforms(audit: &Audit) -> BTreeSet<&str> {
+    let all = audit.tags.iter().flat_map(|tag| tag.platforms.keys());
+    all.map(String::as_str).collect()
+}
+
+fn outcomes(tag: &AuditedTag, platforms: &BTreeSet<&str>) -> Vec<Option<Outcome>> {
+    let outcome = |platform: &&str| tag.platforms.get(*platform).copied();
+    platforms.iter().map(outcome).collect()
+}
+
+/// The checks behind a tag's verdict, or else why it could not be checked.
+fn reasons(tag: &AuditedTag) -> String {
+    let Some(worst) = tag.results.iter().map(|finding| finding.outcome).max() else {
+        return String::new();
+    };
+    let mut decisive = tag.results.iter().filter(|it| it.outcome == worst);
+    if worst == Outcome::Unknown
+        && let Some(first) = decisive.next()
+    {
+        return clip(&first.message, LONGEST_REASON);
+    }
+    let checks: BTreeSet<_> = decisive.map(|finding| finding.check).collect();
+    list(checks)
+}
+
+/// In the order of [`SINCE_HEADER`].
 fn since_cells(since: &Since) -> [&str; 6] {
-    let (platform, last_good) = (
-        since.platform.as_deref().unwrap_or("release"),
-        since.last_good.as_deref().unwrap_or("never"),
-    );
     [
         &since.check,
-        platform,
-        last_good,
+        since.platform.as_deref().unwrap_or(WHOLE_RELEASE),
+        since.last_good.as_deref().unwrap_or("never"),
         &since.first_bad,
         &since.last_bad,
         since.fixed_in.as_deref().unwrap_or("not yet"),
     ]
 }
 
-fn tally(audit: &Audit) -> String {
-    let counts = [Verdict::Rejected, Verdict::Incomplete, Verdict::Accepted].map(|verdict| {
-        (
-            audit
-                .tags
-                .iter()
-                .filter(|tag| tag.verdict == verdict)
-                .count(),
-            verdict,
-        )
-    });
-    let counts = list(
-        counts
-            .iter()
-            .filter(|(number, _)| *number > 0)
-            .map(|(number, verdict)| format!("{number} {verdict}")),
-    );
-    audit
-        .error
-        .clone()
-        .unwrap_or_else(|| format!("of {}, {counts}.", count(audit.tags.len(), "tag")))
-}
-
-fn as_text(audit: &Audit) -> String {
-    let platforms = platforms(audit);
-    let header = ["tag", "verdict"]
-        .iter()
-        .chain(&platforms)
-        .map(|name| text::heading(name.trim_start_matches("linux/")))
-        .collect();
-    let row = |tag: &AuditedTag| {
-        let start = [
-            text::plain(&tag.tag),
-            (tag.verdict.to_string(), text::verdict_style(tag.verdict)),
-        ];
-        let cells = platforms
-            .iter()
-            .map(|platform| text::outcome_cell(tag.platforms.get(*platform).copied()));
-        start
-            .into_iter()
-            .chain(cells)
-            .chain([text::plain(reasons(tag))])
-            .collect()
-    };
-    let table = |header: Vec<text::Cell>, rows: Vec<Vec<text::Cell>>| {
-        if rows.is_empty() {
-            String::new()
-        } else {
-            text::table(&[vec![header], rows].concat()) + "\n"
-        }
-    };
-    let failures = audit
-        .failures
-        .iter()
-        .map(|since| since_cells(since).map(text::plain).into())
-        .collect();
-    format!(
-        "{}\n{}{}{}: {}\n",
-        text::paint(&audit.repository, anstyle::Style::new().bold()),
-        table(
-            [header, vec![text::plain("")]].concat(),
-            audit.tags.iter().map(row).collect()
-        ),
-        table(SINCE_HEADER.map(text::heading).into(), failures),
-        text::paint(
-            &audit.verdict.to_string(),
-            text::verdict_style(audit.verdict)
-        ),
-        crate::text::inert(&tally(audit)),
-    )
-}
-
-fn as_markdown(audit: &Audit) -> String {
-    let platforms = platforms(audit);
-    let header: Vec<String> = ["tag", "verdict"]
-        .iter()
-        .chain(&platforms)
-        .chain(&["because of"])
-        .map(|name| markdown::escape(name))
-        .collect();
-    let row = |tag: &AuditedTag| {
-        let cells = platforms
-            .iter()
-            .map(|platform| markdown::outcome_cell(tag.platforms.get(*platform).copied()));
-        [markdown::code(&tag.tag), tag.verdict.to_string()]
-            .into_iter()
-            .chain(cells)
-            .chain([markdown::escape(&reasons(tag))])
-            .collect()
-    };
-    let failures = audit
-        .failures
-        .iter()
-        .map(|since| since_cells(since).map(markdown::escape).into());
-    [
-        format!(
-            "## {}\n\n{}: {}\n",
-            markdown::code(&audit.repository),
-            audit.verdict,
-            markdown::escape(&tally(audit))
-        ),
-        markdown::section(
-            "Since when",
-            markdown::table(&SINCE_HEADER.map(String::from), failures),
-        ),
-        markdown::section("Tags", markdown::table(&header, audit.tags.iter().map(row))),
-    ]
-    .concat()
+/// Such as "of 7 tags, 2 rejected, 5 accepted.", or why there are none.
+fn summary(audit: &Audit) -> String {
+    if let Some(error) = &audit.error {
+        return error.clone();
+    }
+    let worst_first = [Verdict::Rejected, Verdict::Incomplete, Verdict::Accepted];
+    let verdicts: Vec<Verdict> = audit.tags.iter().map(|tag| tag.verdict).collect();
+    let tags = count(verdicts.len(), "tag");
+    format!("of {tags}, {}.", tally(&worst_first, &verdicts))
 }

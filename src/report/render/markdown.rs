@@ -1,305 +1,198 @@
 //! A registry read-back, ready for a pull request or a job summary.
 
-use super::text::{grid_rows, look};
-use super::{describe_proof, notable, tally};
-use crate::report::{Outcome, PackageRecord, ProofRecord, Report};
-use crate::text::{inert, inert_lines, list};
+use super::grid::Grid;
+use super::groups::{Group, notable};
+use super::markup::{block, bullets, code, escape, mark, section, table};
+use super::phrases::{outcome_tally, package_digest, proof_lines};
+use crate::check_id::CheckId;
+use crate::report::{
+    Diagnostics, Executable, Finding, Outcome, PackageRecord, PlatformRecord, ProofRecord, Report,
+    StepRecord, Subject, TagRecord,
+};
 
 /// Checks whose passing is itself a fact that a reader of the read-back wants stated.
-const WORTH_STATING: [&str; 8] = [
-    "ci.",
-    "git.",
-    "trust.",
-    "workload.image",
-    "provenance.revision",
-    "go.revision",
-    "proof.",
-    "promote.",
+const WORTH_STATING: &[CheckId] = &[
+    CheckId::GoRevision,
+    CheckId::ProvenanceRevision,
+    CheckId::GitTag,
+    CheckId::GitAnnotated,
+    CheckId::GitBranch,
+    CheckId::GitCandidate,
+    CheckId::CiCommit,
+    CheckId::CiPullRequest,
+    CheckId::WorkloadImage,
+    CheckId::TrustSignature,
+    CheckId::TrustPublic,
+    CheckId::ProofCluster,
+    CheckId::ProofInstall,
+    CheckId::ProofReady,
+    CheckId::ProofImage,
+    CheckId::ProofRestarts,
+    CheckId::ProofScenario,
+    CheckId::ProofBaseline,
+    CheckId::ProofCleanup,
+    CheckId::PromoteEvidence,
+    CheckId::PromoteTarget,
+    CheckId::PromoteCopy,
 ];
 
-/// Text that stays text: no markup, HTML, link, mention or table cell can come of it.
-pub(super) fn escape(text: &str) -> String {
-    let mut escaped = String::new();
-    for c in inert(text).chars() {
-        match c {
-            '<' => escaped.push_str("&lt;"),
-            '>' => escaped.push_str("&gt;"),
-            '&' => escaped.push_str("&amp;"),
-            '@' => escaped.push_str("@&#8203;"),
-            '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '#' | '$' => escaped.extend(['\\', c]),
-            _ => escaped.push(c),
-        }
-    }
-    escaped
-        .replace("://", ":&#8203;//")
-        .replace("www.", "www&#8203;.")
-        .replace("::", ":&#8203;:")
-}
-
-pub(super) fn code(text: &str) -> String {
-    let is_simple = !text.is_empty()
-        && !text.contains("::")
-        && text
-            .chars()
-            .all(|c| c.is_ascii_alphanumeric() || "/:.@_+-=".contains(c));
-    if is_simple {
-        format!("`{text}`")
-    } else {
-        escape(text)
-    }
-}
-
-pub(super) fn table(header: &[String], rows: impl IntoIterator<Item = Vec<String>>) -> String {
-    let line = |cells: &[String]| format!("| {} |\n", cells.join(" | "));
-    let rows: String = rows.into_iter().map(|row| line(&row)).collect();
-    if rows.is_empty() {
-        rows
-    } else {
-        format!("{}|{}\n{rows}", line(header), "---|".repeat(header.len()))
-    }
-}
-
-pub(super) fn outcome_cell(outcome: Option<Outcome>) -> String {
-    match outcome {
-        Some(outcome @ (Outcome::Failed | Outcome::Unknown)) => format!("**{outcome}**"),
-        Some(Outcome::Passed) => look(Outcome::Passed).0.into(),
-        other => other.map(|outcome| outcome.to_string()).unwrap_or_default(),
-    }
-}
-
-pub(super) fn section(title: &str, body: String) -> String {
-    if body.is_empty() {
-        body
-    } else {
-        format!("\n### {title}\n\n{body}")
-    }
-}
-
-fn bullets(lines: impl IntoIterator<Item = String>) -> String {
-    lines
-        .into_iter()
-        .map(|line| format!("- {line}\n"))
-        .collect()
-}
-
 pub fn report(report: &Report) -> String {
-    let (subject, policy) = (&report.subject, &report.policy);
-    let stated = report.results.iter().filter(|finding| {
-        finding.outcome == Outcome::Passed
-            && WORTH_STATING
-                .iter()
-                .any(|start| finding.check.as_str().starts_with(start))
-    });
-    let stated = stated.map(|finding| {
-        escape(
-            &finding
-                .platform
-                .iter()
-                .chain([&finding.message])
-                .cloned()
-                .collect::<Vec<_>>()
-                .join(": "),
-        )
-    });
-    let (columns, rows) = grid_rows(report);
-    let header: Vec<String> = ["Check"]
-        .iter()
-        .chain(&columns)
-        .map(|column| escape(column))
-        .collect();
-    let rows = rows.into_iter().map(|(name, outcomes)| {
-        [code(name)]
-            .into_iter()
-            .chain(outcomes.into_iter().map(outcome_cell))
-            .collect()
-    });
-    let tags = report
-        .promotion
-        .iter()
-        .flat_map(|promotion| &promotion.tags);
-    let hash = policy
-        .digest
-        .as_deref()
-        .map(|digest| format!(", {}", code(digest)))
-        .unwrap_or_default();
-    [
-        format!(
-            "## {}: {}\n\n{}.\n",
-            code(&subject.reference),
-            report.verdict,
-            tally(&report.results)
-        ),
-        section("Findings", problems(report)),
-        section("Read back", read_back(report)),
-        section("Platforms", platforms(report)),
-        section("Confirmed", bullets(stated)),
-        section("Checks", table(&header, rows)),
-        report
-            .proofs
-            .iter()
-            .map(|record| section("Proof", proof(record)))
-            .collect(),
-        section(
-            "Promotion",
-            bullets(
-                tags.map(|tag| format!("{}: {}", code(&tag.reference), escape(&tag.describe()))),
-            ),
-        ),
-        section(
-            "Not verified",
-            bullets(report.not_verified.iter().map(|gap| escape(gap))),
-        ),
-        format!(
-            "\nrelproof {} at {}. Policy: {}{hash}.\n",
-            escape(&report.tool.version),
-            escape(&report.created),
-            escape(&policy.source)
-        ),
-    ]
-    .concat()
+    let mut page = title(report);
+    let problems = bullets(notable(&report.results).iter().map(problem));
+    page += &section("Findings", &problems);
+    page += &section("Read back", &read_back(&report.subject));
+    page += &section("Platforms", &platforms(&report.subject));
+    page += &section("Confirmed", &confirmed(&report.results));
+    page += &section("Checks", &grid(report));
+    for record in &report.proofs {
+        page += &section("Proof", &proof(record));
+    }
+    if let Some(promotion) = &report.promotion {
+        page += &section("Promotion", &bullets(promotion.tags.iter().map(tag)));
+    }
+    let gaps = bullets(report.not_verified.iter().map(|gap| escape(gap)));
+    page += &section("Not verified", &gaps);
+    page + &footer(report)
 }
 
-fn problems(report: &Report) -> String {
-    bullets(notable(&report.results).iter().map(|group| {
-        let place = if group.platforms.is_empty() {
-            String::new()
-        } else {
-            format!(" on {}", escape(&list(&group.platforms)))
-        };
-        let details: String = group
-            .first
-            .details()
-            .iter()
-            .map(|(name, value)| format!("\n  - {name}: {}", code(value)))
-            .collect();
-        format!(
-            "**{}** {}{place}: {}{details}",
-            group.first.outcome,
-            code(&group.checks()),
-            escape(&group.first.message)
-        )
-    }))
+fn title(report: &Report) -> String {
+    let reference = code(&report.subject.reference);
+    let tally = outcome_tally(&report.results);
+    format!("## {reference}: {}\n\n{tally}.\n", report.verdict)
 }
 
-fn optional(value: &Option<String>) -> String {
-    value.as_deref().map_or("none".into(), code)
+fn problem(group: &Group) -> String {
+    let finding = group.first;
+    let checks = code(&group.checks());
+    let place = escape(&group.place());
+    let message = escape(&finding.message);
+    let mut problem = format!("**{}** {checks}{place}: {message}", finding.outcome);
+    for (name, value) in finding.details() {
+        problem += &format!("\n  - {name}: {}", code(value));
+    }
+    problem
 }
 
-fn read_back(report: &Report) -> String {
-    let subject = &report.subject;
-    let package = |name: &str, record: &PackageRecord| {
-        let versions = record.version.as_deref().map(|version| {
-            format!(
-                ", version {}, appVersion {}",
-                code(version),
-                optional(&record.app_version)
-            )
-        });
-        vec![
-            format!(
-                "{name} {}{}",
-                code(&record.reference),
-                versions.unwrap_or_default()
-            ),
-            optional(&record.digest.clone().or(record.content_digest.clone())),
-        ]
+fn code_or_none(value: Option<&str>) -> String {
+    value.map_or("none".into(), code)
+}
+
+fn read_back(subject: &Subject) -> String {
+    let mut rows = Vec::new();
+    if let Some(digest) = &subject.digest {
+        let what = format!("image {}", code(&subject.reference));
+        rows.push(vec![what, code(digest)]);
+    }
+    for image in &subject.platforms {
+        rows.push(vec![escape(&image.platform), code(&image.digest)]);
+    }
+    if let Some(chart) = &subject.chart {
+        rows.push(package_row("chart", chart));
+    }
+    if let Some(bundle) = &subject.kustomize {
+        rows.push(package_row("kustomize bundle", bundle));
+    }
+    if let Some(revision) = &subject.revision {
+        rows.push(vec!["merge commit".into(), code(revision)]);
+    }
+    table(&["What", "Digest"], &rows)
+}
+
+fn package_row(kind: &str, package: &PackageRecord) -> Vec<String> {
+    let mut what = format!("{kind} {}", code(&package.reference));
+    if let Some(version) = &package.version {
+        let app_version = code_or_none(package.app_version.as_deref());
+        what += &format!(", version {}, appVersion {app_version}", code(version));
+    }
+    vec![what, code_or_none(package_digest(package))]
+}
+
+fn platforms(subject: &Subject) -> String {
+    let header = ["Platform", "Revision label", "Version label", "Executables"];
+    let rows: Vec<Vec<String>> = subject.platforms.iter().map(platform_row).collect();
+    table(&header, &rows)
+}
+
+fn platform_row(image: &PlatformRecord) -> Vec<String> {
+    let executables = if image.inspected {
+        let described: Vec<String> = image.executables.iter().map(executable).collect();
+        described.join("; ")
+    } else {
+        "not inspected".into()
     };
-    let rows = subject
-        .digest
-        .iter()
-        .map(|digest| vec![format!("image {}", code(&subject.reference)), code(digest)]);
-    let rows = rows
-        .chain(
-            subject
-                .platforms
-                .iter()
-                .map(|platform| vec![escape(&platform.platform), code(&platform.digest)]),
-        )
-        .chain(subject.chart.iter().map(|chart| package("chart", chart)))
-        .chain(
-            subject
-                .kustomize
-                .iter()
-                .map(|bundle| package("kustomize bundle", bundle)),
-        )
-        .chain(
-            subject
-                .revision
-                .iter()
-                .map(|revision| vec!["merge commit".into(), code(revision)]),
-        );
-    table(&["What", "Digest"].map(String::from), rows)
+    vec![
+        escape(&image.platform),
+        code_or_none(image.revision_label.as_deref()),
+        code_or_none(image.version_label.as_deref()),
+        executables,
+    ]
 }
 
-fn platforms(report: &Report) -> String {
-    let rows = report.subject.platforms.iter().map(|platform| {
-        let executables = platform.executables.iter().map(|file| {
-            let toolchain = file
-                .go_toolchain
-                .as_deref()
-                .map(|toolchain| format!(" ({})", escape(toolchain)))
-                .unwrap_or_default();
-            format!(
-                "{} is {}{toolchain}",
-                code(&file.path),
-                escape(&file.description)
-            )
-        });
-        let executables = if platform.inspected {
-            executables.collect::<Vec<_>>().join("; ")
-        } else {
-            "not inspected".into()
-        };
-        vec![
-            escape(&platform.platform),
-            optional(&platform.revision_label),
-            optional(&platform.version_label),
-            executables,
-        ]
-    });
-    table(
-        &["Platform", "Revision label", "Version label", "Executables"].map(String::from),
-        rows,
-    )
+fn executable(file: &Executable) -> String {
+    let described = format!("{} is {}", code(&file.path), escape(&file.description));
+    match &file.go_toolchain {
+        Some(toolchain) => format!("{described} ({})", escape(toolchain)),
+        None => described,
+    }
+}
+
+fn confirmed(results: &[Finding]) -> String {
+    let statement = |finding: &Finding| match &finding.platform {
+        Some(platform) => escape(&format!("{platform}: {}", finding.message)),
+        None => escape(&finding.message),
+    };
+    let stated = results
+        .iter()
+        .filter(|finding| finding.outcome == Outcome::Passed)
+        .filter(|finding| WORTH_STATING.contains(&finding.check));
+    bullets(stated.map(statement))
+}
+
+fn grid(report: &Report) -> String {
+    let grid = Grid::of(report);
+    let mut header = vec!["Check"];
+    header.extend(grid.columns);
+    let mut rows = Vec::new();
+    for row in grid.rows {
+        let mut cells = vec![code(row.name)];
+        cells.extend(row.outcomes.into_iter().map(mark));
+        rows.push(cells);
+    }
+    table(&header, &rows)
 }
 
 fn proof(proof: &ProofRecord) -> String {
-    let steps = proof.steps.iter().map(|step| {
-        vec![
-            escape(&step.name),
-            outcome_cell(Some(step.outcome)),
-            format!("{:.1} s", step.seconds),
-        ]
-    });
-    let blocks = proof.diagnostics.iter().flat_map(|diagnostics| {
-        let own = [
-            ("Timeline".to_owned(), diagnostics.timeline.join("\n")),
-            ("Events".to_owned(), diagnostics.events.join("\n")),
-        ];
-        own.into_iter().chain(
-            diagnostics
-                .logs
-                .iter()
-                .map(|(name, log)| (format!("Log of {name}"), log.clone())),
-        )
-    });
-    // An indented block has no fence for its content to close.
-    let blocks = blocks
-        .filter(|(_, text)| !text.is_empty())
-        .map(|(title, text)| {
-            format!(
-                "\n**{}**\n\n{}",
-                escape(&title),
-                inert_lines(&text)
-                    .lines()
-                    .map(|line| format!("    {line}\n"))
-                    .collect::<String>()
-            )
-        });
-    let steps = table(&["Step", "Outcome", "Time"].map(String::from), steps);
-    format!(
-        "{}\n{steps}{}",
-        bullets(describe_proof(proof).iter().map(|line| escape(line))),
-        blocks.collect::<String>()
-    )
+    let facts = bullets(proof_lines(proof).iter().map(|line| escape(line)));
+    let rows: Vec<Vec<String>> = proof.steps.iter().map(step_row).collect();
+    let steps = table(&["Step", "Outcome", "Time"], &rows);
+    let diagnostics = proof.diagnostics.as_ref().map(diagnostics);
+    format!("{facts}\n{steps}{}", diagnostics.unwrap_or_default())
+}
+
+fn step_row(step: &StepRecord) -> Vec<String> {
+    let time = format!("{:.1} s", step.seconds);
+    vec![escape(&step.name), mark(Some(step.outcome)), time]
+}
+
+fn diagnostics(diagnostics: &Diagnostics) -> String {
+    let mut blocks = block("Timeline", &diagnostics.timeline.join("\n"));
+    blocks += &block("Events", &diagnostics.events.join("\n"));
+    for (container, log) in &diagnostics.logs {
+        blocks += &block(&format!("Log of {container}"), log);
+    }
+    blocks
+}
+
+fn tag(tag: &TagRecord) -> String {
+    format!("{}: {}", code(&tag.reference), escape(&tag.describe()))
+}
+
+fn footer(report: &Report) -> String {
+    let version = escape(&report.tool.version);
+    let created = escape(&report.created);
+    let mut policy = escape(&report.policy.source);
+    if let Some(digest) = &report.policy.digest {
+        policy += &format!(", {}", code(digest));
+    }
+    format!("\nrelproof {version} at {created}. Policy: {policy}.\n")
 }

@@ -1,0 +1,117 @@
+//! Wording that several formats share.
+
+use std::fmt::Display;
+
+use crate::report::{Finding, Outcome, PackageRecord, ProofRecord, Report, Verdict};
+use crate::text::{count, inert, list};
+
+/// Such as "2 rejected, 5 accepted", in the order of `kinds` and without those that never occur.
+pub fn tally<T: PartialEq + Display>(kinds: &[T], all: &[T]) -> String {
+    let mut counts = Vec::new();
+    for kind in kinds {
+        let number = all.iter().filter(|item| *item == kind).count();
+        if number > 0 {
+            counts.push(format!("{number} {kind}"));
+        }
+    }
+    list(counts)
+}
+
+/// Such as "1 failed, 2 warned, 14 passed".
+pub fn outcome_tally(results: &[Finding]) -> String {
+    let counted = [
+        Outcome::Failed,
+        Outcome::Unknown,
+        Outcome::Warned,
+        Outcome::Waived,
+        Outcome::Passed,
+    ];
+    let outcomes: Vec<Outcome> = results.iter().map(|finding| finding.outcome).collect();
+    tally(&counted, &outcomes)
+}
+
+/// What follows the verdict: the tally, and what was not verified.
+pub fn verdict_line(report: &Report) -> String {
+    let tally = outcome_tally(&report.results);
+    if report.not_verified.is_empty() {
+        format!("{tally}.")
+    } else {
+        format!("{tally}. Not verified: {}.", report.not_verified.join("; "))
+    }
+}
+
+/// Such as "start.command on linux/arm64". It is inert.
+pub fn result_name(finding: &Finding) -> String {
+    match &finding.platform {
+        Some(platform) => format!("{} on {}", finding.check, inert(platform)),
+        None => finding.check.to_string(),
+    }
+}
+
+/// The message and then a line for each detail, each inert.
+pub fn result_lines(finding: &Finding) -> String {
+    let mut lines = inert(&finding.message).into_owned();
+    for (name, value) in finding.details() {
+        lines += &format!("\n{name}: {}", inert(value));
+    }
+    lines
+}
+
+/// Of its manifest, or else of its archive.
+pub fn package_digest(package: &PackageRecord) -> Option<&str> {
+    let of_manifest = package.digest.as_deref();
+    of_manifest.or(package.content_digest.as_deref())
+}
+
+/// How it went, and then a line for each further fact.
+pub fn proof_lines(proof: &ProofRecord) -> Vec<String> {
+    let mut lines = vec![proof_headline(proof)];
+    if !proof.only_inspected.is_empty() {
+        lines.push(format!("only inspected: {}", list(&proof.only_inspected)));
+    }
+    if !proof.authoritative {
+        let reasons = proof.not_authoritative_because.join("; ");
+        lines.push(format!("not authoritative: {reasons}"));
+        if let Some(id) = &proof.image_id {
+            lines.push(format!("image ID {id}"));
+        }
+    }
+    if let Some(tree) = &proof.git_tree {
+        lines.push(format!("git tree {tree}"));
+    }
+    if proof.cluster.removed {
+        let name = &proof.cluster.name;
+        lines.push(format!(
+            "the cluster {name} and its kubeconfig were removed"
+        ));
+    }
+    if let Some(path) = &proof.cluster.kubeconfig {
+        let command = format!("kubectl --kubeconfig {path} get pods --all-namespaces");
+        lines.push(format!("kept: {command}"));
+    }
+    if let Some(diagnostics) = &proof.diagnostics
+        && let Some(folder) = &diagnostics.folder
+    {
+        lines.push(format!("timeline, logs and events: {folder}"));
+    }
+    lines
+}
+
+/// Such as "upgrade failed on linux/amd64, 2 of 5 steps".
+fn proof_headline(proof: &ProofRecord) -> String {
+    let outcome = match proof.verdict {
+        Verdict::Accepted => "passed",
+        Verdict::Rejected => "failed",
+        Verdict::Incomplete => "did not finish",
+    };
+    let mut headline = format!("{} {outcome}", proof.scenario);
+    if let Some(platform) = &proof.platform {
+        headline += &format!(" on {platform}");
+    }
+    if !proof.steps.is_empty() {
+        let steps = proof.steps.iter();
+        let passed = steps.filter(|step| step.outcome == Outcome::Passed).count();
+        headline += &format!(", {passed} of {}", count(proof.steps.len(), "step"));
+    }
+    headline
+}
