@@ -92,6 +92,17 @@ fn tag(case: &Case) -> Vec<Judgement> {
                 .about(format!("the git tag {name} in {}", git.repository)),
         )
         .remedy_if_failed("Push the tag, or set git.tag in the policy."),
+        (
+            Ok(GitTag {
+                unconfirmed: Some(fault),
+                ..
+            }),
+            _,
+        ) => {
+            let what = format!("the git tag {name} is in the clone, but origin cannot confirm it");
+            Judgement::unread(&fault.clone().about(what))
+                .remedy("Give git access to origin, or name a repository that it can reach.")
+        }
         (Ok(tag), Some(merge)) if !merge.value.is_named_by(tag.commit.as_str()) => {
             Judgement::failed(format!("the git tag {name} is not the merge commit"))
                 .contrast(&merge.value, &tag.commit)

@@ -1,6 +1,6 @@
 //! What git and GitHub say about the release's commit.
 
-use crate::fault::Result;
+use crate::fault::{Fault, Result};
 use crate::version::Commit;
 
 #[derive(Debug, Clone)]
@@ -19,6 +19,8 @@ pub struct GitTag {
     pub commit: Commit,
     /// The tag's own object, if it is annotated. A clone's lightweight tag cannot tell, since the remote's may not be.
     pub object: Result<Option<Commit>>,
+    /// Why origin could not be asked, where this is only the clone's own tag.
+    pub unconfirmed: Option<Fault>,
 }
 
 #[derive(Debug, Clone)]

@@ -105,6 +105,129 @@ fn what_a_shallow_clone_cannot_get_from_its_remote_is_unknown() {
     assert!(!ran.stdout.contains("hidden-token"));
 }
 
+/// Runs a shell script in `clone`.
+fn in_clone(sandbox: &Sandbox, script: &str) {
+    let steps = format!("cd clone\n{script}");
+    sandbox.write("steps", steps).tool("sh -e steps");
+}
+
+fn history_and_clone(options: &str) -> Sandbox {
+    let sandbox = history();
+    let url = format!("file://{}", sandbox.path("origin").display());
+    sandbox.tool(&format!("git clone -q {options} {url} clone"));
+    sandbox
+}
+
+fn cut_off_origin(sandbox: &Sandbox) {
+    let host = serve(|_| reply(503, "")).host;
+    in_clone(
+        sandbox,
+        &format!("git remote set-url origin http://{host}/app.git"),
+    );
+}
+
+/// Verifies a version that was built from a commit of origin's, against the clone.
+fn against_clone(sandbox: &Sandbox, version: &str, built_from: &str) -> Ran {
+    let rules = "git: {repository: clone, annotated: true, branch: main}";
+    sandbox.policy("example.com/app", rules);
+    check(
+        sandbox,
+        version,
+        built_from,
+        version,
+        "--policy relproof.yaml",
+    )
+}
+
+#[test]
+fn a_tag_that_was_never_pushed_is_missing_until_it_is() {
+    let sandbox = history_and_clone("");
+    for (version, how) in [("1.6.0", "-am release"), ("1.7.0", "")] {
+        in_clone(&sandbox, &format!("git tag {how} v{version}"));
+        let remedy = format!("git push origin refs/tags/v{version}");
+        against_clone(&sandbox, version, "main")
+            .fails("git.tag", &["exists only in the clone", &remedy]);
+    }
+    in_clone(&sandbox, "git push -q origin refs/tags/v1.6.0");
+    against_clone(&sandbox, "1.6.0", "main").clean().has(
+        "passed",
+        "git.tag",
+        &["annotated git tag v1.6.0"],
+    );
+}
+
+#[test]
+fn a_tag_that_the_clone_has_remade_is_as_origin_has_it() {
+    let sandbox = history_and_clone("");
+    let remake = "git tag -fam moved v1.4.0 main; git tag -fam annotated 1.4.1 1.4.1^{commit}";
+    in_clone(&sandbox, remake);
+    let published = commit(&sandbox, "v1.4.0");
+    against_clone(&sandbox, VERSION, "v1.4.0")
+        .clean()
+        .has("passed", "git.tag", &[&published]);
+    against_clone(&sandbox, VERSION, "main").fails("labels.revision", &[&published]);
+    against_clone(&sandbox, "1.4.1", "1.4.1").fails("git.annotated", &["lightweight"]);
+}
+
+#[test]
+fn a_tag_that_origin_cannot_confirm_is_unknown() {
+    for (depth, how) in [
+        ("", "-am release"),
+        ("", ""),
+        ("--depth=1", "-am release"),
+        ("--depth=1", ""),
+    ] {
+        let sandbox = history_and_clone(depth);
+        in_clone(&sandbox, &format!("git tag {how} v1.6.0"));
+        cut_off_origin(&sandbox);
+        let words = ["origin cannot confirm it", "503", "Give git access"];
+        against_clone(&sandbox, "1.6.0", "main")
+            .doubts("git.tag", &words)
+            .doubts("git.annotated", &["503"]);
+    }
+}
+
+#[test]
+fn a_branch_holds_only_what_origin_has_on_it_now() {
+    let sandbox = history_and_clone("");
+    let edge = |built_from: &str, branch: &str| {
+        let options = format!("--git-repo clone --git-branch {branch}");
+        check(&sandbox, "edge", built_from, "edge", &options)
+    };
+    edge("main", "main").clean();
+    edge("main", "origin/HEAD").clean();
+
+    in_clone(&sandbox, "git merge -q origin/stray -m unpushed");
+    edge("stray", "main").fails("git.branch", &["never merged into main"]);
+
+    let stray = commit(&sandbox, "stray");
+    let graft = format!("{} {stray}\n", commit(&sandbox, "main"));
+    sandbox.write("clone/.git/info/grafts", graft);
+    edge("stray", "main").fails("git.branch", &["never merged into main"]);
+    in_clone(&sandbox, "rm .git/info/grafts");
+
+    let dropped = commit(&sandbox, "main");
+    sandbox.tool("git -C origin reset -q --hard HEAD~");
+    edge(&dropped, "main").fails("git.branch", &["never merged into main"]);
+
+    sandbox.tool("git -C origin branch -qD stray");
+    edge(&stray, "stray").doubts("git.branch", &["refs/heads/stray"]);
+}
+
+#[test]
+fn with_origin_out_of_reach_only_a_shallow_checkout_vouches_for_its_branch() {
+    let edge = |depth: &str| {
+        let sandbox = history_and_clone(depth);
+        cut_off_origin(&sandbox);
+        let options = "--git-repo clone --git-branch main";
+        check(&sandbox, "edge", "main", "edge", options)
+    };
+    edge("").doubts("git.branch", &["503"]);
+    edge("--depth=1")
+        .clean()
+        .has("passed", "git.branch", &["main"]);
+}
+
 #[test]
 fn a_floating_tag_takes_its_version_from_the_label_and_edge_has_none() {
     let sandbox = history();

@@ -1,0 +1,66 @@
+//! The user's clone, and the way to its origin.
+
+use std::path::Path;
+
+use super::origin::{Origin, URL_SETTING};
+use super::repository::{Repository, Setting};
+use crate::fault::Result;
+use crate::stop::Stop;
+
+/// The settings that it takes to reach origin. actions/checkout keeps its token among them.
+const ACCESS_SETTINGS: &str = r"^(http|credential|url)\.|^core\.sshcommand$|^remote\.origin\.url$";
+
+pub struct LocalClone {
+    pub repository: Repository,
+    pub is_shallow: bool,
+}
+
+impl LocalClone {
+    pub async fn open(folder: &Path, stop: &Stop) -> Result<Self> {
+        let repository = Repository::new(folder, &[], stop);
+        let question = ["rev-parse", "--is-shallow-repository"];
+        let is_shallow = repository.output(&question).await?.trim() == "true";
+        Ok(Self {
+            repository,
+            is_shallow,
+        })
+    }
+
+    /// Whether it was made as actions/checkout makes one for a tag: shallow, with no branch
+    /// fetched. Its commit then came by a tag of origin's.
+    pub async fn is_checkout_of_tag(&self) -> Result<bool> {
+        if !self.is_shallow {
+            return Ok(false);
+        }
+        let first_fetched_branch = ["for-each-ref", "--count=1", "refs/remotes"];
+        let listed = self.repository.output(&first_fetched_branch).await?;
+        Ok(listed.is_empty())
+    }
+}
+
+/// `None` if the clone in `folder` has no remote named origin.
+pub async fn origin_of(folder: &Path, stop: &Stop) -> Result<Option<Origin>> {
+    let query = ["config", "--local", "--includes", "-z", "--get-regexp"];
+    let run = Repository::new(folder, &[], stop).command(&query);
+    // It fails when no setting matches.
+    let listed = run.arg(ACCESS_SETTINGS).finish(stop).await?.stdout;
+    let settings: Vec<Setting> = listed
+        .split('\0')
+        .filter_map(|entry| parse_setting(entry, folder))
+        .collect();
+    let has_url = settings.iter().any(|setting| setting.name == URL_SETTING);
+    Ok(has_url.then(|| Origin::with(settings, stop)))
+}
+
+/// A URL that is a path starts from the clone, and is made absolute to work from elsewhere.
+fn parse_setting(entry: &str, folder: &Path) -> Option<Setting> {
+    let (name, value) = entry.split_once('\n')?;
+    let mut value = value.to_owned();
+    if name == URL_SETTING
+        && let Ok(absolute) = folder.join(&value).canonicalize()
+    {
+        value = absolute.display().to_string();
+    }
+    let name = name.to_owned();
+    Some(Setting { name, value })
+}

@@ -1,0 +1,70 @@
+//! What a commit holds.
+
+use super::origin::Origin;
+use super::repository::{NO_LAZY_FETCH, Repository};
+use super::source::{Git, no_origin};
+use crate::fault::{Fault, Result};
+use crate::version::Commit;
+
+/// Everywhere that a commit may be reached from, the likeliest first.
+const ALL_REFS: [&str; 3] = [
+    "+refs/heads/*:refs/remotes/origin/*",
+    "+refs/tags/*:refs/tags/*",
+    "+refs/pull/*/head:refs/pull/*",
+];
+
+impl Git {
+    /// The id of the commit's tree.
+    pub async fn tree(&self, commit: &Commit) -> Result<String> {
+        let repository = self.repository_with(commit).await?;
+        let show = ["cat-file", "commit", commit.as_str()];
+        let text = repository.output(&show).await?;
+        let first_line = text.lines().next().unwrap_or_default();
+        match first_line.strip_prefix("tree ") {
+            Some(tree) => Ok(tree.to_owned()),
+            None => Err(Fault::unknown(format!("git gave no tree for {commit}"))),
+        }
+    }
+
+    pub async fn file(&self, commit: &Commit, path: &str) -> Result<String> {
+        let repository = self.repository_with(commit).await?;
+        let run = repository.command(&["cat-file", "blob", &format!("{commit}:{path}")]);
+        // Commits are fetched without their files, so git has to get this one.
+        run.without_env(NO_LAZY_FETCH).output(&self.stop).await
+    }
+
+    /// Fetches the commit if need be.
+    async fn repository_with(&self, commit: &Commit) -> Result<&Repository> {
+        if let Some(clone) = &self.clone
+            && clone.repository.has_commit(commit).await?
+        {
+            return Ok(&clone.repository);
+        }
+        let origin = self.origin.as_ref().ok_or_else(no_origin)?;
+        fetch_commit(origin, commit).await?;
+        origin.fetched().await
+    }
+}
+
+/// Fetches more and more, until the commit is there.
+async fn fetch_commit(origin: &Origin, commit: &Commit) -> Result<()> {
+    let fetched = origin.fetched().await?;
+    if fetched.has_commit(commit).await? {
+        return Ok(());
+    }
+    if commit.is_whole() {
+        // Not every server gives a commit by its id, so a refusal settles nothing.
+        let _ = origin.fetch(commit.as_str()).await;
+        if fetched.has_commit(commit).await? {
+            return Ok(());
+        }
+    }
+    for refspec in ALL_REFS {
+        origin.fetch(refspec).await?;
+        if fetched.has_commit(commit).await? {
+            return Ok(());
+        }
+    }
+    let message = format!("the commit {commit} is not in the repository");
+    Err(Fault::unknown(message))
+}
