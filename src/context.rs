@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use crate::limits::Limits;
 use crate::progress::Progress;
+use crate::registry::Network;
 use crate::stop::Stop;
-use crate::store::Network;
 
+/// Cheap to clone: each clone has the same stop, progress display and connections.
 #[derive(Clone)]
 pub struct Context {
     pub limits: Limits,

@@ -18,6 +18,7 @@ pub mod fuzzing;
 mod gather;
 mod kubernetes;
 mod limits;
+mod net;
 mod oci;
 mod policy;
 mod progress;
@@ -25,6 +26,7 @@ mod promote;
 mod proof;
 #[cfg(test)]
 mod properties;
+mod registry;
 mod release;
 mod report;
 mod rootfs;

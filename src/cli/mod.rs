@@ -57,7 +57,7 @@ enum Command {
 pub fn run() -> ExitCode {
     let command = Cli::parse().command;
     // kube builds its TLS settings from the process-wide provider. An error means that one is there already.
-    let _ = crate::store::crypto().install_default();
+    let _ = crate::net::crypto().install_default();
     let runtime = tokio::runtime::Builder::new_multi_thread()
         .worker_threads(2)
         .enable_all()

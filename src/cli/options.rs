@@ -11,12 +11,13 @@ use crate::checks;
 use crate::context::Context;
 use crate::fault::{Fault, Result};
 use crate::limits::{Limits, Setting};
+use crate::net::NetworkOptions;
 use crate::oci::{Platform, Reference, Source};
 use crate::policy::format::Values;
 use crate::policy::{Assertions, Location, Policies, Rules};
 use crate::progress::Progress;
+use crate::registry::Network;
 use crate::stop::Stop;
-use crate::store::{Network, NetworkOptions};
 use crate::version::Commit;
 
 pub const REF_HELP: &str = "HOST/PATH:TAG, NAME:TAG@DIGEST, oci:DIR[:TAG], oci-archive:FILE, docker-archive:FILE or docker-daemon:NAME";

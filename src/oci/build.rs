@@ -7,11 +7,11 @@ use bytes::Bytes;
 use oci_client::manifest::{self, ImageIndexEntry, OciDescriptor, OciImageIndex, OciImageManifest};
 use serde::Serialize;
 
+use super::descriptor::{Annotations, Descriptor};
 use super::digest::Digest;
-use super::manifest::{Annotations, Descriptor, Document, media};
+use super::manifest::{Document, SCHEMA_VERSION};
+use super::media;
 use super::platform::Platform;
-
-const SCHEMA_VERSION: u8 = 2;
 
 impl Document {
     /// An OCI manifest that lists these blobs, and says nothing else.

@@ -2,15 +2,24 @@
 
 use serde::Deserialize;
 
-use super::{Annotations, Digest, Platform, or_default};
+use super::descriptor::Annotations;
+use super::digest::Digest;
+use super::nullable::or_default;
+use super::platform::Platform;
 use crate::text::clip;
 
+/// Of the JSON parser's message, which may quote the input.
+const LONGEST_REASON: usize = 200;
+
+/// oci-client's `ConfigFile` is not used, because it has no variant, and refuses a config over a
+/// field that does not matter here, such as a date.
 #[derive(Debug, Clone)]
 pub struct ImageConfig {
     pub platform: Platform,
     /// `arm` alone normalises to v7, but a config that leaves the variant out contradicts no index.
     pub states_variant: bool,
     pub process: Process,
+    /// The digest of each layer once it is decompressed.
     pub diff_ids: Vec<Digest>,
 }
 
@@ -55,24 +64,22 @@ struct Rootfs {
 impl ImageConfig {
     pub fn parse(bytes: &[u8]) -> Result<Self, String> {
         let fields: Fields = serde_json::from_slice(bytes).map_err(|error| {
-            format!(
-                "it is not a valid image config: {}",
-                clip(&error.to_string(), 200)
-            )
+            let reason = clip(&error.to_string(), LONGEST_REASON);
+            format!("it is not a valid image config: {reason}")
         })?;
-        let [os, architecture, variant] =
-            [fields.os, fields.architecture, fields.variant].map(Option::unwrap_or_default);
+        let os = fields.os.unwrap_or_default();
+        let architecture = fields.architecture.unwrap_or_default();
+        let variant = fields.variant.unwrap_or_default();
+        let diff_ids = fields.rootfs.and_then(|rootfs| rootfs.diff_ids);
         Ok(Self {
             platform: Platform::new(&os, &architecture, &variant),
             states_variant: !variant.is_empty(),
             process: fields.config.unwrap_or_default(),
-            diff_ids: fields
-                .rootfs
-                .and_then(|rootfs| rootfs.diff_ids)
-                .unwrap_or_default(),
+            diff_ids: diff_ids.unwrap_or_default(),
         })
     }
 
+    /// An empty label counts as none.
     pub fn label(&self, name: &str) -> Option<&str> {
         self.process
             .labels

@@ -6,31 +6,42 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest as _, Sha256, Sha512};
 
+/// `sha256` and `sha512` are equally long.
+const ALGORITHM_LENGTH: usize = "sha256".len();
+const HEX_START: usize = "sha256:".len();
+const SHA256_DIGITS: usize = 64;
+const SHA512_DIGITS: usize = 128;
+const SHORT_DIGITS: usize = 12;
+/// Enough to show a whole sha512 digest in a message.
+const LONGEST_QUOTE: usize = 140;
+
 /// Always well-formed, so it is safe in a URL or a path.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(try_from = "String")]
 pub struct Digest(String);
 
 impl Digest {
+    /// By SHA-256.
     pub fn of(bytes: &[u8]) -> Self {
         Hasher::default().digest(bytes)
     }
 
     pub fn algorithm(&self) -> &str {
-        &self.0[..6]
+        &self.0[..ALGORITHM_LENGTH]
     }
 
     pub fn hex(&self) -> &str {
-        &self.0[7..]
+        &self.0[HEX_START..]
     }
 
+    /// The algorithm and the first digits, for display.
     pub fn short(&self) -> &str {
-        &self.0[..19]
+        &self.0[..HEX_START + SHORT_DIGITS]
     }
 
     /// The tag that stands for this digest, in cosign's scheme and in the one for referrers.
     pub fn as_tag(&self) -> String {
-        format!("{}-{}", self.algorithm(), &self.hex()[..64])
+        format!("{}-{}", self.algorithm(), &self.hex()[..SHA256_DIGITS])
     }
 
     /// A hasher of this digest's algorithm.
@@ -47,18 +58,23 @@ impl TryFrom<String> for Digest {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
-        let is_hex = |hex: &str| hex.bytes().all(|b| matches!(b, b'0'..=b'9' | b'a'..=b'f'));
-        match text
-            .split_once(':')
-            .map(|(algorithm, hex)| (algorithm, hex.len(), is_hex(hex)))
-        {
-            Some(("sha256", 64, true) | ("sha512", 128, true)) => Ok(Self(text)),
-            _ => Err(format!(
-                "`{}` is not a sha256 or sha512 digest in lower-case hex",
-                crate::text::clip(&text, 140)
-            )),
+        if is_well_formed(&text) {
+            return Ok(Self(text));
         }
+        let shown = crate::text::clip(&text, LONGEST_QUOTE);
+        Err(format!(
+            "`{shown}` is not a sha256 or sha512 digest in lower-case hex"
+        ))
     }
+}
+
+fn is_well_formed(text: &str) -> bool {
+    let (hex, digits) = match text.split_once(':') {
+        Some(("sha256", hex)) => (hex, SHA256_DIGITS),
+        Some(("sha512", hex)) => (hex, SHA512_DIGITS),
+        _ => return false,
+    };
+    hex.len() == digits && hex.bytes().all(|b| matches!(b, b'0'..=b'9' | b'a'..=b'f'))
 }
 
 impl FromStr for Digest {

@@ -1,100 +1,16 @@
 //! Indexes and manifests, kept with the exact bytes that their digest covers.
 
-use std::collections::BTreeMap;
-
 use bytes::Bytes;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
-use super::{Digest, Platform, or_default};
+use super::descriptor::{Annotations, Descriptor};
+use super::digest::Digest;
+use super::media;
 use crate::text::clip;
 
-pub type Annotations = BTreeMap<String, String>;
-
-pub mod media {
-    pub use oci_client::manifest::{
-        IMAGE_CONFIG_MEDIA_TYPE as CONFIG, IMAGE_DOCKER_CONFIG_MEDIA_TYPE as DOCKER_CONFIG,
-        IMAGE_LAYER_MEDIA_TYPE as LAYER, IMAGE_MANIFEST_LIST_MEDIA_TYPE as DOCKER_LIST,
-        IMAGE_MANIFEST_MEDIA_TYPE as DOCKER_MANIFEST, OCI_IMAGE_INDEX_MEDIA_TYPE as INDEX,
-        OCI_IMAGE_MEDIA_TYPE as MANIFEST,
-    };
-
-    pub const DOCUMENTS: [&str; 4] = [INDEX, MANIFEST, DOCKER_LIST, DOCKER_MANIFEST];
-    pub const HELM_CONFIG: &str = "application/vnd.cncf.helm.config.v1+json";
-    /// Helm wrote the second until 3.7, and still reads it.
-    pub const HELM_CONTENT: [&str; 2] = [
-        "application/vnd.cncf.helm.chart.content.v1.tar+gzip",
-        "application/tar+gzip",
-    ];
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Deserialize, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Descriptor {
-    #[serde(default, deserialize_with = "or_default")]
-    pub media_type: String,
-    pub digest: Digest,
-    pub size: u64,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub artifact_type: Option<String>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub platform: Option<Platform>,
-    #[serde(
-        default,
-        deserialize_with = "or_default",
-        skip_serializing_if = "BTreeMap::is_empty"
-    )]
-    pub annotations: Annotations,
-    #[serde(
-        default,
-        deserialize_with = "or_default",
-        skip_serializing_if = "Vec::is_empty"
-    )]
-    pub urls: Vec<String>,
-}
-
-impl Descriptor {
-    pub fn new(media_type: &str, digest: Digest, size: u64) -> Self {
-        let (annotations, urls) = Default::default();
-        Self {
-            media_type: media_type.to_owned(),
-            digest,
-            size,
-            artifact_type: None,
-            platform: None,
-            annotations,
-            urls,
-        }
-    }
-
-    pub fn of(media_type: &str, bytes: &[u8]) -> Self {
-        Self::new(media_type, Digest::of(bytes), bytes.len() as u64)
-    }
-
-    /// A layer that is meant to come from somewhere other than the registry.
-    pub fn is_foreign(&self) -> bool {
-        !self.urls.is_empty()
-            && (self.media_type.contains(".foreign.")
-                || self.media_type.contains(".nondistributable."))
-    }
-
-    pub fn is_index(&self) -> bool {
-        [media::INDEX, media::DOCKER_LIST].contains(&self.media_type.as_str())
-    }
-
-    pub fn is_attestation(&self) -> bool {
-        self.annotations
-            .get("vnd.docker.reference.type")
-            .is_some_and(|kind| kind == "attestation-manifest")
-    }
-
-    /// The manifest that an attestation entry says it is about.
-    pub fn attested(&self) -> Option<Digest> {
-        self.annotations
-            .get("vnd.docker.reference.digest")?
-            .parse()
-            .ok()
-    }
-}
+pub const SCHEMA_VERSION: u8 = 2;
+/// Of the JSON parser's message, which may quote the input.
+const LONGEST_REASON: usize = 200;
 
 #[derive(Debug, Clone)]
 pub struct ImageManifest {
@@ -104,7 +20,7 @@ pub struct ImageManifest {
 
 impl ImageManifest {
     pub fn is_container_image(&self) -> bool {
-        [media::CONFIG, media::DOCKER_CONFIG].contains(&self.config.media_type.as_str())
+        media::is_image_config(&self.config.media_type)
     }
 
     pub fn blobs(&self) -> impl Iterator<Item = &Descriptor> + Clone {
@@ -118,6 +34,7 @@ pub enum Body {
     Image(Box<ImageManifest>),
 }
 
+/// An index or an image manifest.
 #[derive(Debug, Clone)]
 pub struct Document {
     pub digest: Digest,
@@ -125,9 +42,12 @@ pub struct Document {
     pub bytes: Bytes,
     pub body: Body,
     pub annotations: Annotations,
+    /// The document that this one is attached to, as a signature is.
     pub subject: Option<Digest>,
 }
 
+/// The fields of both kinds. oci-client's `OciManifest` would take a document that has both for an
+/// image, and refuses `null` for a list.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Fields {
@@ -140,45 +60,54 @@ struct Fields {
     annotations: Option<Annotations>,
 }
 
+impl Fields {
+    fn declared_type(&self) -> Option<&str> {
+        self.media_type.as_deref().filter(|kind| !kind.is_empty())
+    }
+
+    /// `None` if the fields fit neither kind, or contradict the declared media type.
+    fn take_body(&mut self) -> Option<Body> {
+        let says_index = self.declared_type().is_some_and(media::is_index);
+        let says_image = self.declared_type().is_some_and(media::is_manifest);
+        match (
+            self.manifests.take(),
+            self.config.take(),
+            self.layers.take(),
+        ) {
+            (Some(children), None, None) if !says_image => Some(Body::Index(children)),
+            (None, None, None) if says_index => Some(Body::Index(Vec::new())),
+            (None, Some(config), layers) if !says_index => {
+                let layers = layers.unwrap_or_default();
+                Some(Body::Image(Box::new(ImageManifest { config, layers })))
+            }
+            _ => None,
+        }
+    }
+}
+
 impl Document {
-    /// The kind is told from the content, and a document that could be read as both kinds is refused.
+    /// The kind is told from the content, and a document that could be read as both kinds is
+    /// refused.
     pub fn parse(digest: Digest, bytes: Bytes) -> Result<Self, String> {
-        let fields: Fields = serde_json::from_slice(&bytes).map_err(|error| {
-            format!(
-                "it is not a valid manifest: {}",
-                clip(&error.to_string(), 200)
-            )
+        let mut fields: Fields = serde_json::from_slice(&bytes).map_err(|error| {
+            let reason = clip(&error.to_string(), LONGEST_REASON);
+            format!("it is not a valid manifest: {reason}")
         })?;
-        if fields.schema_version != Some(2) {
+        if fields.schema_version != Some(SCHEMA_VERSION.into()) {
             return Err(
                 "it is not a schema 2 manifest, the only kind that current runtimes pull".into(),
             );
         }
-        let declared = fields.media_type.filter(|declared| !declared.is_empty());
-        let declares = |kinds: [&str; 2]| {
-            declared
-                .as_deref()
-                .is_some_and(|declared| kinds.contains(&declared))
+        let Some(body) = fields.take_body() else {
+            return Err("it is not clearly an index or an image manifest".into());
         };
-        let (says_index, says_image) = (
-            declares([media::INDEX, media::DOCKER_LIST]),
-            declares([media::MANIFEST, media::DOCKER_MANIFEST]),
-        );
-        let (body, default_type) = match (fields.manifests, fields.config, fields.layers) {
-            (Some(children), None, None) if !says_image => (Body::Index(children), media::INDEX),
-            (None, None, None) if says_index => (Body::Index(Vec::new()), media::INDEX),
-            (None, Some(config), layers) if !says_index => (
-                Body::Image(Box::new(ImageManifest {
-                    config,
-                    layers: layers.unwrap_or_default(),
-                })),
-                media::MANIFEST,
-            ),
-            _ => return Err("it is not clearly an index or an image manifest".into()),
+        let default_type = match body {
+            Body::Index(_) => media::INDEX,
+            Body::Image(_) => media::MANIFEST,
         };
         Ok(Self {
             digest,
-            media_type: declared.unwrap_or_else(|| default_type.to_owned()),
+            media_type: fields.declared_type().unwrap_or(default_type).to_owned(),
             bytes,
             body,
             annotations: fields.annotations.unwrap_or_default(),
@@ -216,13 +145,13 @@ mod tests {
     use super::*;
 
     fn parse(value: serde_json::Value) -> Result<Document, String> {
-        let bytes = Bytes::from(value.to_string());
-        Document::parse(Digest::of(&bytes), bytes)
+        Document::of_json(&value)
     }
 
     #[test]
     fn the_kind_comes_from_the_content_and_nulls_are_empty() {
-        let config = json!({"mediaType": media::CONFIG, "digest": Digest::of(b""), "size": 0, "annotations": null});
+        let mut config = json!(Descriptor::of(media::CONFIG, b""));
+        config["annotations"] = json!(null);
         let document =
             parse(json!({"schemaVersion": 2, "config": config, "layers": null})).unwrap();
         assert_eq!(document.media_type, media::MANIFEST);

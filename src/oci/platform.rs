@@ -5,9 +5,19 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+use super::nullable::or_default;
+use crate::text::clip;
+
+/// Without one of these in front, `arm/v7` would pass for a system and an architecture.
+const SYSTEMS: [&str; 8] = [
+    "linux", "windows", "darwin", "freebsd", "netbsd", "openbsd", "wasi", "wasip1",
+];
+/// Of each part that is shown, since an index may hold any text there.
+const LONGEST_PART: usize = 40;
+
 /// Two values are equal exactly when containerd would take them for one platform.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord, Deserialize, Serialize)]
-#[serde(from = "Spelt")]
+#[serde(from = "Unnormalised")]
 pub struct Platform {
     pub os: String,
     pub architecture: String,
@@ -17,24 +27,25 @@ pub struct Platform {
 }
 
 #[derive(Deserialize)]
-struct Spelt {
-    #[serde(default, deserialize_with = "super::or_default")]
+struct Unnormalised {
+    #[serde(default, deserialize_with = "or_default")]
     os: String,
-    #[serde(default, deserialize_with = "super::or_default")]
+    #[serde(default, deserialize_with = "or_default")]
     architecture: String,
-    #[serde(default, deserialize_with = "super::or_default")]
+    #[serde(default, deserialize_with = "or_default")]
     variant: String,
 }
 
-impl From<Spelt> for Platform {
-    fn from(spelt: Spelt) -> Self {
-        Self::new(&spelt.os, &spelt.architecture, &spelt.variant)
+impl From<Unnormalised> for Platform {
+    fn from(fields: Unnormalised) -> Self {
+        Self::new(&fields.os, &fields.architecture, &fields.variant)
     }
 }
 
 impl Platform {
     pub fn new(os: &str, architecture: &str, variant: &str) -> Self {
-        let (architecture, mut variant) = (architecture.to_lowercase(), variant.to_lowercase());
+        let architecture = architecture.to_lowercase();
+        let mut variant = variant.to_lowercase();
         if variant.starts_with(|c: char| c.is_ascii_digit()) {
             variant.insert(0, 'v');
         }
@@ -63,23 +74,27 @@ impl Platform {
 
     /// Whether it names a machine at all. Attestations are listed as `unknown/unknown`.
     pub fn is_stated(&self) -> bool {
-        [&self.os, &self.architecture]
-            .iter()
-            .all(|part| !part.is_empty() && *part != "unknown")
+        let is_stated = |part: &str| !part.is_empty() && part != "unknown";
+        is_stated(&self.os) && is_stated(&self.architecture)
     }
 
     /// The variant's number times ten: 82 for `v8.2`.
     pub fn level(&self) -> Option<u32> {
         let number = self.variant.strip_prefix('v')?;
         let (major, minor) = number.split_once('.').unwrap_or((number, "0"));
-        Some(u32::from(major.parse::<u8>().ok()?) * 10 + u32::from(minor.parse::<u8>().ok()?))
+        let major: u8 = major.parse().ok()?;
+        let minor: u8 = minor.parse().ok()?;
+        Some(u32::from(major) * 10 + u32::from(minor))
     }
 
-    /// Whether a node of this platform runs an image made for `image`: a later variant runs an earlier one.
+    /// Whether a node of this platform runs an image made for `image`: a later variant runs an
+    /// earlier one.
     pub fn runs(&self, image: &Self) -> bool {
-        (&self.os, &self.architecture) == (&image.os, &image.architecture)
-            && (self.variant == image.variant
-                || image.level().unwrap_or(0) < self.level().unwrap_or(0))
+        if self.os != image.os || self.architecture != image.architecture {
+            return false;
+        }
+        let is_later = self.level().unwrap_or(0) > image.level().unwrap_or(0);
+        self.variant == image.variant || is_later
     }
 }
 
@@ -87,24 +102,11 @@ impl FromStr for Platform {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        const SYSTEMS: [&str; 7] = [
-            "linux", "windows", "darwin", "freebsd", "netbsd", "openbsd", "wasip1",
-        ];
-        let is_word = |part: &&str| {
-            !part.is_empty()
-                && part
-                    .chars()
-                    .all(|c| c.is_alphanumeric() || "._-".contains(c))
-        };
         let parts: Vec<&str> = text.trim().split('/').collect();
-        let is_system = |os: &str| SYSTEMS.contains(&os.to_lowercase().as_str()) || os == "wasi";
+        let are_words = parts.iter().all(|part| is_word(part));
         match parts[..] {
-            [os, architecture] if parts.iter().all(is_word) && is_system(os) => {
-                Ok(Self::new(os, architecture, ""))
-            }
-            [os, architecture, variant] if parts.iter().all(is_word) => {
-                Ok(Self::new(os, architecture, variant))
-            }
+            [os, architecture] if are_words && is_system(os) => Ok(Self::new(os, architecture, "")),
+            [os, architecture, variant] if are_words => Ok(Self::new(os, architecture, variant)),
             _ => Err(format!(
                 "`{text}` is not a platform; write OS/ARCH[/VARIANT], such as linux/arm64"
             )),
@@ -112,15 +114,23 @@ impl FromStr for Platform {
     }
 }
 
+fn is_word(part: &str) -> bool {
+    let is_allowed = |c: char| c.is_alphanumeric() || "._-".contains(c);
+    !part.is_empty() && part.chars().all(is_allowed)
+}
+
+fn is_system(os: &str) -> bool {
+    SYSTEMS.contains(&os.to_lowercase().as_str())
+}
+
 impl fmt::Display for Platform {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let clip = |part| crate::text::clip(part, 40);
-        write!(f, "{}/{}", clip(&self.os), clip(&self.architecture))?;
-        if self.variant.is_empty() {
-            Ok(())
-        } else {
-            write!(f, "/{}", clip(&self.variant))
+        let shown = |part| clip(part, LONGEST_PART);
+        write!(f, "{}/{}", shown(&self.os), shown(&self.architecture))?;
+        if !self.variant.is_empty() {
+            write!(f, "/{}", shown(&self.variant))?;
         }
+        Ok(())
     }
 }
 

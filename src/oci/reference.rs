@@ -1,11 +1,16 @@
 //! How users and charts name an image.
 
 use std::fmt;
-use std::path::PathBuf;
 use std::str::FromStr;
 
-use super::Digest;
+use super::digest::Digest;
 use crate::text::clip;
+
+const DOCKER_HUB: &str = "docker.io";
+const LONGEST_PATH: usize = 255;
+const LONGEST_TAG: usize = 128;
+/// Of the text that a message repeats.
+const LONGEST_QUOTE: usize = 200;
 
 /// A repository, with Docker's defaults filled in.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -32,8 +37,34 @@ impl Name {
     }
 
     pub fn last_part(&self) -> &str {
-        self.repository.rsplit('/').next().unwrap_or_default()
+        last_part(&self.repository)
     }
+
+    /// Fills in Docker's defaults. `None` unless the text is a name with no tag or digest.
+    fn parse(text: &str) -> Option<Self> {
+        let (registry, path) = match text.split_once('/') {
+            Some(("index.docker.io" | "registry-1.docker.io", path)) => (DOCKER_HUB, path),
+            Some((host, path)) if host.contains(['.', ':']) || host == "localhost" => (host, path),
+            _ => (DOCKER_HUB, text),
+        };
+        if !is_host(registry) || !is_path(path) {
+            return None;
+        }
+        let is_official_image = registry == DOCKER_HUB && !path.contains('/');
+        let repository = if is_official_image {
+            format!("library/{path}")
+        } else {
+            path.to_owned()
+        };
+        Some(Self {
+            registry: registry.to_lowercase(),
+            repository,
+        })
+    }
+}
+
+fn last_part(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or_default()
 }
 
 impl FromStr for Name {
@@ -66,201 +97,111 @@ pub struct Reference {
 impl Reference {
     /// Whether the text gives neither a tag nor a digest.
     pub fn is_bare(text: &str) -> bool {
-        !text
-            .rsplit('/')
-            .next()
-            .unwrap_or_default()
-            .contains([':', '@'])
+        !last_part(text).contains([':', '@'])
     }
 }
 
-/// Docker's grammar. oci-client's parser is the reference in tests, and is not used here because compiling its
-/// regular expression takes about 90 ms and 20 MB.
+/// Docker's grammar. oci-client's parser is the reference in tests, and is not used here because
+/// compiling its regular expression takes about 90 ms and 20 MB.
 impl FromStr for Reference {
     type Err = String;
 
-    fn from_str(text: &str) -> Result<Self, String> {
-        let refuse =
-            |hint: &str| format!("`{}` is not an image reference: {hint}", clip(text, 200));
-        let text = text.strip_prefix("docker://").unwrap_or(text);
+    fn from_str(given: &str) -> Result<Self, String> {
+        let text = given.strip_prefix("docker://").unwrap_or(given);
+        // A URL is not repeated in the message, since it may hold a password.
         if text.contains("://") {
             return Err("an image reference has no scheme: write HOST/PATH:TAG".into());
         }
-        let (rest, digest) = text
-            .split_once('@')
-            .map_or((text, None), |(rest, digest)| (rest, Some(digest)));
-        let (name, tag) = match rest.rsplit_once(':') {
-            Some((name, tag)) if !tag.contains('/') => (name, Some(tag)),
-            _ => (rest, digest.is_none().then_some("latest")),
-        };
-        let (registry, path) = match name.split_once('/') {
-            Some(("index.docker.io" | "registry-1.docker.io", path)) => ("docker.io", path),
-            Some((host, path)) if host.contains(['.', ':']) || host == "localhost" => (host, path),
-            _ => ("docker.io", name),
-        };
-        if !is_host(registry) || !is_path(path) || !tag.is_none_or(is_tag) {
-            return Err(refuse(
-                "write HOST/PATH:TAG or HOST/PATH@sha256:HEX, with the path in lower case and no `+` in the tag",
-            ));
-        }
-        let library = if registry == "docker.io" && !path.contains('/') {
-            "library/"
-        } else {
-            ""
-        };
-        Ok(Self {
-            name: Name {
-                registry: registry.to_lowercase(),
-                repository: format!("{library}{path}"),
-            },
-            tag: tag.map(str::to_owned),
-            digest: digest
-                .map(str::parse)
-                .transpose()
-                .map_err(|error: String| refuse(&error))?,
+        Self::parse(text).map_err(|hint| {
+            let shown = clip(given, LONGEST_QUOTE);
+            format!("`{shown}` is not an image reference: {hint}")
         })
     }
 }
 
+impl Reference {
+    fn parse(text: &str) -> Result<Self, String> {
+        let (name_and_tag, digest) = match text.split_once('@') {
+            Some((name_and_tag, digest)) => (name_and_tag, Some(digest)),
+            None => (text, None),
+        };
+        let (name, tag) = match name_and_tag.rsplit_once(':') {
+            // A colon before a slash is a port's.
+            Some((name, tag)) if !tag.contains('/') => (name, Some(tag)),
+            _ if digest.is_some() => (name_and_tag, None),
+            _ => (name_and_tag, Some("latest")),
+        };
+        match Name::parse(name) {
+            Some(name) if tag.is_none_or(is_tag) => Ok(Self {
+                name,
+                tag: tag.map(str::to_owned),
+                digest: digest.map(str::parse).transpose()?,
+            }),
+            _ => Err("write HOST/PATH:TAG or HOST/PATH@sha256:HEX, \
+                 with the path in lower case and no `+` in the tag"
+                .into()),
+        }
+    }
+}
+
+/// A domain name or an IP address, with or without a port.
 fn is_host(text: &str) -> bool {
-    let (host, port) = text
-        .rsplit_once(':')
-        .filter(|_| !text.ends_with(']'))
-        .unwrap_or((text, "0"));
-    let is_label = |label: &str| {
-        !label.is_empty()
-            && label.trim_matches('-') == label
-            && label.chars().all(|c| c.is_ascii_alphanumeric() || c == '-')
-    };
-    let ipv6 = host
+    let is_ipv6_alone = text.ends_with(']');
+    match text.rsplit_once(':') {
+        Some((address, port)) if !is_ipv6_alone => is_address(address) && is_port(port),
+        _ => is_address(text),
+    }
+}
+
+fn is_address(text: &str) -> bool {
+    let in_brackets = text
         .strip_prefix('[')
         .and_then(|rest| rest.strip_suffix(']'));
-    let is_port = !port.is_empty() && port.bytes().all(|b| b.is_ascii_digit());
-    is_port
-        && ipv6.map_or_else(
-            || host.split('.').all(is_label),
-            |address| address.parse::<std::net::Ipv6Addr>().is_ok(),
-        )
+    match in_brackets {
+        Some(address) => address.parse::<std::net::Ipv6Addr>().is_ok(),
+        None => text.split('.').all(is_domain_label),
+    }
+}
+
+fn is_domain_label(text: &str) -> bool {
+    let is_allowed = |c: char| c.is_ascii_alphanumeric() || c == '-';
+    let has_dash_at_an_end = text.starts_with('-') || text.ends_with('-');
+    !text.is_empty() && !has_dash_at_an_end && text.chars().all(is_allowed)
+}
+
+fn is_port(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|b| b.is_ascii_digit())
 }
 
 fn is_path(text: &str) -> bool {
+    text.len() <= LONGEST_PATH && text.split('/').all(is_path_part)
+}
+
+/// Runs of lower-case letters and digits, with one separator between each two.
+fn is_path_part(text: &str) -> bool {
     let is_plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit();
     let is_separator =
         |between: &str| matches!(between, "." | "_" | "__") || between.bytes().all(|b| b == b'-');
-    let is_part = |part: &str| {
-        part.starts_with(is_plain)
-            && part.ends_with(is_plain)
-            && part.split(is_plain).all(is_separator)
-    };
-    text.len() <= 255 && text.split('/').all(is_part)
+    text.starts_with(is_plain) && text.ends_with(is_plain) && text.split(is_plain).all(is_separator)
 }
 
 pub fn is_tag(text: &str) -> bool {
-    (1..=128).contains(&text.len())
+    let is_allowed = |c: char| c.is_ascii_alphanumeric() || "._-".contains(c);
+    (1..=LONGEST_TAG).contains(&text.len())
         && !text.starts_with(['.', '-'])
-        && text
-            .chars()
-            .all(|c| c.is_ascii_alphanumeric() || "._-".contains(c))
+        && text.chars().all(is_allowed)
 }
 
 impl fmt::Display for Reference {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}", self.name)?;
-        self.tag.iter().try_for_each(|tag| write!(f, ":{tag}"))?;
-        self.digest
-            .iter()
-            .try_for_each(|digest| write!(f, "@{digest}"))
-    }
-}
-
-/// Where an image is read from, spelt as skopeo spells it.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Source {
-    Registry(Reference),
-    Layout { path: PathBuf, tag: Option<String> },
-    OciArchive { path: PathBuf, tag: Option<String> },
-    DockerArchive { path: PathBuf, tag: Option<String> },
-    Daemon(String),
-}
-
-impl Source {
-    /// The name under which a chart could refer to it.
-    pub fn name(&self) -> Option<Name> {
-        match self {
-            Self::Registry(reference) => Some(reference.name.clone()),
-            _ => self.local_reference().map(|reference| reference.name),
+        if let Some(tag) = &self.tag {
+            write!(f, ":{tag}")?;
         }
-    }
-
-    pub fn tag(&self) -> Option<String> {
-        match self {
-            Self::Registry(reference) => reference.tag.clone(),
-            Self::Daemon(_) => self.local_reference()?.tag,
-            Self::Layout { tag, .. }
-            | Self::OciArchive { tag, .. }
-            | Self::DockerArchive { tag, .. } => self
-                .local_reference()
-                .map_or(tag.clone(), |reference| reference.tag),
+        if let Some(digest) = &self.digest {
+            write!(f, "@{digest}")?;
         }
-    }
-
-    fn local_reference(&self) -> Option<Reference> {
-        match self {
-            Self::Registry(_) => None,
-            Self::Daemon(name) => name.parse().ok().filter(|_| !name.starts_with("sha256:")),
-            Self::Layout { tag, .. }
-            | Self::OciArchive { tag, .. }
-            | Self::DockerArchive { tag, .. } => tag
-                .as_ref()
-                .filter(|tag| tag.contains([':', '/']))?
-                .parse()
-                .ok(),
-        }
-    }
-}
-
-impl FromStr for Source {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let (transport, rest) = text.split_once(':').unwrap_or_default();
-        let (path, tag) = rest
-            .split_once(':')
-            .map_or((rest, None), |(path, tag)| (path, Some(tag.to_owned())));
-        let path = PathBuf::from(path);
-        match transport {
-            "oci" if rest.starts_with("//") => Err(
-                "`oci://` names a chart, which goes after --chart; name the image as HOST/PATH:TAG"
-                    .into(),
-            ),
-            "oci" | "oci-archive" | "docker-archive" | "docker-daemon"
-                if rest.is_empty() || rest.starts_with('-') =>
-            {
-                Err(format!("`{transport}:` needs a path or a name after it"))
-            }
-            "oci" => Ok(Self::Layout { path, tag }),
-            "oci-archive" => Ok(Self::OciArchive { path, tag }),
-            "docker-archive" => Ok(Self::DockerArchive { path, tag }),
-            "docker-daemon" => Ok(Self::Daemon(rest.to_owned())),
-            _ if text.starts_with(['.', '/']) => Err(format!(
-                "to read from disk, write oci:{text}, oci-archive:{text} or docker-archive:{text}"
-            )),
-            _ => text.parse().map(Self::Registry),
-        }
-    }
-}
-
-impl fmt::Display for Source {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (transport, path, tag) = match self {
-            Self::Registry(reference) => return reference.fmt(f),
-            Self::Daemon(name) => return write!(f, "docker-daemon:{name}"),
-            Self::Layout { path, tag } => ("oci", path, tag),
-            Self::OciArchive { path, tag } => ("oci-archive", path, tag),
-            Self::DockerArchive { path, tag } => ("docker-archive", path, tag),
-        };
-        write!(f, "{transport}:{}", path.display())?;
-        tag.iter().try_for_each(|tag| write!(f, ":{tag}"))
+        Ok(())
     }
 }
 
@@ -277,39 +218,6 @@ mod tests {
             ("[::1]:5000/app:1", "[::1]:5000/app:1"),
         ] {
             assert_eq!(spelt.parse::<Reference>().unwrap().to_string(), whole);
-        }
-    }
-
-    #[test]
-    fn a_local_source_has_a_name_only_if_it_spells_one() {
-        let parts = |text: &str| {
-            let source: Source = text.parse().unwrap();
-            (source.name().map(|name| name.to_string()), source.tag())
-        };
-        assert_eq!(parts("oci:dir:1.4.0"), (None, Some("1.4.0".into())));
-        assert_eq!(
-            parts("docker-archive:a.tar:example.com/a:1"),
-            (Some("example.com/a".into()), Some("1".into()))
-        );
-        assert_eq!(
-            parts("docker-daemon:app"),
-            (Some("docker.io/library/app".into()), Some("latest".into()))
-        );
-    }
-
-    #[test]
-    fn common_mistakes_name_their_remedy() {
-        for (text, remedy) in [
-            ("oci://host/chart:1", "--chart"),
-            ("./image.tar", "docker-archive:./image.tar"),
-            ("https://me:secret@host/app", "no scheme"),
-            ("host.io/App:1", "lower case"),
-        ] {
-            let error = text.parse::<Source>().unwrap_err();
-            assert!(
-                error.contains(remedy) && !error.contains("secret"),
-                "{error}"
-            );
         }
     }
 }

@@ -227,7 +227,8 @@ fn each_module_imports_only_what_it_may() {
             "binary chart kubernetes policy release report start",
         ),
         ("tools", "context policy release"),
-        ("store", "context tools"),
+        ("net registry", ""),
+        ("store", "context registry tools"),
         ("forge", "context policy release store tools"),
         (
             "gather",

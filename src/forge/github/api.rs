@@ -10,7 +10,7 @@ use super::replies::{
 };
 use crate::context::Context;
 use crate::fault::{Fault, Result};
-use crate::store::Request;
+use crate::net::Request;
 use crate::text::clip;
 use crate::version::Commit;
 

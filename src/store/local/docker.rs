@@ -4,31 +4,55 @@ use std::collections::HashMap;
 use std::fs::File;
 use std::time::Duration;
 
-use bytes::Bytes;
 use serde::Deserialize;
 
-use super::Local;
+use super::contents::{Local, MOST_NAMES_SHOWN, Opened};
 use super::files::Files;
+use super::slice::Slice;
 use crate::archive::Compression;
 use crate::context::Context;
 use crate::fault::{Fault, Result};
 use crate::limits::{Limit, Limits};
-use crate::oci::{Descriptor, Hasher, ImageConfig, Reference, media};
+use crate::oci::{Descriptor, Digest, Document, ImageConfig, Reference, media};
 use crate::text::list;
 use crate::tools::DOCKER;
 
+const LISTING_FILE: &str = "manifest.json";
+const SAVE_TIME: Duration = Duration::from_secs(30 * 60);
+/// The hex digits of an image's id that `docker images` shows.
+const SHORT_ID_LENGTH: usize = 12;
+/// The bytes that tell one compression from another.
+const MAGIC_LENGTH: u64 = 4;
+
+/// One image of the listing. Its config and layers are paths in the archive.
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
-struct Saved {
+struct SavedImage {
     config: String,
     repo_tags: Option<Vec<String>>,
     layers: Option<Vec<String>>,
 }
 
+impl SavedImage {
+    fn names(&self) -> &[String] {
+        self.repo_tags.as_deref().unwrap_or_default()
+    }
+
+    /// `wanted` is a whole reference, or a tag alone.
+    fn is_named(&self, wanted: &str) -> bool {
+        let whole = wanted.parse::<Reference>().ok();
+        self.names()
+            .iter()
+            .filter_map(|name| name.parse::<Reference>().ok())
+            .any(|name| whole.as_ref() == Some(&name) || name.tag.as_deref() == Some(wanted))
+    }
+}
+
+/// Has the daemon write the image to a temporary file.
 pub async fn save(name: &str, context: &Context) -> Result<File> {
     let file = tempfile::tempfile().map_err(Fault::scratch)?;
     // Without a tag, `docker save` would write every tag of the repository.
-    let is_id = name.len() >= 12 && name.bytes().all(|b| b.is_ascii_hexdigit());
+    let is_id = name.len() >= SHORT_ID_LENGTH && name.bytes().all(|b| b.is_ascii_hexdigit());
     let name = if Reference::is_bare(name) && !is_id {
         format!("{name}:latest")
     } else {
@@ -37,23 +61,14 @@ pub async fn save(name: &str, context: &Context) -> Result<File> {
     let run = DOCKER
         .run(["save", "--", &name])
         .writing(file.try_clone().map_err(Fault::scratch)?);
-    run.timeout(Duration::from_secs(1800))
-        .output(&context.stop)
-        .await?;
+    run.timeout(SAVE_TIME).output(&context.stop).await?;
     Ok(file)
 }
 
-pub fn read(files: Files, tag: Option<&str>, limits: &Limits) -> Result<(Local, Descriptor)> {
-    let listing = files
-        .read("manifest.json", Limit::ManifestSize, limits)
-        .map_err(|fault| {
-            fault.about("manifest.json").remedy(
-                "The output of `docker save` has one. For an OCI archive, use oci-archive:.",
-            )
-        })?;
-    let images = serde_json::from_slice(&listing)
-        .map_err(|error| Fault::unknown(format!("manifest.json: {error}")))?;
-    let image = choose(images, tag)?;
+/// The archive has no manifest, so one is made for it.
+pub fn read(files: Files, tag: Option<&str>, limits: &Limits) -> Result<Opened> {
+    let listing = read_listing(&files, limits).map_err(|fault| fault.about(LISTING_FILE))?;
+    let image = choose(listing, tag)?;
     let config_bytes = files
         .read(&image.config, Limit::ConfigSize, limits)
         .map_err(|fault| fault.about(&image.config))?;
@@ -61,66 +76,57 @@ pub fn read(files: Files, tag: Option<&str>, limits: &Limits) -> Result<(Local, 
         .map(|config| config.diff_ids)
         .unwrap_or_default();
     let config = Descriptor::of(media::CONFIG, &config_bytes);
+
     let mut paths = HashMap::from([(config.digest.clone(), image.config)]);
     let mut layers = Vec::new();
-    for (place, path) in image.layers.unwrap_or_default().into_iter().enumerate() {
-        let mut slice = files.slice(&path).map_err(|fault| fault.about(&path))?;
-        let size = slice.size;
-        let layer = match (
-            Compression::of(&slice.clone().take(4)?),
-            diff_ids.get(place),
-        ) {
-            (Compression::None, Some(diff_id)) => {
-                Descriptor::new(media::LAYER, diff_id.clone(), size)
-            }
-            (compression, _) => {
-                let mut hasher = Hasher::default();
-                while slice.size > 0 {
-                    hasher.update(&slice.take(1 << 20)?);
-                }
-                Descriptor::new(
-                    &format!("{}{}", media::LAYER, compression.suffix()),
-                    hasher.finish(),
-                    size,
-                )
-            }
-        };
+    for (position, path) in image.layers.unwrap_or_default().into_iter().enumerate() {
+        let content = files.slice(&path).map_err(|fault| fault.about(&path))?;
+        let layer = describe_layer(content, diff_ids.get(position))?;
         paths.insert(layer.digest.clone(), path);
         layers.push(layer);
     }
-    let manifest = serde_json::json!({"schemaVersion": 2, "mediaType": media::MANIFEST, "config": config, "layers": layers});
-    let manifest = Bytes::from(manifest.to_string());
-    let root = Descriptor::of(media::MANIFEST, &manifest);
-    Ok((
-        Local {
+
+    let manifest = Document::manifest_of(&config, &layers).map_err(Fault::unknown)?;
+    Ok(Opened {
+        root: manifest.descriptor(),
+        local: Local {
             files,
             entries: Vec::new(),
             paths,
-            made: Some((root.digest.clone(), manifest)),
+            top: Some(manifest),
         },
-        root,
-    ))
+    })
 }
 
-fn choose(mut images: Vec<Saved>, tag: Option<&str>) -> Result<Saved> {
-    let names: Vec<String> = images
-        .iter()
-        .flat_map(|image| image.repo_tags.clone().unwrap_or_default())
-        .collect();
+fn read_listing(files: &Files, limits: &Limits) -> Result<Vec<SavedImage>> {
+    let remedy = "The output of `docker save` has one. For an OCI archive, use oci-archive:.";
+    let bytes = files
+        .read(LISTING_FILE, Limit::ManifestSize, limits)
+        .map_err(|fault| fault.remedy(remedy))?;
+    serde_json::from_slice(&bytes).map_err(|error| Fault::unknown(error.to_string()))
+}
+
+fn choose(mut images: Vec<SavedImage>, tag: Option<&str>) -> Result<SavedImage> {
+    let names = images.iter().flat_map(SavedImage::names);
+    let shown = list(names.take(MOST_NAMES_SHOWN));
     if let Some(wanted) = tag {
-        let is_wanted = |name: &String| {
-            name.parse::<Reference>().is_ok_and(|name| {
-                Ok(&name) == wanted.parse().as_ref() || name.tag.as_deref() == tag
-            })
-        };
-        images.retain(|image| image.repo_tags.iter().flatten().any(is_wanted));
+        images.retain(|image| image.is_named(wanted));
     }
-    <[Saved; 1]>::try_from(images)
-        .map(|[image]| image)
-        .map_err(|images| {
-            Fault::unknown(format!("{} of its images match", images.len())).remedy(format!(
-                "Name one after a colon: {}.",
-                list(names.iter().take(20))
-            ))
-        })
+    if images.len() != 1 {
+        let fault = Fault::unknown(format!("{} of its images match", images.len()));
+        return Err(fault.remedy(format!("Name one after a colon: {shown}.")));
+    }
+    Ok(images.remove(0))
+}
+
+/// The digest of an uncompressed layer is its diff id, which saves a pass over its bytes.
+fn describe_layer(content: Slice, diff_id: Option<&Digest>) -> Result<Descriptor> {
+    let size = content.size();
+    let compression = Compression::of(&content.clone().take(MAGIC_LENGTH)?);
+    let digest = match diff_id {
+        Some(diff_id) if compression == Compression::None => diff_id.clone(),
+        _ => content.digest()?,
+    };
+    let media_type = format!("{}{}", media::LAYER, compression.suffix());
+    Ok(Descriptor::new(&media_type, digest, size))
 }

@@ -1,16 +1,12 @@
 //! What a 404 shows, which depends on who wrote it.
 
-use oci_client::errors::{OciEnvelope, OciErrorCode};
+use oci_client::errors::OciErrorCode;
 use reqwest::Response;
-use reqwest::header::CONTENT_TYPE;
 
-use super::http::{Http, address, header};
-use super::retry::Failure;
 use crate::fault::Fault;
-use crate::text::{clip, without_url_secrets};
+use crate::net::{self, ErrorReply, Failure, Http};
 
 const LONGEST_ERROR_BODY: u64 = 64 << 10;
-const LONGEST_QUOTE: usize = 200;
 
 /// What was asked for, or the 404 that came instead.
 pub enum Reply<T> {
@@ -18,20 +14,10 @@ pub enum Reply<T> {
     NotFound(NotFound),
 }
 
-impl<T> Reply<T> {
-    /// Takes any 404 for the absence of the thing.
-    pub fn or_missing(self) -> Result<T, Fault> {
-        match self {
-            Self::Found(value) => Ok(value),
-            Self::NotFound(not_found) => Err(not_found.missing()),
-        }
-    }
-}
-
 pub struct NotFound {
     pub body: NotFoundBody,
     /// The host, the status, and the registry's own words if it gave any.
-    pub description: String,
+    description: String,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -45,33 +31,44 @@ pub enum NotFoundBody {
     Other,
 }
 
+impl NotFoundBody {
+    fn of(reply: &ErrorReply, text: &[u8]) -> Self {
+        if reply.errors.iter().any(|error| says_absent(&error.code)) {
+            Self::SaysAbsent
+        } else if text.is_empty() {
+            Self::Empty
+        } else if text.starts_with(b"<") {
+            Self::WebPage
+        } else {
+            Self::Other
+        }
+    }
+}
+
 impl NotFound {
     pub async fn read(http: &Http, response: Response) -> Result<Self, Failure> {
-        let mut description = format!("{} answered {}", address(response.url()), response.status());
-        let is_html =
-            header(&response, CONTENT_TYPE).is_some_and(|kind| kind.starts_with("text/html"));
-        let bytes = http.body(response, LONGEST_ERROR_BODY).await?;
-        let text = bytes.as_deref().map(<[u8]>::trim_ascii);
-        let envelope = text.and_then(|text| serde_json::from_slice::<OciEnvelope>(text).ok());
-        let errors = envelope.map(|envelope| envelope.errors).unwrap_or_default();
-        if let Some(error) = errors.first().filter(|error| !error.message.is_empty()) {
-            let words = without_url_secrets(&error.message);
-            description = format!("{description}: {}", clip(&words, LONGEST_QUOTE));
-        }
-        let body = if errors.iter().any(|error| says_absent(&error.code)) {
-            NotFoundBody::SaysAbsent
-        } else if text.is_some_and(<[u8]>::is_empty) {
-            NotFoundBody::Empty
-        } else if is_html || text.is_some_and(|text| text.starts_with(b"<")) {
-            NotFoundBody::WebPage
-        } else {
-            NotFoundBody::Other
+        let mut reply = ErrorReply::of(&response);
+        let is_html = net::is_html(&response);
+        let body = match http.body(response, LONGEST_ERROR_BODY).await? {
+            Some(bytes) => {
+                reply.add_body(&bytes);
+                NotFoundBody::of(&reply, bytes.trim_ascii())
+            }
+            None => NotFoundBody::Other,
         };
-        Ok(Self { body, description })
+        let body = match body {
+            NotFoundBody::Other if is_html => NotFoundBody::WebPage,
+            body => body,
+        };
+        Ok(Self {
+            body,
+            description: reply.to_string(),
+        })
     }
 
+    /// Takes the 404 for the absence of the thing.
     pub fn missing(&self) -> Fault {
-        Fault::missing(format!("not found ({})", self.description))
+        missing(&self.description)
     }
 
     /// For a 404 that is not the registry's own word.
@@ -87,6 +84,10 @@ impl NotFound {
         Fault::unknown(format!("{description}, {how}, so it may be there"))
             .remedy("Check the name, and any proxy between here and the registry, and run again.")
     }
+}
+
+pub fn missing(description: &str) -> Fault {
+    Fault::missing(format!("not found ({description})"))
 }
 
 /// Registries add codes of their own, such as `REPOSITORY_NOT_FOUND`. A bare `UNKNOWN` is not one

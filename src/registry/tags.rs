@@ -1,16 +1,13 @@
 //! Looking at a tag, and writing one, without ever taking a failed look for a free tag.
 
-use reqwest::header::ACCEPT;
-use reqwest::{Method, StatusCode};
-
-use super::http::{Request, header};
 use super::not_found::{NotFound, NotFoundBody, Reply};
-use super::retry::Failure;
-use super::{Repository, Sent};
+use super::repository::{Repository, Sent};
 use crate::fault::{Fault, Result};
-use crate::oci::{Digest, Document, media};
+use crate::net::Failure;
+use crate::oci::{Digest, Document};
 
 impl Repository {
+    /// `None` only on the registry's own word. Every fault is unknown, and names the tag.
     pub async fn look_up(&self, tag: &str) -> Result<Option<Document>> {
         self.document_or_absence(tag)
             .await
@@ -23,7 +20,7 @@ impl Repository {
     }
 
     async fn document_or_absence(&self, tag: &str) -> Result<Option<Document>> {
-        let not_found = match self.persist(|| self.try_tagged(tag)).await? {
+        let not_found = match self.tagged_or_not_found(tag).await? {
             Reply::Found(document) => return Ok(Some(document)),
             Reply::NotFound(not_found) => not_found,
         };
@@ -52,22 +49,12 @@ impl Repository {
     }
 
     pub async fn digest_of(&self, tag: &str) -> Result<Option<Digest>> {
-        let announced = self.persist(|| self.try_announced_digest(tag)).await;
+        let announced = self.digest_by_head(tag).await;
         if let Some(digest) = announced.map_err(|fault| self.failed_look_up(tag, fault))? {
             return Ok(Some(digest));
         }
         // The answer to a HEAD has no body, so even a 404 shows nothing until it is asked by GET.
         Ok(self.look_up(tag).await?.map(|document| document.digest))
-    }
-
-    async fn try_announced_digest(&self, tag: &str) -> Result<Option<Digest>, Failure> {
-        let request = Request::new(Method::HEAD, self.path(&format!("manifests/{tag}")))
-            .header(ACCEPT, media::DOCUMENTS.join(", "));
-        let response = self.send(&request).await?;
-        if response.status() != StatusCode::OK {
-            return Ok(None);
-        }
-        Ok(header(&response, "docker-content-digest").and_then(|digest| digest.parse().ok()))
     }
 
     /// The protocol has no conditional write, so a push between the look and the write can still
@@ -79,7 +66,7 @@ impl Repository {
         expected: Option<&Digest>,
     ) -> Result<()> {
         let attempt = || self.try_write_tag(tag, document, expected);
-        let outcome = match self.persist(attempt).await {
+        let outcome = match self.host.with_retries(attempt).await {
             Ok(TagWrite::Needless) => Ok(()),
             Ok(TagWrite::Accepted) => self.read_back(tag, document).await,
             Err(fault) => Err(fault),
@@ -93,7 +80,7 @@ impl Repository {
         document: &Document,
         expected: Option<&Digest>,
     ) -> Result<TagWrite, Failure> {
-        let request = self.put_manifest(tag, document);
+        let request = self.put_request(tag, document);
         let mut logins = 0;
         loop {
             let current = self.document_or_absence(tag).await?;
@@ -107,10 +94,10 @@ impl Repository {
             // Logging in takes time too, so the write that follows it gets a look of its own.
             match self.send_once(&request, logins).await? {
                 Sent::LoggedIn => logins += 1,
-                Sent::Answered(response) if response.status().is_success() => {
+                Sent::Answered(response) => {
+                    self.expect_success(response).await?;
                     return Ok(TagWrite::Accepted);
                 }
-                Sent::Answered(response) => return Err(self.refusal(response).await),
             }
         }
     }

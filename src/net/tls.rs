@@ -1,6 +1,6 @@
 //! Which servers to trust: the system's roots and the user's.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rustls::client::WebPkiServerVerifier;
@@ -8,11 +8,13 @@ use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, Server
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use rustls::server::ParsedCertificate;
-use rustls::{ClientConfig, DigitallySignedStruct, Error, RootCertStore, SignatureScheme};
+use rustls::{
+    CertificateError, ClientConfig, DigitallySignedStruct, Error, RootCertStore, SignatureScheme,
+};
 
 use crate::fault::{Fault, Result};
 
-pub type Roots = Vec<CertificateDer<'static>>;
+pub type Certificates = Vec<CertificateDer<'static>>;
 
 #[expect(
     deprecated,
@@ -22,50 +24,67 @@ pub fn crypto() -> rustls::crypto::CryptoProvider {
     rustls::crypto::ring::default_provider()
 }
 
-pub fn read(files: &[PathBuf]) -> Result<Roots> {
+pub fn read_ca_files(files: &[PathBuf]) -> Result<Certificates> {
     let mut roots = Vec::new();
     for file in files {
-        let refuse =
-            |why: String| Fault::unknown(why).about(format!("--ca-file {}", file.display()));
-        let found =
-            CertificateDer::pem_file_iter(file).and_then(Iterator::collect::<Result<Roots, _>>);
-        match found.map_err(|error| refuse(error.to_string()))? {
-            none if none.is_empty() => return Err(refuse("it holds no PEM certificate".into())),
-            found => roots.extend(found),
-        }
+        let option = format!("--ca-file {}", file.display());
+        roots.extend(read_ca_file(file).map_err(|fault| fault.about(option))?);
     }
     Ok(roots)
 }
 
-pub fn config(extra: &Roots, with_system_roots: bool) -> Result<ClientConfig> {
-    let mut trusted = extra.clone();
-    if with_system_roots {
-        trusted.extend(rustls_native_certs::load_native_certs().certs);
+fn read_ca_file(file: &Path) -> Result<Certificates> {
+    let certificates: Certificates = CertificateDer::pem_file_iter(file)
+        .and_then(Iterator::collect)
+        .map_err(|error| Fault::unknown(error.to_string()))?;
+    if certificates.is_empty() {
+        return Err(Fault::unknown("it holds no PEM certificate"));
     }
-    let mut store = RootCertStore::empty();
-    store.add_parsable_certificates(trusted.iter().cloned());
-    let (store, provider) = (Arc::new(store), Arc::new(crypto()));
+    Ok(certificates)
+}
+
+pub fn system_roots() -> Certificates {
+    rustls_native_certs::load_native_certs().certs
+}
+
+pub fn config(trusted: Certificates) -> Result<ClientConfig> {
+    let mut roots = RootCertStore::empty();
+    roots.add_parsable_certificates(trusted.iter().cloned());
+    let roots = Arc::new(roots);
+    let provider = Arc::new(crypto());
+
     let builder = ClientConfig::builder_with_provider(provider.clone())
         .with_safe_default_protocol_versions()
         .map_err(|error| Fault::unknown(format!("cannot set up TLS: {error}")))?;
-    let mut config =
-        match WebPkiServerVerifier::builder_with_provider(store.clone(), provider).build() {
-            Ok(usual) => builder
-                .dangerous()
-                .with_custom_certificate_verifier(Arc::new(Verifier { usual, trusted })),
-            Err(_) => builder.with_root_certificates(store),
-        }
-        .with_no_client_auth();
+    let usual = WebPkiServerVerifier::builder_with_provider(roots.clone(), provider).build();
+    let builder = match usual {
+        Ok(usual) => builder
+            .dangerous()
+            .with_custom_certificate_verifier(Arc::new(Verifier { usual, trusted })),
+        // There are no roots. Plain HTTP still works, and every certificate is refused.
+        Err(_) => builder.with_root_certificates(roots),
+    };
+    let mut config = builder.with_no_client_auth();
     config.alpn_protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];
     Ok(config)
 }
 
-/// The usual rules, plus one that Docker has: a server may present a trusted certificate itself even though it is
-/// marked as an authority, which is what `openssl req -x509` makes.
+fn is_authority_used_as_server(error: &Error) -> bool {
+    let Error::InvalidCertificate(CertificateError::Other(other)) = error else {
+        return false;
+    };
+    matches!(
+        other.0.downcast_ref(),
+        Some(webpki::Error::CaUsedAsEndEntity)
+    )
+}
+
+/// The usual rules, plus one that Docker has: a server may present a trusted certificate itself
+/// even though it is marked as an authority, which is what `openssl req -x509` makes.
 #[derive(Debug)]
 struct Verifier {
     usual: Arc<WebPkiServerVerifier>,
-    trusted: Roots,
+    trusted: Certificates,
 }
 
 impl ServerCertVerifier for Verifier {
@@ -77,23 +96,16 @@ impl ServerCertVerifier for Verifier {
         ocsp: &[u8],
         now: UnixTime,
     ) -> Result<ServerCertVerified, Error> {
-        match self
+        let verdict = self
             .usual
-            .verify_server_cert(certificate, intermediates, name, ocsp, now)
-        {
-            // The dates are checked before this error can arise; the name is not.
-            Err(error)
-                if format!("{error:?}").contains("CaUsedAsEndEntity")
-                    && self.trusted.contains(certificate) =>
-            {
-                rustls::client::verify_server_name(
-                    &ParsedCertificate::try_from(certificate)?,
-                    name,
-                )?;
-                Ok(ServerCertVerified::assertion())
-            }
-            verdict => verdict,
+            .verify_server_cert(certificate, intermediates, name, ocsp, now);
+        let is_authority = verdict.as_ref().is_err_and(is_authority_used_as_server);
+        if is_authority && self.trusted.contains(certificate) {
+            // The dates are checked before that error can arise; the name is not.
+            rustls::client::verify_server_name(&ParsedCertificate::try_from(certificate)?, name)?;
+            return Ok(ServerCertVerified::assertion());
         }
+        verdict
     }
 
     fn verify_tls12_signature(
@@ -138,11 +150,9 @@ mod tests {
 
     #[test]
     fn a_trusted_authority_may_serve_under_its_own_name_until_it_expires() {
-        let (good, expired, stranger) = (
-            authority("a", 2999),
-            authority("a", 2001),
-            authority("a", 2999),
-        );
+        let good = authority("a", 2999);
+        let expired = authority("a", 2001);
+        let stranger = authority("a", 2999);
         let trusted = vec![good.clone(), expired.clone()];
         let mut store = RootCertStore::empty();
         store.add_parsable_certificates(trusted.clone());
@@ -163,6 +173,8 @@ mod tests {
                 .is_ok()
         };
         assert!(accepts(&good, "a"));
-        assert!(!accepts(&good, "b") && !accepts(&expired, "a") && !accepts(&stranger, "a"));
+        assert!(!accepts(&good, "b"));
+        assert!(!accepts(&expired, "a"));
+        assert!(!accepts(&stranger, "a"));
     }
 }

@@ -1,0 +1,42 @@
+//! The manifests whose subject is a digest. A registry without the referrers API lists them in an
+//! index, which its clients keep under a tag that is named for the digest.
+
+use super::repository::Repository;
+use crate::fault::{Fault, Result};
+use crate::oci::{Descriptor, Digest, Document};
+
+impl Repository {
+    pub async fn referrers(&self, subject: &Digest) -> Result<Vec<Descriptor>> {
+        if let Some(referrers) = self.referrer_list(subject).await? {
+            return Ok(referrers);
+        }
+        let index = self.look_up(&subject.as_tag()).await?;
+        Ok(entries_of(index.as_ref()))
+    }
+
+    /// Where the registry does not list referrers itself, adds these to the index under the tag.
+    pub async fn add_referrers(&self, subject: &Digest, referrers: &[Descriptor]) -> Result<()> {
+        if referrers.is_empty() || self.referrer_list(subject).await?.is_some() {
+            return Ok(());
+        }
+        let tag = subject.as_tag();
+        let existing = self.look_up(&tag).await?;
+        let mut entries = entries_of(existing.as_ref());
+        let count_before = entries.len();
+        for referrer in referrers {
+            if !entries.iter().any(|entry| entry.digest == referrer.digest) {
+                entries.push(referrer.clone());
+            }
+        }
+        if entries.len() == count_before {
+            return Ok(());
+        }
+        let index = Document::index_of(&entries).map_err(Fault::unknown)?;
+        let expected = existing.as_ref().map(|existing| &existing.digest);
+        self.write_tag(&tag, &index, expected).await
+    }
+}
+
+fn entries_of(index: Option<&Document>) -> Vec<Descriptor> {
+    index.map_or_else(Vec::new, |index| index.children().to_vec())
+}
