@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -13,12 +14,23 @@ use crate::yaml::Parsed;
 
 pub const SCHEMA: &str = "relproof.scenario/v1";
 
+const LONGEST_TIME: Duration = Duration::from_secs(24 * 60 * 60);
+
 pub type Time = Parsed<humantime::Duration>;
 
-/// How to install a release in a cluster, and how it must then behave. Paths are relative to this file.
+/// A stated time, cut down to one that can safely be added to the clock.
+pub fn duration(time: &Time) -> Duration {
+    Duration::from(time.0).min(LONGEST_TIME)
+}
+
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
-#[schemars(title = "relproof scenario", extend("required" = ["schema", "name"]))]
+#[schemars(
+    title = "relproof scenario",
+    description = "How to install a release in a cluster, and how it must then behave. Paths are \
+                   relative to this file.",
+    extend("required" = ["schema", "name"])
+)]
 pub struct Definition {
     #[schemars(extend("const" = SCHEMA))]
     pub schema: String,
@@ -127,9 +139,9 @@ pub struct Step {
     pub name: Option<String>,
     pub apply: Option<Apply>,
     /// A JSON merge patch.
-    pub patch: Option<Change>,
+    pub patch: Option<MergePatch>,
     /// A JSON merge patch of `status`, through the status subresource.
-    pub status: Option<Change>,
+    pub status: Option<MergePatch>,
     pub add_finalizer: Option<Finalizer>,
     pub remove_finalizer: Option<Finalizer>,
     pub delete: Option<Delete>,
@@ -137,14 +149,14 @@ pub struct Step {
     /// Note the object's UID, for `recreated`.
     pub remember: Option<Wait>,
     /// Wait until the objects have not been written for the time in `for`.
-    pub quiet: Option<Stillness>,
+    pub quiet: Option<NoWrites>,
     pub eventually: Option<Expectation>,
     pub always: Option<Expectation>,
     pub never: Option<Expectation>,
     /// The event occurs `times` times, no more and no fewer.
     pub exactly: Option<Expectation>,
     /// The objects are not written at all.
-    pub unchanged: Option<Stillness>,
+    pub unchanged: Option<NoWrites>,
     /// The remembered object is gone, and one with a new UID is in its place.
     pub recreated: Option<Wait>,
     /// The object existed, and no longer does.
@@ -164,7 +176,8 @@ pub struct Apply {
 
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Change {
+#[schemars(rename = "Change")]
+pub struct MergePatch {
     pub object: String,
     pub with: Map<String, Value>,
 }
@@ -205,7 +218,8 @@ pub struct Wait {
 
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Stillness {
+#[schemars(rename = "Stillness")]
+pub struct NoWrites {
     pub objects: Vec<String>,
     /// A time, which follows the steps in `during` if there are any.
     #[serde(rename = "for")]
@@ -218,7 +232,10 @@ pub struct Stillness {
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct Expectation {
     pub object: String,
-    /// Fields that it must have. A list must have as many items, in any order, and `null` means absent.
+    #[schemars(
+        description = "Fields that it must have. A list must have as many items, in any order, and \
+                       `null` means absent."
+    )]
     #[serde(rename = "match")]
     pub fields: Option<Map<String, Value>>,
     pub condition: Option<Condition>,
@@ -248,7 +265,10 @@ pub struct Condition {
     /// Its `observedGeneration` must be the object's generation.
     #[serde(default)]
     pub current: bool,
-    /// Where the conditions are, such as `status.parents.conditions`. The default is `status.conditions`.
+    #[schemars(
+        description = "Where the conditions are, such as `status.parents.conditions`. The default \
+                       is `status.conditions`."
+    )]
     pub path: Option<String>,
 }
 

@@ -1,0 +1,122 @@
+//! Running `kind`, always with Docker and never with the user's kubeconfig.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::access::Cluster;
+use crate::fault::{Fault, Result};
+use crate::oci::Platform;
+use crate::stop::Stop;
+use crate::text::clip;
+use crate::tools::{DOCKER, KIND, Run};
+
+const DOCKER_ANSWERS_WITHIN: Duration = Duration::from_secs(20);
+const KIND_FINISHES_WITHIN: Duration = Duration::from_secs(600);
+const SECONDS_BEFORE_EACH_DELETION: [u64; 5] = [0, 1, 1, 2, 4];
+const LONGEST_ERROR: usize = 700;
+
+/// The platform that a node would have here. It also shows, before anything is begun, that Docker
+/// and kind both work.
+pub async fn node_platform(stop: &Stop) -> Result<Platform> {
+    let architecture = DOCKER
+        .run(["version", "--format", "{{.Server.Arch}}"])
+        .timeout(DOCKER_ANSWERS_WITHIN)
+        .output(stop)
+        .await
+        .map_err(|fault| match fault.remedy {
+            Some(_) => fault,
+            None => fault.remedy("Start the Docker daemon, and check that this user may use it."),
+        })?;
+    KIND.run(["version"]).output(stop).await?;
+    Ok(Platform::new("linux", architecture.trim(), ""))
+}
+
+pub async fn create(cluster: &Cluster, node_image: Option<&str>, stop: &Stop) -> Result<()> {
+    let finished = kind(cluster, ["create", "cluster"])
+        .args(node_image.map(|image| format!("--image={image}")))
+        .finish(stop)
+        .await?;
+    if finished.succeeded() {
+        return Ok(());
+    }
+    let said = first_error(&finished.stderr).unwrap_or_else(|| finished.complaint());
+    let fault = Fault::unknown(format!("the cluster did not come up: {said}"));
+    Err(fault.remedy(
+        "Check that `kind create cluster` works here, and that the machine is not overloaded. \
+         To use another node image, give --node-image.",
+    ))
+}
+
+/// The line that kind marks as its error, and the next.
+fn first_error(stderr: &str) -> Option<String> {
+    let lines: Vec<&str> = stderr
+        .lines()
+        .skip_while(|line| !line.starts_with("ERROR"))
+        .filter(|line| !line.trim().is_empty())
+        .take(2)
+        .collect();
+    if lines.is_empty() {
+        return None;
+    }
+    Some(clip(&lines.join(" "), LONGEST_ERROR))
+}
+
+pub async fn load(cluster: &Cluster, archive: &Path, stop: &Stop) -> Result<()> {
+    let run = kind(cluster, ["load", "image-archive"]).arg(archive);
+    run.output(stop).await?;
+    Ok(())
+}
+
+/// The names of all the Kind clusters on this machine, whoever made them.
+pub(super) async fn list(stop: &Stop) -> Result<Vec<String>> {
+    let run = with_docker(KIND.run(["get", "clusters"]));
+    let names = run.output(stop).await?;
+    Ok(names.lines().map(str::to_owned).collect())
+}
+
+/// The daemon may still be making a node whose `docker run` was interrupted, so it is asked until
+/// there is none.
+pub(super) async fn delete(cluster: &Cluster) -> Result<()> {
+    let stop = Stop::never();
+    for pause in SECONDS_BEFORE_EACH_DELETION {
+        tokio::time::sleep(Duration::from_secs(pause)).await;
+        let deletion = kind(cluster, ["delete", "cluster"]).finish(&stop).await?;
+        // kind writes the kubeconfig last, so with one there, no node is still being made.
+        let node_may_appear = pause == 0 && !cluster.kubeconfig().exists();
+        let has_nodes = has_nodes(cluster, &stop).await?;
+        if deletion.succeeded() && !has_nodes && !node_may_appear {
+            return Ok(());
+        }
+    }
+    let message = format!("the cluster {} could not be removed", cluster.name);
+    Err(Fault::unknown(message))
+}
+
+async fn has_nodes(cluster: &Cluster, stop: &Stop) -> Result<bool> {
+    let filter = format!("label=io.x-k8s.kind.cluster={}", cluster.name);
+    let containers = DOCKER.run(["ps", "--all", "--quiet", "--filter", &filter]);
+    Ok(!containers.output(stop).await?.is_empty())
+}
+
+fn kind(cluster: &Cluster, command: [&str; 2]) -> Run {
+    let run = KIND
+        .run(command)
+        .args(["--name", &cluster.name])
+        .isolated(&cluster.folder, &["DOCKER_", "SSH_AUTH_SOCK"])
+        .env("KUBECONFIG", cluster.kubeconfig())
+        .env("DOCKER_CONFIG", docker_config().unwrap_or_default())
+        .timeout(KIND_FINISHES_WITHIN);
+    with_docker(run)
+}
+
+fn with_docker(kind: Run) -> Run {
+    kind.env("KIND_EXPERIMENTAL_PROVIDER", "docker")
+}
+
+/// The user's own, which a child with another home would not find.
+fn docker_config() -> Option<PathBuf> {
+    match std::env::var_os("DOCKER_CONFIG") {
+        Some(folder) => Some(folder.into()),
+        None => Some(std::env::home_dir()?.join(".docker")),
+    }
+}

@@ -1,0 +1,215 @@
+//! One platform's image as an archive for the node: byte for byte, and without going through
+//! Docker's image store.
+
+use std::fs::File;
+use std::io::{self, BufRead, Read};
+use std::os::unix::fs::FileExt;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use futures::{StreamExt, TryStreamExt};
+use oci_client::manifest::{self, ImageIndexEntry, OciImageIndex};
+use tempfile::TempDir;
+
+use crate::archive;
+use crate::fault::{Fault, Result};
+use crate::oci::{Descriptor, Digest, Document, Platform, Reference, media};
+use crate::store::Store;
+use crate::tools::scratch_folder;
+
+const BLOBS_AT_ONCE: usize = 8;
+const LAYOUT_MARKER: &[u8] = br#"{"imageLayoutVersion":"1.0.0"}"#;
+const NAME_ANNOTATION: &str = "io.containerd.image.name";
+const TAR_BLOCK: u64 = 512;
+
+/// An OCI archive of one manifest under several names. It is removed when dropped.
+pub struct Archive {
+    folder: TempDir,
+    /// containerd also names what it imports by this digest, and the kubelet may report that name.
+    pub index_digest: Digest,
+}
+
+impl Archive {
+    pub fn path(&self) -> PathBuf {
+        self.folder.path().join("image.tar")
+    }
+
+    pub async fn write(
+        store: &Store,
+        manifest: &Document,
+        platform: &Platform,
+        names: &[Reference],
+    ) -> Result<Self> {
+        let index = index(&manifest.descriptor(), platform, names);
+        let index = serde_json::to_vec(&index).map_err(Fault::scratch)?;
+        let archive = Self {
+            folder: scratch_folder()?,
+            index_digest: Digest::of(&index),
+        };
+        let file = Arc::new(File::create(archive.path()).map_err(Fault::scratch)?);
+        let gaps = lay_out(&file, &index, manifest).map_err(Fault::scratch)?;
+        futures::stream::iter(gaps)
+            .map(|gap| gap.fill(store, file.clone()))
+            .buffer_unordered(BLOBS_AT_ONCE)
+            .try_collect::<()>()
+            .await?;
+        Ok(archive)
+    }
+}
+
+/// Lists the one manifest once for each name.
+fn index(manifest: &Descriptor, platform: &Platform, names: &[Reference]) -> OciImageIndex {
+    let entry = |name: &Reference| ImageIndexEntry {
+        media_type: manifest.media_type.clone(),
+        digest: manifest.digest.to_string(),
+        size: manifest.size.cast_signed(),
+        platform: Some(index_platform(platform)),
+        annotations: Some([(NAME_ANNOTATION.to_owned(), name_on_node(name))].into()),
+        artifact_type: manifest.artifact_type.clone(),
+    };
+    OciImageIndex {
+        schema_version: 2,
+        media_type: Some(media::INDEX.to_owned()),
+        manifests: names.iter().map(entry).collect(),
+        artifact_type: None,
+        annotations: None,
+    }
+}
+
+fn index_platform(platform: &Platform) -> manifest::Platform {
+    let has_variant = !platform.variant.is_empty();
+    manifest::Platform {
+        architecture: platform.architecture.as_str().into(),
+        os: platform.os.as_str().into(),
+        os_version: None,
+        os_features: None,
+        variant: has_variant.then(|| platform.variant.clone()),
+        features: None,
+    }
+}
+
+/// The kubelet asks for a pinned image by its digest alone.
+fn name_on_node(reference: &Reference) -> String {
+    match &reference.digest {
+        Some(digest) => reference.name.at(digest).to_string(),
+        None => reference.to_string(),
+    }
+}
+
+/// Writes all but the blobs' bytes. Each member's place follows from the sizes, so the blobs can
+/// arrive in any order.
+fn lay_out<'a>(file: &File, index: &[u8], manifest: &'a Document) -> io::Result<Vec<BlobGap<'a>>> {
+    let mut tar = TarLayout { file, end: 0 };
+    tar.append("oci-layout", LAYOUT_MARKER)?;
+    tar.append("index.json", index)?;
+    tar.append(&blob_path(&manifest.digest), &manifest.bytes)?;
+    let mut gaps = Vec::new();
+    for blob in manifest.image().into_iter().flat_map(|image| image.blobs()) {
+        let offset = tar.reserve(&blob_path(&blob.digest), blob.size)?;
+        gaps.push(BlobGap { blob, offset });
+    }
+    tar.finish()?;
+    Ok(gaps)
+}
+
+fn blob_path(digest: &Digest) -> String {
+    format!("blobs/{}/{}", digest.algorithm(), digest.hex())
+}
+
+struct TarLayout<'a> {
+    file: &'a File,
+    end: u64,
+}
+
+impl TarLayout<'_> {
+    /// Writes a member's header, and gives the offset of its content.
+    fn reserve(&mut self, name: &str, size: u64) -> io::Result<u64> {
+        let mut header = tar::Header::new_ustar();
+        header.set_path(name)?;
+        header.set_size(size);
+        header.set_mode(0o644);
+        header.set_cksum();
+        self.file.write_all_at(header.as_bytes(), self.end)?;
+        let offset = self.end + TAR_BLOCK;
+        self.end = offset + size.next_multiple_of(TAR_BLOCK);
+        Ok(offset)
+    }
+
+    fn append(&mut self, name: &str, content: &[u8]) -> io::Result<()> {
+        let offset = self.reserve(name, content.len() as u64)?;
+        self.file.write_all_at(content, offset)
+    }
+
+    /// A tar file ends with two empty blocks.
+    fn finish(self) -> io::Result<()> {
+        self.file.set_len(self.end + 2 * TAR_BLOCK)
+    }
+}
+
+/// The room that was left in the archive for a blob.
+struct BlobGap<'a> {
+    blob: &'a Descriptor,
+    offset: u64,
+}
+
+impl BlobGap<'_> {
+    async fn fill(self, store: &Store, file: Arc<File>) -> Result<()> {
+        let Self { blob, offset } = self;
+        let size = blob.size;
+        let copied = store.consume(blob, "image for the node", move |bytes| {
+            copy_to(&mut Read::take(bytes, size), &file, offset)
+        });
+        copied.await
+    }
+}
+
+fn copy_to(bytes: &mut impl BufRead, file: &File, mut offset: u64) -> Result<()> {
+    loop {
+        let chunk = bytes.fill_buf().map_err(archive::fault)?;
+        if chunk.is_empty() {
+            return Ok(());
+        }
+        file.write_all_at(chunk, offset).map_err(Fault::scratch)?;
+        let length = chunk.len();
+        offset += length as u64;
+        bytes.consume(length);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn the_index_lists_the_manifest_under_each_name_that_the_kubelet_asks_for() {
+        let manifest = Descriptor::of(media::MANIFEST, b"{}");
+        let digest = manifest.digest.to_string();
+        let tagged = "example.com/app:1".parse().unwrap();
+        let pinned = format!("example.com/app:1@{digest}").parse().unwrap();
+        let index = index(
+            &manifest,
+            &Platform::new("linux", "arm", "v7"),
+            &[tagged, pinned],
+        );
+
+        let entry = |name: &str| {
+            json!({
+                "mediaType": media::MANIFEST,
+                "digest": digest,
+                "size": 2,
+                "platform": {"os": "linux", "architecture": "arm", "variant": "v7"},
+                "annotations": {"io.containerd.image.name": name},
+            })
+        };
+        let entries = [
+            entry("example.com/app:1"),
+            entry(&format!("example.com/app@{digest}")),
+        ];
+        assert_eq!(
+            serde_json::to_value(index).unwrap(),
+            json!({"schemaVersion": 2, "mediaType": media::INDEX, "manifests": entries})
+        );
+    }
+}

@@ -1,0 +1,29 @@
+//! A Kubernetes cluster: making one with Kind, talking to it, watching it, and leaving it clean.
+//!
+//! Nothing here knows of scenarios or judges a release.
+
+mod access;
+mod api;
+mod collection;
+pub mod difference;
+pub mod kind;
+mod ledger;
+mod load;
+mod log;
+pub mod object;
+mod remove;
+mod request;
+mod session;
+mod undo;
+mod watch;
+
+pub use self::access::Cluster;
+pub use self::collection::Handle;
+pub use self::ledger::HelmRelease;
+pub use self::load::Archive;
+pub use self::log::{Change, Log, Stream, Verb};
+pub use self::remove::{clean, remove};
+pub use self::request::{ApiError, ErrorKind};
+pub use self::session::Session;
+pub use self::undo::undo;
+pub use self::watch::Watches;

@@ -1,0 +1,140 @@
+//! An open connection to a cluster, with all that has been seen and done through it.
+
+use std::time::Duration;
+
+use serde_json::{Value, json};
+use tokio::time::{Instant, sleep};
+
+use super::access::Cluster;
+use super::api::Api;
+use super::ledger::Ledger;
+use super::log::Stream;
+use super::object::{self, items, text, title};
+use super::request::{ApiError, ApiResult, ErrorKind, POLL_INTERVAL};
+use super::watch::Watches;
+use crate::context::Context;
+use crate::fault::Result;
+
+/// How long a new kind or webhook may take to be served.
+const WARM_UP: Duration = Duration::from_secs(20);
+
+/// It is lent to one part of the proof at a time. Its watches end when it is dropped.
+pub struct Session<'a> {
+    pub context: &'a Context,
+    pub cluster: &'a Cluster,
+    pub api: Api,
+    pub watches: Watches,
+    pub ledger: Ledger,
+}
+
+impl<'a> Session<'a> {
+    pub async fn open(cluster: &'a Cluster, context: &'a Context) -> Result<Self> {
+        Ok(Self {
+            context,
+            cluster,
+            api: Api::connect(cluster).await?,
+            watches: Watches::default(),
+            ledger: Ledger::default(),
+        })
+    }
+
+    /// Watches one kind, in one namespace or in all.
+    pub async fn watch(
+        &mut self,
+        api_version: &str,
+        kind: &str,
+        namespace: Option<&str>,
+    ) -> Result<Stream> {
+        let collection = self.api.collection(api_version, kind, namespace).await?;
+        self.watches.start(collection).await
+    }
+
+    /// Applies namespaces and CRDs first, and the rest once the new kinds are served.
+    pub async fn apply(&mut self, manifests: &[Value], default_namespace: &str) -> Result<()> {
+        let applied = self.try_apply(manifests, default_namespace).await;
+        applied.map_err(|error| error.fault)
+    }
+
+    /// As `apply`, for a caller that needs the kind of failure.
+    pub async fn try_apply(
+        &mut self,
+        manifests: &[Value],
+        default_namespace: &str,
+    ) -> ApiResult<()> {
+        let (foundations, others): (Vec<&Value>, Vec<&Value>) = manifests
+            .iter()
+            .partition(|manifest| is_crd(manifest) || object::kind(manifest) == "Namespace");
+        for manifest in foundations {
+            self.apply_one(manifest, default_namespace).await?;
+        }
+        for crd in manifests.iter().filter(|manifest| is_crd(manifest)) {
+            self.wait_until_served(crd).await?;
+        }
+        for manifest in others {
+            let apply = async || self.apply_one(manifest, default_namespace).await;
+            retry_during_warm_up(apply, |error| error.kind == ErrorKind::WebhookUnreachable)
+                .await?;
+        }
+        Ok(())
+    }
+
+    pub async fn ensure_namespace(&mut self, name: &str) -> Result<()> {
+        let namespaces = self.api.collection("v1", "Namespace", None).await?;
+        if namespaces.get(name).await?.is_none() {
+            let manifest =
+                json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}});
+            self.apply(&[manifest], name).await?;
+        }
+        Ok(())
+    }
+
+    async fn apply_one(&mut self, manifest: &Value, default_namespace: &str) -> ApiResult<()> {
+        let applied = self.apply_and_record(manifest, default_namespace).await;
+        applied.map_err(|error| error.about(title(manifest)))
+    }
+
+    async fn apply_and_record(
+        &mut self,
+        manifest: &Value,
+        default_namespace: &str,
+    ) -> ApiResult<()> {
+        if object::kind(manifest) == "Secret" {
+            self.ledger.secrets.push(manifest.clone());
+        }
+        let collection = self.api.collection_of(manifest, default_namespace).await?;
+        if let Some(created) = collection.apply(manifest).await? {
+            self.ledger.record_object(created);
+        }
+        Ok(())
+    }
+
+    async fn wait_until_served(&self, crd: &Value) -> ApiResult<()> {
+        let spec = &crd["spec"];
+        let kind = text(&spec["names"]["kind"]);
+        for version in items(&spec["versions"]).filter(|version| version["served"] == true) {
+            let api_version = format!("{}/{}", text(&spec["group"]), text(&version["name"]));
+            let discover = async || Ok(self.api.collection(&api_version, kind, None).await?);
+            retry_during_warm_up(discover, |_| true).await?;
+        }
+        Ok(())
+    }
+}
+
+fn is_crd(manifest: &Value) -> bool {
+    object::kind(manifest) == "CustomResourceDefinition"
+}
+
+async fn retry_during_warm_up<T>(
+    mut attempt: impl AsyncFnMut() -> ApiResult<T>,
+    is_transient: impl Fn(&ApiError) -> bool,
+) -> ApiResult<T> {
+    let deadline = Instant::now() + WARM_UP;
+    loop {
+        match attempt().await {
+            Err(error) if is_transient(&error) && Instant::now() < deadline => {
+                sleep(POLL_INTERVAL).await;
+            }
+            outcome => return outcome,
+        }
+    }
+}

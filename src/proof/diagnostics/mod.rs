@@ -1,0 +1,9 @@
+//! What the cluster looked like when a proof did not pass, with no Secret's data in it.
+
+mod censor;
+mod collect;
+mod save;
+mod timeline;
+
+pub use self::collect::collect;
+pub use self::save::{save, shorten};

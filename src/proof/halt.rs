@@ -1,0 +1,72 @@
+//! The failed or unknown result that ends a proof early.
+
+use crate::check_id::CheckId;
+use crate::fault::{Blame, Fault};
+use crate::report::{Judgement, Outcome};
+
+#[derive(Debug)]
+pub struct Halt {
+    pub judgement: Box<Judgement>,
+    /// `None` leaves the blame with the check that is under way.
+    pub check: Option<CheckId>,
+    /// The kind of scenario step that it came from, if it came from one.
+    pub step: Option<StepKind>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum StepKind {
+    Action,
+    /// Its failing says something about the release's behaviour.
+    Assertion,
+}
+
+impl Halt {
+    /// For a result that belongs to one check, whichever is under way.
+    pub fn of(check: CheckId, judgement: Judgement) -> Self {
+        Self::from(judgement).during(check)
+    }
+
+    /// Gives it to this check, unless it already belongs to one.
+    #[must_use]
+    pub fn during(mut self, check: CheckId) -> Self {
+        self.check.get_or_insert(check);
+        self
+    }
+
+    pub fn is_failed_assertion(&self) -> bool {
+        self.judgement.outcome == Outcome::Failed && self.step == Some(StepKind::Assertion)
+    }
+}
+
+pub fn halt_if_any(reason: Option<impl Into<Halt>>) -> Result<(), Halt> {
+    match reason {
+        Some(reason) => Err(reason.into()),
+        None => Ok(()),
+    }
+}
+
+impl From<Box<Judgement>> for Halt {
+    fn from(judgement: Box<Judgement>) -> Self {
+        Self {
+            judgement,
+            check: None,
+            step: None,
+        }
+    }
+}
+
+impl From<Judgement> for Halt {
+    fn from(judgement: Judgement) -> Self {
+        Box::new(judgement).into()
+    }
+}
+
+impl From<Fault> for Halt {
+    fn from(fault: Fault) -> Self {
+        match fault.blame {
+            Blame::Broken => Judgement::of_fault(&fault).into(),
+            // What is missing from a cluster may be a slip in the scenario.
+            Blame::Missing | Blame::Unknown => Judgement::unread(&fault).into(),
+        }
+    }
+}

@@ -1,0 +1,259 @@
+//! Which pods in the log are the release's, and how they have fared. No I/O.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use serde_json::Value;
+
+use super::container::{VerifiedImage, container_specs, containers};
+use super::trouble::trouble;
+use super::workload::Workload;
+use crate::check_id::CheckId;
+use crate::proof::cluster::object::{is_terminating, title, uid};
+use crate::proof::cluster::{Log, Stream, Verb};
+use crate::proof::halt::Halt;
+use crate::report::Judgement;
+use crate::text::list;
+
+pub const NO_PODS: &str = "no pods";
+
+#[derive(Clone)]
+pub struct ReleasePods {
+    /// Where the pods are, the release's among them.
+    pub stream: Stream,
+    pub image: VerifiedImage,
+    /// Empty until the installation has finished.
+    pub workloads: Vec<Workload>,
+    /// Pods that were there before an installation are not part of it.
+    pub is_installing: bool,
+}
+
+/// One of the release's pods at one moment.
+struct PodState<'a> {
+    pod: &'a Value,
+    /// The same pod when the proof began, if it was there.
+    at_start: Option<&'a Value>,
+}
+
+impl PodState<'_> {
+    fn restarts_at_start(&self, container_name: &str) -> u64 {
+        let mut earlier = self.at_start.into_iter().flat_map(containers);
+        let same = earlier.find(|container| container.name() == container_name);
+        same.map_or(0, |container| container.restarts())
+    }
+}
+
+impl ReleasePods {
+    pub fn includes(&self, pod: &Value) -> bool {
+        container_specs(pod).any(|spec| self.image.own_reference(spec).is_some())
+            || containers(pod).any(|container| self.image.runs_in(container))
+            || self.workloads.iter().any(|workload| workload.owns(pod))
+    }
+
+    /// The first thing that has gone wrong for good.
+    pub fn trouble(&self, log: &Log) -> Option<Halt> {
+        for state in self.states(log) {
+            for container in containers(state.pod) {
+                let earlier_restarts = state.restarts_at_start(container.name());
+                if let Some(halt) = trouble(container, &self.image, earlier_restarts) {
+                    return Some(halt);
+                }
+            }
+        }
+        None
+    }
+
+    /// The titles of the containers that have been seen to run the verified image.
+    pub fn verified_containers(&self, log: &Log) -> BTreeSet<String> {
+        self.states(log)
+            .into_iter()
+            .flat_map(|state| containers(state.pod))
+            .filter(|container| self.image.runs_in(*container))
+            .map(|container| container.title())
+            .collect()
+    }
+
+    /// A failure if no container has been seen to run the verified image.
+    pub fn lack_of_image(&self, log: &Log) -> Option<Halt> {
+        if !self.verified_containers(log).is_empty() {
+            return None;
+        }
+        let pods = self.current(log);
+        let found = if pods.is_empty() {
+            NO_PODS.into()
+        } else {
+            list(pods.into_iter().map(title))
+        };
+        let failure = Judgement::failed("no container runs the verified image")
+            .contrast(self.image.shown(), found)
+            .remedy(
+                "Have the manifests name this image, or give the name that they use with --as.",
+            );
+        Some(Halt::of(CheckId::ProofImage, failure))
+    }
+
+    /// Those that now exist and are not terminating.
+    pub fn current<'a>(&self, log: &'a Log) -> Vec<&'a Value> {
+        let own_uids: HashSet<&str> = self
+            .states(log)
+            .iter()
+            .map(|state| uid(state.pod))
+            .collect();
+        let mut pods = log.current(self.stream);
+        pods.retain(|pod| own_uids.contains(uid(pod)) && !is_terminating(pod));
+        pods
+    }
+
+    /// Every state of each pod, from when it shows itself to be the release's until it is deleted.
+    fn states<'a>(&self, log: &'a Log) -> Vec<PodState<'a>> {
+        let mut pods_at_start = HashMap::new();
+        let mut own_uids = HashSet::new();
+        let mut states = Vec::new();
+        for change in log.of_stream(self.stream) {
+            let pod = &*change.object;
+            if change.verb == Verb::Listed {
+                pods_at_start.insert(uid(pod), pod);
+            }
+            let at_start = pods_at_start.get(uid(pod)).copied();
+            if self.is_installing && at_start.is_some() {
+                continue;
+            }
+            if !own_uids.contains(uid(pod)) && !self.includes(pod) {
+                continue;
+            }
+            own_uids.insert(uid(pod));
+            if !is_terminating(pod) {
+                states.push(PodState { pod, at_start });
+            }
+        }
+        states
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::check_id::CheckId::{ProofImage, ProofReady, ProofRestarts};
+    use crate::oci::{Digest, Reference};
+    use crate::proof::fixtures::{OBJECTS, log_of};
+    use crate::report::Outcome::{self, Failed, Unknown};
+
+    const IMAGE: &str = "example.com/app:1";
+
+    fn release() -> ReleasePods {
+        let reference: Reference = IMAGE.parse().unwrap();
+        let image = VerifiedImage {
+            repositories: vec![reference.name.clone()],
+            loaded_as: vec![reference],
+            digests: vec![Digest::of(b"verified")],
+        };
+        ReleasePods {
+            stream: OBJECTS,
+            image,
+            workloads: Vec::new(),
+            is_installing: true,
+        }
+    }
+
+    /// A pod whose one container has these fields in its status.
+    fn pod(image: &str, mut status: Value) -> Value {
+        status["name"] = "manager".into();
+        json!({
+            "kind": "Pod",
+            "metadata": {"name": "app", "uid": "1"},
+            "spec": {
+                "restartPolicy": "Always",
+                "containers": [{"name": "manager", "image": image}],
+            },
+            "status": {"containerStatuses": [status]},
+        })
+    }
+
+    fn running(restarts: u32) -> Value {
+        let id = Digest::of(b"verified").to_string();
+        pod(IMAGE, json!({"imageID": id, "restartCount": restarts}))
+    }
+
+    fn waiting(image: &str, reason: &str, message: &str) -> Value {
+        pod(
+            image,
+            json!({"state": {"waiting": {"reason": reason, "message": message}}}),
+        )
+    }
+
+    fn judge(pods: &ReleasePods, log: &Log) -> Option<(CheckId, Outcome)> {
+        let halt = pods.trouble(log)?;
+        Some((halt.check.unwrap(), halt.judgement.outcome))
+    }
+
+    fn judge_new(pod: Value) -> Option<(CheckId, Outcome)> {
+        judge(&release(), &log_of([(Verb::Added, pod)]))
+    }
+
+    #[test]
+    fn a_container_that_restarts_or_ends_fails() {
+        assert_eq!(judge_new(running(0)), None);
+        assert_eq!(judge_new(running(1)), Some((ProofRestarts, Failed)));
+        let ended = pod(IMAGE, json!({"state": {"terminated": {"exitCode": 0}}}));
+        assert_eq!(judge_new(ended), Some((ProofRestarts, Failed)));
+    }
+
+    #[test]
+    fn a_pod_that_is_being_deleted_may_end() {
+        let mut terminating = running(1);
+        terminating["metadata"]["deletionTimestamp"] = "2026-01-01T00:00:00Z".into();
+        assert_eq!(judge_new(terminating), None);
+    }
+
+    #[test]
+    fn only_restarts_since_the_proof_began_count() {
+        let mut pods = release();
+        pods.is_installing = false;
+        let from_three_to =
+            |now| log_of([(Verb::Listed, running(3)), (Verb::Modified, running(now))]);
+        assert_eq!(judge(&pods, &from_three_to(3)), None);
+        assert_eq!(
+            judge(&pods, &from_three_to(4)),
+            Some((ProofRestarts, Failed))
+        );
+    }
+
+    #[test]
+    fn a_pod_from_before_the_installation_proves_nothing() {
+        let lack = |verb| release().lack_of_image(&log_of([(verb, running(0))]));
+        assert!(lack(Verb::Added).is_none());
+        assert_eq!(lack(Verb::Listed).unwrap().check, Some(ProofImage));
+    }
+
+    #[test]
+    fn another_build_from_the_releases_repository_fails() {
+        let other = pod(IMAGE, json!({"imageID": Digest::of(b"other").to_string()}));
+        assert_eq!(judge_new(other), Some((ProofImage, Failed)));
+        let unloaded = waiting("example.com/app:2", "ErrImagePull", "");
+        assert_eq!(judge_new(unloaded), Some((ProofImage, Failed)));
+    }
+
+    #[test]
+    fn a_wait_ends_the_proof_only_if_it_will_last() {
+        for (reason, message, expected) in [
+            ("ContainerCreating", "", None),
+            ("ErrImagePull", "", None),
+            ("CreateContainerConfigError", "no such secret", None),
+            (
+                "CreateContainerConfigError",
+                "has runAsNonRoot",
+                Some(Failed),
+            ),
+            ("RunContainerError", "", Some(Failed)),
+            ("ImagePullBackOff", "", Some(Unknown)),
+        ] {
+            let expected = expected.map(|outcome| (ProofReady, outcome));
+            assert_eq!(
+                judge_new(waiting(IMAGE, reason, message)),
+                expected,
+                "{reason}"
+            );
+        }
+    }
+}

@@ -1,0 +1,161 @@
+//! `helm install`, of the release's chart or of one that it needs.
+
+use std::path::Path;
+use std::time::Duration;
+
+use serde_json::Value;
+
+use crate::fault::{Fault, Result};
+use crate::policy::format::Values;
+use crate::proof::cluster::{HelmRelease, Session, object};
+use crate::proof::health::is_workload;
+use crate::release::Chart;
+use crate::tools::{Helm, Run};
+use crate::yaml;
+
+/// What helm says when the cluster, or what is missing from the set-up, is the trouble.
+const NOT_THE_CHARTS_FAULT: [&str; 8] = [
+    "no matches for kind",
+    "cluster unreachable",
+    "connection refused",
+    "execution error at",
+    "cannot re-use a name",
+    "cannot reuse a name",
+    "cannot be imported",
+    "is forbidden",
+];
+/// For the work that helm's own timeout does not cover.
+const EXTRA_TIME: Duration = Duration::from_secs(60);
+
+pub struct HelmInstall<'a> {
+    pub chart: &'a Chart,
+    /// The Helm release's. The default is the chart's.
+    pub name: Option<&'a str>,
+    pub namespace: &'a str,
+    pub values: &'a Values,
+    pub ready_within: Duration,
+    pub readiness: Readiness,
+}
+
+/// Who waits for the chart's workloads.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Readiness {
+    AwaitedByHelm,
+    LeftToCaller,
+}
+
+impl HelmInstall<'_> {
+    /// Gives the manifests that were installed.
+    pub async fn run(&self, session: &mut Session<'_>) -> Result<Vec<Value>> {
+        let helm = Helm::new()?;
+        let chart_path = helm.chart(&self.chart.bundle.package)?;
+        let must_be_undone = !session.cluster.is_own;
+        if must_be_undone {
+            self.require_free_name(&helm, session).await?;
+            self.create_new_crds(&helm, &chart_path, session).await?;
+            session.ledger.record_helm_release(HelmRelease {
+                name: self.name().to_owned(),
+                namespace: self.namespace.to_owned(),
+            });
+        }
+        self.install(&helm, &chart_path, session).await?;
+        let manifests = self.installed_manifests(&helm, session).await?;
+        if must_be_undone {
+            self.record_workloads(&manifests, session).await?;
+        }
+        Ok(manifests)
+    }
+
+    fn name(&self) -> &str {
+        self.name.unwrap_or(&self.chart.metadata.name)
+    }
+
+    /// Completes a helm command with the cluster, the namespace and the release's name.
+    fn on_release(&self, command: Run, session: &Session) -> Run {
+        let command = command.arg(format!("--namespace={}", self.namespace));
+        session.cluster.connect(command).args(["--", self.name()])
+    }
+
+    async fn require_free_name(&self, helm: &Helm, session: &Session<'_>) -> Result<()> {
+        let status = self.on_release(helm.run(["status"]), session);
+        if status.finish(&session.context.stop).await?.succeeded() {
+            let message = format!("the cluster already has a Helm release {}", self.name());
+            return Err(Fault::unknown(message).remedy("Leave out --install to check that one."));
+        }
+        Ok(())
+    }
+
+    /// helm never removes a chart's CRDs, so the new ones are made here, which records them.
+    async fn create_new_crds(
+        &self,
+        helm: &Helm,
+        chart_path: &Path,
+        session: &mut Session<'_>,
+    ) -> Result<()> {
+        let show = helm.run(["show", "crds"]).arg(chart_path);
+        let text = show.output(&session.context.stop).await?;
+        let mut new_crds = Vec::new();
+        for crd in yaml::objects(&text).map_err(Fault::unknown)? {
+            let collection = session.api.collection_of(&crd, self.namespace).await?;
+            if collection.get(object::name(&crd)).await?.is_none() {
+                new_crds.push(crd);
+            }
+        }
+        session.apply(&new_crds, self.namespace).await
+    }
+
+    async fn install(&self, helm: &Helm, chart_path: &Path, session: &Session<'_>) -> Result<()> {
+        let seconds = self.ready_within.as_secs().max(1);
+        let mut command = helm.run(["install", &format!("--timeout={seconds}s")]);
+        if self.readiness == Readiness::AwaitedByHelm {
+            command = command.arg("--wait");
+        }
+        if !session.cluster.is_own {
+            command = command.arg("--skip-crds");
+        }
+        let command = command.args(helm.values([self.values], &session.context.limits)?);
+        // helm's timeout applies to each of its waits, and hooks come before and after.
+        let finished = self
+            .on_release(command, session)
+            .arg(chart_path)
+            .timeout(2 * self.ready_within + EXTRA_TIME)
+            .finish(&session.context.stop)
+            .await?;
+        if finished.succeeded() {
+            Ok(())
+        } else {
+            Err(blame(finished.complaint()))
+        }
+    }
+
+    async fn installed_manifests(&self, helm: &Helm, session: &Session<'_>) -> Result<Vec<Value>> {
+        let get = self.on_release(helm.run(["get", "manifest"]), session);
+        let text = get.output(&session.context.stop).await?;
+        yaml::objects(&text).map_err(Fault::unknown)
+    }
+
+    /// `helm uninstall --wait` can return while a workload is still stopping, so these are waited
+    /// for too.
+    async fn record_workloads(&self, manifests: &[Value], session: &mut Session<'_>) -> Result<()> {
+        for workload in manifests.iter().filter(|manifest| is_workload(manifest)) {
+            let collection = session.api.collection_of(workload, self.namespace).await?;
+            if let Some(stored) = collection.get(object::name(workload)).await? {
+                session.ledger.record_object(collection.handle(&stored));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// helm has one exit status for every failure, so its words are read.
+fn blame(complaint: String) -> Fault {
+    if NOT_THE_CHARTS_FAULT
+        .iter()
+        .any(|words| complaint.contains(words))
+    {
+        Fault::unknown(complaint)
+            .remedy("Give the scenario the set-up and the values that the chart needs.")
+    } else {
+        Fault::broken(complaint)
+    }
+}

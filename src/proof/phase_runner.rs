@@ -1,0 +1,146 @@
+//! Carrying out a proof's phases, while its pods are watched for trouble.
+
+use std::time::Duration;
+
+use tokio::time::{Instant, sleep_until};
+
+use super::halt::{Halt, halt_if_any};
+use super::health::{Workload, wait_for_rollout};
+use super::install;
+use super::phase::Phase;
+use super::prepare::Prepared;
+use super::record::Proof;
+use super::scenario::{Scenario, run_steps};
+use super::timing::seconds_since;
+use crate::check_id::CheckId;
+use crate::text::{count, list};
+
+/// How long a workload that the scenario disturbed has to become ready again.
+const READY_AGAIN_WITHIN: Duration = Duration::from_secs(30);
+
+/// Ends at the first phase that halts. What passed before that is in `proof`.
+pub async fn run_phases(
+    phases: &[Phase],
+    scenario: &Scenario,
+    prepared: &mut Prepared<'_, '_>,
+    proof: &mut Proof,
+) -> Result<(), Halt> {
+    let mut runner = PhaseRunner {
+        scenario,
+        prepared,
+        proof,
+        rolled_out_at: Instant::now(),
+    };
+    for &phase in phases {
+        let outcome = runner.run_watched(phase).await;
+        outcome.map_err(|halt| halt.during(phase.check()))?;
+    }
+    Ok(())
+}
+
+struct PhaseRunner<'r, 'a, 'i> {
+    scenario: &'r Scenario,
+    prepared: &'r mut Prepared<'a, 'i>,
+    proof: &'r mut Proof,
+    /// When the last roll-out ended. Settling is counted from here.
+    rolled_out_at: Instant,
+}
+
+impl PhaseRunner<'_, '_, '_> {
+    /// A crash, a signal or the deadline ends the phase at once.
+    async fn run_watched(&mut self, phase: Phase) -> Result<(), Halt> {
+        let context = self.prepared.session.context;
+        let _shown = phase.label().map(|label| context.progress.step(label));
+        let live_log = self.prepared.session.watches.live_log();
+        // A phase changes which pods are the release's only as it ends, so a copy stays true.
+        let pods = self.prepared.pods.clone();
+        tokio::select! {
+            biased;
+            reason = context.stop.stopped() => Err(reason.into()),
+            trouble = live_log.wait_for(|log| pods.trouble(log)) => Err(trouble?),
+            outcome = self.run_timed(phase) => outcome,
+        }
+    }
+
+    async fn run_timed(&mut self, phase: Phase) -> Result<(), Halt> {
+        let began = Instant::now();
+        let outcome = match phase {
+            Phase::SetUp => self.set_up().await,
+            Phase::Install => self.install().await,
+            Phase::RollOut => self.roll_out().await,
+            Phase::ConfirmImage => self.confirm_image(),
+            Phase::Scenario => self.scenario_steps().await,
+            Phase::Settle(time) => self.settle(time).await,
+            Phase::ConfirmReady => self.confirm_ready().await,
+        };
+        if let Some(label) = phase.label() {
+            self.proof.time(label, began);
+        }
+        outcome
+    }
+
+    async fn set_up(&mut self) -> Result<(), Halt> {
+        let Prepared { session, image, .. } = self.prepared;
+        Ok(install::set_up(self.scenario, &image.platform, session).await?)
+    }
+
+    async fn install(&mut self) -> Result<(), Halt> {
+        let Prepared {
+            session,
+            input,
+            pods,
+            ..
+        } = self.prepared;
+        let manifests = install::release(input, self.scenario, session).await?;
+        session.ledger.end_installation();
+        let message = format!("installed {}", count(manifests.len(), "object"));
+        self.proof.pass(CheckId::ProofInstall, message);
+        pods.workloads = Workload::among(manifests, self.scenario.release_namespace());
+        Ok(())
+    }
+
+    async fn roll_out(&mut self) -> Result<(), Halt> {
+        let Prepared { session, pods, .. } = self.prepared;
+        wait_for_rollout(pods, self.scenario.ready_within(), session).await?;
+        self.rolled_out_at = Instant::now();
+        Ok(())
+    }
+
+    fn confirm_image(&self) -> Result<(), Halt> {
+        let Prepared { session, pods, .. } = &*self.prepared;
+        halt_if_any(pods.lack_of_image(&session.watches.log()))
+    }
+
+    async fn scenario_steps(&mut self) -> Result<(), Halt> {
+        let records = &mut self.proof.record.steps;
+        run_steps(self.scenario, &mut self.prepared.session, records).await?;
+        let name = &self.scenario.definition.name;
+        let message = format!("{name}: all {} held", count(records.len(), "step"));
+        self.proof.pass(CheckId::ProofScenario, message);
+        Ok(())
+    }
+
+    async fn settle(&self, time: Duration) -> Result<(), Halt> {
+        let Prepared { session, pods, .. } = &*self.prepared;
+        sleep_until(self.rolled_out_at + time).await;
+        session.watches.catch_up(&[pods.stream]).await?;
+        halt_if_any(pods.trouble(&session.watches.log()))
+    }
+
+    /// Only now is it known that the three things which every proof shows have held throughout.
+    async fn confirm_ready(&mut self) -> Result<(), Halt> {
+        let Prepared { session, pods, .. } = self.prepared;
+        let ready = wait_for_rollout(pods, READY_AGAIN_WITHIN, session).await?;
+        let message = format!("{} became ready", list(ready));
+        self.proof.pass(CheckId::ProofReady, message);
+
+        let containers = pods.verified_containers(&session.watches.log());
+        let message = format!("the verified image runs in {}", list(containers));
+        self.proof.pass(CheckId::ProofImage, message);
+
+        let seconds = seconds_since(self.rolled_out_at);
+        let message = format!("no container restarted, up to {seconds:.0} s after it was ready");
+        self.proof.pass(CheckId::ProofRestarts, message);
+        Ok(())
+    }
+}

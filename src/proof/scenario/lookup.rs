@@ -1,0 +1,108 @@
+//! From the name that a step gives its objects to a selection that is being watched.
+
+use std::time::Duration;
+
+use humantime::format_duration;
+
+use super::events::EventCounter;
+use super::format::Event;
+use super::load::Scenario;
+use super::selection::{Selection, streams_of};
+use crate::fault::{Blame, Fault, Result};
+use crate::proof::cluster::{Handle, Log, Session, Stream};
+use crate::proof::halt::Halt;
+use crate::report::Judgement;
+
+/// Every selection that it gives is at the start of the log, and the log has caught up with what
+/// earlier steps wrote.
+pub struct Lookup<'a, 'r, 'c> {
+    pub scenario: &'a Scenario,
+    pub session: &'r mut Session<'c>,
+}
+
+impl<'a> Lookup<'a, '_, '_> {
+    /// Watches all that the scenario may refer to, so that the log has it from the first step.
+    pub async fn watch_everything(&mut self) -> Result<()> {
+        for name in self.scenario.definition.objects.keys() {
+            match self.watch(name).await {
+                Ok(selection) => {
+                    // The Events may be only for the timeline. A step that needs them asks again.
+                    let _ = self.watch_events(&selection).await;
+                }
+                // A step may yet apply its CRD. If not, the step that uses it says so.
+                Err(fault) if fault.blame == Blame::Missing => {}
+                Err(fault) => return Err(fault),
+            }
+        }
+        Ok(())
+    }
+
+    pub async fn selection(&mut self, name: &'a str) -> Result<Selection<'a>> {
+        let selection = self.watch(name).await.map_err(Fault::blameless)?;
+        self.session.watches.catch_up(&[selection.stream]).await?;
+        Ok(selection)
+    }
+
+    pub async fn selections(&mut self, names: &'a [String]) -> Result<Vec<Selection<'a>>> {
+        let mut selections = Vec::new();
+        for name in names {
+            selections.push(self.watch(name).await.map_err(Fault::blameless)?);
+        }
+        self.session
+            .watches
+            .catch_up(&streams_of(&selections))
+            .await?;
+        Ok(selections)
+    }
+
+    pub async fn events(&mut self, name: &'a str, wanted: &'a Event) -> Result<EventCounter<'a>> {
+        let selection = self.watch(name).await.map_err(Fault::blameless)?;
+        let stream = self.watch_events(&selection).await?;
+        let events = EventCounter {
+            wanted,
+            selection,
+            stream,
+        };
+        self.session.watches.catch_up(&events.streams()).await?;
+        Ok(events)
+    }
+
+    /// What a name selects, once it selects anything.
+    pub async fn targets(&mut self, name: &'a str, within: Duration) -> Result<Vec<Handle>, Halt> {
+        let mut selection = self.selection(name).await?;
+        let watches = &self.session.watches;
+        let exists = |log: &Log| {
+            selection.move_to_end(log);
+            !selection.is_empty()
+        };
+        if !watches.wait_until(within, exists).await? {
+            let message = format!("{name} did not exist within {}", format_duration(within));
+            return Err(Judgement::failed(message).into());
+        }
+        let collection = watches.collection(selection.stream);
+        Ok(selection
+            .objects()
+            .map(|object| collection.handle(object))
+            .collect())
+    }
+
+    /// The one way to a selection that does not wait for the log to catch up.
+    pub async fn watch(&mut self, name: &'a str) -> Result<Selection<'a>> {
+        let selector = self.scenario.selector(name)?;
+        let namespace = selector.namespace.as_deref();
+        let namespace = namespace.unwrap_or(self.scenario.namespace());
+        let stream = self
+            .session
+            .watch(&selector.api_version, &selector.kind, Some(namespace))
+            .await?;
+        Ok(Selection::new(name, selector, stream))
+    }
+
+    /// Events about objects with no namespace go to `default`.
+    async fn watch_events(&mut self, selection: &Selection<'_>) -> Result<Stream> {
+        let collection = self.session.watches.collection(selection.stream);
+        let namespace = collection.namespace.clone();
+        let namespace = namespace.as_deref().unwrap_or("default");
+        self.session.watch("v1", "Event", Some(namespace)).await
+    }
+}

@@ -1,0 +1,36 @@
+//! Where and how the user wants a proof to run.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+pub struct Settings {
+    pub venue: Venue,
+    /// How long the workloads must stay up. It cannot shorten what the scenario states.
+    pub settle: Option<Duration>,
+    /// Where the diagnostics go if the proof does not pass.
+    pub artifacts: PathBuf,
+}
+
+pub enum Venue {
+    /// A new cluster of relproof's own.
+    Kind {
+        node_image: Option<String>,
+        keep: bool,
+    },
+    /// A cluster of the user's.
+    Existing {
+        kubeconfig: PathBuf,
+        context: Option<String>,
+        install: bool,
+    },
+}
+
+impl Venue {
+    /// Otherwise the proof is of what already runs there.
+    pub(super) fn is_installing(&self) -> bool {
+        match self {
+            Self::Kind { .. } => true,
+            Self::Existing { install, .. } => *install,
+        }
+    }
+}
