@@ -75,9 +75,17 @@ fn it_finds_the_first_bad_and_last_good_version_and_reads_everything_once() {
     ));
     assert_eq!(
         tags(ran.exits(1)),
-        "0.8.0 accepted, 0.9.0 accepted, 0.10.0 rejected, v0.11.0 rejected, 0.12.0 incomplete, 0.13.0 accepted, latest accepted"
+        "0.8.0 accepted, 0.9.0 accepted, 0.10.0 rejected, v0.11.0 rejected, \
+         0.12.0 incomplete, 0.13.0 accepted, latest accepted"
     );
-    let since = json!({"check": "binary.architecture", "platform": "linux/arm64", "lastGood": "0.9.0", "firstBad": "0.10.0", "lastBad": "v0.11.0", "fixedIn": "0.13.0"});
+    let since = json!({
+        "check": "binary.architecture",
+        "platform": "linux/arm64",
+        "lastGood": "0.9.0",
+        "firstBad": "0.10.0",
+        "lastBad": "v0.11.0",
+        "fixedIn": "0.13.0",
+    });
     assert_eq!(ran.report["failures"], json!([since]));
     assert_eq!(
         server.requests().iter().map(|request| request.visit).max(),
@@ -133,6 +141,6 @@ fn a_tag_list_that_breaks_off_or_runs_in_a_circle_is_incomplete() {
         });
         sandbox().run(&format!("audit {}/app", server.host))
     };
-    paging(reply(404, "")).refuses(&["404"]);
+    paging(reply(404, "")).refuses(&["answered 404"]);
     paging(reply(0, "")).refuses(&["circle"]);
 }

@@ -26,9 +26,9 @@ fn the_chart_must_be_published_and_be_this_releases() {
     published(VERSION, &plain, "", "--chart absent.tgz")
         .doubts("chart.published", &["absent.tgz", "No such file"]);
     published(VERSION, &plain.clone().set("name", "other"), "", named)
-        .fails("chart.identity", &["other"]);
+        .fails("chart.identity", &["name is other"]);
     published(VERSION, &plain.clone().set("version", "1.3.0"), "", named)
-        .fails("chart.identity", &["1.3.0"]);
+        .fails("chart.identity", &["version is 1.3.0"]);
     published(
         VERSION,
         &plain.clone().set("appVersion", "1.3.0"),
@@ -82,7 +82,13 @@ fn deploy(images: &[Image], pod: Value, options: &str) -> Ran {
             .replace("DIGEST", &digest)
     };
     let mut chart = chart(serde_json::from_str(&fill(&pod.to_string())).unwrap());
-    chart.files.push(("templates/hook.yaml", fill("{{ if .Values.hook }}{apiVersion: batch/v1, kind: Job, metadata: {name: hook, annotations: {helm.sh/hook: pre-install}}, spec: {template: {spec: {containers: [{name: h, image: 'OWN:1.3.0'}]}}}}{{ end }}")));
+    let hook = "{{ if .Values.hook }}
+apiVersion: batch/v1
+kind: Job
+metadata: {name: hook, annotations: {helm.sh/hook: pre-install}}
+spec: {template: {spec: {containers: [{name: h, image: 'OWN:1.3.0'}]}}}
+{{ end }}";
+    chart.files.push(("templates/hook.yaml", fill(hook)));
     let sandbox = sandbox();
     sandbox
         .write("app.tgz", chart.archive())
@@ -115,7 +121,10 @@ fn the_chart_must_deploy_the_very_digest() {
     runs("HOST/final:1.4.0", "OWN:candidate --as HOST/final:1.4.0").clean();
     runs("OWN:candidate", "OWN:candidate --as HOST/final:1.4.0")
         .warns("workload.image", &["candidate's own name"]);
-    let confined = json!({"nodeSelector": {"kubernetes.io/arch": "arm64"}, "containers": [{"name": "main", "image": "OWN:1.4.0"}]});
+    let confined = json!({
+        "nodeSelector": {"kubernetes.io/arch": "arm64"},
+        "containers": [{"name": "main", "image": "OWN:1.4.0"}],
+    });
     deploy(&[sound("amd64")], confined, "OWN:1.4.0").fails("workload.start", &["confined"]);
     runs("OWN:1.4.0", "OWN:1.4.0 --values 'hook, on.yaml'")
         .fails("workload.image", &["Job/hook", "hook, on.yaml"]);
@@ -150,7 +159,11 @@ fn a_moving_tag_is_resolved_once() {
 #[ignore = "needs helm"]
 fn other_images_must_exist_for_the_platforms_that_their_pod_runs_on() {
     let with = |other: &str, selector: Value| {
-        let pod = json!({"nodeSelector": selector, "initContainers": [{"name": "init", "image": other}], "containers": [{"name": "main", "image": "OWN:1.4.0"}]});
+        let pod = json!({
+            "nodeSelector": selector,
+            "initContainers": [{"name": "init", "image": other}],
+            "containers": [{"name": "main", "image": "OWN:1.4.0"}],
+        });
         deploy(&[sound("amd64"), sound("arm64")], pod, "OWN:1.4.0")
     };
     with("HOST/amd64-only:1.4.0", json!({}))
@@ -165,7 +178,7 @@ fn other_images_must_exist_for_the_platforms_that_their_pod_runs_on() {
         &format!("{}/down:1", serve(|_| reply(403, "")).host),
         json!({}),
     )
-    .doubts("workload.other-images", &["403"]);
+    .doubts("workload.other-images", &["answered 403"]);
 }
 
 #[test]
@@ -195,9 +208,10 @@ fn containers_must_start_under_their_pods_settings() {
         )
     };
     run(json!({"command": ["/absent"]})).fails("workload.start", &["/absent does not exist"]);
-    starts(
-        json!({"command": ["/tools/bin/run"], "volumeMounts": [{"name": "tools", "mountPath": "/tools/bin"}]}),
-    );
+    starts(json!({
+        "command": ["/tools/bin/run"],
+        "volumeMounts": [{"name": "tools", "mountPath": "/tools/bin"}],
+    }));
     starts(json!({"command": ["$(BIN)"], "env": [{"name": "BIN", "value": "/manager"}]}));
     run(json!({"livenessProbe": {"exec": {"command": ["/opt/probe"]}}}))
         .fails("workload.start", &["liveness probe", "AArch64"]);
@@ -205,18 +219,23 @@ fn containers_must_start_under_their_pods_settings() {
         .fails("workload.start", &["preStop", "sleep"]);
     run(json!({"securityContext": {"runAsNonRoot": true}}))
         .fails("workload.start", &["runAsNonRoot", "the name app"]);
-    starts(
-        json!({"command": ["/opt/private"], "securityContext": {"runAsNonRoot": true, "runAsUser": 1000}}),
-    );
+    starts(json!({
+        "command": ["/opt/private"],
+        "securityContext": {"runAsNonRoot": true, "runAsUser": 1000},
+    }));
     run(json!({"command": ["/opt/private"], "securityContext": {"runAsUser": 7}}))
         .fails("workload.start", &["uid 7"]);
     starts(json!({"command": ["/opt/private"], "securityContext": {"runAsUser": 0}}));
-    run(json!({"command": ["/opt/private"], "securityContext": {"runAsUser": 0, "capabilities": {"drop": ["ALL"]}}}))
-        .fails("workload.start", &["uid 0"]);
+    run(json!({
+        "command": ["/opt/private"],
+        "securityContext": {"runAsUser": 0, "capabilities": {"drop": ["ALL"]}},
+    }))
+    .fails("workload.start", &["uid 0"]);
     run(json!({"command": ["/opt/router"]})).fails("workload.start", &["CAP_NET_ADMIN"]);
-    starts(
-        json!({"command": ["/opt/router"], "securityContext": {"capabilities": {"drop": ["ALL"], "add": ["NET_ADMIN"]}}}),
-    );
+    starts(json!({
+        "command": ["/opt/router"],
+        "securityContext": {"capabilities": {"drop": ["ALL"], "add": ["NET_ADMIN"]}},
+    }));
 }
 
 #[test]
@@ -225,7 +244,8 @@ fn each_overlay_of_a_published_kustomize_bundle_is_checked() {
     let server = hosting(|host| {
         let overlay = |tag: &str| {
             format!(
-                "resources: [../base]\nimages: [{{name: app, newName: '{host}/app', newTag: '{tag}'}}]"
+                "resources: [../base]\n\
+                 images: [{{name: app, newName: '{host}/app', newTag: '{tag}'}}]"
             )
         };
         let files = [

@@ -17,8 +17,8 @@ fn path(rng: &mut Rng) -> String {
     format!("{}/{}", pick(rng, &FOLDERS), pick(rng, &NAMES))
 }
 
-/// Folders are always listed before what is in them, and no name is both written and whited out: runtimes differ on
-/// the rest.
+/// Folders are always listed before what is in them, and no name is both written and whited out:
+/// runtimes differ on the rest.
 fn random_layer(rng: &mut Rng, is_first: bool) -> Layer {
     let mut entries: Vec<Entry> = Vec::new();
     let owned = |rng: &mut Rng, entry: Entry| {
@@ -80,7 +80,8 @@ fn random_layer(rng: &mut Rng, is_first: bool) -> Layer {
                         (15.., _) => continue,
                         _ => file(&here, elf(NATIVE)),
                     };
-                    // The stand-in for an interpreter does not read its script, as a real one has to.
+                    // The stand-in for an interpreter does not read its script, as a real one has
+                    // to.
                     let is_script = entry.data.starts_with(b"#!") || entry.kind.is_hard_link();
                     let entry = owned(rng, entry);
                     entries.push(if is_script {

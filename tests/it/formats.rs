@@ -3,7 +3,8 @@
 use crate::project::assert_valid;
 use crate::support::*;
 
-const HOSTILE: &str = "\x1b[2J\n::error::x ##[error]y `|</td><img src=x> [a](https://evil.example) @team \u{9b}\u{202e}]]>&";
+const HOSTILE: &str = "\x1b[2J\n\
+    ::error::x ##[error]y `|</td><img src=x> [a](https://evil.example) @team \u{9b}\u{202e}]]>&";
 const FORMATS: [&str; 7] = [
     "text", "json", "markdown", "junit", "sarif", "github", "intoto",
 ];
@@ -106,7 +107,8 @@ whole = json.load(open('intoto'))
 statement.Statement.copy_from_pb(ParseDict(whole, statement_pb2.Statement())).validate()
 print(ParseDict(whole['predicate'], TestResult(), ignore_unknown_fields=True).result)
 suites = junitparser.JUnitXml.fromfile('junit')
-print(suites.failures, sum(isinstance(result, junitparser.Failure) for suite in suites for case in suite for result in case.result))";
+results = [result for suite in suites for case in suite for result in case.result]
+print(suites.failures, sum(isinstance(result, junitparser.Failure) for result in results))";
     assert_eq!(
         sandbox.write("check.py", script).tool("python3 check.py"),
         "FAILED\n2 2"
@@ -266,18 +268,19 @@ fn the_actions_installer_fetches_only_what_is_missing_and_checks_it() {
             .script("bin/helm", "")
             .script("bin/cosign", "")
             .script("bin/kubectl", "");
-        (
-            sandbox
-                .attempt(&format!(
-                    "env INPUT_TOOLS=kind bash {}",
-                    project("action/install.sh")
-                ))
-                .status,
-            sandbox.path("tmp/relproof/bin/kind").exists(),
-        )
+        let script = project("action/install.sh");
+        let ran = sandbox.attempt(&format!("env INPUT_TOOLS=kind bash {script}"));
+        (ran, sandbox.path("tmp/relproof/bin/kind").exists())
     };
-    assert_eq!(install(sha256(b"the program")), (0, true));
-    assert_eq!(install(sha256(b"another")), (1, false));
+    let (ran, is_installed) = install(sha256(b"the program"));
+    assert!(ran.status == 0 && is_installed, "{}", ran.summary());
+    let (ran, is_installed) = install(sha256(b"another"));
+    assert!(
+        ran.exits(1).stderr.contains("has the SHA-256"),
+        "{}",
+        ran.summary()
+    );
+    assert!(!is_installed);
 }
 
 #[test]

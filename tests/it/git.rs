@@ -2,13 +2,19 @@
 
 use crate::support::*;
 
-/// `origin` has v1.4.0 (annotated) and 1.4.1 (lightweight) on main, v1.5.0 unmerged, and `tested` with v1.4.0's tree.
+/// `origin` has v1.4.0 (annotated) and 1.4.1 (lightweight) on main, v1.5.0 unmerged, and `tested`
+/// with v1.4.0's tree.
 fn history() -> Sandbox {
     let sandbox = sandbox();
-    let steps = "git init -qb main origin; cd origin; echo FROM --platform=linux/amd64 scratch >Dockerfile; git add .; git commit -qm one
-        git tag -am release v1.4.0; git branch tested $(git commit-tree -m tested HEAD^{tree})
-        git checkout -qb stray; git commit -qm stray --allow-empty; git tag -am release v1.5.0; git checkout -q main
-        echo two >file; git add .; git commit -qm two; git tag 1.4.1; git commit -qm three --allow-empty";
+    let steps = "
+        git init -qb main origin; cd origin
+        echo FROM --platform=linux/amd64 scratch >Dockerfile; git add .; git commit -qm one
+        git tag -am release v1.4.0
+        git branch tested $(git commit-tree -m tested HEAD^{tree})
+        git checkout -qb stray; git commit -qm stray --allow-empty; git tag -am release v1.5.0
+        git checkout -q main
+        echo two >file; git add .; git commit -qm two; git tag 1.4.1
+        git commit -qm three --allow-empty";
     sandbox.write("steps", steps).tool("sh -e steps");
     sandbox
 }
@@ -31,11 +37,13 @@ fn check(sandbox: &Sandbox, tag: &str, built_from: &str, version: &str, options:
 
 /// What `actions/checkout` leaves for a tag: one commit, and the tag made lightweight.
 fn check_out(sandbox: &Sandbox, tag: &str) {
-    let (url, commit) = (
-        sandbox.path("origin").display().to_string(),
-        commit(sandbox, tag),
-    );
-    sandbox.tool(&format!("sh -ec 'git init -q clone; cd clone; git remote add origin file://{url}; git fetch -q --no-tags --depth=1 origin +{commit}:refs/tags/{tag}'"));
+    let origin = sandbox.path("origin").display().to_string();
+    let refspec = format!("+{}:refs/tags/{tag}", commit(sandbox, tag));
+    sandbox.tool("git init -q clone");
+    sandbox.tool(&format!("git -C clone remote add origin file://{origin}"));
+    sandbox.tool(&format!(
+        "git -C clone fetch -q --no-tags --depth=1 origin {refspec}"
+    ));
 }
 
 #[test]
@@ -99,8 +107,8 @@ fn what_a_shallow_clone_cannot_get_from_its_remote_is_unknown() {
         VERSION,
         "--policy relproof.yaml",
     );
-    ran.doubts("git.annotated", &["503"])
-        .doubts("git.branch", &["503"])
+    ran.doubts("git.annotated", &["error: 503"])
+        .doubts("git.branch", &["error: 503"])
         .has("passed", "git.tag", &[]);
     assert!(!ran.stdout.contains("hidden-token"));
 }
@@ -180,10 +188,10 @@ fn a_tag_that_origin_cannot_confirm_is_unknown() {
         let sandbox = history_and_clone(depth);
         in_clone(&sandbox, &format!("git tag {how} v1.6.0"));
         cut_off_origin(&sandbox);
-        let words = ["origin cannot confirm it", "503", "Give git access"];
+        let words = ["origin cannot confirm it", "error: 503", "Give git access"];
         against_clone(&sandbox, "1.6.0", "main")
             .doubts("git.tag", &words)
-            .doubts("git.annotated", &["503"]);
+            .doubts("git.annotated", &["error: 503"]);
     }
 }
 
@@ -222,7 +230,7 @@ fn with_origin_out_of_reach_only_a_shallow_checkout_vouches_for_its_branch() {
         let options = "--git-repo clone --git-branch main";
         check(&sandbox, "edge", "main", "edge", options)
     };
-    edge("").doubts("git.branch", &["503"]);
+    edge("").doubts("git.branch", &["error: 503"]);
     edge("--depth=1")
         .clean()
         .has("passed", "git.branch", &["main"]);

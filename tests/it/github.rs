@@ -11,8 +11,29 @@ fn run(id: u64, git_ref: &str, conclusion: &str) -> Value {
     } else {
         ("completed", conclusion.into())
     };
-    json!({"id": id, "check_suite_id": id, "name": "Release", "path": ".github/workflows/release.yml", "event": "push", "head_branch": git_ref,
-           "head_sha": COMMIT, "status": status, "conclusion": conclusion, "html_url": format!("https://ci.example/{id}")})
+    json!({
+        "id": id,
+        "check_suite_id": id,
+        "name": "Release",
+        "path": ".github/workflows/release.yml",
+        "event": "push",
+        "head_branch": git_ref,
+        "head_sha": COMMIT,
+        "status": status,
+        "conclusion": conclusion,
+        "html_url": format!("https://ci.example/{id}"),
+    })
+}
+
+/// A job of the workflow run whose id is `suite`.
+fn check(name: &str, suite: u64, status: &str, conclusion: &str) -> Value {
+    json!({
+        "id": suite,
+        "name": name,
+        "check_suite": {"id": suite},
+        "status": status,
+        "conclusion": conclusion,
+    })
 }
 
 /// Sends one run a page.
@@ -118,14 +139,14 @@ fn a_rate_limit_is_waited_out_and_a_refusal_is_unknown() {
         }
     };
     ask(TAG_RUN, "", limited(0)).clean();
-    ask(TAG_RUN, "", limited(99_999_999_999)).doubts("ci.commit", &["403"]);
+    ask(TAG_RUN, "", limited(99_999_999_999)).doubts("ci.commit", &["403 Forbidden"]);
     ask(TAG_RUN, "", |_| reply(404, "{}")).doubts("ci.commit", &["GITHUB_TOKEN"]);
 }
 
 #[test]
 fn a_check_is_matched_through_its_run_and_a_status_by_its_context() {
     let answer = |request: &Request| {
-        let check = |suite: u64, conclusion: &str| json!({"id": suite, "name": "test", "check_suite": {"id": suite}, "status": "completed", "conclusion": conclusion});
+        let check = |suite, conclusion| check("test", suite, "completed", conclusion);
         match &request.path {
             path if path.contains("/check-runs") => reply(
                 200,
@@ -170,7 +191,6 @@ fn neither_a_namesake_in_another_workflow_nor_being_in_the_asking_run_excuses_a_
             }
         })
     };
-    let check = |name: &str, suite: u64, status: &str, conclusion: &str| json!({"id": suite, "name": name, "check_suite": {"id": suite}, "status": status, "conclusion": conclusion});
     with_checks(json!([
         check("e2e", 1, "completed", "failure"),
         check("e2e", 2, "completed", "success")
@@ -185,30 +205,74 @@ fn neither_a_namesake_in_another_workflow_nor_being_in_the_asking_run_excuses_a_
 }
 
 #[test]
-fn the_pull_request_is_found_from_the_commit_and_its_head_is_the_candidate() {
-    let merged = |merge: &'static str,
-                  conclusion: &'static str,
-                  tree: &'static str,
-                  options: &str| {
-        ask(
-            "pullRequest: [{workflow: Release}]",
-            options,
-            move |request| {
-                match &request.path {
-            path if path.contains("/pulls") => reply(200, json!([{"number": 7, "merged_at": "2026-01-01T00:00:00Z", "merge_commit_sha": merge, "head": {"sha": HEAD}}]).to_string()),
-            path if path.contains("/git/commits/") => reply(200, json!({"tree": {"sha": if path.ends_with(HEAD) { tree } else { "same" }}}).to_string()),
-            _ => runs_page(request, &[serde_json::from_str(&run(1, "fix", conclusion).to_string().replace(COMMIT, HEAD)).unwrap()]),
+fn nulls_and_missing_fields_in_a_reply_are_passed_over() {
+    let answer = |request: &Request| {
+        let fields = [
+            "id",
+            "name",
+            "path",
+            "event",
+            "head_branch",
+            "status",
+            "conclusion",
+        ];
+        let mut nulls = json!({"head_sha": COMMIT, "check_suite": null, "html_url": null});
+        for field in fields {
+            nulls[field] = Value::Null;
         }
-            },
-        )
+        let status = json!({"context": "external", "state": "success", "target_url": null});
+        let lists = json!({
+            "workflow_runs": [null, {}, nulls, run(1, "main", "success")],
+            "check_runs": [null, {}, nulls, {"check_suite": {"id": null}}],
+            "statuses": [null, {}, nulls, status],
+        });
+        let pulls =
+            json!([null, {}, {"merged_at": null, "merge_commit_sha": COMMIT, "head": null}]);
+        let is_about_pulls = request.path.contains("/pulls");
+        reply(200, if is_about_pulls { pulls } else { lists }.to_string())
     };
-    merged(COMMIT, "success", "same", "")
+    let rules = "commit: [{workflow: Release}, {check: external}], pullRequest: []";
+    ask(rules, "", answer)
+        .has("passed", "ci.commit", &["the workflow Release succeeded"])
+        .has("passed", "ci.commit", &["the check external succeeded"])
+        .fails(
+            "ci.pull-request",
+            &["not the merge commit of a pull request"],
+        );
+}
+
+/// Pull request 7 was merged as `merge`. Its head has this run and this tree.
+fn merged(merge: &'static str, conclusion: &'static str, head_tree: &'static str) -> Ran {
+    ask("pullRequest: [{workflow: Release}]", "", move |request| {
+        if request.path.contains("/pulls") {
+            let pull = json!({
+                "number": 7,
+                "merged_at": "2026-01-01T00:00:00Z",
+                "merge_commit_sha": merge,
+                "head": {"sha": HEAD},
+            });
+            return reply(200, json!([pull]).to_string());
+        }
+        if request.path.contains("/git/commits/") {
+            let is_head = request.path.ends_with(HEAD);
+            let tree = if is_head { head_tree } else { "same" };
+            return reply(200, json!({"tree": {"sha": tree}}).to_string());
+        }
+        let mut on_head = run(1, "fix", conclusion);
+        on_head["head_sha"] = HEAD.into();
+        runs_page(request, &[on_head])
+    })
+}
+
+#[test]
+fn the_pull_request_is_found_from_the_commit_and_its_head_is_the_candidate() {
+    merged(COMMIT, "success", "same")
         .clean()
         .has("passed", "git.candidate", &["1cdb703"])
         .has("passed", "ci.pull-request", &["succeeded on 1cdb703"]);
-    merged(COMMIT, "failure", "same", "").fails("ci.pull-request", &["1cdb703"]);
-    merged(COMMIT, "success", "other", "").warns("git.candidate", &["another tree"]);
-    merged(HEAD, "success", "same", "").fails(
+    merged(COMMIT, "failure", "same").fails("ci.pull-request", &["did not succeed on 1cdb703"]);
+    merged(COMMIT, "success", "other").warns("git.candidate", &["another tree"]);
+    merged(HEAD, "success", "same").fails(
         "ci.pull-request",
         &["not the merge commit of a pull request"],
     );

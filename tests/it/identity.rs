@@ -134,8 +134,18 @@ fn nested_indexes_and_single_manifests_are_read() {
 #[test]
 fn a_windows_entry_is_not_inspected_and_its_foreign_layer_is_never_fetched() {
     let (elsewhere, mut repository) = (serve(|_| reply(200, "")), Repository::default());
-    let foreign = json!({"mediaType": "application/vnd.docker.image.rootfs.foreign.diff.tar.gzip", "digest": sha256(b"base"), "size": 4, "urls": [format!("http://{}/base", elsewhere.host)]});
-    let config = json!({"os": "windows", "architecture": "amd64", "config": sound("amd64").config["config"], "rootfs": {"diff_ids": [sha256(b"x")]}});
+    let foreign = json!({
+        "mediaType": "application/vnd.docker.image.rootfs.foreign.diff.tar.gzip",
+        "digest": sha256(b"base"),
+        "size": 4,
+        "urls": [format!("http://{}/base", elsewhere.host)],
+    });
+    let config = json!({
+        "os": "windows",
+        "architecture": "amd64",
+        "config": sound("amd64").config["config"],
+        "rootfs": {"diff_ids": [sha256(b"x")]},
+    });
     let config = repository.add(
         "application/vnd.docker.container.image.v1+json",
         config.to_string().as_bytes(),
@@ -379,7 +389,8 @@ fn provenance_must_name_this_manifest_and_this_commit() {
 fn the_cause_is_found_in_a_dockerfile_from_the_provenance_or_the_user() {
     use base64::Engine;
     let dockerfile = "FROM golang AS build\nARG TARGETARCH=amd64\nFROM scratch\n";
-    let source = json!({"source": {"infos": [{"filename": "Dockerfile", "data": base64::engine::general_purpose::STANDARD.encode(dockerfile)}]}});
+    let encoded = base64::engine::general_purpose::STANDARD.encode(dockerfile);
+    let source = json!({"source": {"infos": [{"filename": "Dockerfile", "data": encoded}]}});
     let repository = attested(&holding("arm64", elf("amd64")), "v1", source, None);
     sandbox().verify(&repository, "").fails(
         "binary.architecture",

@@ -86,10 +86,12 @@ impl Shared {
     fn catches(&self, scenario: &str, defects: &[(&str, &str, &[&str])]) {
         for (defect, check, words) in defects {
             self.sandbox.attempt(&format!(
-                "kubectl wait --for=delete pods --selector app=stand-in --all-namespaces --kubeconfig {}",
+                "kubectl wait --for=delete pods --selector app=stand-in --all-namespaces \
+                 --kubeconfig {}",
                 self.kubeconfig
             ));
-            // What the last controller made is not relproof's to remove, and garbage collection may lag.
+            // What the last controller made is not relproof's to remove, and garbage collection may
+            // lag.
             self.tool(
                 "kubectl delete gateways,dnsrecordsets,endpointrecordsets --all --all-namespaces",
             );
@@ -143,7 +145,8 @@ fn assert_gone(sandbox: &Sandbox, cluster: &str) {
 fn the_dns_api_scenario_passes_the_sound_controller_and_catches_each_defect() {
     const SCENARIO: &str = "policies/scenarios/dns-api.yaml";
     let (shared, sound) = Shared::start(SCENARIO, &[stand_in(), holding(FOREIGN, elf(NATIVE))]);
-    // As in the incident: rejected for the other platform, with this one's proof reported all the same.
+    // As in the incident: rejected for the other platform, with this one's proof reported all the
+    // same.
     sound
         .fails("binary.architecture", &[FOREIGN])
         .has("passed", "proof.scenario", &[NATIVE])
@@ -293,7 +296,10 @@ fn the_network_services_scenario_passes_the_sound_controller_and_catches_each_de
 }
 
 fn scenario(shared: &Shared, body: &str) -> &'static str {
-    let objects = "objects:\n  map: {apiVersion: v1, kind: ConfigMap, name: probe}\n  typo: {apiVersion: v1, kind: ConfigMapp}\n  key: {apiVersion: v1, kind: Secret, name: key}";
+    let objects = "objects:
+  map: {apiVersion: v1, kind: ConfigMap, name: probe}
+  typo: {apiVersion: v1, kind: ConfigMapp}
+  key: {apiVersion: v1, kind: Secret, name: key}";
     shared.sandbox.write(
         "scenario.yaml",
         format!("schema: relproof.scenario/v1\nname: test\nwithin: 1s\n{objects}\n{body}"),
@@ -362,22 +368,35 @@ fn nothing_passes_by_accident(shared: &Shared) {
     check("- gone: {object: map}").doubts("proof.scenario", &["selects nothing"]);
     check("- always: {object: map, noCondition: Any, for: 10ms}")
         .fails("proof.scenario", &["no such object"]);
-    let stale = "- apply: {object: map, with: {data: {a: old}}}\n- patch: {object: map, with: {data: {a: new}}}\n- eventually: {object: map, match: {data: {a: old}}}";
+    let stale = "- apply: {object: map, with: {data: {a: old}}}\n\
+        - patch: {object: map, with: {data: {a: new}}}\n\
+        - eventually: {object: map, match: {data: {a: old}}}";
     check(stale).fails("proof.scenario", &["step 3"]);
     check("- run: {command: [kubectl, get, configmap, probe]}")
         .fails("proof.scenario", &["NotFound"]);
-    check("- apply: {object: map}\n- run: {command: [kubectl, get, configmap, probe]}\n- delete: {object: map}\n- gone: {object: map}").clean();
+    check(
+        "- apply: {object: map}\n- run: {command: [kubectl, get, configmap, probe]}\n\
+         - delete: {object: map}\n- gone: {object: map}",
+    )
+    .clean();
 }
 
 fn a_broken_watch_resumes_with_no_gap(shared: &Shared) {
-    // Writes a brief state straight to the API server while relproof's own connections, through a relay, are cut.
+    // Writes a brief state straight to the API server while relproof's own connections, through a
+    // relay, are cut.
     let relay = crate::relay::Relay::to(&shared.kubeconfig, &shared.sandbox);
     let direct = format!("kubectl --kubeconfig {}", shared.kubeconfig);
     let blip = format!(
-        "touch cut; sleep 1; {direct} label configmap probe bad=yes; {direct} label configmap probe bad-; rm cut"
+        "touch cut; sleep 1; {direct} label configmap probe bad=yes; \
+         {direct} label configmap probe bad-; rm cut"
     );
     let steps = format!(
-        "steps:\n- apply: {{object: map}}\n- never:\n    object: map\n    match: {{metadata: {{labels: {{bad: 'yes'}}}}}}\n    during: [run: {{command: [sh, -c, '{blip}']}}]"
+        "steps:
+- apply: {{object: map}}
+- never:
+    object: map
+    match: {{metadata: {{labels: {{bad: 'yes'}}}}}}
+    during: [run: {{command: [sh, -c, '{blip}']}}]"
     );
     let ran = shared.sandbox.run(&format!(
         "{} --kubeconfig relayed --settle 0s --scenario {}",
@@ -392,9 +411,12 @@ fn no_secret_reaches_the_diagnostics(shared: &Shared) {
     shared.tool("helm uninstall stand-in --wait");
     shared.sandbox.write(
         "secret.yaml",
-        "{apiVersion: v1, kind: Secret, metadata: {name: key}, stringData: {password: hunter2-first}}",
+        "{apiVersion: v1, kind: Secret, metadata: {name: key}, \
+         stringData: {password: hunter2-first}}",
     );
-    let body = "setup: [file: secret.yaml]\nsteps:\n- patch: {object: key, with: {stringData: {password: hunter2-second}}}\n- eventually: {object: key, match: {data: {password: b3RoZXI=}}}";
+    let body = "setup: [file: secret.yaml]\nsteps:\n\
+        - patch: {object: key, with: {stringData: {password: hunter2-second}}}\n\
+        - eventually: {object: key, match: {data: {password: b3RoZXI=}}}";
     let ran = shared.install(scenario(shared, body), "defect: logs-secrets");
     let diagnostics =
         &ran.fails("proof.scenario", &["(hidden)"]).report["proofs"][0]["diagnostics"];
@@ -473,7 +495,10 @@ fn a_candidate_is_verified_proved_against_its_baseline_and_promoted_on_that_evid
     sandbox
         .run(&promote)
         .doubts("promote.evidence", &["no evidence"]);
-    let proved = sandbox.run(&format!("prove {candidate} --as {name}:{VERSION} --baseline {earlier} --baseline-chart {earlier_chart} --output json=proof.json"));
+    let proved = sandbox.run(&format!(
+        "prove {candidate} --as {name}:{VERSION} --baseline {earlier} \
+         --baseline-chart {earlier_chart} --output json=proof.json"
+    ));
     proved
         .clean()
         .has("passed", "proof.baseline", &["the deletion alone"])
@@ -539,7 +564,10 @@ fn a_local_build_is_proved_but_not_authoritative_and_a_stopped_run_leaves_nothin
             "context/Dockerfile",
             "FROM scratch\nADD files.tar /\nENTRYPOINT [\"/manager\"]\n",
         );
-    sandbox.tool("sh -c 'cd context && git init -q && git add Dockerfile && git commit -qm first && echo files.tar >.git/info/exclude'");
+    sandbox.tool(
+        "sh -c 'cd context && git init -q && git add Dockerfile && git commit -qm first \
+         && echo files.tar >.git/info/exclude'",
+    );
     let command = format!(
         "prove --build context --chart {}",
         project("tests/stand-in/chart")

@@ -15,7 +15,10 @@ impl Workshop {
             self.1,
             LIBRARY,
             "int greet(void) { return 0; }",
-            &format!("-shared -fPIC -Wl,-soname,{LIBRARY},--version-script,versions,--no-as-needed {options}"),
+            &format!(
+                "-shared -fPIC \
+                 -Wl,-soname,{LIBRARY},--version-script,versions,--no-as-needed {options}"
+            ),
         )
     }
 

@@ -1,4 +1,5 @@
-//! End-to-end tests of the built program. Those marked `ignore` need real tools, and fail without them.
+//! End-to-end tests of the built program. Those marked `ignore` need real tools, and fail without
+//! them.
 
 mod audit;
 mod chart;

@@ -30,7 +30,11 @@ fn the_policy_that_names_the_image_is_used_and_reported() {
         .verify(&one, &format!("{AS} --require-platform linux/amd64"));
     assert_eq!(
         ran.fails("index.platforms", &["arm64"]).report["policy"],
-        json!({"source": "policies/app.yml", "digest": sha256(policy(NAME).as_bytes()), "channel": "release"})
+        json!({
+            "source": "policies/app.yml",
+            "digest": sha256(policy(NAME).as_bytes()),
+            "channel": "release",
+        })
     );
     sandbox
         .policy(NAME, "")
@@ -85,7 +89,8 @@ fn a_mistake_is_pointed_at_with_the_nearest_word() {
 
 #[test]
 fn files_as_people_save_them_mean_what_they_say() {
-    let text = "schema: relproof.policy/v1\r\nimage: example.com/app\r\nlabels:\r\n  series: 1.10\r\n  base: 0123456e7\r\n  rootless: yes\r\n";
+    let text = "schema: relproof.policy/v1\r\nimage: example.com/app\r\n\
+        labels:\r\n  series: 1.10\r\n  base: 0123456e7\r\n  rootless: yes\r\n";
     let utf16: Vec<u8> = format!("\u{feff}{text}")
         .encode_utf16()
         .flat_map(u16::to_le_bytes)
@@ -206,8 +211,16 @@ fn each_channel_has_its_own_chart_rules() {
         hosting(|_| vec![("app", app), ("charts/app", charts)]).host,
         sandbox(),
     );
-    let channels = "edge: {chart: {version: 0.0.0-edge, appVersion: edge}}, nightly: {tags: [nightly-*], chart: {reference: none}}";
-    sandbox.policy(&format!("{host}/app"), &format!("checks: {{workload.*: off}}\nchart: {{reference: 'oci://{host}/charts/app', version: '{{version}}'}}\nchannels: {{{channels}}}"));
+    let channels = "edge: {chart: {version: 0.0.0-edge, appVersion: edge}}, \
+        nightly: {tags: [nightly-*], chart: {reference: none}}";
+    sandbox.policy(
+        &format!("{host}/app"),
+        &format!(
+            "checks: {{workload.*: off}}\n\
+             chart: {{reference: 'oci://{host}/charts/app', version: '{{version}}'}}\n\
+             channels: {{{channels}}}"
+        ),
+    );
     for (tag, channel, chart) in [
         (VERSION, "release", json!(VERSION)),
         ("latest", "floating", json!(VERSION)),
@@ -280,7 +293,13 @@ fn a_bad_scenario_is_refused_before_any_cluster_is_made() {
             &["absent.yaml", "No such file"],
         ),
     ] {
-        sandbox.write("scenario.yaml", format!("schema: relproof.scenario/v1\nname: n\nobjects: {{a: {{apiVersion: v1, kind: Pod}}}}\nsteps:\n{steps}\n"));
+        sandbox.write(
+            "scenario.yaml",
+            format!(
+                "schema: relproof.scenario/v1\nname: n\n\
+                 objects: {{a: {{apiVersion: v1, kind: Pod}}}}\nsteps:\n{steps}\n"
+            ),
+        );
         sandbox
             .run("prove oci:image --chart chart --scenario scenario.yaml")
             .refuses(words);
@@ -313,7 +332,8 @@ fn a_proof_that_cannot_get_a_cluster_is_incomplete_with_the_remedy() {
     failing.script("bin/docker", "test $1 != version || echo amd64");
     failing.script(
         "bin/kind",
-        "test $1 != create || { echo \"ERROR: no node; leaked: $(env | grep -c users-own)\" >&2; exit 1; }",
+        "test $1 != create || { echo \"ERROR: no node; leaked: $(env | grep -c users-own)\" \
+         >&2; exit 1; }",
     );
     prove(failing)
         .doubts(

@@ -228,7 +228,10 @@ fn what_buildkit_builds_from_the_incidents_dockerfile_is_rejected_at_that_line()
     let build = |default: &str| {
         sandbox.write(
             "context/Dockerfile",
-            format!("FROM scratch\nARG TARGETARCH{default}\nCOPY $TARGETARCH /manager\nENTRYPOINT [\"/manager\"]\n"),
+            format!(
+                "FROM scratch\nARG TARGETARCH{default}\nCOPY $TARGETARCH /manager\n\
+                 ENTRYPOINT [\"/manager\"]\n"
+            ),
         );
         sandbox.tool(&format!(
             "docker build --platform linux/arm64 --tag {name} context"
@@ -279,7 +282,10 @@ fn the_incident_and_its_correction_in_a_real_registry() {
 #[ignore = "needs docker-registry, skopeo, helm and openssl"]
 fn a_real_registry_with_a_password_over_tls() {
     let home = sandbox();
-    home.tool("openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out ca.crt");
+    home.tool(
+        "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test \
+         -addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out ca.crt",
+    );
     // The bcrypt hash of "open-sesame".
     home.write(
         "htpasswd",
@@ -295,7 +301,10 @@ fn a_real_registry_with_a_password_over_tls() {
         registry.home.path("ca.crt").display().to_string(),
     );
     release(&[sound("amd64"), sound("arm64")]).write(&home.path("layout"));
-    home.tool(&format!("skopeo --insecure-policy copy --all --dest-tls-verify=false --dest-creds user:open-sesame oci:layout docker://{host}/app:1.4.0"));
+    home.tool(&format!(
+        "skopeo --insecure-policy copy --all --dest-tls-verify=false \
+         --dest-creds user:open-sesame oci:layout docker://{host}/app:1.4.0"
+    ));
     let chart = registry.push_chart(
         &chart_of(&format!("{host}/app")),
         "charts",
@@ -312,13 +321,13 @@ fn a_real_registry_with_a_password_over_tls() {
     sandbox().run(&command).doubts("index.read", &["--ca-file"]);
     sandbox()
         .run(&trusting)
-        .doubts("index.read", &["401", "docker login"]);
+        .doubts("index.read", &["answered 401", "docker login"]);
     let refused = sandbox()
         .write(".docker/config.json", login("wrong-secret"))
         .run(&trusting);
     assert!(
         !refused
-            .doubts("index.read", &["401"])
+            .doubts("index.read", &["answered 401"])
             .stdout
             .contains("wrong-secret")
     );

@@ -1,4 +1,5 @@
-//! Will it start, on its platform, as its user? And does anything else in it belong to another machine?
+//! Will it start, on its platform, as its user? And does anything else in it belong to another
+//! machine?
 
 use crate::support::*;
 

@@ -77,7 +77,7 @@ fn retry_after_is_waited_for_unless_it_is_too_long() {
     through(limited).0.clean();
     through(|_, _| reply(429, "").header("Retry-After", 3600))
         .0
-        .doubts("index.read", &["429", "3600 s"]);
+        .doubts("index.read", &["answered 429", "3600 s"]);
 }
 
 #[test]
@@ -143,7 +143,7 @@ fn only_a_404_or_the_same_damage_every_time_blames_the_release() {
             }
         })
         .0
-        .doubts("index.blobs", &[&status.to_string()]);
+        .doubts("index.blobs", &[&format!("answered {status}")]);
     }
     through(|request, answer| {
         if request.is_blob() {
@@ -340,7 +340,10 @@ fn a_registry_that_hides_private_repositories_gets_the_login_for_the_namespace()
             _ => reply(404, ""),
         }
     });
-    let logins = json!({"auths": {&server.host: {"auth": "d3Jvbmc6d3Jvbmc="}, format!("{}/app", server.host): {"auth": "dTpzZWNyZXQ="}}});
+    let logins = json!({"auths": {
+        &server.host: {"auth": "d3Jvbmc6d3Jvbmc="},
+        format!("{}/app", server.host): {"auth": "dTpzZWNyZXQ="},
+    }});
     verify_at(
         &server,
         sandbox().write(".docker/config.json", logins.to_string()),
@@ -348,7 +351,8 @@ fn a_registry_that_hides_private_repositories_gets_the_login_for_the_namespace()
     .clean();
 }
 
-/// Holds each wave of requests until all of it has arrived, so a client that asks in sequence never gets an answer.
+/// Holds each wave of requests until all of it has arrived, so a client that asks in sequence never
+/// gets an answer.
 #[test]
 fn seven_platforms_and_a_chart_take_only_the_round_trips_that_the_protocol_forces() {
     let mut charts = Repository::default();
@@ -365,7 +369,8 @@ fn seven_platforms_and_a_chart_take_only_the_round_trips_that_the_protocol_force
         ),
         ("charts/app", charts),
     ];
-    // Two challenges; two tokens; two tags; seven manifests and the chart's two blobs; seven configs and layers.
+    // Two challenges; two tokens; two tags; seven manifests and the chart's two blobs; seven
+    // configs and layers.
     const WAVES: [usize; 5] = [2, 4, 6, 15, 29];
     let arrived = Arc::new((Mutex::new(0), Condvar::new()));
     let server = serve(move |request| {

@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::{Image, Repository, VERSION, release};
 
 pub const RELPROOF: &str = env!("CARGO_BIN_EXE_relproof");
+const KEPT_VARIABLES: [&str; 2] = ["DOCKER_HOST", "RELPROOF_NODE_IMAGE"];
 
 pub fn project(path: &str) -> String {
     format!("{}/{path}", env!("CARGO_MANIFEST_DIR"))
@@ -44,11 +45,11 @@ impl Sandbox {
     }
 
     pub fn script(&self, name: &str, text: &str) -> &Self {
-        // Written by a child, since a file that any thread here holds open for writing cannot be executed.
-        self.write("script.txt", format!("#!/bin/sh\n{text}\n"))
-            .tool(&format!(
-                "sh -c 'mkdir -p $(dirname {name}); cp script.txt {name}; chmod +x {name}'"
-            ));
+        self.write("script.txt", format!("#!/bin/sh\n{text}\n"));
+        // Copied by a child, since a file that any thread here holds open for writing cannot be
+        // executed.
+        let install = format!("mkdir -p $(dirname {name}); cp script.txt {name}; chmod +x {name}");
+        self.tool(&format!("sh -c '{install}'"));
         self
     }
 
@@ -73,27 +74,20 @@ impl Sandbox {
     /// `line` is split as a shell would split it. The sandbox's `bin` comes first on PATH.
     pub fn command(&self, line: &str) -> Command {
         let words = shlex::split(line).unwrap();
-        let mut command = Command::new(if words[0] == "relproof" {
-            RELPROOF
-        } else {
-            &words[0]
-        });
-        let kept = std::env::vars()
-            .filter(|(name, _)| ["DOCKER_HOST", "RELPROOF_NODE_IMAGE"].contains(&name.as_str()));
+        let program = match words[0].as_str() {
+            "relproof" => RELPROOF,
+            other => other,
+        };
+        let kept = std::env::vars().filter(|(name, _)| KEPT_VARIABLES.contains(&name.as_str()));
+        let inherited_path = std::env::var("PATH").unwrap();
+        let path = format!("{}:{inherited_path}", self.path("bin").display());
+        let mut command = Command::new(program);
         command
             .args(&words[1..])
             .current_dir(self.folder.path())
             .env_clear()
-            .envs(kept);
-        command.env(
-            "PATH",
-            format!(
-                "{}:{}",
-                self.path("bin").display(),
-                std::env::var("PATH").unwrap()
-            ),
-        );
-        command
+            .envs(kept)
+            .env("PATH", path)
             .env("HOME", self.folder.path())
             .env("TMPDIR", self.path("tmp"))
             .env("COSIGN_PASSWORD", "");
@@ -168,10 +162,8 @@ pub struct Ran {
 
 impl Ran {
     pub fn of(output: Output) -> Self {
-        let (stdout, stderr) = (
-            String::from_utf8_lossy(&output.stdout).into_owned(),
-            String::from_utf8_lossy(&output.stderr).into_owned(),
-        );
+        let stdout = String::from_utf8_lossy(&output.stdout).into_owned();
+        let stderr = String::from_utf8_lossy(&output.stderr).into_owned();
         Self {
             status: output.status.code().unwrap_or(-1),
             report: serde_json::from_str(&stdout).unwrap_or_default(),
