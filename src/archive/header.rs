@@ -1,174 +1,94 @@
-//! The fields of one tar entry, from its header and the records that came before it.
+//! The fields of one tar entry, from its header and the extensions that came before it.
 
-use std::collections::HashMap;
+use std::ops::Range;
 
 use tar::{EntryType, Header};
 
-use super::{Entry, Kind, clean};
+use super::entry::{Entry, Kind, clean};
+use super::errors::malformed;
+use super::extensions::Extensions;
+use super::numbers::header_number;
 use crate::fault::{Fault, Result};
 use crate::limits::{Limit, Limits};
 use crate::text::from_name_bytes;
 
-pub fn malformed(what: &str) -> Fault {
-    Fault::broken(format!("it is not a valid tar archive: {what}"))
-}
+/// The permissions, with the set-user-id, set-group-id and sticky bits.
+const MODE_BITS: u64 = 0o7777;
+const CHECKSUM_FIELD: Range<usize> = 148..156;
+/// What the checksum's own field counts as in the sum.
+const BLANK_CHECKSUM: &[u8; 8] = b"        ";
 
-/// PAX records, and GNU long names under the PAX keys that mean the same.
-#[derive(Default)]
-pub struct Extensions {
-    records: HashMap<String, Vec<u8>>,
-    /// The offsets and lengths of the first PAX sparse format, whose keys repeat.
-    sparse_numbers: Vec<u64>,
-}
+/// The entry's `size` is what the archive stores, which for a sparse file is less than the file's.
+pub fn decode(header: &Header, mut extensions: Extensions, limits: &Limits) -> Result<Entry> {
+    let short_path = header.path_bytes();
+    let path = checked_name(extensions.path().unwrap_or(&short_path), limits)?;
+    let short_target = header.link_name_bytes().unwrap_or_default();
+    let target = checked_name(extensions.link_target().unwrap_or(&short_target), limits)?;
+    let kind = kind(header, &path, target)?;
 
-impl Extensions {
-    pub fn set_name(&mut self, key: &str, mut name: Vec<u8>) {
-        name.truncate(
-            name.iter()
-                .position(|byte| *byte == 0)
-                .unwrap_or(name.len()),
-        );
-        self.records.insert(key.to_owned(), name);
-    }
-
-    /// Each record is `LENGTH KEY=VALUE\n`, and only its length says where it ends: a value may hold any byte.
-    pub fn set_pax(&mut self, mut body: &[u8]) -> Result<()> {
-        self.records.retain(|key, _| key.starts_with("long "));
-        self.sparse_numbers.clear();
-        while !body.is_empty() {
-            let record = (|| {
-                let space = body.iter().position(|byte| *byte == b' ')?;
-                let (record, rest) =
-                    body.split_at_checked(usize::try_from(decimal(&body[..space])?).ok()?)?;
-                let pair = record.get(space + 1..)?.strip_suffix(b"\n")?;
-                let equals = pair.iter().position(|byte| *byte == b'=')?;
-                Some((
-                    String::from_utf8_lossy(&pair[..equals]).into_owned(),
-                    &pair[equals + 1..],
-                    rest,
-                ))
-            })();
-            let (key, value, rest) = record.ok_or_else(|| malformed("a bad PAX record"))?;
-            if key == "GNU.sparse.offset" || key == "GNU.sparse.numbytes" {
-                self.sparse_numbers
-                    .push(decimal(value).ok_or_else(|| malformed("a bad sparse map"))?);
-            } else if !value.is_empty() {
-                self.records.insert(key, value.to_vec());
-            }
-            body = rest;
-        }
-        Ok(())
-    }
-
-    pub fn number(&self, key: &str) -> Result<Option<u64>> {
-        self.records
-            .get(key)
-            .map(|value| decimal(value).ok_or_else(|| malformed("a bad PAX number")))
-            .transpose()
-    }
-
-    /// The sparse map, where the records themselves hold it.
-    pub fn sparse_map(&self) -> Result<Option<Vec<u64>>> {
-        match self.records.get("GNU.sparse.map") {
-            Some(map) => {
-                let numbers: Option<Vec<u64>> =
-                    map.split(|byte| *byte == b',').map(decimal).collect();
-                numbers
-                    .map(Some)
-                    .ok_or_else(|| malformed("a bad sparse map"))
-            }
-            None => Ok(Some(self.sparse_numbers.clone()).filter(|numbers| !numbers.is_empty())),
-        }
-    }
-
-    fn name(&self, keys: &[&str], from_header: &[u8], limits: &Limits) -> Result<String> {
-        let bytes = keys
-            .iter()
-            .find_map(|key| self.records.get(*key))
-            .map_or(from_header, Vec::as_slice);
-        limits
-            .check(Limit::NameLength, bytes.len() as u64)
-            .map_err(|exceeded| Fault::limit("a name in it", exceeded))?;
-        Ok(from_name_bytes(bytes))
-    }
-
-    /// `size` is what the archive stores, which for a sparse file is less than the file's.
-    pub fn entry(mut self, header: &Header, limits: &Limits) -> Result<Entry> {
-        let path = self.name(
-            &["GNU.sparse.name", "long name", "path"],
-            &header.path_bytes(),
-            limits,
-        )?;
-        let link = self.name(
-            &["long link", "linkpath"],
-            &header.link_name_bytes().unwrap_or_default(),
-            limits,
-        )?;
-        let old = header.as_old();
-        let kind = match header.entry_type() {
-            EntryType::Regular if old.linkflag == [0] && path.ends_with('/') => Kind::Folder,
-            EntryType::Regular | EntryType::Continuous | EntryType::GNUSparse => Kind::File,
-            EntryType::Directory => Kind::Folder,
-            EntryType::Symlink => Kind::Symlink(link),
-            EntryType::Link => Kind::HardLink(clean(&link)),
-            EntryType::Char | EntryType::Block | EntryType::Fifo => Kind::Special,
-            _ => return Err(malformed("an entry of an unknown type")),
-        };
-        let id = |key: &str, field: &[u8]| {
-            Ok(
-                u32::try_from(self.number(key)?.map_or_else(|| numeric(field), Ok)?)
-                    .unwrap_or(u32::MAX),
-            )
-        };
-        Ok(Entry {
-            path: clean(&path),
-            // Only a regular file has data, whatever size the others state.
-            size: if kind == Kind::File {
-                self.number("size")?
-                    .map_or_else(|| numeric(&old.size), Ok)?
-            } else {
-                0
-            },
-            kind,
-            mode: (numeric(&old.mode)? & 0o7777) as u32,
-            uid: id("uid", &old.uid)?,
-            gid: id("gid", &old.gid)?,
-            capability: self.records.remove("SCHILY.xattr.security.capability"),
-        })
-    }
-}
-
-pub fn decimal(digits: &[u8]) -> Option<u64> {
-    std::str::from_utf8(digits).ok()?.parse().ok()
-}
-
-/// Octal or base 256. A blank field is zero, as some builders leave it and runtimes accept.
-pub fn numeric(field: &[u8]) -> Result<u64> {
-    let value = match field {
-        [first @ 0x80..=0xff, rest @ ..] => rest
-            .iter()
-            .try_fold(u64::from(first & 0x7f), |value, byte| {
-                Some(value.checked_mul(256)? | u64::from(*byte))
-            }),
-        _ => std::str::from_utf8(field).ok().and_then(|text| {
-            match text.trim_matches([' ', '\0']).split('\0').next() {
-                Some("") | None => Some(0),
-                Some(digits) => u64::from_str_radix(digits, 8).ok(),
-            }
-        }),
+    let fields = header.as_old();
+    // Only a regular file has data, whatever size the others state.
+    let size = match kind {
+        Kind::File => number(&extensions, "size", &fields.size)?,
+        _ => 0,
     };
-    value.ok_or_else(|| malformed("a bad number in a header"))
+    Ok(Entry {
+        path: clean(&path),
+        kind,
+        size,
+        mode: (header_number(&fields.mode)? & MODE_BITS) as u32,
+        uid: saturated(number(&extensions, "uid", &fields.uid)?),
+        gid: saturated(number(&extensions, "gid", &fields.gid)?),
+        capability: extensions.take_capability(),
+    })
 }
 
+fn checked_name(bytes: &[u8], limits: &Limits) -> Result<String> {
+    limits
+        .check(Limit::NameLength, bytes.len() as u64)
+        .map_err(|exceeded| Fault::limit("a name in it", exceeded))?;
+    Ok(from_name_bytes(bytes))
+}
+
+fn kind(header: &Header, path: &str, link_target: String) -> Result<Kind> {
+    // The oldest format has no type for a folder, and marks one with a final slash.
+    let has_no_type = header.as_old().linkflag == [0];
+    Ok(match header.entry_type() {
+        EntryType::Regular if has_no_type && path.ends_with('/') => Kind::Folder,
+        EntryType::Regular | EntryType::Continuous | EntryType::GNUSparse => Kind::File,
+        EntryType::Directory => Kind::Folder,
+        EntryType::Symlink => Kind::Symlink(link_target),
+        EntryType::Link => Kind::HardLink(clean(&link_target)),
+        EntryType::Char | EntryType::Block | EntryType::Fifo => Kind::Special,
+        _ => return Err(malformed("an entry of an unknown type")),
+    })
+}
+
+/// The PAX record under `key`, or else the header's own field.
+fn number(extensions: &Extensions, key: &str, field: &[u8]) -> Result<u64> {
+    match extensions.number(key)? {
+        Some(number) => Ok(number),
+        None => header_number(field),
+    }
+}
+
+fn saturated(id: u64) -> u32 {
+    u32::try_from(id).unwrap_or(u32::MAX)
+}
+
+/// Some old writers sum the bytes as signed, so either sum will do.
 pub fn has_valid_checksum(header: &Header) -> bool {
-    let bytes = header.as_bytes();
-    let summed = bytes[..148].iter().chain(&[b' '; 8]).chain(&bytes[156..]);
-    let unsigned: i64 = summed.clone().map(|byte| i64::from(*byte)).sum();
-    let signed = || {
-        summed
-            .map(|byte| i64::from(byte.cast_signed()))
-            .sum::<i64>()
+    let Ok(stated) = header_number(&header.as_old().cksum) else {
+        return false;
     };
-    numeric(&header.as_old().cksum)
-        .is_ok_and(|stated| stated.cast_signed() == unsigned || stated.cast_signed() == signed())
+    let stated = stated.cast_signed();
+    stated == sum(header, i64::from) || stated == sum(header, |byte| byte.cast_signed().into())
+}
+
+fn sum(header: &Header, value_of: impl Fn(u8) -> i64) -> i64 {
+    let bytes = header.as_bytes();
+    let before = &bytes[..CHECKSUM_FIELD.start];
+    let after = &bytes[CHECKSUM_FIELD.end..];
+    let summed = before.iter().chain(BLANK_CHECKSUM).chain(after);
+    summed.map(|byte| value_of(*byte)).sum()
 }

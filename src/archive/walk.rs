@@ -1,26 +1,33 @@
 //! From one tar entry to the next, lending each file's bytes straight from the source's buffer.
 
 use std::io::{self, BufRead, Read};
+use std::mem;
 
-use tar::{EntryType, GnuExtSparseHeader, GnuSparseHeader, Header};
+use tar::{EntryType, Header};
 
-use super::header::{Extensions, decimal, has_valid_checksum, malformed, numeric};
-use super::{Entry, Kind, fault};
+use super::buffered::read_buffered;
+use super::entry::{Entry, Kind};
+use super::errors::{bad_sparse_map, fault, malformed};
+use super::extensions::Extensions;
+use super::header::{decode, has_valid_checksum};
+use super::numbers::header_number;
+use super::sparse::{BLOCK_SIZE, Run, SparseFile, SparseRecords, map_in_data, map_in_header};
 use crate::fault::{Fault, Result};
 use crate::limits::{Limit, Limits};
 
-const BLOCK: u64 = 512;
+/// What the holes of a sparse file are read from.
 static ZEROS: [u8; 64 << 10] = [0; 64 << 10];
 
 /// Reads as the current entry's content.
 pub struct Tar<R> {
     source: R,
     limits: Limits,
-    /// Bytes of the current entry that the archive still holds, and the padding after them.
+    /// The bytes of the current entry that the archive still holds.
     stored: u64,
+    /// The bytes after those, up to the next block.
     padding: u64,
-    /// What is left of the current file, last first: a hole of so many zeros, then so many stored bytes.
-    runs: Vec<(u64, u64)>,
+    /// What is left of the current file, last run first.
+    runs: Vec<Run>,
 }
 
 impl<R: BufRead> Tar<R> {
@@ -38,91 +45,94 @@ impl<R: BufRead> Tar<R> {
         &mut self.source
     }
 
-    /// Forgets the rest of the current entry, and gives the number of bytes that the caller must skip in the source.
-    pub(super) fn abandon(&mut self) -> u64 {
-        std::mem::take(&mut self.stored).saturating_add(std::mem::take(&mut self.padding))
+    /// Forgets the rest of the current entry, and gives the number of bytes that the caller must
+    /// skip in the source.
+    pub(super) fn abandon_entry(&mut self) -> u64 {
+        let stored = mem::take(&mut self.stored);
+        let padding = mem::take(&mut self.padding);
+        stored.saturating_add(padding)
     }
 
     pub fn next_entry(&mut self) -> Result<Option<Entry>> {
         let mut extensions = Extensions::default();
         loop {
-            let Some(header) = self.next_header()? else {
+            self.skip_rest_of_entry()?;
+            let Some(header) = self.read_header()? else {
                 return Ok(None);
             };
             match header.entry_type() {
-                EntryType::XHeader => extensions.set_pax(&self.extension(
-                    &header,
-                    Limit::PaxSize,
-                    "a PAX header in it",
-                )?)?,
+                EntryType::XHeader => extensions.set_pax(&self.read_pax(&header)?)?,
                 EntryType::XGlobalHeader => {
-                    drop(self.extension(&header, Limit::PaxSize, "a PAX header in it")?)
+                    // Runtimes apply a global header to no entry.
+                    self.read_pax(&header)?;
                 }
-                EntryType::GNULongName => {
-                    extensions.set_name(
-                        "long name",
-                        self.extension(&header, Limit::NameLength, "a name in it")?,
-                    );
-                }
-                EntryType::GNULongLink => {
-                    extensions.set_name(
-                        "long link",
-                        self.extension(&header, Limit::NameLength, "a name in it")?,
-                    );
-                }
+                EntryType::GNULongName => extensions.set_long_name(self.read_name(&header)?),
+                EntryType::GNULongLink => extensions.set_long_link(self.read_name(&header)?),
                 _ => return self.begin_entry(&header, extensions).map(Some),
             }
         }
     }
 
-    /// The archive may end with its marker, or simply end, even inside the last file's padding.
-    fn next_header(&mut self) -> Result<Option<Header>> {
-        let stored = std::mem::take(&mut self.stored);
+    /// The archive may end inside the last file's padding, but not inside its data.
+    fn skip_rest_of_entry(&mut self) -> Result<()> {
+        let stored = mem::take(&mut self.stored);
         if self.skip(stored)? < stored {
             return Err(Fault::broken("it is cut short inside a file"));
         }
-        let padding = std::mem::take(&mut self.padding);
+        let padding = mem::take(&mut self.padding);
         self.skip(padding)?;
-        let mut header = Header::new_old();
-        for may_be_an_entry in [true, false] {
-            if self.source.fill_buf().map_err(fault)?.is_empty() {
-                break;
-            }
-            self.source
-                .read_exact(header.as_mut_bytes())
-                .map_err(fault)?;
-            if header.as_bytes() != &[0; 512] {
-                let is_valid = may_be_an_entry && has_valid_checksum(&header);
-                return if is_valid {
-                    Ok(Some(header))
-                } else {
-                    Err(malformed("a bad header"))
-                };
-            }
-        }
-        Ok(None)
+        Ok(())
     }
 
+    /// Gives the number of bytes skipped, which is less than `amount` if the source ends first.
     fn skip(&mut self, amount: u64) -> Result<u64> {
         let mut left = amount;
         while left > 0 {
-            let step = left.min(self.source.fill_buf().map_err(fault)?.len() as u64);
-            if step == 0 {
+            let available = self.source.fill_buf().map_err(fault)?.len() as u64;
+            if available == 0 {
                 break;
             }
+            let step = left.min(available);
             self.source.consume(step as usize);
             left -= step;
         }
         Ok(amount - left)
     }
 
-    fn begin_data(&mut self, size: u64) {
-        (self.stored, self.padding, self.runs) =
-            (size, size.wrapping_neg() % BLOCK, vec![(0, size)]);
+    /// The archive may end with its marker of two blank blocks, with half of it, or simply end.
+    fn read_header(&mut self) -> Result<Option<Header>> {
+        match self.read_block()? {
+            None => Ok(None),
+            Some(block) if is_blank(&block) => match self.read_block()? {
+                Some(next) if !is_blank(&next) => Err(malformed("a bad header")),
+                _ => Ok(None),
+            },
+            Some(header) if has_valid_checksum(&header) => Ok(Some(header)),
+            Some(_) => Err(malformed("a bad header")),
+        }
     }
 
-    fn extension(&mut self, header: &Header, limit: Limit, what: &str) -> Result<Vec<u8>> {
-        let size = numeric(&header.as_old().size)?;
+    fn read_block(&mut self) -> Result<Option<Header>> {
+        if self.source.fill_buf().map_err(fault)?.is_empty() {
+            return Ok(None);
+        }
+        let mut block = Header::new_old();
+        self.source
+            .read_exact(block.as_mut_bytes())
+            .map_err(fault)?;
+        Ok(Some(block))
+    }
+
+    fn read_pax(&mut self, header: &Header) -> Result<Vec<u8>> {
+        self.read_extension(header, Limit::PaxSize, "a PAX header in it")
+    }
+
+    fn read_name(&mut self, header: &Header) -> Result<Vec<u8>> {
+        self.read_extension(header, Limit::NameLength, "a name in it")
+    }
+
+    fn read_extension(&mut self, header: &Header, limit: Limit, what: &str) -> Result<Vec<u8>> {
+        let size = header_number(&header.as_old().size)?;
         self.limits
             .check(limit, size)
             .map_err(|exceeded| Fault::limit(what, exceeded))?;
@@ -133,139 +143,97 @@ impl<R: BufRead> Tar<R> {
     }
 
     fn begin_entry(&mut self, header: &Header, extensions: Extensions) -> Result<Entry> {
-        let real_size = extensions
-            .number("GNU.sparse.realsize")?
-            .or(extensions.number("GNU.sparse.size")?);
-        let (map, has_map_in_data) = (
-            extensions.sparse_map()?,
-            extensions.number("GNU.sparse.major")? == Some(1),
-        );
-        let mut entry = extensions.entry(header, &self.limits)?;
+        let sparse_records = extensions.sparse_records()?;
+        let mut entry = decode(header, extensions, &self.limits)?;
         self.begin_data(entry.size);
-        let sparse = match (
-            header
-                .as_gnu()
-                .filter(|_| header.entry_type().is_gnu_sparse()),
-            real_size,
-            map,
-        ) {
-            _ if entry.kind != Kind::File => None,
-            (Some(gnu), ..) => Some((
-                self.old_sparse_map(&gnu.sparse, gnu.is_extended())?,
-                numeric(&gnu.realsize)?,
-            )),
-            (None, Some(size), _) if has_map_in_data => Some((self.sparse_map_in_data()?, size)),
-            (None, Some(size), Some(map)) => Some((map, size)),
-            _ => None,
-        };
-        if let Some((map, size)) = sparse {
-            self.runs =
-                runs(&map, size, self.stored).ok_or_else(|| malformed("a bad sparse map"))?;
-            entry.size = size;
+        if entry.kind == Kind::File
+            && let Some(sparse) = self.read_sparse_map(header, sparse_records)?
+        {
+            self.runs = sparse.runs(self.stored).ok_or_else(bad_sparse_map)?;
+            entry.size = sparse.real_size;
         }
         Ok(entry)
     }
 
-    fn old_sparse_map(
+    fn begin_data(&mut self, size: u64) {
+        self.stored = size;
+        // The distance to the next whole block, in a form that no size overflows.
+        self.padding = size.wrapping_neg() % BLOCK_SIZE as u64;
+        self.runs = vec![Run {
+            zeros: 0,
+            stored: size,
+        }];
+    }
+
+    /// `None` for a file that is not sparse.
+    fn read_sparse_map(
         &mut self,
-        first: &[GnuSparseHeader],
-        mut has_more: bool,
-    ) -> Result<Vec<u64>> {
-        let numbers = |pieces: &[GnuSparseHeader]| -> Result<Vec<u64>> {
-            let used = pieces.iter().take_while(|piece| piece.offset[0] != 0);
-            used.flat_map(|piece| [numeric(&piece.offset), numeric(&piece.numbytes)])
-                .collect()
-        };
-        let mut map = numbers(first)?;
-        while has_more {
-            self.check_map_size(map.len() as u64 * 12)?;
-            let mut block = GnuExtSparseHeader::new();
-            self.source
-                .read_exact(block.as_mut_bytes())
-                .map_err(fault)?;
-            map.extend(numbers(block.sparse())?);
-            has_more = block.is_extended();
+        header: &Header,
+        records: SparseRecords,
+    ) -> Result<Option<SparseFile>> {
+        if header.entry_type().is_gnu_sparse()
+            && let Some(header) = header.as_gnu()
+        {
+            return Ok(Some(SparseFile {
+                map: map_in_header(header, &mut self.source, &self.limits)?,
+                real_size: header_number(&header.realsize)?,
+            }));
         }
-        Ok(map)
-    }
-
-    /// Decimal lines, in whole blocks: a count, then an offset and a length for each piece.
-    fn sparse_map_in_data(&mut self) -> Result<Vec<u64>> {
-        let (mut numbers, mut line, mut read): (Vec<u64>, Vec<u8>, u64) = Default::default();
-        let is_whole = |numbers: &[u64]| {
-            numbers
-                .first()
-                .is_some_and(|count| (numbers.len() as u64 - 1) / 2 >= *count)
+        let Some(real_size) = records.real_size else {
+            return Ok(None);
         };
-        while !is_whole(&numbers) {
-            read += BLOCK;
-            self.check_map_size(read)?;
-            let mut block = [0; BLOCK as usize];
-            self.read_exact(&mut block).map_err(fault)?;
-            for byte in block {
-                match byte {
-                    _ if is_whole(&numbers) => break,
-                    b'\n' => numbers.push(
-                        decimal(&std::mem::take(&mut line))
-                            .ok_or_else(|| malformed("a bad sparse map"))?,
-                    ),
-                    _ => line.push(byte),
-                }
-            }
-        }
-        Ok(numbers.split_off(1))
-    }
-
-    fn check_map_size(&self, size: u64) -> Result<()> {
-        self.limits
-            .check(Limit::PaxSize, size)
-            .map_err(|exceeded| Fault::limit("a sparse map in it", exceeded))
+        let map = if records.has_map_in_data {
+            let limits = self.limits;
+            Some(map_in_data(self, &limits)?)
+        } else {
+            records.map
+        };
+        Ok(map.map(|map| SparseFile { map, real_size }))
     }
 }
 
-fn runs(map: &[u64], size: u64, stored: u64) -> Option<Vec<(u64, u64)>> {
-    let (mut runs, mut end, mut total) = (Vec::new(), 0, 0u64);
-    for piece in map.chunks(2) {
-        let &[offset, length] = piece else {
-            return None;
-        };
-        runs.push((offset.checked_sub(end)?, length));
-        (end, total) = (offset.checked_add(length)?, total.checked_add(length)?);
-    }
-    runs.push((size.checked_sub(end)?, 0));
-    runs.reverse();
-    (total == stored).then_some(runs)
+fn is_blank(block: &Header) -> bool {
+    block.as_bytes() == &[0; BLOCK_SIZE]
 }
 
 impl<R: BufRead> BufRead for Tar<R> {
     fn fill_buf(&mut self) -> io::Result<&[u8]> {
-        while self.runs.pop_if(|run| *run == (0, 0)).is_some() {}
-        let (available, wanted) = match self.runs.last() {
-            None => return Ok(&[]),
-            Some(&(0, data)) => (self.source.fill_buf()?, data),
-            Some(&(hole, _)) => (&ZEROS[..], hole),
+        while self.runs.last().is_some_and(|run| run.is_empty()) {
+            self.runs.pop();
+        }
+        let Some(run) = self.runs.last() else {
+            return Ok(&[]);
         };
+        if run.zeros > 0 {
+            return Ok(at_most(&ZEROS, run.zeros));
+        }
+        let available = self.source.fill_buf()?;
         if available.is_empty() {
             return Err(io::ErrorKind::UnexpectedEof.into());
         }
-        Ok(&available[..wanted.min(available.len() as u64) as usize])
+        Ok(at_most(available, run.stored))
     }
 
     fn consume(&mut self, amount: usize) {
-        match self.runs.last_mut() {
-            Some((0, data)) => {
-                self.source.consume(amount);
-                *data -= amount as u64;
-                self.stored -= amount as u64;
-            }
-            Some((hole, _)) => *hole -= amount as u64,
-            None => {}
+        let Some(run) = self.runs.last_mut() else {
+            return;
+        };
+        if run.zeros > 0 {
+            run.zeros -= amount as u64;
+        } else {
+            self.source.consume(amount);
+            run.stored -= amount as u64;
+            self.stored -= amount as u64;
         }
     }
 }
 
+fn at_most(bytes: &[u8], length: u64) -> &[u8] {
+    &bytes[..length.min(bytes.len() as u64) as usize]
+}
+
 impl<R: BufRead> Read for Tar<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        super::read_buffered(self, buffer)
+        read_buffered(self, buffer)
     }
 }
