@@ -4,10 +4,18 @@ use std::collections::BTreeMap;
 
 use crate::text::clip;
 
+/// How the stamp starts.
 pub const MARKER: &[u8] = b"\xff Go buildinf:";
-const HEADER: usize = 32;
+/// The marker is followed by a byte for the size of a pointer, and then one of flags.
+const FLAGS_AT: usize = MARKER.len() + 1;
 const STRINGS_ARE_INLINE: u8 = 2;
-const WANTED: [&str; 7] = [
+const HEADER_LENGTH: usize = 32;
+/// The build information lies between two sentinels of this length.
+const SENTINEL_LENGTH: usize = 16;
+
+const LONGEST_VALUE: usize = 100;
+const LONGEST_MODULE_PATH: usize = 300;
+const KEPT_SETTINGS: [&str; 7] = [
     "GOOS",
     "GOARCH",
     "GOARM",
@@ -27,30 +35,17 @@ pub struct GoBuild {
 impl GoBuild {
     /// `None` for stamps from before Go 1.18, which hold no build settings.
     pub(super) fn parse(stamp: &[u8]) -> Option<Self> {
-        stamp
-            .get(MARKER.len() + 1)
-            .filter(|flags| *flags & STRINGS_ARE_INLINE != 0)?;
-        let (toolchain, rest) = string(stamp.get(HEADER..)?)?;
-        // The text lies between two 16-byte sentinels.
-        let text = string(rest)
-            .and_then(|(text, _)| text.get(16..text.len().checked_sub(16)?))
-            .unwrap_or_default();
-        let text = String::from_utf8_lossy(text);
-        let values =
-            |key: &'static str| text.lines().filter_map(move |line| line.strip_prefix(key));
-        let settings = values("build\t").filter_map(|setting| {
-            let (name, value) = setting.split_once('=')?;
-            Some((
-                *WANTED.iter().find(|wanted| **wanted == name)?,
-                clip(value, 100),
-            ))
-        });
+        if stamp.get(FLAGS_AT)? & STRINGS_ARE_INLINE == 0 {
+            return None;
+        }
+        let mut strings = stamp.get(HEADER_LENGTH..)?;
+        let toolchain = String::from_utf8_lossy(take_string(&mut strings)?);
+        let information = take_string(&mut strings).and_then(between_sentinels);
+        let information = String::from_utf8_lossy(information.unwrap_or_default());
         Some(Self {
-            toolchain: clip(&String::from_utf8_lossy(toolchain), 100),
-            module: values("mod\t")
-                .find_map(|line| line.split('\t').next())
-                .map(|path| clip(path, 300)),
-            settings: settings.collect(),
+            toolchain: clip(&toolchain, LONGEST_VALUE),
+            module: information.lines().find_map(module_path),
+            settings: information.lines().filter_map(kept_setting).collect(),
         })
     }
 
@@ -59,12 +54,42 @@ impl GoBuild {
     }
 }
 
-/// A string after its length as a varint, and what follows it.
-fn string(bytes: &[u8]) -> Option<(&[u8], &[u8])> {
-    let last = bytes.iter().take(4).position(|byte| byte & 0x80 == 0)?;
-    let length = bytes[..=last]
-        .iter()
-        .rev()
-        .fold(0, |length, byte| length << 7 | usize::from(byte & 0x7f));
-    bytes[last + 1..].split_at_checked(length)
+fn between_sentinels(bytes: &[u8]) -> Option<&[u8]> {
+    let end = bytes.len().checked_sub(SENTINEL_LENGTH)?;
+    bytes.get(SENTINEL_LENGTH..end)
+}
+
+/// From a line `mod PATH VERSION SUM`, with tabs between the words.
+fn module_path(line: &str) -> Option<String> {
+    let path = line.strip_prefix("mod\t")?.split('\t').next()?;
+    Some(clip(path, LONGEST_MODULE_PATH))
+}
+
+/// The name and the value from a line `build NAME=VALUE`.
+fn kept_setting(line: &str) -> Option<(&'static str, String)> {
+    let (name, value) = line.strip_prefix("build\t")?.split_once('=')?;
+    let name = KEPT_SETTINGS.into_iter().find(|kept| *kept == name)?;
+    Some((name, clip(value, LONGEST_VALUE)))
+}
+
+/// Takes a string off `bytes`, where it follows its length.
+fn take_string<'a>(bytes: &mut &'a [u8]) -> Option<&'a [u8]> {
+    let length = take_varint(bytes)?;
+    bytes.split_off(..length)
+}
+
+/// Takes a number off `bytes`, where it is written seven bits to a byte, the lowest first.
+fn take_varint(bytes: &mut &[u8]) -> Option<usize> {
+    const MOST_BYTES: usize = 4;
+    const HAS_MORE: u8 = 0x80;
+
+    let mut number = 0;
+    for place in 0..MOST_BYTES {
+        let byte = bytes.split_off_first()?;
+        number |= usize::from(byte & !HAS_MORE) << (7 * place);
+        if byte & HAS_MORE == 0 {
+            return Some(number);
+        }
+    }
+    None
 }

@@ -3,18 +3,18 @@
 use std::io::BufRead;
 use std::sync::Arc;
 
-use super::{Inode, Kind};
-use crate::archive::{self, Tar, Unpacked};
+use super::inode::{Inode, Kind};
+use crate::archive::{self, Entry, Tar, Unpacked};
 use crate::binary::Content;
 use crate::fault::{Fault, Result};
 use crate::limits::{Limit, Limits};
 use crate::oci::Digest;
 use crate::stop::Stop;
 
-/// For user databases and loader caches, in one layer.
+/// The bytes of user databases and loader caches that are kept whole, in one layer.
 const KEEP_BUDGET: u64 = 16 << 20;
 /// Names may average this many bytes over the most entries that a layer may have.
-const AVERAGE_NAME: u64 = 128;
+const AVERAGE_NAME_LENGTH: u64 = 128;
 
 #[derive(Debug)]
 pub struct Layer {
@@ -23,69 +23,29 @@ pub struct Layer {
     pub(super) items: Vec<Item>,
 }
 
+/// What is kept of one entry.
 #[derive(Debug)]
 pub(super) struct Item {
     pub path: Box<str>,
+    /// Its `layer` is set when it is stacked, since images may share a layer at different places.
     pub inode: Inode,
+    /// The path that it is a hard link to.
     pub hard_link: Option<Box<str>>,
 }
 
 impl Layer {
     pub fn read(blob: &mut dyn BufRead, limits: &Limits, stop: &Stop) -> Result<Self> {
-        let mut tar = Tar::new(Unpacked::new(blob, Limit::UnpackedSize, limits)?, limits);
-        let (mut items, mut keep_budget, mut total_size, mut name_bytes) =
-            (Vec::new(), KEEP_BUDGET, 0u64, 0);
-        let text = Arc::new(Content::Text);
+        let unpacked = Unpacked::new(blob, Limit::UnpackedSize, limits)?;
+        let mut tar = Tar::new(unpacked, limits);
+        let mut totals = Totals::default();
+        let mut reader = ItemReader::new();
+        let mut items = Vec::new();
         while let Some(entry) = tar.next_entry()? {
             stop.check()?;
-            // A header states its size before a byte of it is inflated, and a sparse file's holes are never stored.
-            total_size = total_size.saturating_add(entry.size);
-            limits
-                .check(Limit::UnpackedSize, total_size)
-                .map_err(|exceeded| Fault::limit("its unpacked size", exceeded))?;
-            let (kind, link) = match entry.kind {
-                archive::Kind::File => {
-                    let name = entry.path.rsplit('/').next().unwrap_or_default();
-                    match Content::read(&mut tar, name, entry.size, &mut keep_budget)? {
-                        Content::Text => (Kind::File(text.clone()), None),
-                        content => (Kind::File(Arc::new(content)), None),
-                    }
-                }
-                archive::Kind::Folder => (Kind::Folder, None),
-                archive::Kind::Symlink(target) => (Kind::Symlink(target.into()), None),
-                archive::Kind::HardLink(target) => (Kind::Special, Some(target)),
-                archive::Kind::Special => (Kind::Special, None),
-            };
-            let target = if let Kind::Symlink(target) = &kind {
-                target
-            } else {
-                link.as_deref().unwrap_or_default()
-            };
-            name_bytes += (entry.path.len() + target.len()) as u64;
-            let weight = (items.len() as u64 + 1).max(name_bytes / AVERAGE_NAME);
-            limits
-                .check(Limit::Entries, weight)
-                .map_err(|exceeded| Fault::limit("its list of files", exceeded))?;
-            let capabilities = entry
-                .capability
-                .as_deref()
-                .and_then(enforced_capabilities)
-                .unwrap_or(0);
-            let (mode, uid, gid) = (entry.mode, entry.uid, entry.gid);
-            let inode = Inode {
-                kind,
-                mode,
-                uid,
-                gid,
-                capabilities,
-                layer: 0,
-                is_implied: false,
-            };
-            items.push(Item {
-                path: entry.path.into(),
-                inode,
-                hard_link: link.map(Into::into),
-            });
+            totals.add_size(&entry, limits)?;
+            let item = reader.read(entry, &mut tar)?;
+            totals.add_item(&item, limits)?;
+            items.push(item);
         }
         items.shrink_to_fit();
         Ok(Self {
@@ -95,12 +55,112 @@ impl Layer {
     }
 }
 
+impl Item {
+    /// Empty for what is neither a symbolic link nor a hard link.
+    fn link_target(&self) -> &str {
+        match &self.inode.kind {
+            Kind::Symlink(target) => target,
+            _ => self.hard_link.as_deref().unwrap_or_default(),
+        }
+    }
+}
+
+/// How much of its limits a layer has used.
+#[derive(Default)]
+struct Totals {
+    size: u64,
+    items: u64,
+    name_bytes: u64,
+}
+
+impl Totals {
+    /// A header states its size before a byte of it is inflated, and a sparse file's holes are
+    /// never stored. So this catches what counting the inflated bytes would catch late, or never.
+    fn add_size(&mut self, entry: &Entry, limits: &Limits) -> Result<()> {
+        self.size = self.size.saturating_add(entry.size);
+        limits
+            .check(Limit::UnpackedSize, self.size)
+            .map_err(|exceeded| Fault::limit("its unpacked size", exceeded))
+    }
+
+    fn add_item(&mut self, item: &Item, limits: &Limits) -> Result<()> {
+        self.items += 1;
+        self.name_bytes += (item.path.len() + item.link_target().len()) as u64;
+        let weight = self.items.max(self.name_bytes / AVERAGE_NAME_LENGTH);
+        limits
+            .check(Limit::Entries, weight)
+            .map_err(|exceeded| Fault::limit("its list of files", exceeded))
+    }
+}
+
+struct ItemReader {
+    keep_budget: u64,
+    /// Most files are text, and they all share this one allocation.
+    text: Arc<Content>,
+}
+
+impl ItemReader {
+    fn new() -> Self {
+        Self {
+            keep_budget: KEEP_BUDGET,
+            text: Arc::new(Content::Text),
+        }
+    }
+
+    fn read(&mut self, entry: Entry, data: &mut impl BufRead) -> Result<Item> {
+        let mut hard_link = None;
+        let kind = match entry.kind {
+            archive::Kind::File => Kind::File(self.read_content(&entry, data)?),
+            archive::Kind::Folder => Kind::Folder,
+            archive::Kind::Symlink(target) => Kind::Symlink(target.into()),
+            archive::Kind::HardLink(target) => {
+                hard_link = Some(target.into());
+                Kind::Special
+            }
+            archive::Kind::Special => Kind::Special,
+        };
+        let capabilities = entry.capability.as_deref().and_then(enforced_capabilities);
+        let inode = Inode {
+            kind,
+            mode: entry.mode,
+            uid: entry.uid,
+            gid: entry.gid,
+            capabilities: capabilities.unwrap_or(0),
+            layer: 0,
+            is_implied: false,
+        };
+        Ok(Item {
+            path: entry.path.into(),
+            inode,
+            hard_link,
+        })
+    }
+
+    fn read_content(&mut self, entry: &Entry, data: &mut impl BufRead) -> Result<Arc<Content>> {
+        let name = entry.path.rsplit('/').next().unwrap_or_default();
+        let content = Content::read(data, name, entry.size, &mut self.keep_budget)?;
+        Ok(match content {
+            Content::Text => self.text.clone(),
+            other => Arc::new(other),
+        })
+    }
+}
+
 /// The permitted set of a `security.capability` attribute whose effective flag is on.
 fn enforced_capabilities(attribute: &[u8]) -> Option<u64> {
-    let word = |place: usize| {
-        Some(u64::from(u32::from_le_bytes(
-            attribute.get(4 * place..4 * place + 4)?.try_into().ok()?,
-        )))
-    };
-    (word(0)? & 1 == 1).then_some(word(1)? | word(3).unwrap_or(0) << 32)
+    // The places of the 32-bit words of the kernel's `vfs_cap_data`.
+    const FLAGS: usize = 0;
+    const PERMITTED_LOW: usize = 1;
+    const PERMITTED_HIGH: usize = 3;
+    const EFFECTIVE_FLAG: u64 = 1;
+
+    let (words, _) = attribute.as_chunks();
+    let word = |place: usize| Some(u64::from(u32::from_le_bytes(*words.get(place)?)));
+    if word(FLAGS)? & EFFECTIVE_FLAG == 0 {
+        return None;
+    }
+    let low = word(PERMITTED_LOW)?;
+    // The first version of the attribute has no high word.
+    let high = word(PERMITTED_HIGH).unwrap_or(0);
+    Some(high << 32 | low)
 }

@@ -1,52 +1,11 @@
 //! Path lookup as the kernel does it, for one user, inside the root.
 
-use super::{Inode, Kind, Rootfs};
+use super::inode::{Inode, Kind};
+use super::tree::{MOST_SYMLINKS, NodeId, Rootfs};
+use super::viewer::{Permission, Viewer};
 
-pub(super) const MOST_LINKS: usize = 40;
-
-/// The process that looks.
-#[derive(Debug, Clone, Default)]
-pub struct Viewer {
-    pub uid: u32,
-    pub groups: Vec<u32>,
-    /// It holds `CAP_DAC_OVERRIDE`.
-    pub overrides_modes: bool,
-    /// A real path, or empty for the root. The runtime makes it if the image lacks it.
-    pub folder: String,
-    /// Real paths at which something is mounted over the image.
-    pub mounts: Vec<String>,
-}
-
-#[derive(Debug, Clone, Copy)]
-pub enum Permission {
-    Read = 4,
-    Execute = 1,
-}
-
-impl Viewer {
-    pub fn root() -> Self {
-        Self {
-            overrides_modes: true,
-            ..Self::default()
-        }
-    }
-
-    pub fn may(&self, permission: Permission, inode: &Inode) -> bool {
-        if self.overrides_modes {
-            // Even root executes a file only if someone may.
-            return !matches!(
-                (permission, &inode.kind),
-                (Permission::Execute, Kind::File(_))
-            ) || inode.mode & 0o111 != 0;
-        }
-        let class = match () {
-            () if inode.uid == self.uid => 6,
-            () if self.groups.contains(&inode.gid) => 3,
-            () => 0,
-        };
-        inode.mode >> class & permission as u32 != 0
-    }
-}
+/// `real_path` takes a path that lacks this many folders for a loop.
+const MOST_MISSING_FOLDERS: usize = 256;
 
 #[derive(Debug, Clone)]
 pub struct Found {
@@ -55,139 +14,139 @@ pub struct Found {
     pub inode: Inode,
 }
 
+/// Why a path leads to nothing.
 #[derive(Debug, Clone)]
 pub enum Miss {
-    /// Nothing is at `path`, which is the real path as far as the walk got. The last link followed led there.
     Absent {
+        /// The real path, as far as the walk got.
         path: String,
+        /// The last symbolic link that was followed on the way there.
         link: Option<String>,
     },
     NotAFolder(String),
     Loop,
+    /// The viewer may not enter this folder.
     Denied(Box<Found>),
     /// The path leads into a mount, so the image cannot tell.
     Supplied,
 }
 
-struct Walk<'a> {
-    rootfs: &'a Rootfs,
-    viewer: &'a Viewer,
-    /// Each step's node and the length of `path` before it. A folder that only the runtime makes has no node.
-    trail: Vec<(Option<usize>, usize)>,
-    path: String,
-    links: usize,
-    last_link: Option<String>,
-}
-
-fn is_within(path: &str, folder: &str) -> bool {
-    path.strip_prefix(folder)
-        .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
-}
-
 impl Rootfs {
     pub fn find(&self, path: &str, viewer: &Viewer) -> Result<Found, Miss> {
-        self.walk(path, viewer)?
-            .found()
-            .ok_or_else(|| Miss::Absent {
-                path: path.to_owned(),
-                link: None,
-            })
+        let walk = self.walk(path, viewer)?;
+        walk.found().ok_or_else(|| Miss::Absent {
+            path: path.to_owned(),
+            link: None,
+        })
     }
 
     /// Where a path leads once the runtime has made what is missing of it. Empty for the root.
     pub fn real_path(&self, path: &str) -> Result<String, Miss> {
         let mut viewer = Viewer::root();
         let path = format!("/{path}");
-        for _ in 0..256 {
+        for _ in 0..MOST_MISSING_FOLDERS {
             match self.walk(&path, &viewer) {
                 Ok(walk) => return Ok(walk.path),
-                Err(Miss::Absent { path, .. }) => viewer.folder = path,
+                // A working folder counts as made, so the next walk gets one step further.
+                Err(Miss::Absent { path: missing, .. }) => viewer.folder = missing,
                 Err(miss) => return Err(miss),
             }
         }
         Err(Miss::Loop)
     }
 
+    /// Empty where there is no such folder.
     pub fn names_in(&self, folder: &str) -> Vec<&str> {
-        let node = self
-            .walk(folder, &Viewer::root())
-            .ok()
-            .and_then(|walk| walk.node());
-        node.iter()
-            .flat_map(|node| self.nodes[*node].children.keys().map(AsRef::as_ref))
-            .collect()
+        let root = Viewer::root();
+        let Some(node) = self.walk(folder, &root).ok().and_then(|walk| walk.node()) else {
+            return Vec::new();
+        };
+        self.children(node).keys().map(AsRef::as_ref).collect()
     }
 
     fn walk<'a>(&'a self, path: &str, viewer: &'a Viewer) -> Result<Walk<'a>, Miss> {
         let mut walk = Walk {
             rootfs: self,
             viewer,
-            trail: Vec::new(),
+            steps: Vec::new(),
             path: String::new(),
-            links: 0,
-            last_link: None,
+            symlinks_followed: 0,
+            last_symlink: None,
         };
         if !path.starts_with('/') {
-            // The process is already in its folder, and needs no leave to pass through those above it.
-            viewer
-                .folder
-                .split('/')
-                .skip(1)
-                .for_each(|name| walk.descend(name));
+            // The process is already in its folder, and needs no leave to pass through those above.
+            for name in viewer.folder.split('/').skip(1) {
+                walk.descend(name);
+            }
         }
-        walk.follow(path).map(|()| walk)
+        walk.follow(path)?;
+        Ok(walk)
     }
 }
 
-impl Walk<'_> {
-    fn node(&self) -> Option<usize> {
-        self.trail.last().map_or(Some(0), |(node, _)| *node)
+struct Walk<'a> {
+    rootfs: &'a Rootfs,
+    viewer: &'a Viewer,
+    /// From below the root down to where the walk stands.
+    steps: Vec<Step>,
+    /// The real path of where the walk stands. Empty for the root.
+    path: String,
+    symlinks_followed: usize,
+    last_symlink: Option<String>,
+}
+
+struct Step {
+    /// A folder that only the runtime makes has no node.
+    node: Option<NodeId>,
+    path_length_before: usize,
+}
+
+impl<'a> Walk<'a> {
+    fn node(&self) -> Option<NodeId> {
+        match self.steps.last() {
+            Some(step) => step.node,
+            None => Some(NodeId::ROOT),
+        }
     }
 
-    fn found(&self) -> Option<Found> {
+    fn inode(&self) -> Option<&'a Inode> {
+        Some(self.rootfs.inode(self.node()?))
+    }
+
+    fn found(self) -> Option<Found> {
+        let inode = self.inode()?.clone();
         let path = if self.path.is_empty() {
             "/".into()
         } else {
-            self.path.clone()
+            self.path
         };
-        self.node().map(|node| Found {
-            path,
-            inode: self.rootfs.inode(node).clone(),
-        })
+        Some(Found { path, inode })
     }
 
     fn descend(&mut self, name: &str) {
-        let child = self
-            .node()
-            .and_then(|node| self.rootfs.nodes[node].children.get(name).copied());
-        self.trail.push((child, self.path.len()));
+        let child = self.node().and_then(|node| self.rootfs.child(node, name));
+        self.steps.push(Step {
+            node: child,
+            path_length_before: self.path.len(),
+        });
         self.path.push('/');
         self.path.push_str(name);
     }
 
+    /// The root is its own parent.
     fn ascend(&mut self) {
-        self.path
-            .truncate(self.trail.pop().map_or(0, |(_, length)| length));
+        if let Some(step) = self.steps.pop() {
+            self.path.truncate(step.path_length_before);
+        }
     }
 
     fn follow(&mut self, path: &str) -> Result<(), Miss> {
         if path.starts_with('/') {
-            (self.trail, self.path) = Default::default();
+            self.steps.clear();
+            self.path.clear();
         }
         for name in path.split('/') {
-            let here = self.node().map(|node| self.rootfs.inode(node));
-            match here {
-                Some(inode) if !matches!(inode.kind, Kind::Folder) => {
-                    return Err(Miss::NotAFolder(self.path.clone()));
-                }
-                Some(inode) if !name.is_empty() && !self.viewer.may(Permission::Execute, inode) => {
-                    return Err(Miss::Denied(Box::new(Found {
-                        path: self.path.clone(),
-                        inode: inode.clone(),
-                    })));
-                }
-                _ => {}
-            }
+            self.check_may_look_up(name)?;
             match name {
                 "" | "." => {}
                 ".." => self.ascend(),
@@ -197,40 +156,47 @@ impl Walk<'_> {
         Ok(())
     }
 
+    /// A bare slash needs only a folder before it. Any name needs leave to search that folder too.
+    fn check_may_look_up(&self, name: &str) -> Result<(), Miss> {
+        let Some(inode) = self.inode() else {
+            return Ok(());
+        };
+        if !inode.is_folder() {
+            return Err(Miss::NotAFolder(self.path.clone()));
+        }
+        if !name.is_empty() && !self.viewer.may(Permission::Execute, inode) {
+            return Err(Miss::Denied(Box::new(Found {
+                path: self.path.clone(),
+                inode: inode.clone(),
+            })));
+        }
+        Ok(())
+    }
+
     fn enter(&mut self, name: &str) -> Result<(), Miss> {
         self.descend(name);
-        if self
-            .viewer
-            .mounts
-            .iter()
-            .any(|mount| is_within(&self.path, mount))
-        {
+        if self.viewer.is_in_mount(&self.path) {
             return Err(Miss::Supplied);
         }
-        match self.node().map(|node| &self.rootfs.inode(node).kind) {
-            Some(Kind::Symlink(target)) => {
-                self.links += 1;
-                if self.links > MOST_LINKS {
-                    return Err(Miss::Loop);
-                }
-                self.last_link = Some(self.path.clone());
-                self.ascend();
-                self.follow(target)
-            }
+        match self.inode().map(|inode| &inode.kind) {
+            Some(Kind::Symlink(target)) => self.follow_symlink(target),
             Some(_) => Ok(()),
-            None if self
-                .viewer
-                .mounts
-                .iter()
-                .chain([&self.viewer.folder])
-                .any(|made| is_within(made, &self.path)) =>
-            {
-                Ok(())
-            }
+            None if self.viewer.is_made_by_runtime(&self.path) => Ok(()),
             None => Err(Miss::Absent {
                 path: self.path.clone(),
-                link: self.last_link.take(),
+                link: self.last_symlink.take(),
             }),
         }
+    }
+
+    /// Goes from the link that the walk stands on to where it leads.
+    fn follow_symlink(&mut self, target: &str) -> Result<(), Miss> {
+        self.symlinks_followed += 1;
+        if self.symlinks_followed > MOST_SYMLINKS {
+            return Err(Miss::Loop);
+        }
+        self.last_symlink = Some(self.path.clone());
+        self.ascend();
+        self.follow(target)
     }
 }

@@ -1,113 +1,180 @@
 //! From `user[:group]` to ids, as runc reads the image's `/etc/passwd` and `/etc/group`.
 
-use super::{Problem, Trouble};
+use super::problem::{Problem, Trouble};
 use crate::binary::Content;
 use crate::rootfs::{Rootfs, Viewer};
 use crate::text::clip;
 
+const LONGEST_QUOTED_NAME: usize = 100;
+
 /// The image's user, and what a pod's security context lays over it.
 #[derive(Debug, Clone, Default)]
 pub struct Identity {
+    /// `user[:group]`, each a name or a number. Empty for root.
     pub user: String,
     pub uid: Option<u32>,
     pub gid: Option<u32>,
     pub more_groups: Vec<u32>,
 }
 
-struct Database {
-    path: &'static str,
-    /// `None` if the file is there and was not kept.
-    rows: Option<Vec<Vec<String>>>,
+pub struct Ids {
+    pub uid: u32,
+    /// The primary one comes first.
+    pub groups: Vec<u32>,
 }
 
-impl Database {
-    fn read(rootfs: &Rootfs, path: &'static str) -> Self {
-        let content = rootfs
-            .find(path, &Viewer::root())
-            .ok()
-            .and_then(|found| found.inode.content().cloned());
-        let rows = match content.as_deref() {
-            Some(Content::Kept(bytes)) => Some(String::from_utf8_lossy(bytes).into_owned()),
-            Some(Content::Text) => None,
-            _ => Some(String::new()),
-        };
-        let fields = |line: &str| line.trim().split(':').map(str::to_owned).collect();
+impl Identity {
+    pub(super) fn of_user(user: &str) -> Self {
         Self {
-            path,
-            rows: rows.map(|text| text.lines().map(fields).collect()),
+            user: user.to_owned(),
+            ..Self::default()
         }
     }
 
-    fn rows(&self) -> impl Iterator<Item = &Vec<String>> {
+    pub(super) fn resolve(&self, rootfs: &Rootfs) -> Result<Ids, Box<Problem>> {
+        let user_database = Database::read(rootfs, "/etc/passwd", "user");
+        let group_database = Database::read(rootfs, "/etc/group", "group");
+        let user = user_database.find(&self.wanted_user())?;
+        let primary_group = match (self.gid, self.wanted_group()) {
+            (Some(gid), _) => gid,
+            (None, Some(group)) => group_database.find(group)?.id,
+            (None, None) => user.row.and_then(Row::primary_group).unwrap_or(0),
+        };
+
+        let mut groups = vec![primary_group];
+        // Docker adds a user's other groups only if the image names no group.
+        if self.wanted_group().is_none()
+            && let Some(row) = user.row
+        {
+            groups.extend(group_database.groups_of(row.name()));
+        }
+        groups.extend(&self.more_groups);
+        Ok(Ids {
+            uid: user.id,
+            groups,
+        })
+    }
+
+    fn wanted_user(&self) -> String {
+        if let Some(uid) = self.uid {
+            return uid.to_string();
+        }
+        match self.user.split(':').next() {
+            Some("") | None => "0".into(),
+            Some(user) => user.into(),
+        }
+    }
+
+    /// A pod that sets the user's id replaces the image's group along with its user.
+    fn wanted_group(&self) -> Option<&str> {
+        let (_, group) = self.user.split_once(':')?;
+        if self.uid.is_some() || group.is_empty() {
+            return None;
+        }
+        Some(group)
+    }
+}
+
+/// `/etc/passwd` or `/etc/group`.
+struct Database {
+    path: &'static str,
+    /// What messages call the thing that a row describes.
+    noun: &'static str,
+    /// `None` if the file is there and was not kept.
+    rows: Option<Vec<Row>>,
+}
+
+/// A user or a group.
+struct Account<'a> {
+    id: u32,
+    row: Option<&'a Row>,
+}
+
+impl Database {
+    fn read(rootfs: &Rootfs, path: &'static str, noun: &'static str) -> Self {
+        let file = rootfs.find(path, &Viewer::root()).ok();
+        let content = file.as_ref().and_then(|file| file.inode.content());
+        let rows = match content.map(AsRef::as_ref) {
+            Some(Content::Kept(bytes)) => {
+                let text = String::from_utf8_lossy(bytes);
+                Some(text.lines().map(Row::parse).collect())
+            }
+            Some(Content::Text) => None,
+            _ => Some(Vec::new()),
+        };
+        Self { path, noun, rows }
+    }
+
+    fn rows(&self) -> impl Iterator<Item = &Row> {
         self.rows.iter().flatten()
     }
 
     /// A number need not be listed. A name must be.
-    fn find(&self, wanted: &str, noun: &str) -> Result<(u32, Option<&Vec<String>>), Box<Problem>> {
-        let number = wanted.parse().ok();
-        let row = self.rows().find(|row| {
-            if number.is_some() {
-                id(row, 2) == number
-            } else {
-                row[0] == wanted
-            }
-        });
-        number
-            .or_else(|| id(row?, 2))
-            .map(|found| (found, row))
-            .ok_or_else(|| {
-                let (name, path) = (clip(wanted, 100), self.path);
-                let remedy = format!("Give the {noun} as a number, or add it to {path}.");
-                let problem = |message: String| Problem::new(Trouble::User, path, message, remedy);
-                Box::new(match self.rows {
-                    Some(_) => problem(format!(
-                        "the {noun} {name} is not in {path}, so the runtime refuses to start it"
-                    )),
-                    None => problem(format!(
-                        "the {noun} {name} could not be looked up, as {path} was not kept"
-                    ))
-                    .unread(),
-                })
-            })
+    fn find(&self, wanted: &str) -> Result<Account<'_>, Box<Problem>> {
+        if let Ok(id) = wanted.parse() {
+            let row = self.rows().find(|row| row.id() == Some(id));
+            return Ok(Account { id, row });
+        }
+        let row = self.rows().find(|row| row.name() == wanted);
+        match row.and_then(Row::id) {
+            Some(id) => Ok(Account { id, row }),
+            None => Err(self.not_found(wanted).into()),
+        }
+    }
+
+    fn groups_of(&self, user: &str) -> impl Iterator<Item = u32> {
+        self.rows()
+            .filter(move |group| group.has_member(user))
+            .filter_map(Row::id)
+    }
+
+    fn not_found(&self, name: &str) -> Problem {
+        let Self { path, noun, .. } = self;
+        let name = clip(name, LONGEST_QUOTED_NAME);
+        let remedy = format!("Give the {noun} as a number, or add it to {path}.");
+        if self.rows.is_none() {
+            let message =
+                format!("the {noun} {name} could not be looked up, as {path} was not kept");
+            return Problem::new(Trouble::User, path, message, remedy).unread();
+        }
+        let message =
+            format!("the {noun} {name} is not in {path}, so the runtime refuses to start it");
+        Problem::new(Trouble::User, path, message, remedy)
     }
 }
 
-fn id(row: &[String], column: usize) -> Option<u32> {
-    row.get(column)?.parse().ok()
+/// `NAME:PASSWORD:UID:GID:…` for a user, and `NAME:PASSWORD:GID:MEMBERS` for a group.
+struct Row {
+    /// Never empty.
+    fields: Vec<String>,
 }
 
-impl Identity {
-    /// The user's id, and its groups with the primary one first.
-    pub(super) fn resolve(&self, rootfs: &Rootfs) -> Result<(u32, Vec<u32>), Box<Problem>> {
-        let (user, group) = match (self.uid, self.user.split_once(':')) {
-            (Some(uid), _) => (uid.to_string(), ""),
-            (None, Some((user, group))) => (user.to_owned(), group),
-            (None, None) => (self.user.clone(), ""),
-        };
-        let (users, groups) = (
-            Database::read(rootfs, "/etc/passwd"),
-            Database::read(rootfs, "/etc/group"),
-        );
-        let (uid, row) = users.find(if user.is_empty() { "0" } else { &user }, "user")?;
-        let primary = match (self.gid, group) {
-            (Some(gid), _) => gid,
-            (None, "") => row.and_then(|row| id(row, 3)).unwrap_or(0),
-            (None, group) => groups.find(group, "group")?.0,
-        };
-        // Docker adds a user's other groups only if the image names no group.
-        let name = row.map(|row| row[0].as_str()).filter(|_| group.is_empty());
-        let is_member = |row: &&Vec<String>| {
-            row.get(3)
-                .is_some_and(|members| members.split(',').any(|member| Some(member) == name))
-        };
-        let others = groups.rows().filter(is_member).filter_map(|row| id(row, 2));
-        Ok((
-            uid,
-            [primary]
-                .into_iter()
-                .chain(others)
-                .chain(self.more_groups.iter().copied())
-                .collect(),
-        ))
+impl Row {
+    const NAME: usize = 0;
+    const ID: usize = 2;
+    const PRIMARY_GROUP: usize = 3;
+    const MEMBERS: usize = 3;
+
+    fn parse(line: &str) -> Self {
+        Self {
+            fields: line.trim().split(':').map(str::to_owned).collect(),
+        }
+    }
+
+    fn name(&self) -> &str {
+        &self.fields[Self::NAME]
+    }
+
+    fn id(&self) -> Option<u32> {
+        self.fields.get(Self::ID)?.parse().ok()
+    }
+
+    fn primary_group(&self) -> Option<u32> {
+        self.fields.get(Self::PRIMARY_GROUP)?.parse().ok()
+    }
+
+    fn has_member(&self, user: &str) -> bool {
+        let members = self.fields.get(Self::MEMBERS);
+        members.is_some_and(|members| members.split(',').any(|member| member == user))
     }
 }

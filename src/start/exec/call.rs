@@ -1,0 +1,64 @@
+//! One call of `execve`, and what may come of it.
+
+use crate::rootfs::Found;
+use crate::start::problem::Problem;
+
+/// The words of a command. `None` stands for one that is known only at run time.
+pub type Words = [Option<String>];
+
+pub struct Call {
+    pub argv: Vec<Option<String>>,
+    pub caller: Caller,
+}
+
+/// Who makes the call, which decides how a name is looked up and what becomes of a script with no
+/// `#!`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Caller {
+    Runtime,
+    /// A shell or `execvp`, which both hand plain text to `/bin/sh`.
+    Program,
+    /// The kernel, for a `#!` line: it searches no PATH.
+    Kernel {
+        interpreter_lines: usize,
+    },
+}
+
+impl Caller {
+    /// How many `#!` lines in a row led to the call.
+    pub fn interpreter_lines(self) -> usize {
+        match self {
+            Self::Kernel { interpreter_lines } => interpreter_lines,
+            Self::Runtime | Self::Program => 0,
+        }
+    }
+}
+
+/// The file that a call names.
+pub struct Executable {
+    /// As it was named, once looked up on PATH.
+    pub path: String,
+    pub file: Found,
+}
+
+impl Executable {
+    pub fn layer(&self) -> usize {
+        self.file.inode.layer
+    }
+}
+
+/// The call that comes next, or `None` if the chain has reached its program.
+pub type Step = Result<Option<Call>, End>;
+
+/// Why a chain stops short of its program.
+pub enum End {
+    Problem(Box<Problem>),
+    /// It goes on in a way that cannot be told from the image, for this reason.
+    Lost(String),
+}
+
+impl From<Problem> for End {
+    fn from(problem: Problem) -> Self {
+        Self::Problem(Box::new(problem))
+    }
+}

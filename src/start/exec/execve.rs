@@ -1,0 +1,112 @@
+//! What the kernel makes of each file that it is asked to execute.
+
+use std::sync::Arc;
+
+use super::call::{Call, Caller, End, Executable, Step};
+use super::locate::locate;
+use super::{interpreter, program};
+use crate::binary::{Content, ElfKind, Machine};
+use crate::oci::Platform;
+use crate::rootfs::Permission;
+use crate::start::access::refusal;
+use crate::start::chain::Link;
+use crate::start::problem::{Problem, Trouble};
+use crate::start::process::Process;
+
+/// A longer chain is taken for a loop.
+const MOST_LINKS: usize = 24;
+
+/// Makes the runtime's call, and each call that follows from it.
+pub fn run_command(process: &mut Process) -> Result<(), End> {
+    process.enter_working_folder().map_err(End::Problem)?;
+    let mut call = Call {
+        argv: process.launch.argv.clone(),
+        caller: Caller::Runtime,
+    };
+    while let Some(next) = execve(process, &call)? {
+        call = next;
+    }
+    Ok(())
+}
+
+fn execve(process: &mut Process, call: &Call) -> Step {
+    let Some((name, args)) = call.argv.split_first() else {
+        return Ok(None);
+    };
+    let Some(name) = name else {
+        let why = "the next command is known only at run time";
+        return Err(End::Lost(why.into()));
+    };
+    if process.chain.links.len() >= MOST_LINKS {
+        let why = "the commands start each other without end";
+        return Err(End::Lost(why.into()));
+    }
+    let executable = locate(process, name, call.caller)?;
+    let Executable { path, file } = &executable;
+    let content = add_link(process, &executable);
+    if let Some(problem) = wrong_machine(path, &content, process.platform) {
+        return Err(problem.in_layer(executable.layer()).into());
+    }
+    if let Some(problem) = refusal(&process.viewer, Permission::Execute, path, &file.inode) {
+        process.report(problem);
+    }
+    match &*content {
+        Content::Elf(elf) if elf.kind == ElfKind::Program => match elf.damage {
+            Some(damage) => Err(not_a_program(&executable, &format!("an ELF file {damage}"))),
+            None => program::run(process, &executable, elf, args),
+        },
+        Content::Script(script) => {
+            interpreter::run(process, &executable, script, args, call.caller)
+        }
+        Content::Text | Content::Kept(_) if call.caller == Caller::Program => {
+            let why = format!("{path} has no #! line, and is left to a shell");
+            Err(End::Lost(why))
+        }
+        other => Err(not_a_program(&executable, &other.describe())),
+    }
+}
+
+/// Adds the file to the chain, and gives its content.
+fn add_link(process: &mut Process, executable: &Executable) -> Arc<Content> {
+    let content = match executable.file.inode.content() {
+        Some(content) => content.clone(),
+        None => Arc::new(Content::Inert("not a regular file")),
+    };
+    process.chain.links.push(Link {
+        path: executable.path.clone(),
+        real_path: executable.file.path.clone(),
+        content: content.clone(),
+        is_wrapper: false,
+    });
+    content
+}
+
+fn wrong_machine(path: &str, content: &Content, platform: &Platform) -> Option<Problem> {
+    let expected = Machine::of(&platform.architecture);
+    let found = match content {
+        Content::Alien(_) => content.describe(),
+        Content::Elf(elf) if elf.other_system.is_some() => content.describe(),
+        Content::Elf(elf) if Some(elf.machine) != expected => elf.machine.to_string(),
+        _ => return None,
+    };
+    let remedy = format!("Build {path} for {platform}.");
+    let Some(expected) = expected else {
+        let message =
+            format!("{path} is {found}, and {platform} is no platform that relproof knows");
+        return Some(Problem::new(Trouble::Architecture, path, message, remedy).unread());
+    };
+    let message = format!("{path} is {found}, but the image is labelled {platform}");
+    let problem = Problem::new(Trouble::Architecture, path, message, remedy);
+    Some(problem.contrast(format!("an ELF {expected} program"), content.describe()))
+}
+
+fn not_a_program(executable: &Executable, what: &str) -> End {
+    let path = &executable.path;
+    let message = format!("{path} is {what}, not a program");
+    let remedy =
+        "Check the step that puts it there: a failed download or copy often leaves such a file.";
+    Problem::new(Trouble::Command, path, message, remedy)
+        .contrast("an ELF program, or a script with #!", what)
+        .in_layer(executable.layer())
+        .into()
+}

@@ -1,0 +1,145 @@
+//! Every path at which the loader would look for a library, in order.
+
+use super::cache;
+use super::files::readable_content;
+use super::loader::{Libc, Loader, MOST_FOLDERS, library_folder_names};
+use super::object::{Object, Objects};
+use crate::binary::Content;
+use crate::start::process::Process;
+
+pub const LIBRARY_PATH_VARIABLE: &str = "LD_LIBRARY_PATH";
+/// Under any folder of libraries, this one holds a folder of builds for each CPU level.
+pub const HWCAPS_FOLDER: &str = "glibc-hwcaps";
+
+/// The search for one library that one object needs.
+pub struct Search<'a> {
+    pub process: &'a Process<'a>,
+    pub loader: &'a Loader,
+    pub objects: &'a Objects,
+    pub name: &'a str,
+    pub needed_by: &'a Object,
+}
+
+impl Search<'_> {
+    pub fn paths(&self) -> Vec<String> {
+        if self.name.contains('/') {
+            return self.expand(self.name, self.needed_by);
+        }
+        match self.loader.libc {
+            Libc::Glibc => self.glibc_paths(),
+            Libc::Musl => self.musl_paths(),
+        }
+    }
+
+    /// musl treats RUNPATH as it does RPATH, and hands both down to every library below.
+    fn musl_paths(&self) -> Vec<String> {
+        let mut folders = self.folders_from_environment();
+        for object in self.objects.lineage(self.needed_by) {
+            let dynamic = object.dynamic();
+            if let Some(list) = dynamic.runpath.as_ref().or(dynamic.rpath.as_ref()) {
+                folders.extend(self.expand(list, object));
+            }
+        }
+        folders.extend_from_slice(&self.loader.default_folders);
+        self.paths_in(&folders)
+    }
+
+    fn glibc_paths(&self) -> Vec<String> {
+        let named_folders = self.glibc_named_folders();
+        let default_folders: &[String] = if self.needed_by.dynamic().skips_default_folders {
+            &[]
+        } else {
+            &self.loader.default_folders
+        };
+        let mut paths = self.paths_in(&named_folders);
+        paths.extend(self.cached_paths());
+        paths.extend(self.paths_in(default_folders));
+        for folder in named_folders.iter().chain(default_folders) {
+            paths.extend(self.hwcaps_paths(folder));
+        }
+        paths
+    }
+
+    /// RUNPATH serves only the file that has it, and switches off every RPATH for that file's own
+    /// needs.
+    fn glibc_named_folders(&self) -> Vec<String> {
+        let from_environment = self.folders_from_environment();
+        match &self.needed_by.dynamic().runpath {
+            Some(runpath) => [from_environment, self.expand(runpath, self.needed_by)].concat(),
+            None => [self.inherited_rpath_folders(), from_environment].concat(),
+        }
+    }
+
+    fn inherited_rpath_folders(&self) -> Vec<String> {
+        let mut folders = Vec::new();
+        for object in self.objects.lineage(self.needed_by) {
+            let dynamic = object.dynamic();
+            if let Some(rpath) = &dynamic.rpath
+                && dynamic.runpath.is_none()
+            {
+                folders.extend(self.expand(rpath, object));
+            }
+        }
+        folders
+    }
+
+    fn folders_from_environment(&self) -> Vec<String> {
+        match self.loader.variable(self.process, LIBRARY_PATH_VARIABLE) {
+            Some("") | None => Vec::new(),
+            Some(list) => self.expand(list, &self.objects.list[Objects::PROGRAM]),
+        }
+    }
+
+    fn cached_paths(&self) -> Vec<String> {
+        let content = readable_content(self.process, "/etc/ld.so.cache");
+        let Some(Content::Kept(bytes)) = content.as_deref() else {
+            return Vec::new();
+        };
+        let mut paths = cache::paths(bytes, self.name, self.loader.machine);
+        if self.needed_by.dynamic().skips_default_folders {
+            let folders = &self.loader.default_folders;
+            paths.retain(|path| !folders.iter().any(|folder| path.starts_with(folder)));
+        }
+        paths
+    }
+
+    fn hwcaps_paths(&self, folder: &str) -> Vec<String> {
+        let hwcaps = format!("{folder}/{HWCAPS_FOLDER}");
+        let levels = self.process.rootfs.names_in(&hwcaps);
+        levels
+            .iter()
+            .map(|level| format!("{hwcaps}/{level}/{}", self.name))
+            .collect()
+    }
+
+    fn paths_in(&self, folders: &[String]) -> Vec<String> {
+        folders
+            .iter()
+            .map(|folder| format!("{folder}/{}", self.name))
+            .collect()
+    }
+
+    /// The folders of one of `owner`'s lists, with `$ORIGIN` and each meaning of `$LIB` filled in.
+    /// `$PLATFORM` depends on the node, and stays.
+    fn expand(&self, list: &str, owner: &Object) -> Vec<String> {
+        let meanings_of_lib = library_folder_names(self.loader.machine);
+        let mut folders = Vec::new();
+        for entry in list.split([':', ';']).take(MOST_FOLDERS) {
+            let folder = match entry {
+                "" => ".".to_owned(),
+                _ => substitute(entry, "ORIGIN", &owner.origin),
+            };
+            for lib in &meanings_of_lib {
+                folders.push(substitute(&folder, "LIB", lib));
+            }
+        }
+        folders.dedup();
+        folders
+    }
+}
+
+/// Replaces both `${NAME}` and `$NAME`.
+fn substitute(text: &str, name: &str, value: &str) -> String {
+    text.replace(&format!("${{{name}}}"), value)
+        .replace(&format!("${name}"), value)
+}
