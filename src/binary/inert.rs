@@ -26,7 +26,7 @@ const TAR_MAGIC_FIELD: Range<usize> = 257..262;
 /// What the file is, or `None` if it may be text that a shell would run.
 pub fn recognise(head: &[u8]) -> Option<&'static str> {
     let trimmed = head.trim_ascii_start();
-    for (start, what) in KNOWN_STARTS {
+    for &(start, what) in &KNOWN_STARTS {
         if trimmed.starts_with(start) {
             return Some(what);
         }

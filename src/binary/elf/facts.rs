@@ -6,6 +6,7 @@ use goblin::elf::header::{ET_DYN, ET_EXEC};
 use goblin::elf::program_header::PT_LOAD;
 
 use super::dynamic::Dynamic;
+use super::forecast::Forecast;
 use super::headers::Headers;
 use super::notes;
 use super::pass::Pass;
@@ -60,10 +61,12 @@ impl Elf {
         let Some(headers) = Headers::parse(&head) else {
             return Ok(None);
         };
-        let mut pass = Pass::new(&headers, &head, size);
+        let early_table = headers.segments_in(&head);
+        let forecast = Forecast::new(&headers, early_table.as_deref(), &head, size);
+        let mut pass = Pass::new(forecast, size);
         pass.read(&head, rest)?;
 
-        let mut segments = Segments::new(&headers, pass.capture);
+        let mut segments = Segments::new(&headers, early_table, pass.capture);
         let interpreter = segments.interpreter();
         let dynamic = Dynamic::read(&mut segments, size);
         let arm_version = pass.arm_attributes.found().and_then(notes::arm_version);

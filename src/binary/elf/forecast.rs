@@ -23,12 +23,46 @@ const KEPT_OF_FIRST_SEGMENT: u64 = 4 << 20;
 const KEPT_OF_OTHER_SEGMENTS: u64 = 256 << 10;
 const ALL: u64 = u64::MAX;
 
-/// The parts to keep, in any order. They may overlap, and reach past the end of the file.
-pub fn parts_to_keep(headers: &Headers, head: &[u8], size: u64) -> Vec<Range<u64>> {
-    let Some(segments) = &headers.segments else {
-        let whole_file = 0..size;
-        return vec![whole_file];
-    };
+pub struct Forecast {
+    /// In any order. They may overlap, and reach past the end of the file.
+    pub parts_to_keep: Vec<Range<u64>>,
+    /// Where to search for Go's stamp.
+    pub go_stamp: Range<u64>,
+    /// Where to search for ARM's attributes.
+    pub arm_attributes: Range<u64>,
+}
+
+impl Forecast {
+    /// `segments` is `None` if their table is not in `head`. Then anything may be anywhere.
+    pub fn new(
+        headers: &Headers,
+        segments: Option<&[ProgramHeader]>,
+        head: &[u8],
+        size: u64,
+    ) -> Self {
+        let arm_attributes = place_of_arm_attributes(headers, segments, size);
+        let Some(segments) = segments else {
+            let whole_file = 0..size;
+            return Self {
+                parts_to_keep: vec![whole_file.clone()],
+                go_stamp: whole_file,
+                arm_attributes,
+            };
+        };
+        Self {
+            parts_to_keep: parts_to_keep(headers, segments, head, size),
+            go_stamp: place_of_go_stamp(segments, size),
+            arm_attributes,
+        }
+    }
+}
+
+fn parts_to_keep(
+    headers: &Headers,
+    segments: &[ProgramHeader],
+    head: &[u8],
+    size: u64,
+) -> Vec<Range<u64>> {
     let mut parts: Vec<Range<u64>> = segments
         .iter()
         .filter(|segment| matches!(segment.p_type, PT_INTERP | PT_NOTE | PT_DYNAMIC))
@@ -98,21 +132,22 @@ fn is_go_layout(loads: &[&ProgramHeader]) -> bool {
 }
 
 /// Go's stamp is in writable data.
-pub fn place_of_go_stamp(headers: &Headers, size: u64) -> Range<u64> {
-    let Some(segments) = &headers.segments else {
-        return 0..size;
-    };
+fn place_of_go_stamp(segments: &[ProgramHeader], size: u64) -> Range<u64> {
     let writable = loads(segments).filter(|segment| segment.is_write());
     let start = writable.map(|segment| segment.p_offset).min();
     start.unwrap_or(size)..end_of_loads(segments).unwrap_or(size)
 }
 
 /// ARM's attributes follow the last segment.
-pub fn place_of_arm_attributes(headers: &Headers, size: u64) -> Range<u64> {
+fn place_of_arm_attributes(
+    headers: &Headers,
+    segments: Option<&[ProgramHeader]>,
+    size: u64,
+) -> Range<u64> {
     if headers.machine.number != EM_ARM {
         return 0..0;
     }
-    let start = headers.segments.as_deref().and_then(end_of_loads);
+    let start = segments.and_then(end_of_loads);
     start.unwrap_or(0)..size
 }
 

@@ -9,12 +9,9 @@ use goblin::elf::{ProgramHeader, SectionHeader};
 use super::ranges::span;
 use crate::binary::machine::Machine;
 
-/// What the head of the file tells, before the rest has streamed past.
 pub struct Headers {
     pub file: Header,
     pub machine: Machine,
-    /// `None` if their table does not lie within the head.
-    pub segments: Option<Vec<ProgramHeader>>,
 }
 
 impl Headers {
@@ -25,22 +22,19 @@ impl Headers {
             is_64_bit: file.e_ident[header::EI_CLASS] == header::ELFCLASS64,
             is_little_endian: file.e_ident[header::EI_DATA] == header::ELFDATA2LSB,
         };
-        let mut headers = Self {
-            file,
-            machine,
-            segments: None,
-        };
-        let table = headers.segment_table();
-        if let Some(table) = head.get(table.start as usize..table.end as usize) {
-            headers.segments = headers.parse_segments(table);
-        }
-        Some(headers)
+        Some(Self { file, machine })
     }
 
     /// Where the program headers lie in the file.
     pub fn segment_table(&self) -> Range<u64> {
         let length = u64::from(self.file.e_phnum) * u64::from(self.file.e_phentsize);
         span(self.file.e_phoff, length)
+    }
+
+    /// `None` unless their table lies within `head`, as it nearly always does.
+    pub fn segments_in(&self, head: &[u8]) -> Option<Vec<ProgramHeader>> {
+        let table = self.segment_table();
+        self.parse_segments(head.get(table.start as usize..table.end as usize)?)
     }
 
     pub fn parse_segments(&self, table: &[u8]) -> Option<Vec<ProgramHeader>> {

@@ -5,9 +5,9 @@ use std::io::BufRead;
 use twox_hash::XxHash3_128;
 
 use super::capture::Capture;
-use super::headers::Headers;
+use super::forecast::Forecast;
+use super::notes;
 use super::search::{Marker, Search};
-use super::{forecast, notes};
 use crate::archive;
 use crate::binary::go;
 use crate::fault::Result;
@@ -33,14 +33,12 @@ pub struct Pass {
 }
 
 impl Pass {
-    pub fn new(headers: &Headers, head: &[u8], size: u64) -> Self {
-        let stamp_place = forecast::place_of_go_stamp(headers, size);
-        let attributes_place = forecast::place_of_arm_attributes(headers, size);
+    pub fn new(forecast: Forecast, size: u64) -> Self {
         Self {
             hasher: XxHash3_128::new(),
-            go_stamp: Search::new(GO_STAMP, stamp_place),
-            arm_attributes: Search::new(ARM_ATTRIBUTES, attributes_place),
-            capture: Capture::new(forecast::parts_to_keep(headers, head, size), size),
+            go_stamp: Search::new(GO_STAMP, forecast.go_stamp),
+            arm_attributes: Search::new(ARM_ATTRIBUTES, forecast.arm_attributes),
+            capture: Capture::new(forecast.parts_to_keep, size),
             offset: 0,
         }
     }

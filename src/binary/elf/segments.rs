@@ -22,9 +22,13 @@ pub struct Segments {
 }
 
 impl Segments {
-    pub fn new(headers: &Headers, mut capture: Capture) -> Self {
-        // Where the table lay beyond the head, the whole file was kept.
-        let table = headers.segments.clone().or_else(|| {
+    /// `early_table` is the one in the file's head. Where there was none, the whole file was kept.
+    pub fn new(
+        headers: &Headers,
+        early_table: Option<Vec<ProgramHeader>>,
+        mut capture: Capture,
+    ) -> Self {
+        let table = early_table.or_else(|| {
             let bytes = capture.read(headers.segment_table().start, LONGEST_TABLE)?;
             headers.parse_segments(&bytes)
         });
