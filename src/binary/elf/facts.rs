@@ -52,11 +52,7 @@ pub struct Elf {
 impl Elf {
     /// `head` is the start of the file and `rest` the remainder. `None` if even the header is
     /// unreadable.
-    pub(in crate::binary) fn read(
-        mut head: Vec<u8>,
-        rest: &mut impl BufRead,
-        size: u64,
-    ) -> Result<Option<Self>> {
+    pub fn read(mut head: Vec<u8>, rest: &mut impl BufRead, size: u64) -> Result<Option<Self>> {
         extend_head(&mut head, rest, HEAD_LENGTH)?;
         let Some(headers) = Headers::parse(&head) else {
             return Ok(None);
