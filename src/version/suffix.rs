@@ -1,0 +1,211 @@
+//! What follows a version's numbers.
+//!
+//! Semantic versioning calls every such suffix a pre-release. Image tags also use one for a
+//! flavour, as in `1.5.0-alpine`, and for a rebuild, as in `1.5.0-r2`, which are final releases.
+
+/// Words that mark a pre-release when they come before any flavour.
+const PRE_RELEASE_WORDS: [&str; 22] = [
+    "alpha",
+    "beta",
+    "rc",
+    "cr",
+    "pre",
+    "prerelease",
+    "preview",
+    "dev",
+    "snapshot",
+    "nightly",
+    "daily",
+    "canary",
+    "next",
+    "edge",
+    "unstable",
+    "experimental",
+    "insider",
+    "insiders",
+    "ea",
+    "milestone",
+    "candidate",
+    "dirty",
+];
+/// Words that mark one even after a flavour. In `alpine-edge`, the last word is Alpine's.
+const CERTAIN_PRE_RELEASE_WORDS: [&str; 3] = ["alpha", "beta", "rc"];
+/// Any other `WORD.NUMBER` is semantic versioning's usual way to write a pre-release.
+const NUMBERED_FLAVOURS: [&str; 11] = [
+    "ce", "ee", "ent", "eks", "gke", "rancher", "alpine", "debian", "ubuntu", "ubi", "fips",
+];
+const REVISION_WORDS: [&str; 3] = ["r", "rev", "post"];
+
+/// A run of digits or of letters. Numbers compare by value, so `rc9` comes before `rc10`.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Chunk {
+    Number(u64),
+    Word(String),
+}
+
+/// From earlier to later.
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Stage {
+    PreRelease(Vec<Chunk>),
+    #[default]
+    Final,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+pub struct Suffix {
+    pub stage: Stage,
+    /// The 9 in `1.4.0-9-gabc1234`, which `git describe` writes for a commit after the tag.
+    pub commits_since_tag: u64,
+    /// `debian` and `12` in `8.2.1-debian-12-r0`.
+    pub flavour: Vec<String>,
+    /// The 0 in `8.2.1-debian-12-r0`.
+    pub revision: Option<u64>,
+    /// `b7` in `1.4.0+b7`.
+    pub build: Option<String>,
+}
+
+impl Suffix {
+    /// `text` is all that follows the numbers, with its first separator.
+    pub fn parse(text: &str) -> Option<Self> {
+        let is_allowed = |c: char| c.is_ascii_alphanumeric() || ".-+_~".contains(c);
+        if !text.chars().all(is_allowed) {
+            return None;
+        }
+        let text = text.to_ascii_lowercase();
+        let (text, build) = split_build(&text);
+        let mut suffix = Self {
+            build: build.map(str::to_owned),
+            ..Self::default()
+        };
+        if text.is_empty() {
+            return Some(suffix);
+        }
+        let text = spell_out_attached_stage(text);
+        let text = text.strip_prefix(['-', '.', '_', '~']).unwrap_or(&text);
+        let mut parts: Vec<&str> = text.split('-').collect();
+        if parts.contains(&"") {
+            return None;
+        }
+        suffix.commits_since_tag = take_git_description(&mut parts);
+        for part in parts {
+            suffix.add(part);
+        }
+        Some(suffix)
+    }
+
+    fn add(&mut self, part: &str) {
+        if let Some(revision) = revision_number(part) {
+            self.revision = Some(revision);
+        } else if self.is_pre_release_part(part) {
+            match &mut self.stage {
+                Stage::PreRelease(earlier) => earlier.extend(chunks(part)),
+                Stage::Final => self.stage = Stage::PreRelease(chunks(part)),
+            }
+        } else {
+            self.flavour.push(part.to_owned());
+        }
+    }
+
+    fn is_pre_release_part(&self, part: &str) -> bool {
+        let (word, rest) = split_word(part);
+        if !self.flavour.is_empty() {
+            return CERTAIN_PRE_RELEASE_WORDS.contains(&word);
+        }
+        if is_commit_id(part) {
+            return false;
+        }
+        let is_dotted = rest.starts_with('.') && !NUMBERED_FLAVOURS.contains(&word);
+        let is_milestone = word == "m" && is_number(rest);
+        word.is_empty() || is_dotted || is_milestone || PRE_RELEASE_WORDS.contains(&word)
+    }
+}
+
+/// A tag cannot hold `+`, so Helm writes `_` in its place. `1.4.0_rc1` is a pre-release even so.
+fn split_build(text: &str) -> (&str, Option<&str>) {
+    if let Some((before, build)) = text.split_once('+') {
+        return (before, Some(build));
+    }
+    match text.split_once('_') {
+        Some((before, build)) if !PRE_RELEASE_WORDS.contains(&split_word(build).0) => {
+            (before, Some(build))
+        }
+        _ => (text, None),
+    }
+}
+
+/// Python writes `1.4.0a1` and `1.4.0b2`, with no separator.
+fn spell_out_attached_stage(text: &str) -> String {
+    let (word, rest) = split_word(text);
+    let is_numbered = rest.starts_with(|c: char| c.is_ascii_digit());
+    match word {
+        "a" if is_numbered => format!("alpha{rest}"),
+        "b" if is_numbered => format!("beta{rest}"),
+        _ => text.to_owned(),
+    }
+}
+
+/// Takes `9-gabc1234` off the end, and gives the 9. A `-dirty` after it goes too.
+fn take_git_description(parts: &mut Vec<&str>) -> u64 {
+    let clean = parts.strip_suffix(&["dirty"]).unwrap_or(parts);
+    let [before @ .., count, commit] = clean else {
+        return 0;
+    };
+    let names_commit = commit.strip_prefix('g').is_some_and(is_hex);
+    match count.parse() {
+        Ok(count) if names_commit && count > 0 => {
+            parts.truncate(before.len());
+            count
+        }
+        // With --long, git describes the tagged commit itself as 0 commits after the tag.
+        Ok(_) if names_commit => {
+            let described = before.len();
+            parts.drain(described..described + 2);
+            0
+        }
+        _ => 0,
+    }
+}
+
+fn revision_number(part: &str) -> Option<u64> {
+    let (word, rest) = split_word(part);
+    if REVISION_WORDS.contains(&word) && is_number(rest) {
+        rest.parse().ok()
+    } else {
+        None
+    }
+}
+
+/// The letters at the start, and the rest.
+fn split_word(text: &str) -> (&str, &str) {
+    let end = text.find(|c: char| !c.is_ascii_alphabetic());
+    text.split_at(end.unwrap_or(text.len()))
+}
+
+fn is_number(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+fn is_hex(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+fn is_commit_id(part: &str) -> bool {
+    part.len() >= 7 && is_hex(part) && !is_number(part)
+}
+
+fn chunks(part: &str) -> Vec<Chunk> {
+    let mut chunks = Vec::new();
+    for piece in part.split(['.', '_', '~']) {
+        for run in piece
+            .as_bytes()
+            .chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit())
+        {
+            let run = String::from_utf8_lossy(run);
+            chunks.push(
+                run.parse()
+                    .map_or_else(|_| Chunk::Word(run.to_string()), Chunk::Number),
+            );
+        }
+    }
+    chunks
+}

@@ -1,0 +1,160 @@
+//! What an image's tag says about its version.
+
+use super::numbered::{Version, same_spelling};
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum TagShape {
+    /// Three numbers or more, which name one release.
+    Full(Version),
+    /// One or two numbers. `1.4` is a series for the image 1.4.2, and the release 1.4's own tag.
+    Short(Version),
+    /// Such as `latest`, a commit, a build's number or a date.
+    Other,
+}
+
+impl TagShape {
+    pub fn of(tag: &str) -> Self {
+        match Version::parse(tag) {
+            Some(version) if version.numbers.len() >= 3 => Self::Full(version),
+            Some(version) if !version.is_date() => Self::Short(version),
+            _ => Self::Other,
+        }
+    }
+
+    /// The release that the tag names, if it names one and not a series. Only a short tag depends
+    /// on `own`, the image's version. Where that is unknown, `2026.01` is a release and `1.4` is not.
+    pub fn release(&self, own: Option<&Version>) -> Option<&Version> {
+        match (self, own) {
+            (Self::Full(spelt), _) => Some(spelt),
+            (Self::Short(spelt), Some(own)) if own.numbers == spelt.numbers => Some(spelt),
+            (Self::Short(spelt), None) if spelt.is_year_and_month() => Some(spelt),
+            _ => None,
+        }
+    }
+}
+
+/// How a tag stands to an image's version.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Fit {
+    /// It spells that version, perhaps adding a flavour or leaving out build metadata.
+    Own,
+    /// It spells a series that the version is in.
+    Series,
+    /// It spells another version or series.
+    Wrong,
+    /// It says nothing about the version.
+    Silent,
+}
+
+pub fn fit(tag: &str, version: &Version) -> Fit {
+    let Some(spelt) = Version::parse(tag) else {
+        return Fit::Silent;
+    };
+    let is_short = spelt.numbers.len() < 3;
+    // A date tag may say when any version was built.
+    if is_short && spelt.is_date() && !version.is_date() {
+        return Fit::Silent;
+    }
+    let keeps_flavour = spelt.suffix.flavour.starts_with(&version.suffix.flavour);
+    if is_short && spelt.numbers.len() < version.numbers.len() {
+        return if spelt.shares_numbers_with(version) {
+            Fit::Series
+        } else {
+            Fit::Wrong
+        };
+    }
+    if same_spelling(tag, version.as_str()) || (spelt.is_same_release(version) && keeps_flavour) {
+        Fit::Own
+    } else {
+        Fit::Wrong
+    }
+}
+
+/// The tags of a repository that name releases, oldest first. A tag of two numbers is one unless
+/// a longer tag shows it to be a series. A lone number may count builds, so it never is.
+pub fn releases_among(tags: &[String]) -> Vec<(Version, &str)> {
+    let mut releases: Vec<(Version, &str)> = tags
+        .iter()
+        .filter_map(|tag| Some((Version::parse(tag)?, tag.as_str())))
+        .collect();
+    let longer = releases
+        .iter()
+        .filter(|(version, _)| version.numbers.len() > 2);
+    let series: std::collections::HashSet<Vec<u64>> = longer
+        .map(|(version, _)| version.numbers[..2].to_vec())
+        .collect();
+    releases
+        .retain(|(version, _)| version.numbers.len() >= 2 && !series.contains(&version.numbers));
+    releases.sort();
+    releases
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn version(text: &str) -> Version {
+        Version::parse(text).unwrap()
+    }
+
+    #[test]
+    fn a_tag_fits_only_its_own_version_or_series() {
+        let cases = [
+            ("v1.4.0", "1.4.0", Fit::Own),
+            ("1.4.0", "1.4.0+b7", Fit::Own),
+            ("1.4.0-b7", "1.4.0+b7", Fit::Own),
+            ("1.5.0-ubuntu22.04", "1.5.0", Fit::Own),
+            ("8.2.1-debian-12-r0", "8.2.1", Fit::Own),
+            ("8.2.1-debian-12", "8.2.1-debian-12-r0", Fit::Own),
+            ("1.4.0-rc.1-alpine", "1.4.0-rc.1", Fit::Own),
+            ("2026.01", "2026.01", Fit::Own),
+            ("1.4", "1.4", Fit::Own),
+            ("1.4-alpine", "1.4.2", Fit::Series),
+            ("1", "1.4", Fit::Series),
+            ("1.4", "1.4.0.10", Fit::Series),
+            ("1.5.0-ubuntu22.04", "1.4.0", Fit::Wrong),
+            ("8.2.1-debian-12-r1", "8.2.1-debian-12-r0", Fit::Wrong),
+            ("1.4.0", "1.4.0-debug", Fit::Wrong),
+            ("1.4.0", "1.4.0-canary.3", Fit::Wrong),
+            ("1.4.0-canary.3", "1.4.0", Fit::Wrong),
+            ("1.4.0", "1.4.0-9-gabc1234", Fit::Wrong),
+            ("1.4.0.10", "1.4.0", Fit::Wrong),
+            ("1.4.0_b8", "1.4.0+b7", Fit::Wrong),
+            ("2026.02", "2026.01", Fit::Wrong),
+            ("1.4", "1.40.0", Fit::Wrong),
+            ("20260106", "20260105", Fit::Wrong),
+            ("20260106", "1.4.0", Fit::Silent),
+            ("latest", "1.4.0", Fit::Silent),
+            ("812", "1.4.0", Fit::Silent),
+        ];
+        for (tag, own, expected) in cases {
+            assert_eq!(fit(tag, &version(own)), expected, "{tag} for {own}");
+        }
+    }
+
+    #[test]
+    fn a_short_tag_is_a_release_only_for_an_image_of_that_very_version() {
+        let is_release = |tag: &str, own: Option<&str>| {
+            TagShape::of(tag)
+                .release(own.map(version).as_ref())
+                .is_some()
+        };
+        assert!(
+            is_release("1.4", Some("1.4"))
+                && is_release("2026.01", None)
+                && is_release("1.4.0.10", None)
+        );
+        assert!(!is_release("1.4", Some("1.4.0")) && !is_release("1.4", None));
+        assert!(!is_release("2026.01", Some("2026.01.3")));
+    }
+
+    #[test]
+    fn series_and_counts_are_not_among_a_repositorys_releases() {
+        let tags = ["latest", "1.10.0", "1.10", "1", "1.9", "7", "1.10.0-rc.1"].map(String::from);
+        let releases: Vec<&str> = releases_among(&tags)
+            .into_iter()
+            .map(|(_, tag)| tag)
+            .collect();
+        assert_eq!(releases, ["1.9", "1.10.0-rc.1", "1.10.0"]);
+    }
+}
