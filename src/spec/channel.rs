@@ -1,0 +1,86 @@
+//! Which channel a tag is in.
+
+use crate::policy::{ChannelName, Policy, Sections, VersionSource};
+use crate::text::glob;
+use crate::version::{TagShape, Version};
+
+/// Whether `promote` may repoint a tag. From the strictest to the freest.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Mobility {
+    Fixed,
+    /// To the same version or a newer one.
+    Forward,
+    /// To any build.
+    Free,
+}
+
+#[derive(Debug, Clone)]
+pub struct Channel {
+    pub name: ChannelName,
+    pub version_source: VersionSource,
+    pub mobility: Mobility,
+    /// What the policy says about this channel in particular.
+    pub own: Sections,
+    /// The same, laid over what the policy says about every channel.
+    pub sections: Sections,
+}
+
+impl Channel {
+    /// `version` is the image's, as far as it is known. It tells a short tag's release from a series.
+    pub fn of(tag: Option<&str>, version: Option<&Version>, policy: &Policy) -> Self {
+        let by_shape = tag.map_or(ChannelName::Other, |tag| by_shape(tag, version));
+        let by_pattern = tag.and_then(|tag| by_pattern(tag, policy));
+        let name = by_pattern.unwrap_or(&by_shape).clone();
+        let stated = policy.channels.get(&name).cloned().unwrap_or_default();
+
+        // A policy's own channel starts out as the built-in one that the tag would be in.
+        let model = match name {
+            ChannelName::Custom(_) | ChannelName::Other => &by_shape,
+            _ => &name,
+        };
+        let version_source = stated.version.unwrap_or(match model {
+            ChannelName::Release => VersionSource::Tag,
+            ChannelName::Edge => VersionSource::None,
+            _ => VersionSource::Label,
+        });
+        // A pattern that happens to take in a release's tag does not make it movable.
+        let usually_moves = matches!(model, ChannelName::Floating | ChannelName::Edge)
+            && by_shape != ChannelName::Release;
+        let mobility = match (stated.moves.unwrap_or(usually_moves), version_source) {
+            (false, _) => Mobility::Fixed,
+            (true, VersionSource::None) => Mobility::Free,
+            (true, VersionSource::Tag | VersionSource::Label) => Mobility::Forward,
+        };
+        Self {
+            sections: stated.sections.over(&policy.sections),
+            own: stated.sections,
+            name,
+            version_source,
+            mobility,
+        }
+    }
+}
+
+fn by_shape(tag: &str, version: Option<&Version>) -> ChannelName {
+    let shape = TagShape::of(tag);
+    match (tag, &shape) {
+        _ if shape.release(version).is_some() => ChannelName::Release,
+        ("latest" | "stable", _) | (_, TagShape::Short(_)) => ChannelName::Floating,
+        ("edge" | "main" | "master" | "nightly", _) => ChannelName::Edge,
+        _ => ChannelName::Other,
+    }
+}
+
+/// The longest pattern that matches wins.
+fn by_pattern<'a>(tag: &str, policy: &'a Policy) -> Option<&'a ChannelName> {
+    let mut matches = Vec::new();
+    for (name, channel) in &policy.channels {
+        for pattern in channel.tags.iter().filter(|pattern| glob(pattern, tag)) {
+            matches.push((pattern.replace('*', "").len(), name));
+        }
+    }
+    let longest = matches
+        .into_iter()
+        .max_by_key(|(length, name)| (*length, name.as_str()));
+    longest.map(|(_, name)| name)
+}

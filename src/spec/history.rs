@@ -1,0 +1,153 @@
+//! What git and CI must say about a target's commit.
+
+use std::time::Duration;
+
+use super::channel::Channel;
+use super::options::{Options, Purpose};
+use crate::check_id::CheckId;
+use crate::policy::{
+    ChannelName, CiSection, GitSection, Placeholder, Policy, RequiredRun, Setting, Template,
+    VersionSource,
+};
+use crate::version::{Version, VersionName};
+
+#[derive(Debug, Clone)]
+pub struct GitRules {
+    /// A path or a URL.
+    pub repository: Option<String>,
+    /// The commit must be on each of these.
+    pub branches: Vec<Template>,
+    pub tag: GitTagRule,
+    /// The policy spells the tag, so there has to be a repository to look in.
+    pub is_tag_spelt: bool,
+    pub must_be_annotated: bool,
+    /// The Dockerfile's path in the repository.
+    pub dockerfile: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum GitTagRule {
+    /// The policy switches it off, or the release has no version to name one.
+    None,
+    /// The channel demands a git tag, and the image has no version to name one.
+    LacksVersion,
+    /// The policy does not spell the tag, so the first of these that exists will do.
+    Usual(Vec<Template>),
+    Spelt(Template),
+}
+
+impl GitTagRule {
+    /// The names to look for, in order.
+    pub fn names(&self) -> &[Template] {
+        match self {
+            Self::None | Self::LacksVersion => &[],
+            Self::Usual(names) => names,
+            Self::Spelt(name) => std::slice::from_ref(name),
+        }
+    }
+}
+
+impl GitRules {
+    pub(super) fn resolve(
+        channel: &Channel,
+        version: Option<&VersionName>,
+        policy: &Policy,
+        options: &Options,
+    ) -> Self {
+        let section = match options.purpose {
+            Purpose::Run => &GitSection::default(),
+            Purpose::Release | Purpose::Describe => &channel.sections.git,
+        };
+        let repository = options
+            .git_repository
+            .as_ref()
+            .or(section.repository.value())
+            .cloned();
+        let mut branches: Vec<Template> = section.branch.value().cloned().into_iter().collect();
+        if repository.is_some() {
+            branches.extend(options.git_branch.clone());
+        }
+        branches.dedup();
+        if policy.levels.is_off(CheckId::GitBranch) {
+            branches.clear();
+        }
+        let tag = tag_rule(&section.tag, channel, version, policy);
+        Self {
+            repository,
+            branches,
+            is_tag_spelt: section.tag.value().is_some() && tag != GitTagRule::None,
+            tag,
+            must_be_annotated: section.annotated == Some(true),
+            dockerfile: section
+                .dockerfile
+                .clone()
+                .unwrap_or_else(|| "Dockerfile".into()),
+        }
+    }
+}
+
+fn tag_rule(
+    setting: &Setting<Template>,
+    channel: &Channel,
+    version: Option<&VersionName>,
+    policy: &Policy,
+) -> GitTagRule {
+    let is_versioned = channel.version_source != VersionSource::None;
+    match (setting, version.filter(|_| is_versioned)) {
+        (Setting::Off, _) => GitTagRule::None,
+        (Setting::Set(name), Some(_)) => GitTagRule::Spelt(name.clone()),
+        (Setting::Set(name), None) if !name.mentions(Placeholder::Version) => {
+            GitTagRule::Spelt(name.clone())
+        }
+        (Setting::Unset, Some(version)) => GitTagRule::Usual(usual_tags(version)),
+        (_, None) if is_versioned && demands_tag(channel, policy) => GitTagRule::LacksVersion,
+        (_, None) => GitTagRule::None,
+    }
+}
+
+/// A floating tag stands for a release. Any other build may have no version, unless its own channel
+/// has a rule about the git tag.
+fn demands_tag(channel: &Channel, policy: &Policy) -> bool {
+    let own = &channel.own.git;
+    let has_own_rule = own.tag.value().is_some() || own.annotated == Some(true);
+    has_own_rule || (channel.name == ChannelName::Floating && policy.file.is_some())
+}
+
+/// Build metadata is often added after tagging, so the version without it is tried last.
+fn usual_tags(version: &VersionName) -> Vec<Template> {
+    let without_build = version.numbered().and_then(Version::without_build);
+    let spellings = [version.as_str()]
+        .into_iter()
+        .chain(without_build.as_ref().map(Version::as_str));
+    spellings
+        .flat_map(|spelt| [Template::new(format!("v{spelt}")), Template::new(spelt)])
+        .collect()
+}
+
+#[derive(Debug, Clone)]
+pub struct CiRules {
+    /// `OWNER/NAME`.
+    pub repository: String,
+    pub on_commit: Option<Vec<RequiredRun<Template>>>,
+    /// An empty list requires only that there is a pull request.
+    pub on_pull_request: Option<Vec<RequiredRun<Template>>>,
+    pub wait: Duration,
+}
+
+impl CiRules {
+    /// `None` where there is nothing to ask.
+    pub(super) fn resolve(section: &CiSection, policy: &Policy, options: &Options) -> Option<Self> {
+        let asks_of_commit = section.commit.is_some() && !policy.levels.is_off(CheckId::CiCommit);
+        let asks_of_pull_request =
+            section.pull_request.is_some() && !policy.levels.is_off(CheckId::CiPullRequest);
+        if options.purpose == Purpose::Run || !(asks_of_commit || asks_of_pull_request) {
+            return None;
+        }
+        Some(Self {
+            repository: section.repository.clone()?,
+            on_commit: section.commit.clone(),
+            on_pull_request: section.pull_request.clone(),
+            wait: options.ci_wait.or(section.wait).unwrap_or_default(),
+        })
+    }
+}

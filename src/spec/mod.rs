@@ -1,0 +1,24 @@
+//! A pure function from a policy and a command's options to all that a release is held to.
+
+mod channel;
+mod claim;
+mod history;
+mod image;
+mod options;
+mod packages;
+mod previous;
+mod resolve;
+mod target;
+mod version;
+
+pub use self::channel::Mobility;
+pub use self::claim::{Claim, Origin};
+pub use self::history::{CiRules, GitTagRule};
+pub use self::image::ImageSpec;
+pub use self::options::{ChartState, Options, Purpose};
+pub use self::packages::{BundleRules, ChartRules, Wanted};
+pub use self::resolve::{RenderDepth, Spec};
+pub use self::target::Target;
+
+#[cfg(test)]
+mod tests;

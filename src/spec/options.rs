@@ -1,0 +1,65 @@
+//! What a command line says about a release.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use crate::oci::{Platform, Reference, Source};
+use crate::policy::{LocationTemplate, Template, Values};
+use crate::version::{Commit, VersionName};
+
+#[derive(Debug, Clone, Default)]
+pub struct Options {
+    pub purpose: Purpose,
+    /// The names that the image will have, from `--as` or `--to`.
+    pub final_names: Vec<Reference>,
+    /// Names that mean the image, but say nothing of its version.
+    pub local_names: Vec<Reference>,
+    pub version: Option<VersionName>,
+    pub platforms: Vec<Platform>,
+
+    pub merge_commit: Option<Commit>,
+    /// From `--candidate`.
+    pub tested_commit: Option<Commit>,
+    pub git_repository: Option<String>,
+    pub git_branch: Option<Template>,
+    pub dockerfile: Option<PathBuf>,
+    pub ci_wait: Option<Duration>,
+
+    pub chart: Option<LocationTemplate>,
+    pub chart_state: ChartState,
+    /// From `--values`, by name.
+    pub values: BTreeMap<String, Values>,
+    /// What proofs will install with, by name. Unlike `values`, these need no chart.
+    pub proof_values: BTreeMap<String, Values>,
+    pub bundle: Option<LocationTemplate>,
+    pub overlays: Vec<String>,
+}
+
+/// Why the image is read.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Purpose {
+    /// To be judged as a release.
+    #[default]
+    Release,
+    /// Only to be run, so the policy's rules on how it is published do not apply.
+    Run,
+    /// To draft a policy from it, so nothing is rendered.
+    Describe,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum ChartState {
+    /// It is where users will get it.
+    #[default]
+    InPlace,
+    /// It is yet to be copied there, and so may be private.
+    Staged,
+}
+
+impl Options {
+    /// An image on this machine that is only to be run has no version.
+    pub(super) fn is_local_build(&self, source: &Source) -> bool {
+        self.purpose == Purpose::Run && !matches!(source, Source::Registry(_))
+    }
+}

@@ -1,0 +1,68 @@
+//! The spec of an earlier release of the same project.
+
+use super::options::{Options, Purpose};
+use super::resolve::Spec;
+use crate::fault::{Fault, Result};
+use crate::oci::Source;
+use crate::policy::LocationTemplate;
+
+impl Spec {
+    /// The earlier release has the same policy and the same repositories, at its own version.
+    /// `package` is its chart or bundle, where the user names that.
+    pub fn with_previous(
+        mut self,
+        source: &Source,
+        package: Option<&LocationTemplate>,
+    ) -> Result<Self> {
+        let mut options = Options {
+            purpose: Purpose::Run,
+            ..Options::default()
+        };
+        let target = self.first_target();
+        if let Some(chart) = target.chart.rules() {
+            options.chart = Some(earlier_package(
+                package,
+                &chart.location,
+                chart.published.as_ref(),
+            )?);
+        } else if let Some(bundle) = target.bundle.rules() {
+            options.bundle = Some(earlier_package(
+                package,
+                &bundle.location,
+                bundle.published.as_ref(),
+            )?);
+            options.overlays = self.options.overlays.clone();
+        }
+        // Its chart names it as this release is named, wherever it is kept.
+        if let Some(tag) = source.tag() {
+            let names = self.main_image().own_names();
+            options.local_names = names.iter().map(|name| name.tagged(&tag)).collect();
+        }
+        let previous = self.for_other_release(source, options)?;
+        self.previous = Some(Box::new(previous));
+        Ok(self)
+    }
+}
+
+fn earlier_package(
+    given: Option<&LocationTemplate>,
+    current: &LocationTemplate,
+    published: Option<&LocationTemplate>,
+) -> Result<LocationTemplate> {
+    if let Some(given) = given {
+        return Ok(given.clone());
+    }
+    if let Some(published) = published
+        && !current.is_in_registry()
+    {
+        return Ok(published.clone());
+    }
+    if !current.template().is_literal() {
+        return Ok(current.clone());
+    }
+    match current.repository() {
+        Some(name) => Ok(LocationTemplate::of_repository(&name)),
+        None => Err(Fault::unknown("the baseline's own chart is not known")
+            .remedy("Give it with --baseline-chart.")),
+    }
+}

@@ -1,0 +1,216 @@
+//! The whole spec, and how it is resolved.
+
+use std::path::PathBuf;
+
+use super::claim::Origin;
+use super::image::ImageSpec;
+use super::options::{Options, Purpose};
+use super::target::Target;
+use super::version::VersionClues;
+use crate::check_id::CheckId;
+use crate::fault::{Fault, Result};
+use crate::oci::Source;
+use crate::policy::{Levels, Policies, Policy, PolicyFile, Proofs, RequiredSignature};
+use crate::version::Version;
+
+/// All that a release is held to.
+#[derive(Debug, Clone)]
+pub struct Spec {
+    /// The main image first. There is at least one.
+    pub images: Vec<ImageSpec>,
+    /// In the order given. There is at least one.
+    pub targets: Vec<Target>,
+    /// An earlier release to compare this one with.
+    pub previous: Option<Box<Spec>>,
+    pub signatures: Vec<RequiredSignature>,
+    /// The image and the chart must be readable with no credentials.
+    pub must_be_public: bool,
+    pub render_depth: RenderDepth,
+    /// Policies that were found, where none of them names this image.
+    pub passed_over: Vec<PathBuf>,
+    pub options: Options,
+    policy: Policy,
+}
+
+/// How much of a chart or a bundle some check needs.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum RenderDepth {
+    Nothing,
+    /// Its manifests, and what they say of the release's own images.
+    OwnImages,
+    AllImages,
+}
+
+impl Spec {
+    /// The final name chooses the policy. The present one does so only if no policy knows that.
+    pub fn resolve(source: &Source, policies: &Policies, options: Options) -> Result<Self> {
+        let final_name = options.final_names.first().map(|reference| &reference.name);
+        let policy = match policies.for_image(final_name)? {
+            Some(policy) => Some(policy),
+            None => policies.for_image(source.name().as_ref())?,
+        };
+        if let Some(policy) = policy {
+            return Self::under(policy.clone(), source, options);
+        }
+        let files = policies
+            .all()
+            .iter()
+            .filter_map(|policy| policy.file.as_ref());
+        let passed_over = files.map(|file| file.path.clone()).collect();
+        Ok(Self {
+            passed_over,
+            ..Self::under(Policy::default(), source, options)?
+        })
+    }
+
+    pub fn under(policy: Policy, source: &Source, options: Options) -> Result<Self> {
+        let is_asked =
+            |check: CheckId| options.purpose != Purpose::Run && !policy.levels.is_off(check);
+        let spec = Self {
+            images: vec![ImageSpec::resolve(source, &policy, &options)],
+            targets: targets(source, None, &policy, &options),
+            previous: None,
+            signatures: if is_asked(CheckId::TrustSignature) {
+                policy.signatures.clone()
+            } else {
+                Vec::new()
+            },
+            must_be_public: policy.is_public && is_asked(CheckId::TrustPublic),
+            render_depth: render_depth(&policy.levels, options.purpose),
+            passed_over: Vec::new(),
+            options,
+            policy,
+        };
+        spec.check_options_are_used()?;
+        Ok(spec)
+    }
+
+    /// Another release under the same policy.
+    pub(super) fn for_other_release(&self, source: &Source, options: Options) -> Result<Self> {
+        Self::under(self.policy.clone(), source, options)
+    }
+
+    /// Whether the version that the image states could change any target. Where it could not, the
+    /// chart and the git tag can be read without waiting for the image's labels.
+    pub fn depends_on_stated_version(&self) -> bool {
+        let is_settled = |target: &Target| match (&target.version, target.numbered_version()) {
+            (Some(claim), Some(_)) if claim.origin == Origin::ExpectVersionOption => true,
+            (Some(claim), Some(version)) if matches!(claim.origin, Origin::OwnTag(_)) => {
+                version.is_full_and_plain()
+            }
+            _ => false,
+        };
+        !self.targets.iter().all(is_settled)
+    }
+
+    /// The same spec, for a main image whose label or annotation states this version.
+    #[must_use]
+    pub fn with_stated_version(&self, stated: Option<&Version>) -> Self {
+        let source = &self.main_image().source;
+        Self {
+            targets: targets(source, stated, &self.policy, &self.options),
+            ..self.clone()
+        }
+    }
+
+    pub fn main_image(&self) -> &ImageSpec {
+        &self.images[0]
+    }
+
+    /// The only target of a command that takes no `--to`.
+    pub fn first_target(&self) -> &Target {
+        &self.targets[0]
+    }
+
+    pub fn policy_file(&self) -> Option<&PolicyFile> {
+        self.policy.file.as_ref()
+    }
+
+    pub fn levels(&self) -> &Levels {
+        &self.policy.levels
+    }
+
+    pub fn proofs(&self) -> &Proofs {
+        &self.policy.proofs
+    }
+
+    /// The values files and the Dockerfile, which have to exist before anything is read.
+    pub fn required_files(&self) -> impl Iterator<Item = &PathBuf> {
+        let charts = self
+            .targets
+            .iter()
+            .filter_map(|target| target.chart.rules());
+        let values = charts.flat_map(|chart| chart.values.values());
+        values
+            .flat_map(|set| &set.files)
+            .chain(&self.options.dockerfile)
+    }
+
+    /// An option that nothing would act on is an error, or it would pass in silence.
+    fn check_options_are_used(&self) -> Result<()> {
+        let options = &self.options;
+        let has_git = self
+            .targets
+            .iter()
+            .any(|target| target.git.repository.is_some());
+        let has_chart = self
+            .targets
+            .iter()
+            .any(|target| target.chart.rules().is_some());
+        let has_bundle = self
+            .targets
+            .iter()
+            .any(|target| target.bundle.rules().is_some());
+        let needs = |option: &str, other: &str| {
+            Err(Fault::unknown(format!(
+                "{option} needs {other}, or the same in a policy"
+            )))
+        };
+        if options.git_branch.is_some() && !has_git {
+            return needs("--git-branch", "--git-repo");
+        }
+        if options.tested_commit.is_some() && !has_git {
+            return needs("--candidate", "--git-repo");
+        }
+        if !options.values.is_empty() && !has_chart {
+            return needs("--values", "--chart");
+        }
+        if !options.overlays.is_empty() && !has_bundle {
+            return needs("--overlay", "--kustomize");
+        }
+        Ok(())
+    }
+}
+
+fn targets(
+    source: &Source,
+    stated: Option<&Version>,
+    policy: &Policy,
+    options: &Options,
+) -> Vec<Target> {
+    let clues = VersionClues::new(options, stated, policy.file.is_some());
+    if options.final_names.is_empty() {
+        return vec![Target::resolve(None, source, &clues, policy, options)];
+    }
+    let mut targets: Vec<Target> = Vec::new();
+    for name in &options.final_names {
+        let is_repeated = targets
+            .iter()
+            .any(|target| target.final_name.as_ref() == Some(name));
+        if !is_repeated {
+            targets.push(Target::resolve(Some(name), source, &clues, policy, options));
+        }
+    }
+    targets
+}
+
+fn render_depth(levels: &Levels, purpose: Purpose) -> RenderDepth {
+    let mut workload_checks = CheckId::all().filter(|check| check.family() == "workload");
+    if purpose == Purpose::Describe || workload_checks.all(|check| levels.is_off(check)) {
+        RenderDepth::Nothing
+    } else if levels.is_off(CheckId::WorkloadOtherImages) {
+        RenderDepth::OwnImages
+    } else {
+        RenderDepth::AllImages
+    }
+}

@@ -1,0 +1,121 @@
+//! One tag of a release, and the rules that hold for it alone.
+
+use super::channel::{Channel, Mobility};
+use super::claim::Claim;
+use super::history::{CiRules, GitRules};
+use super::options::Options;
+use super::packages::{BundleRules, ChartRules, Wanted};
+use super::version::VersionClues;
+use crate::oci::{Reference, Source};
+use crate::policy::{ChannelName, Placeholder, Placeholders, Policy, VersionSource, Waiver};
+use crate::text::glob;
+use crate::version::{Commit, Version, VersionName};
+
+/// A name given with `--to` or `--as`, or else the reference that is verified.
+#[derive(Debug, Clone)]
+pub struct Target {
+    /// `None` where the image is judged under the name that it has now.
+    pub final_name: Option<Reference>,
+    pub tag: Option<String>,
+    pub channel: ChannelName,
+    pub mobility: Mobility,
+    /// Whether its channel has versions at all. `edge` has none.
+    pub is_versioned: bool,
+    pub version: Option<Claim<VersionName>>,
+    pub git: GitRules,
+    pub ci: Option<CiRules>,
+    pub chart: Wanted<ChartRules>,
+    pub bundle: Wanted<BundleRules>,
+    /// Only those that cover this tag.
+    pub waivers: Vec<Waiver>,
+    /// What `{version}` stands for.
+    placeholder_version: Option<VersionName>,
+    /// What `{tag}` stands for.
+    placeholder_tag: Option<String>,
+}
+
+impl Target {
+    pub(super) fn resolve(
+        final_name: Option<&Reference>,
+        source: &Source,
+        clues: &VersionClues,
+        policy: &Policy,
+        options: &Options,
+    ) -> Self {
+        let tag = final_name.map_or_else(|| source.tag(), |name| name.tag.clone());
+        let version_for_channel = tag.as_deref().and_then(|tag| clues.known_beside(tag));
+        let mut channel = Channel::of(tag.as_deref(), version_for_channel.as_ref(), policy);
+        if options.is_local_build(source) {
+            channel.version_source = VersionSource::None;
+        }
+        let version = clues.claim(tag.as_deref(), channel.version_source);
+        let own_version = version.as_ref().map(|claim| claim.value.clone());
+        let git = GitRules::resolve(&channel, own_version.as_ref(), policy, options);
+
+        // A release may also be given a tag such as `edge`, whose inherited rules speak of a version.
+        let placeholder_version = match (own_version, final_name) {
+            (None, Some(_)) => final_version(clues),
+            (own, _) => own,
+        };
+        // `{tag}` is the release's tag, which `latest` only follows.
+        let placeholder_tag = match channel.version_source {
+            VersionSource::Label => clues.version_tag().or(tag.as_deref()),
+            VersionSource::Tag | VersionSource::None => tag.as_deref(),
+        };
+        let waivers = policy
+            .waivers
+            .iter()
+            .filter(|waiver| covers(waiver, tag.as_deref()));
+        Self {
+            final_name: final_name.cloned(),
+            mobility: channel.mobility,
+            is_versioned: channel.version_source != VersionSource::None,
+            version,
+            git,
+            ci: CiRules::resolve(&channel.sections.ci, policy, options),
+            chart: ChartRules::resolve(&channel.sections.chart, source, options),
+            bundle: BundleRules::resolve(&channel, options),
+            waivers: waivers.cloned().collect(),
+            placeholder_version,
+            placeholder_tag: placeholder_tag.map(str::to_owned),
+            channel: channel.name,
+            tag,
+        }
+    }
+
+    pub fn placeholders<'a>(&'a self, revision: Option<&'a Commit>) -> Placeholders<'a> {
+        Placeholders {
+            version: self.placeholder_version.as_ref().map(VersionName::as_str),
+            tag: self.placeholder_tag.as_deref(),
+            revision: revision.map(Commit::as_str),
+        }
+    }
+
+    /// Whether a package cannot be found until the merge commit is known.
+    pub fn packages_depend_on_commit(&self) -> bool {
+        let of_chart = self
+            .chart
+            .rules()
+            .into_iter()
+            .flat_map(|chart| [Some(chart.location.template()), chart.version.as_ref()]);
+        let of_bundle = self.bundle.rules().map(|bundle| bundle.location.template());
+        of_chart
+            .flatten()
+            .chain(of_bundle)
+            .any(|template| template.mentions(Placeholder::Revision))
+    }
+
+    pub fn numbered_version(&self) -> Option<&Version> {
+        self.version.as_ref()?.value.numbered()
+    }
+}
+
+fn final_version(clues: &VersionClues) -> Option<VersionName> {
+    let version = clues.of_release()?.value;
+    version.numbered()?.is_final().then_some(version)
+}
+
+fn covers(waiver: &Waiver, tag: Option<&str>) -> bool {
+    let matches = |pattern: &String| tag.is_some_and(|tag| glob(pattern, tag));
+    waiver.tags.is_empty() || waiver.tags.iter().any(matches)
+}
