@@ -8,12 +8,14 @@ use std::sync::Arc;
 use crate::binary::{Content, Machine, shell};
 use crate::limits::{Limit, Limits};
 use crate::oci::{Digest, Document, ImageConfig, Platform, Process, Source};
-use crate::policy::{Assertions, Loaded, Rules};
+use crate::policy::Policy;
 use crate::release::{Dockerfile, Provenance};
 use crate::rootfs::{Layer, Rootfs};
+use crate::spec::{Options, Spec};
 use crate::start::{Launch, strays};
 use crate::stop::Stop;
-use crate::{chart, checks, version, yaml};
+use crate::version::{Range, Version, fit};
+use crate::{chart, checks, yaml};
 
 /// An ELF file, a script or any other.
 pub fn file(bytes: &[u8]) {
@@ -45,35 +47,41 @@ pub fn layer(bytes: &[u8]) {
 
 /// Every format that is text.
 pub fn text(bytes: &[u8]) {
-    let _ = (
-        Document::parse(Digest::of(bytes), bytes.to_vec().into()),
-        ImageConfig::parse(bytes),
-        Provenance::parse(bytes),
-        chart::Metadata::parse(bytes),
-    );
-    let text = String::from_utf8_lossy(bytes);
-    let _ = (
-        shell::handoff(&text),
-        text.parse::<Source>(),
-        text.parse::<Platform>().map(|platform| platform.level()),
-        version::parse(&text),
-        version::series(&text),
-    );
+    let _ = Document::parse(Digest::of(bytes), bytes.to_vec().into());
+    let _ = ImageConfig::parse(bytes);
+    let _ = Provenance::parse(bytes);
+    let _ = chart::Metadata::parse(bytes);
+    policy(bytes);
+
+    let text = String::from_utf8_lossy(bytes).into_owned();
+    let _ = shell::handoff(&text);
+    let _ = text.parse::<Source>();
+    let _ = text.parse::<Platform>().map(|platform| platform.level());
     let _ = yaml::objects(&text).map(|objects| crate::kubernetes::Workloads::of(&objects));
-    checks::cause::find(
-        &Dockerfile {
-            name: String::new(),
-            text: text.into_owned(),
-        },
-        &Platform::new("linux", "arm64", ""),
-    );
-    let policy = yaml::File::new(Path::new("policy"), bytes, &Limits::default())
-        .and_then(|file| Loaded::parse(file, &checks::adjustable_ids()));
-    let _ = policy.map(|policy| {
-        Rules::new(
+    versions(&text);
+    let dockerfile = Dockerfile {
+        name: String::new(),
+        text,
+    };
+    checks::cause::find(&dockerfile, &Platform::new("linux", "arm64", ""));
+}
+
+fn policy(bytes: &[u8]) {
+    let file = yaml::File::new(Path::new("policy"), bytes, &Limits::default());
+    if let Ok(policy) = file.and_then(|file| Policy::parse(&file)) {
+        let _ = Spec::under(
+            policy,
             &Source::Daemon("app:1.0.0".into()),
-            Some(&policy),
-            Assertions::default(),
-        )
-    });
+            Options::default(),
+        );
+    }
+}
+
+/// The first word as a version, and the rest as a tag and as a range.
+fn versions(text: &str) {
+    let (first, rest) = text.split_once(' ').unwrap_or((text, text));
+    if let Some(version) = Version::parse(first) {
+        fit(rest, &version);
+        let _ = rest.parse::<Range>().map(|range| range.contains(&version));
+    }
 }

@@ -1,6 +1,6 @@
 //! relproof verifies a published container release before anyone depends on it.
 //!
-//! The command line and the file formats are the interface; this library exposes only the entry point.
+//! The command line and the file formats are the interface, so the only public item is [`run`].
 
 mod archive;
 mod audit;
@@ -16,6 +16,7 @@ mod forge;
 #[cfg(any(test, fuzzing))]
 pub mod fuzzing;
 mod gather;
+mod init;
 mod kubernetes;
 mod limits;
 mod net;
@@ -26,15 +27,18 @@ mod promote;
 mod proof;
 #[cfg(test)]
 mod properties;
+mod prove;
 mod registry;
 mod release;
 mod report;
 mod rootfs;
+mod spec;
 mod start;
 mod stop;
 mod store;
 mod text;
 mod tools;
+mod verify;
 mod version;
 mod yaml;
 

@@ -2,56 +2,54 @@
 
 use std::collections::BTreeSet;
 
-use super::Judged;
+use super::judged::{Cell, Judged};
 use crate::report::{Outcome, Since};
-use crate::version;
 
-/// Only versions have an order. One in which the check was unknown or did not apply is neither good nor bad.
+/// `all` are from the oldest to the newest.
 pub fn failures(all: &[Judged]) -> Vec<Since> {
-    let versions = || {
-        all.iter()
-            .filter(|judged| version::parse(&judged.tag.tag).is_some())
-    };
-    let failing: BTreeSet<_> = versions()
-        .flat_map(|judged| &judged.outcomes)
-        .filter(|(_, outcome)| **outcome == Outcome::Failed)
-        .map(|(key, _)| key)
+    let releases: Vec<&Judged> = all.iter().filter(|judged| judged.is_release).collect();
+    let outcomes = releases.iter().flat_map(|judged| &judged.outcomes);
+    let failed = outcomes.filter(|(_, outcome)| **outcome == Outcome::Failed);
+    let cells: BTreeSet<&Cell> = failed.map(|(cell, _)| cell).collect();
+    let mut runs: Vec<Since> = cells
+        .into_iter()
+        .flat_map(|cell| runs_of(cell, &releases))
         .collect();
+    runs.sort_by(|a, b| a.check.cmp(&b.check));
+    runs
+}
+
+/// A release in which the check was unknown or did not apply is neither good nor bad.
+fn runs_of(cell: &Cell, releases: &[&Judged]) -> Vec<Since> {
     let mut runs = Vec::new();
-    for key in failing {
-        let (mut last_good, mut open): (Option<String>, Option<Since>) = (None, None);
-        for judged in versions() {
-            // Some checks name a platform only when they fail.
-            let whole = || {
-                judged
-                    .outcomes
-                    .get(&(key.0, None))
-                    .filter(|outcome| **outcome == Outcome::Passed)
-            };
-            let tag = judged.tag.tag.clone();
-            match judged.outcomes.get(key).or_else(whole) {
-                Some(Outcome::Failed) => {
-                    let first = || Since {
-                        check: key.0.to_string(),
-                        platform: key.1.clone(),
-                        last_good: last_good.clone(),
-                        first_bad: tag.clone(),
-                        last_bad: tag.clone(),
-                        fixed_in: None,
-                    };
-                    open.get_or_insert_with(first).last_bad = tag.clone();
-                }
-                Some(Outcome::Passed | Outcome::Warned) => {
-                    runs.extend(open.take().map(|run| Since {
+    let mut last_good = None;
+    let mut open: Option<Since> = None;
+    for judged in releases {
+        let tag = judged.record.tag.clone();
+        match (judged.outcome(cell), &mut open) {
+            (Some(Outcome::Failed), Some(run)) => run.last_bad = tag,
+            (Some(Outcome::Failed), None) => {
+                open = Some(Since {
+                    check: cell.check.to_string(),
+                    platform: cell.platform.clone(),
+                    last_good: last_good.clone(),
+                    first_bad: tag.clone(),
+                    last_bad: tag,
+                    fixed_in: None,
+                });
+            }
+            (Some(Outcome::Passed | Outcome::Warned), _) => {
+                if let Some(run) = open.take() {
+                    runs.push(Since {
                         fixed_in: Some(tag.clone()),
                         ..run
-                    }));
-                    last_good = Some(tag);
+                    });
                 }
-                _ => {}
+                last_good = Some(tag);
             }
+            _ => {}
         }
-        runs.extend(open);
     }
+    runs.extend(open);
     runs
 }

@@ -1,13 +1,18 @@
 //! The chart is the one that belongs to this release.
 
-use super::{Case, Check, unless_any};
+use std::fmt::Display;
+
+use super::case::{Case, unless_any};
+use super::record::{Check, Run};
+use crate::chart::Metadata;
 use crate::check_id::CheckId;
-use crate::fault::Result;
-use crate::oci::VERSION;
+use crate::fault::{Fault, Result};
+use crate::oci::{Reference, VERSION};
 use crate::release::{Bundle, Chart};
 use crate::report::Judgement;
+use crate::spec::{ChartRules, Wanted};
 use crate::text::clip;
-use crate::version;
+use crate::version::{Version, VersionName, same_spelling};
 
 pub const CHECKS: &[Check] = &[
     Check {
@@ -15,8 +20,8 @@ pub const CHECKS: &[Check] = &[
         title: "The chart, or kustomize bundle, is published and whole",
         about: "The reference holds a Helm chart, not an image, and its archive has a `Chart.yaml`.",
         blind: "Charts in classic HTTP repositories. Download one and give its path.",
-        gap: "a chart",
-        run: Some(published),
+        gap: Some("a chart"),
+        run: Run::Once(published),
     },
     Check {
         id: CheckId::ChartIdentity,
@@ -24,37 +29,68 @@ pub const CHECKS: &[Check] = &[
         about: "`+` in a version is `_` in a tag. A version of its own is normal, unless the policy's `chart.version` \
                 ties it to the release's.",
         blind: "Its dependencies' versions.",
-        gap: "",
-        run: Some(identity),
+        gap: None,
+        run: Run::Once(identity),
     },
     Check {
         id: CheckId::ChartConfig,
         title: "The chart's config and Chart.yaml agree",
         about: "Registries and catalogues show the config, while Helm installs the archive.",
         blind: "Fields other than name, version and appVersion.",
-        gap: "",
-        run: Some(config),
+        gap: None,
+        run: Run::Once(config),
     },
     Check {
         id: CheckId::ChartAppVersion,
         title: "The chart's appVersion is the release's version",
         about: "Or the policy's `chart.appVersion`. It only warns where the version is a guess from the tag alone.",
         blind: "Which image the chart really deploys, which is for `workload.image`.",
-        gap: "",
-        run: Some(app_version),
+        gap: None,
+        run: Run::Once(app_version),
     },
 ];
 
-fn with_chart(case: &Case, judge: impl Fn(&Chart) -> Vec<Judgement>) -> Vec<Judgement> {
-    match &case.release.chart {
-        None => vec![Judgement::skipped("no chart was given")],
-        Some(Err(fault)) => vec![Judgement::unread(fault)],
-        Some(Ok(chart)) => judge(chart),
-    }
+/// A chart chooses the text of its fields.
+const LONGEST_FIELD: usize = 100;
+
+/// A fault from `judge` is one of filling in the policy's placeholders, and leaves it unknown.
+fn with_chart(
+    case: &Case,
+    judge: impl Fn(&Chart, &ChartRules) -> Result<Vec<Judgement>>,
+) -> Vec<Judgement> {
+    let (Some(chart), Some(rules)) = (&case.release.packages.chart, case.target.chart.rules())
+    else {
+        return vec![Judgement::skipped("no chart was given")];
+    };
+    let judged = chart
+        .as_ref()
+        .map_err(Fault::clone)
+        .and_then(|chart| judge(chart, rules));
+    judged.unwrap_or_else(|fault| vec![Judgement::unread(&fault)])
 }
 
 fn published(case: &Case) -> Vec<Judgement> {
-    let judge = |bundle: Result<&Bundle, _>| match bundle {
+    let packages = &case.release.packages;
+    let chart = packages
+        .chart
+        .iter()
+        .map(|chart| chart.as_ref().map(|chart| &chart.bundle));
+    let bundle = packages.bundle.iter().map(Result::as_ref);
+    let mut judgements: Vec<Judgement> = chart.chain(bundle).map(judge_package).collect();
+    if matches!(case.target.chart, Wanted::Unlocated) {
+        judgements.push(unlocated("chart", "Give --chart, or set chart.reference."));
+    }
+    if matches!(case.target.bundle, Wanted::Unlocated) {
+        judgements.push(unlocated(
+            "kustomize bundle",
+            "Give --kustomize, or set kustomize.reference.",
+        ));
+    }
+    unless_any(judgements, Judgement::skipped("no chart was given"))
+}
+
+fn judge_package(package: Result<&Bundle, &Fault>) -> Judgement {
+    match package {
         Ok(bundle) => {
             let digest = bundle
                 .published
@@ -67,164 +103,180 @@ fn published(case: &Case) -> Vec<Judgement> {
         }
         Err(fault) => Judgement::of_fault(fault)
             .remedy_if_failed("Publish it under that reference, or correct the reference."),
-    };
-    let chart = case
-        .release
-        .chart
-        .iter()
-        .map(|chart| chart.as_ref().map(|chart| &chart.bundle));
-    unless_any(
-        chart
-            .chain(case.release.bundle.iter().map(Result::as_ref))
-            .map(judge),
-        Judgement::skipped("no chart was given"),
-    )
+    }
+}
+
+/// A rule of the policy never passes for want of somewhere to look.
+fn unlocated(kind: &str, remedy: &str) -> Judgement {
+    Judgement::unknown(format!(
+        "the policy has rules for a {kind}, and nothing says where it is"
+    ))
+    .remedy(remedy)
 }
 
 fn identity(case: &Case) -> Vec<Judgement> {
-    with_chart(case, |chart| {
-        let (name, own) = (
-            clip(&chart.metadata.name, 100),
-            clip(&chart.metadata.version, 100),
-        );
+    with_chart(case, |chart, rules| {
+        let name = clip(&chart.metadata.name, LONGEST_FIELD);
+        let version = clip(&chart.metadata.version, LONGEST_FIELD);
         let reference = chart
             .bundle
             .published
             .as_ref()
             .map(|(reference, _)| reference);
-        let tied = case
-            .rules
-            .channel
-            .chart
+        let tied = rules
             .version
             .as_ref()
-            .map(|version| case.release.template(case.rules).fill(version));
-        let tied = match tied.transpose() {
-            Ok(tied) => tied,
-            Err(fault) => return vec![Judgement::unread(&fault)],
-        };
-        let names = [
-            (
-                reference.map(|reference| reference.name.last_part()),
-                "its reference",
-            ),
-            (
-                case.rules
-                    .chart_repository
-                    .as_ref()
-                    .map(|name| name.last_part()),
-                "the policy",
-            ),
-        ];
-        let tag = reference
-            .and_then(|reference| reference.tag.as_deref())
-            .filter(|tag| version::parse(tag).is_some() || version::series(tag).is_some());
-        let versions = [(tag, "its reference"), (tied.as_deref(), "the policy")];
-        let wrong = |field: &str,
-                     found: &str,
-                     (expected, origin): (Option<&str>, &str),
-                     is_same: fn(&str, &str) -> bool| {
-            let expected = expected.filter(|expected| !is_same(expected, found))?;
-            let finding = Judgement::failed(format!(
-                "the chart's {field} is {found}, but {origin} says {expected}"
-            ));
-            Some(finding.contrast(expected, found).remedy(format!(
-                "Package the chart with that {field}, and push it with `helm push`."
-            )))
-        };
-        let wrong_name = names
+            .map(|tied| tied.fill(case.placeholders()))
+            .transpose()?;
+        let wrong = wrong_name(&name, reference, rules)
             .into_iter()
-            .find_map(|expected| wrong("name", &name, expected, |a, b| a == b));
-        let wrong_version = versions
-            .into_iter()
-            .find_map(|expected| wrong("version", &own, expected, version::same));
-        unless_any(
-            wrong_name.into_iter().chain(wrong_version),
-            Judgement::passed(format!("the chart is {name} {own}")),
-        )
+            .chain(wrong_version(&version, reference, tied.as_deref()));
+        Ok(unless_any(
+            wrong,
+            Judgement::passed(format!("the chart is {name} {version}")),
+        ))
     })
 }
 
+fn wrong_name(found: &str, reference: Option<&Reference>, rules: &ChartRules) -> Option<Judgement> {
+    if let Some(expected) = reference.map(|reference| reference.name.last_part())
+        && expected != found
+    {
+        return Some(wrong_field("name", found, expected, "its reference"));
+    }
+    let published = rules.published_repository()?;
+    (published.last_part() != found)
+        .then(|| wrong_field("name", found, published.last_part(), "the policy"))
+}
+
+fn wrong_version(
+    found: &str,
+    reference: Option<&Reference>,
+    tied: Option<&str>,
+) -> Option<Judgement> {
+    if let Some(tag) = reference.and_then(|reference| reference.tag.as_deref())
+        && Version::parse(tag).is_some()
+        && !same_spelling(tag, found)
+    {
+        return Some(wrong_field("version", found, tag, "its reference"));
+    }
+    let tied = tied?;
+    (!VersionName::new(tied).is_named_by(found))
+        .then(|| wrong_field("version", found, tied, "the policy"))
+}
+
+fn wrong_field(field: &str, found: &str, expected: &str, origin: &str) -> Judgement {
+    Judgement::failed(format!(
+        "the chart's {field} is {found}, but {origin} says {expected}"
+    ))
+    .contrast(expected, found)
+    .remedy(format!(
+        "Package the chart with that {field}, and push it with `helm push`."
+    ))
+}
+
 fn config(case: &Case) -> Vec<Judgement> {
-    with_chart(case, |chart| {
-        let spell = |metadata: &crate::chart::Metadata| {
-            clip(
-                &format!(
-                    "{} {}, appVersion {}",
-                    metadata.name,
-                    metadata.version,
-                    metadata.app_version.as_deref().unwrap_or("none")
-                ),
-                300,
-            )
-        };
-        vec![match chart.config.as_ref().map(spell) {
+    with_chart(case, |chart, _| {
+        let in_archive = describe(&chart.metadata);
+        Ok(vec![match chart.config.as_ref().map(describe) {
             None => Judgement::skipped("the chart is not in a registry"),
-            Some(config) if config == spell(&chart.metadata) => {
+            Some(config) if config == in_archive => {
                 Judgement::passed("the config and Chart.yaml agree")
             }
             Some(config) => Judgement::failed("the chart's config and its Chart.yaml disagree")
                 .contrast(
                     format!("{config} (the config)"),
-                    format!("{} (Chart.yaml)", spell(&chart.metadata)),
+                    format!("{in_archive} (Chart.yaml)"),
                 )
                 .remedy("Push the chart with `helm push`, which writes the one from the other."),
-        }]
+        }])
     })
 }
 
+fn describe(metadata: &Metadata) -> String {
+    let app_version = metadata.app_version.as_deref().unwrap_or("none");
+    let described = format!(
+        "{} {}, appVersion {app_version}",
+        metadata.name, metadata.version
+    );
+    clip(&described, 3 * LONGEST_FIELD)
+}
+
+struct ExpectedAppVersion {
+    version: String,
+    origin: String,
+    /// The user stands behind it, so the chart must have it.
+    is_asserted: bool,
+    /// A label says the same, so that with another appVersion the release contradicts itself.
+    is_labelled: bool,
+}
+
+impl ExpectedAppVersion {
+    fn of(case: &Case, rules: &ChartRules) -> Result<Option<Self>> {
+        if let Some(template) = &rules.app_version {
+            return Ok(Some(Self::new(
+                case,
+                template.fill(case.placeholders())?,
+                "the policy",
+            )));
+        }
+        Ok(case.target.version.as_ref().map(|claim| Self {
+            is_asserted: claim.is_asserted,
+            ..Self::new(case, claim.value.to_string(), &claim.origin)
+        }))
+    }
+
+    fn new(case: &Case, version: String, origin: impl Display) -> Self {
+        let label = case
+            .image
+            .platforms
+            .iter()
+            .find_map(|image| image.label(VERSION));
+        let is_labelled = label.is_some_and(|label| VersionName::new(&version).is_named_by(label));
+        Self {
+            version,
+            origin: origin.to_string(),
+            is_asserted: true,
+            is_labelled,
+        }
+    }
+
+    fn judge(&self, found: Option<&str>) -> Judgement {
+        let Self {
+            version, origin, ..
+        } = self;
+        let judgement = match found {
+            Some(found) if VersionName::new(version).is_named_by(found) => {
+                return Judgement::passed(format!("the chart's appVersion is {found}"));
+            }
+            Some(found) => Judgement::failed_if(
+                self.is_asserted || self.is_labelled,
+                format!("the chart's appVersion is {found}, but the release is {version}"),
+            ),
+            None if self.is_asserted => Judgement::failed("the chart has no appVersion"),
+            None => return Judgement::skipped("the chart has no appVersion"),
+        };
+        judgement
+            .contrast(
+                format!("{version} (from {origin})"),
+                found.unwrap_or("nothing"),
+            )
+            .remedy(format!(
+                "Package it with `helm package --app-version {version}`."
+            ))
+    }
+}
+
 fn app_version(case: &Case) -> Vec<Judgement> {
-    let (release, rules) = (case.release, case.rules);
-    with_chart(case, |chart| {
-        let labelled = release.images.iter().find_map(|image| image.label(VERSION));
-        let (expected, origin, is_certain) =
-            match (&rules.channel.chart.app_version, &release.version) {
-                (Some(template), _) => match release.template(rules).fill(template) {
-                    Ok(expected) => (expected, "the policy", true),
-                    Err(fault) => return vec![Judgement::unread(&fault)],
-                },
-                // Where the label says the same as the tag, the release contradicts itself.
-                (None, Some(claim)) => (
-                    claim.value.clone(),
-                    claim.origin.as_str(),
-                    claim.is_asserted
-                        || labelled.is_some_and(|label| version::same(label, &claim.value)),
-                ),
-                (None, None) => {
-                    return vec![Judgement::skipped(
-                        "the release has no version to compare it with",
-                    )];
-                }
-            };
-        let finding = match chart
+    with_chart(case, |chart, rules| {
+        let found = chart
             .metadata
             .app_version
             .as_deref()
-            .map(|found| clip(found, 100))
-        {
-            Some(found) if version::same(&found, &expected) => {
-                return vec![Judgement::passed(format!(
-                    "the chart's appVersion is {found}"
-                ))];
-            }
-            Some(found) => Judgement::failed_if(
-                is_certain,
-                format!("the chart's appVersion is {found}, but the release is {expected}"),
-            )
-            .contrast(format!("{expected} (from {origin})"), found),
-            None if origin != "the policy"
-                && !release
-                    .version
-                    .as_ref()
-                    .is_some_and(|claim| claim.is_asserted) =>
-            {
-                return vec![Judgement::skipped("the chart has no appVersion")];
-            }
-            None => Judgement::failed("the chart has no appVersion")
-                .contrast(format!("{expected} (from {origin})"), "nothing"),
-        };
-        vec![finding.remedy(format!(
-            "Package it with `helm package --app-version {expected}`."
-        ))]
+            .map(|found| clip(found, LONGEST_FIELD));
+        Ok(vec![match ExpectedAppVersion::of(case, rules)? {
+            Some(expected) => expected.judge(found.as_deref()),
+            None => Judgement::skipped("the release has no version to compare it with"),
+        }])
     })
 }

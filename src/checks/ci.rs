@@ -1,9 +1,11 @@
 //! CI succeeded on the exact commits.
 
-use super::{Case, Check};
+use super::case::Case;
+use super::record::{Check, Run};
 use crate::check_id::CheckId;
-use crate::release::{CiFacts, RunFact, RunState};
+use crate::release::{CiFacts, PullRequest, RunFact, RunState};
 use crate::report::Judgement;
+use crate::spec::CiRules;
 use crate::version::Commit;
 
 pub const CHECKS: &[Check] = &[
@@ -13,8 +15,8 @@ pub const CHECKS: &[Check] = &[
         about: "Runs are matched by name, event and ref, and each workflow's newest decides, as its latest attempt. Only `success` \
                 counts. The run that is asking is left out. One that is still pending is unknown.",
         blind: "What a workflow really tested. A branch and a tag of the same name.",
-        gap: "CI runs",
-        run: Some(commit),
+        gap: Some("CI runs"),
+        run: Run::Once(commit),
     },
     Check {
         id: CheckId::CiPullRequest,
@@ -22,26 +24,27 @@ pub const CHECKS: &[Check] = &[
         about: "The pull request is the merged one whose merge commit this is. Its head is the candidate, and the runs \
                 under `ci.pullRequest` must have succeeded on it.",
         blind: "Reviews and approvals.",
-        gap: "CI runs",
-        run: Some(pull_request),
+        gap: Some("CI runs"),
+        run: Run::Once(pull_request),
     },
 ];
 
 fn with_facts(
     case: &Case,
-    is_wanted: bool,
+    is_required: fn(&CiRules) -> bool,
     judge: impl Fn(&CiFacts) -> Vec<Judgement>,
 ) -> Vec<Judgement> {
-    match case.release.ci.as_ref().filter(|_| is_wanted) {
-        None => vec![Judgement::skipped("the policy does not require it")],
-        Some(Err(fault)) => vec![Judgement::unread(fault)],
-        Some(Ok(facts)) => judge(facts),
+    match (&case.target.ci, &case.release.history.ci) {
+        (Some(rules), Some(Ok(facts))) if is_required(rules) => judge(facts),
+        (Some(rules), Some(Err(fault))) if is_required(rules) => vec![Judgement::unread(fault)],
+        _ => vec![Judgement::skipped("the policy does not require it")],
     }
 }
 
-fn run(fact: &RunFact, commit: &Commit) -> Judgement {
-    let (wanted, commit) = (&fact.wanted, commit.short());
-    match &fact.state {
+fn judge_run(run: &RunFact, commit: &Commit) -> Judgement {
+    let wanted = &run.wanted;
+    let commit = commit.short();
+    match &run.state {
         Err(fault) => Judgement::unread(&fault.clone().about(wanted)),
         Ok(RunState::Concluded { conclusion, url }) if conclusion == "success" => {
             Judgement::passed(format!("{wanted} succeeded on {commit}: {url}"))
@@ -61,45 +64,45 @@ fn run(fact: &RunFact, commit: &Commit) -> Judgement {
 }
 
 fn commit(case: &Case) -> Vec<Judgement> {
-    with_facts(case, case.rules.channel.ci.commit.is_some(), |ci| {
-        ci.runs.iter().map(|fact| run(fact, &ci.commit)).collect()
-    })
+    let judge = |ci: &CiFacts| {
+        ci.runs
+            .iter()
+            .map(|run| judge_run(run, &ci.commit))
+            .collect()
+    };
+    with_facts(case, |rules| rules.on_commit.is_some(), judge)
 }
 
 fn pull_request(case: &Case) -> Vec<Judgement> {
-    with_facts(
-        case,
-        case.rules.channel.ci.pull_request.is_some(),
-        |ci| match &ci.pull_request {
-            None => Vec::new(),
-            Some(Err(fault)) => vec![Judgement::unread(&fault.clone().about("the pull request"))],
-            Some(Ok(None)) => vec![
-                Judgement::failed(format!(
-                    "{} is not the merge commit of a pull request",
-                    ci.commit.short()
-                ))
-                .remedy("Release what a pull request merged."),
-            ],
-            Some(Ok(Some(pull))) => {
-                let head = match &case.rules.asserted.candidate {
-                    Some(given) if !given.is_named_by(pull.head.as_str()) => {
-                        Judgement::failed(format!(
-                            "the candidate is not the head of pull request {}",
-                            pull.number
-                        ))
-                        .contrast(&pull.head, given)
-                        .remedy("Test the commit that was merged.")
-                    }
-                    _ => Judgement::passed(format!(
-                        "pull request {} was merged from the head {}",
-                        pull.number, pull.head
-                    )),
-                };
-                [head]
-                    .into_iter()
-                    .chain(pull.runs.iter().map(|fact| run(fact, &pull.head)))
-                    .collect()
-            }
-        },
-    )
+    let judge = |ci: &CiFacts| match &ci.pull_request {
+        None => Vec::new(),
+        Some(Err(fault)) => vec![Judgement::unread(&fault.clone().about("the pull request"))],
+        Some(Ok(None)) => {
+            let message = format!(
+                "{} is not the merge commit of a pull request",
+                ci.commit.short()
+            );
+            vec![Judgement::failed(message).remedy("Release what a pull request merged.")]
+        }
+        Some(Ok(Some(pull))) => {
+            let head = judge_head(pull, case.spec.options.tested_commit.as_ref());
+            let runs = pull.runs.iter().map(|run| judge_run(run, &pull.head));
+            [head].into_iter().chain(runs).collect()
+        }
+    };
+    with_facts(case, |rules| rules.on_pull_request.is_some(), judge)
+}
+
+fn judge_head(pull: &PullRequest, tested: Option<&Commit>) -> Judgement {
+    let PullRequest { number, head, .. } = pull;
+    match tested {
+        Some(tested) if !tested.is_named_by(head.as_str()) => Judgement::failed(format!(
+            "the candidate is not the head of pull request {number}"
+        ))
+        .contrast(head, tested)
+        .remedy("Test the commit that was merged."),
+        _ => Judgement::passed(format!(
+            "pull request {number} was merged from the head {head}"
+        )),
+    }
 }

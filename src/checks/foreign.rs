@@ -1,12 +1,13 @@
 //! Nothing else in the image is built for another machine.
 
-use super::start::problems;
-use super::{Case, Check, unless_any};
+use super::case::{Case, unless_any};
+use super::problems::has_wrong_architecture;
+use super::record::{Check, Run};
 use crate::check_id::CheckId;
-use crate::release::PlatformImage;
+use crate::release::{Contents, PlatformImage};
 use crate::report::Judgement;
-use crate::start::{Stray, Trouble};
-use crate::text::{count, list};
+use crate::start::Stray;
+use crate::text::{glob, list};
 
 pub const CHECKS: &[Check] = &[Check {
     id: CheckId::BinaryForeign,
@@ -15,8 +16,8 @@ pub const CHECKS: &[Check] = &[Check {
             silent on eBPF and GPU objects, firmware, cross toolchains, multiarch folders, test data, and prebuilt \
             files that have a native sibling. An architecture in a file's name excuses nothing.",
     blind: "Files inside jars, wheels and other archives, and whether a file is ever used.",
-    gap: "",
-    run: Some(foreign),
+    gap: None,
+    run: Run::PerImage(foreign),
 }];
 
 const MOST_NAMED: usize = 8;
@@ -25,75 +26,71 @@ const BEST_KNOWN: [&str; 6] = ["sh", "bash", "dash", "busybox", "env", "ls"];
 
 fn foreign(case: &Case) -> Vec<Judgement> {
     case.each_contents(|image, contents| {
-        let wrong = problems(contents, Trouble::Architecture);
-        let is_reported = |stray: &Stray| {
-            contents.links().any(|link| {
-                link.real_path == stray.path
-                    && wrong.iter().any(|problem| problem.path == link.path)
-            })
-        };
-        let mut strays: Vec<&Stray> = contents
-            .strays
-            .iter()
-            .filter(|stray| !is_reported(stray))
-            .collect();
-        // A file that a waiver names stands apart, so that waiving it does not waive its whole layer.
-        let waived = |stray: &Stray| {
-            let paths = case
-                .rules
-                .policy
-                .waivers
-                .iter()
-                .filter(|waiver| waiver.check == CheckId::BinaryForeign.as_str())
-                .filter_map(|waiver| waiver.path.as_ref());
-            paths
-                .into_iter()
-                .position(|pattern| crate::text::glob(pattern, &stray.path))
-        };
-        strays.sort_by_cached_key(|stray| (stray.layer, waived(stray), importance(stray)));
-        let groups = strays.chunk_by(|a, b| a.layer == b.layer && waived(a) == waived(b));
+        // A file that a waiver names stands apart, so that waiving it does not waive its layer.
+        let group = |stray: &Stray| (stray.layer, waiver_naming(stray, case));
+        let mut strays: Vec<&Stray> = contents.strays.iter().collect();
+        strays.retain(|stray| !is_reported_as_link(stray, contents));
+        strays.sort_by_cached_key(|stray| (group(stray), obscurity(stray)));
+        let groups = strays.chunk_by(|a, b| group(a) == group(b));
         unless_any(
-            groups.map(|strays| finding(strays, image)),
+            groups.map(|strays| judge_group(strays, image)),
             Judgement::passed("no other file is built for another machine"),
         )
     })
 }
 
-fn importance(stray: &Stray) -> (bool, bool, bool, usize) {
+fn is_reported_as_link(stray: &Stray, contents: &Contents) -> bool {
+    contents
+        .links()
+        .any(|link| link.real_path == stray.path && has_wrong_architecture(contents, &link.path))
+}
+
+/// The place of the first waiver of this check whose path matches.
+fn waiver_naming(stray: &Stray, case: &Case) -> Option<usize> {
+    let waivers = case
+        .target
+        .waivers
+        .iter()
+        .filter(|waiver| waiver.check == CheckId::BinaryForeign);
+    let mut patterns = waivers.filter_map(|waiver| waiver.path.as_ref());
+    patterns.position(|pattern| glob(pattern, &stray.path))
+}
+
+fn is_best_known(stray: &Stray) -> bool {
     let name = stray.path.rsplit('/').next().unwrap_or_default();
+    BEST_KNOWN.contains(&name)
+}
+
+/// The file that says most sorts first.
+fn obscurity(stray: &Stray) -> impl Ord + use<> {
+    let depth = stray.path.matches('/').count();
     (
         !stray.is_on_path,
         stray.often_runs,
-        !BEST_KNOWN.contains(&name),
-        stray.path.matches('/').count(),
+        !is_best_known(stray),
+        depth,
     )
 }
 
-fn finding(strays: &[&Stray], image: &PlatformImage) -> Judgement {
-    let (chief, platform) = (strays[0], &image.platform);
-    let place = if chief.is_on_path {
+/// The first of the files speaks for the group.
+fn judge_group(strays: &[&Stray], image: &PlatformImage) -> Judgement {
+    let first = strays[0];
+    let platform = &image.platform;
+    let place = if first.is_on_path {
         ", on PATH or in the command,"
     } else {
         ""
     };
     let others = match strays.len() - 1 {
         0 => String::new(),
-        more => format!(
-            "; its layer has {} that do not fit either",
-            count(more, "more file")
-        )
-        .replace("file that do ", "file that does "),
+        1 => "; its layer has 1 more file that does not fit either".into(),
+        more => format!("; its layer has {more} more files that do not fit either"),
     };
-    let named = list(
-        strays
-            .iter()
-            .take(MOST_NAMED)
-            .map(|stray| format!("{} ({})", stray.path, stray.machine)),
-    );
-    let remedy = if BEST_KNOWN
+    let named = strays
         .iter()
-        .any(|name| chief.path.ends_with(&format!("/{name}")))
-    {
+        .take(MOST_NAMED)
+        .map(|stray| format!("{} ({})", stray.path, stray.machine));
+    let remedy = if is_best_known(first) {
         format!("Use a base image for {platform}: its FROM line may pin a digest or a --platform.")
     } else {
         format!(
@@ -102,11 +99,12 @@ fn finding(strays: &[&Stray], image: &PlatformImage) -> Judgement {
     };
     let message = format!(
         "{}{place} is {}, but the image is labelled {platform}{others}",
-        chief.path, chief.machine
+        first.path, first.machine
     );
-    Judgement::failed_if(chief.is_on_path && !chief.often_runs, message)
-        .contrast(format!("files for {platform}"), named)
-        .at(&chief.path)
-        .in_layer(list(image.layer_digest(chief.layer)))
+    let is_certain = first.is_on_path && !first.often_runs;
+    Judgement::failed_if(is_certain, message)
+        .contrast(format!("files for {platform}"), list(named))
+        .at(&first.path)
+        .in_layer(list(image.layer_digest(first.layer)))
         .remedy(remedy)
 }

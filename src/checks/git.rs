@@ -1,11 +1,11 @@
 //! The release is the commit that was merged and tested.
 
-use super::{Case, Check};
+use super::case::Case;
+use super::record::{Check, Run};
 use crate::check_id::CheckId;
-use crate::fault::Result;
-use crate::policy::format::{NONE, VersionSource};
-use crate::release::{GitFacts, GitTag, Trees};
+use crate::release::{BranchLookup, GitFacts, TagLookup, Trees};
 use crate::report::Judgement;
+use crate::spec::GitTagRule;
 use crate::text::list;
 
 pub const CHECKS: &[Check] = &[
@@ -15,8 +15,8 @@ pub const CHECKS: &[Check] = &[
         about: "The tag is `v{version}`, or the bare version, unless the policy spells it. With no `--revision`, it \
                 supplies the merge commit. A shallow clone asks its remote.",
         blind: "Where the tag pointed when the release was built.",
-        gap: "the git tag",
-        run: Some(tag),
+        gap: Some("the git tag"),
+        run: Run::Once(tag),
     },
     Check {
         id: CheckId::GitAnnotated,
@@ -24,8 +24,8 @@ pub const CHECKS: &[Check] = &[
         about: "Applies where the policy sets `git.annotated`. A clone's lightweight tag is not taken at its word, \
                 since `actions/checkout` makes one of an annotated tag.",
         blind: "A signature on the tag.",
-        gap: "",
-        run: Some(annotated),
+        gap: None,
+        run: Run::Once(annotated),
     },
     Check {
         id: CheckId::GitBranch,
@@ -33,8 +33,8 @@ pub const CHECKS: &[Check] = &[
         about: "Without this, a tag on unmerged work would agree with its own labels. Where no merge commit is known, \
                 the revision label's commit is used.",
         blind: "A merge that was later reverted.",
-        gap: "the branch",
-        run: Some(branch),
+        gap: Some("the branch"),
+        run: Run::Once(branch),
     },
     Check {
         id: CheckId::GitCandidate,
@@ -42,92 +42,86 @@ pub const CHECKS: &[Check] = &[
         about: "The candidate is `--candidate`, or else the head of the pull request where `ci.pullRequest` is set. \
                 The second only warns.",
         blind: "Whether the candidate's tests passed, which is for `ci.pull-request`.",
-        gap: "",
-        run: Some(candidate),
+        gap: None,
+        run: Run::Once(candidate),
     },
 ];
 
-fn with_tag(
-    case: &Case,
-    judge: impl Fn(&GitFacts, &str, &Result<GitTag>) -> Judgement,
-) -> Vec<Judgement> {
-    vec![match &case.release.git {
-        None => Judgement::skipped("no git repository was given"),
-        Some(git) => git.tag.as_ref().map_or_else(
-            || Judgement::skipped("this release has no version, and so no git tag"),
-            |(name, tag)| judge(git, name, tag),
-        ),
+/// A rule of the policy never passes for want of somewhere to look.
+fn no_repository() -> Vec<Judgement> {
+    let unknown = Judgement::unknown("the policy requires this, and no git repository is known");
+    vec![unknown.remedy("Give --git-repo, or set git.repository.")]
+}
+
+fn with_tag(case: &Case, judge: impl Fn(&GitFacts, &TagLookup) -> Judgement) -> Vec<Judgement> {
+    let Some(git) = &case.release.history.git else {
+        return vec![Judgement::skipped("no git repository was given")];
+    };
+    vec![match &git.tag {
+        Some(lookup) => judge(git, lookup),
+        None if case.target.git.tag == GitTagRule::LacksVersion
+            && !case.image.platforms.is_empty() =>
+        {
+            lacks_version(case)
+        }
+        None => Judgement::skipped("this release has no version, and so no git tag"),
     }]
 }
 
-/// A rule of the policy never passes for want of somewhere to look.
-fn no_repository() -> Vec<Judgement> {
-    vec![
-        Judgement::unknown("the policy requires this, and no git repository is known")
-            .remedy("Give --git-repo, or set git.repository."),
-    ]
+fn lacks_version(case: &Case) -> Judgement {
+    let channel = &case.target.channel;
+    Judgement::unknown(format!(
+        "a {channel} tag takes its version from the label, and this image's label is no version"
+    ))
+    .remedy(format!(
+        "Point it at a release, or give the {channel} channel `git: {{tag: none}}`."
+    ))
 }
 
 fn tag(case: &Case) -> Vec<Judgement> {
-    let (rules, release) = (case.rules, case.release);
-    let expects_one = rules.file.is_some()
-        && rules.channel.name == "floating"
-        && rules.channel.git.tag.as_deref() != Some(NONE);
-    if expects_one
-        && !release.images.is_empty()
-        && release.git.as_ref().is_some_and(|git| git.tag.is_none())
-    {
-        let finding = Judgement::unknown(
-            "a floating tag takes its version from the label, and this image's label is no version",
-        );
-        return vec![
-            finding
-                .remedy("Point it at a release, or give the floating channel `git: {tag: none}`."),
-        ];
+    let history = &case.release.history;
+    if history.git.is_none() && case.target.git.is_tag_spelt {
+        return no_repository();
     }
-    with_tag(case, |git, name, tag| match (tag, &case.release.revision) {
-        (Err(fault), _) => Judgement::of_fault(
-            &fault
-                .clone()
-                .about(format!("the git tag {name} in {}", git.repository)),
-        )
-        .remedy_if_failed("Push the tag, or set git.tag in the policy."),
-        (
-            Ok(GitTag {
-                unconfirmed: Some(fault),
-                ..
-            }),
-            _,
-        ) => {
-            let what = format!("the git tag {name} is in the clone, but origin cannot confirm it");
-            Judgement::unread(&fault.clone().about(what))
-                .remedy("Give git access to origin, or name a repository that it can reach.")
+    with_tag(case, |git, TagLookup { name, found }| {
+        let about = format!("the git tag {name} in {}", git.repository);
+        let tag = match found {
+            Ok(tag) => tag,
+            Err(fault) => {
+                let judgement = Judgement::of_fault(&fault.clone().about(about));
+                return judgement.remedy_if_failed("Push the tag, or set git.tag in the policy.");
+            }
+        };
+        if let Some(fault) = &tag.unconfirmed {
+            let about = format!("the git tag {name} is in the clone, but origin cannot confirm it");
+            return Judgement::unread(&fault.clone().about(about))
+                .remedy("Give git access to origin, or name a repository that it can reach.");
         }
-        (Ok(tag), Some(merge)) if !merge.value.is_named_by(tag.commit.as_str()) => {
-            Judgement::failed(format!("the git tag {name} is not the merge commit"))
-                .contrast(&merge.value, &tag.commit)
-                .remedy("Release the tagged commit, or make a new version from the merge commit.")
+        if let Some(merge) = history.merge_commit()
+            && !merge.is_named_by(tag.commit.as_str())
+        {
+            return Judgement::failed(format!("the git tag {name} is not the merge commit"))
+                .contrast(merge, &tag.commit)
+                .remedy("Release the tagged commit, or make a new version from the merge commit.");
         }
-        (Ok(tag), _) => {
-            let kind = if matches!(tag.object, Ok(Some(_))) {
-                "annotated git tag"
-            } else {
-                "git tag"
-            };
-            Judgement::passed(format!("the {kind} {name} resolves to {}", tag.commit))
-        }
+        let kind = if matches!(tag.object, Ok(Some(_))) {
+            "annotated git tag"
+        } else {
+            "git tag"
+        };
+        Judgement::passed(format!("the {kind} {name} resolves to {}", tag.commit))
     })
 }
 
 fn annotated(case: &Case) -> Vec<Judgement> {
-    if case.rules.channel.git.annotated != Some(true) {
+    if !case.target.git.must_be_annotated {
         return vec![Judgement::skipped("the policy does not require it")];
     }
-    if case.release.git.is_none() && case.rules.channel.version != VersionSource::None {
+    if case.release.history.git.is_none() && case.target.is_versioned {
         return no_repository();
     }
-    with_tag(case, |_, name, tag| {
-        match tag.clone().and_then(|tag| tag.object) {
+    with_tag(case, |_, TagLookup { name, found }| {
+        match found.clone().and_then(|tag| tag.object) {
             Ok(Some(_)) => Judgement::passed(format!("the git tag {name} is annotated")),
             Ok(None) => Judgement::failed(format!("the git tag {name} is lightweight"))
                 .contrast("an annotated tag", "a lightweight tag")
@@ -138,68 +132,48 @@ fn annotated(case: &Case) -> Vec<Judgement> {
 }
 
 fn branch(case: &Case) -> Vec<Judgement> {
-    if case.release.git.is_none() && !case.rules.branches.is_empty() {
-        return no_repository();
-    }
-    let Some(git) = case
-        .release
-        .git
-        .as_ref()
-        .filter(|git| !git.branches.is_empty())
-    else {
+    if case.target.git.branches.is_empty() {
         return vec![Judgement::skipped(
             "no git repository and branch were given",
         )];
+    }
+    let Some(git) = &case.release.history.git else {
+        return no_repository();
     };
     let commit = list(&git.commit);
-    let judge = |(branch, holds): &(String, Result<bool>)| match holds {
-        Ok(true) => Judgement::passed(format!("{commit} is on the branch {branch}")),
-        Ok(false) => Judgement::failed(format!(
-            "the commit {commit} was never merged into {branch}"
-        ))
-        .contrast(format!("a commit reachable from {branch}"), &commit)
-        .remedy(format!("Merge the work, and release from {branch}.")),
-        Err(fault) => Judgement::unread(&fault.clone().about(format!("the branch {branch}")))
+    let judge = |BranchLookup { name, holds_commit }: &BranchLookup| match holds_commit {
+        Ok(true) => Judgement::passed(format!("{commit} is on the branch {name}")),
+        Ok(false) => Judgement::failed(format!("the commit {commit} was never merged into {name}"))
+            .contrast(format!("a commit reachable from {name}"), &commit)
+            .remedy(format!("Merge the work, and release from {name}.")),
+        Err(fault) => Judgement::unread(&fault.clone().about(format!("the branch {name}")))
             .remedy("Check the names of the branch and the repository."),
     };
     git.branches.iter().map(judge).collect()
 }
 
 fn candidate(case: &Case) -> Vec<Judgement> {
-    let given = case
-        .release
-        .git
-        .as_ref()
-        .and_then(|git| git.candidate.as_ref());
-    let pull_request = case
-        .release
-        .ci
-        .iter()
-        .flatten()
-        .find_map(|ci| ci.pull_request.as_ref()?.as_ref().ok()?.as_ref());
-    vec![match given.or(pull_request.map(|pull| &pull.trees)) {
-        None => Judgement::skipped("no candidate was given"),
-        Some(Err(fault)) => Judgement::unread(&fault.clone().about("the candidate")),
-        Some(Ok(Trees {
-            candidate,
-            of_candidate,
-            of_merge,
-        })) if of_candidate == of_merge => Judgement::passed(format!(
-            "the candidate {} and the merge commit have the same tree, {of_merge}",
-            candidate.short()
-        )),
-        Some(Ok(Trees {
-            candidate,
-            of_candidate,
-            of_merge,
-        })) => Judgement::failed_if(
-            given.is_some(),
-            format!(
-                "the candidate {} has another tree than the merge commit",
-                candidate.short()
-            ),
-        )
-        .contrast(of_merge, of_candidate)
-        .remedy("Test the merge commit itself, or bring the branch up to date before merging."),
-    }]
+    let history = &case.release.history;
+    let of_option = history.git.as_ref().and_then(|git| git.trees.as_ref());
+    let of_pull_request = history.pull_request().map(|pull| &pull.trees);
+    let Trees {
+        tested,
+        of_tested,
+        of_merge,
+    } = match of_option.or(of_pull_request) {
+        Some(Ok(trees)) => trees,
+        Some(Err(fault)) => return vec![Judgement::unread(&fault.clone().about("the candidate"))],
+        None => return vec![Judgement::skipped("no candidate was given")],
+    };
+    let tested = tested.short();
+    if of_tested == of_merge {
+        let message =
+            format!("the candidate {tested} and the merge commit have the same tree, {of_merge}");
+        return vec![Judgement::passed(message)];
+    }
+    let message = format!("the candidate {tested} has another tree than the merge commit");
+    let judgement = Judgement::failed_if(of_option.is_some(), message)
+        .contrast(of_merge, of_tested)
+        .remedy("Test the merge commit itself, or bring the branch up to date before merging.");
+    vec![judgement]
 }

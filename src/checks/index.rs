@@ -1,10 +1,11 @@
 //! The index lists what it should, and all that it lists is there.
 
-use super::{Case, Check, unless_any};
+use super::case::{Case, unless_any};
+use super::record::{Check, Run};
 use crate::check_id::CheckId;
-use crate::fault::Blame;
-use crate::oci::{Platform, Source, media};
-use crate::release::PlatformImage;
+use crate::fault::{Blame, Fault};
+use crate::oci::{Digest, Document, ImageConfig, Platform, Source, media};
+use crate::release::{Attachment, Image, LayerFact, PlatformImage};
 use crate::report::Judgement;
 use crate::text::{count, list};
 
@@ -15,16 +16,16 @@ pub const CHECKS: &[Check] = &[
         about: "The reference is resolved once, and all else goes by the digest. One that is not found is unknown, \
                 since that is no fault of a release.",
         blind: "What the tag points to a moment later, or at another mirror.",
-        gap: "",
-        run: Some(read),
+        gap: None,
+        run: Run::PerImage(read),
     },
     Check {
         id: CheckId::IndexPin,
         title: "A pinned tag has not moved",
         about: "With `NAME:TAG@DIGEST`, the tag still points to that digest.",
         blind: "A tag that moved and came back.",
-        gap: "",
-        run: Some(pin),
+        gap: None,
+        run: Run::PerImage(pin),
     },
     Check {
         id: CheckId::IndexPlatforms,
@@ -32,8 +33,8 @@ pub const CHECKS: &[Check] = &[
         about: "Platforms compare as containerd normalises them: `arm64/v8` is `arm64`, and `amd64/v3` is not `amd64`. \
                 Attestations are not platforms.",
         blind: "A platform that nobody required.",
-        gap: "required platforms",
-        run: Some(platforms),
+        gap: Some("required platforms"),
+        run: Run::PerImage(platforms),
     },
     Check {
         id: CheckId::IndexDuplicates,
@@ -41,16 +42,16 @@ pub const CHECKS: &[Check] = &[
         about: "With two images for one platform, runtimes differ in which they take. A zstd copy beside a gzip one, \
                 and Windows images for several versions, are not duplicates.",
         blind: "Differences in `os.features`.",
-        gap: "",
-        run: Some(duplicates),
+        gap: None,
+        run: Run::PerImage(duplicates),
     },
     Check {
         id: CheckId::IndexConfig,
         title: "The index and each config agree on the platform",
         about: "A runtime chooses by the index and then trusts the config. A config may leave the variant out.",
         blind: "Both being wrong in the same way, which `binary.architecture` catches.",
-        gap: "",
-        run: Some(config),
+        gap: None,
+        run: Run::PerImage(config),
     },
     Check {
         id: CheckId::IndexBlobs,
@@ -59,8 +60,8 @@ pub const CHECKS: &[Check] = &[
                 ID are checked. Damage counts against the release only if a registry sends the same wrong bytes three \
                 times.",
         blind: "Foreign layers, which are never fetched.",
-        gap: "",
-        run: Some(blobs),
+        gap: None,
+        run: Run::PerImage(blobs),
     },
     Check {
         id: CheckId::IndexUnpack,
@@ -68,61 +69,69 @@ pub const CHECKS: &[Check] = &[
         about: "Runtimes unpack each layer into an empty folder, so a hard link to a file of another layer, or an entry \
                 under a file, stops the pull.",
         blind: "The node's free space, and limits on depth of its storage driver.",
-        gap: "",
-        run: Some(unpack),
+        gap: None,
+        run: Run::PerImage(unpack),
     },
 ];
 
+const REPUBLISH: &str =
+    "Publish the release again, and keep clean-up jobs away from untagged manifests.";
+
 fn read(case: &Case) -> Vec<Judgement> {
-    let (release, source) = (case.release, &case.release.source);
-    let unreadable = release
-        .attachments
-        .iter()
-        .find_map(|attachment| attachment.outcome.as_ref().err());
-    vec![match &release.root {
-        Err(fault) if fault.blame == Blame::Broken => {
-            Judgement::of_fault(&fault.clone().about(source)).remedy("Publish it again.")
-        }
-        Err(fault) if fault.blame == Blame::Missing => {
-            Judgement::unread(&fault.clone().about(source))
-                .remedy("Check the name and the tag, and that publishing has finished.")
-        }
-        Err(fault) => Judgement::unread(&fault.clone().about(source)),
-        Ok(root) if !release.images.is_empty() => {
-            Judgement::passed(format!("{source} is {}", root.digest))
-        }
-        Ok(root) => match (root.image(), unreadable) {
-            (_, Some(fault)) => Judgement::of_fault(&fault.clone().about(source)),
-            (Some(manifest), _) if manifest.config.media_type == media::HELM_CONFIG => {
-                Judgement::unknown(format!("{source} is a Helm chart"))
-                    .remedy("Name the image, and give the chart with --chart.")
-            }
-            _ => Judgement::failed(format!("{source} holds no container image"))
-                .remedy("Publish the image again."),
-        },
+    let source = &case.image_spec.source;
+    vec![match &case.image.root {
+        Ok(root) if case.image.platforms.is_empty() => judge_imageless(root, case.image, source),
+        Ok(root) => Judgement::passed(format!("{source} is {}", root.digest)),
+        Err(fault) => judge_unread_root(&fault.clone().about(source)),
     }]
 }
 
+fn judge_unread_root(fault: &Fault) -> Judgement {
+    match fault.blame {
+        Blame::Broken => Judgement::of_fault(fault).remedy("Publish it again."),
+        Blame::Missing => Judgement::unread(fault)
+            .remedy("Check the name and the tag, and that publishing has finished."),
+        Blame::Unknown => Judgement::unread(fault),
+    }
+}
+
+fn judge_imageless(root: &Document, image: &Image, source: &Source) -> Judgement {
+    if let Some(fault) = image
+        .attachments
+        .iter()
+        .find_map(|other| other.outcome.as_ref().err())
+    {
+        return Judgement::of_fault(&fault.clone().about(source));
+    }
+    if root
+        .image()
+        .is_some_and(|manifest| manifest.config.media_type == media::HELM_CONFIG)
+    {
+        return Judgement::unknown(format!("{source} is a Helm chart"))
+            .remedy("Name the image, and give the chart with --chart.");
+    }
+    Judgement::failed(format!("{source} holds no container image"))
+        .remedy("Publish the image again.")
+}
+
 fn pin(case: &Case) -> Vec<Judgement> {
-    let (Source::Registry(reference), Some(now)) = (&case.release.source, &case.release.pinned_tag)
+    let (Source::Registry(reference), Some(now)) =
+        (&case.image_spec.source, &case.image.pinned_tag)
     else {
         return vec![Judgement::skipped(
             "the reference does not pin a tag to a digest",
         )];
     };
-    let (tag, pinned) = (
-        reference.tag.as_deref().unwrap_or_default(),
-        list(&reference.digest),
-    );
+    let tag = reference.tag.as_deref().unwrap_or_default();
     vec![match now {
         Ok(now) if Some(now) == reference.digest.as_ref() => {
             Judgement::passed(format!("the tag {tag} still points to {now}"))
         }
         Ok(now) => Judgement::failed(format!("the tag {tag} has moved since it was pinned"))
-            .contrast(pinned, now)
+            .contrast(list(&reference.digest), now)
             .remedy("Find out who pushed it again, and verify what it now points to."),
         // With the digest unreadable too, the whole reference may be a slip.
-        Err(fault) if case.release.root.is_err() => {
+        Err(fault) if case.image.root.is_err() => {
             Judgement::unread(&fault.clone().about(format!("the tag {tag}")))
         }
         Err(fault) => Judgement::of_fault(&fault.clone().about(format!("the pinned tag {tag}")))
@@ -131,199 +140,202 @@ fn pin(case: &Case) -> Vec<Judgement> {
 }
 
 fn platforms(case: &Case) -> Vec<Judgement> {
-    let release = case.release;
-    if case.rules.platforms.is_empty() || release.root.is_err() {
+    let required = &case.image_spec.platforms;
+    if required.is_empty() || case.image.root.is_err() {
         return vec![Judgement::skipped(
             "no platform is required, or no image was read",
         )];
     }
-    let unread_images = release
-        .images
-        .iter()
-        .filter(|image| !image.platform.is_stated())
-        .filter_map(|image| image.config.as_ref().err());
-    let unread_entries = release
-        .attachments
-        .iter()
-        .filter(|other| other.entry.platform.is_none())
-        .filter_map(|other| other.outcome.as_ref().err());
-    let doubt = unread_images
-        .chain(unread_entries)
-        .find(|fault| fault.blame == Blame::Unknown);
-    let judge = |required: &Platform| {
-        match (release.images.iter().any(|image| image.platform == *required), doubt) {
-        (true, _) => Judgement::passed(format!("{required} is there")),
-        (false, Some(fault)) => Judgement::unread(fault),
-        (false, None) => Judgement::failed(format!("the required platform {required} is missing"))
-            .contrast(list(&case.rules.platforms), list(release.images.iter().map(|image| &image.platform)))
-            .remedy(format!("Add {required} to the build's platforms. If each is pushed by its own job, the last may have overwritten the tag.")),
-    }
-    };
-    case.rules
+    let present: Vec<&Platform> = case
+        .image
         .platforms
         .iter()
-        .map(|required| judge(required).on(required))
+        .map(|image| &image.platform)
+        .collect();
+    let judge = |platform: &Platform| {
+        if present.contains(&platform) {
+            return Judgement::passed(format!("{platform} is there"));
+        }
+        if let Some(fault) = entry_of_unknown_platform(case.image) {
+            return Judgement::unread(fault);
+        }
+        Judgement::failed(format!("the required platform {platform} is missing"))
+            .contrast(list(required), list(&present))
+            .remedy(format!("Add {platform} to the build's platforms. If each is pushed by its own job, the last may have overwritten the tag."))
+    };
+    required
+        .iter()
+        .map(|platform| judge(platform).on(platform))
         .collect()
 }
 
-fn duplicates(case: &Case) -> Vec<Judgement> {
-    let images = &case.release.images;
-    let key = |image: &PlatformImage| {
-        (
-            image.platform.clone(),
-            image
-                .entry
-                .annotations
-                .contains_key("io.github.containers.compression.zstd"),
-        )
-    };
-    let repeats = images
+/// Why an entry that could be for any platform was not read.
+fn entry_of_unknown_platform(image: &Image) -> Option<&Fault> {
+    let unstated = image
+        .platforms
         .iter()
-        .enumerate()
-        .filter(|(_, image)| image.platform.is_stated() && image.platform.os != "windows");
-    let repeats = repeats.filter_map(|(place, image)| {
-        let first = images[..place]
-            .iter()
-            .find(|earlier| key(earlier) == key(image))?;
-        let finding = Judgement::failed(format!("{} is listed twice", image.platform));
-        let found = format!("{} and {}", first.entry.digest, image.entry.digest);
-        Some(
-            finding
-                .on(&image.platform)
-                .contrast("one image", found)
-                .remedy("Build the index afresh, rather than appending to an old one."),
-        )
-    });
+        .filter(|image| !image.platform.is_stated());
+    let unlisted = image
+        .attachments
+        .iter()
+        .filter(|other| other.entry.platform.is_none());
+    let of_configs = unstated.filter_map(|image| image.config.as_ref().err());
+    let of_entries = unlisted.filter_map(|other| other.outcome.as_ref().err());
+    of_configs
+        .chain(of_entries)
+        .find(|fault| fault.blame == Blame::Unknown)
+}
+
+fn duplicates(case: &Case) -> Vec<Judgement> {
+    let images = &case.image.platforms;
     if images.is_empty() {
-        Vec::new()
-    } else {
-        unless_any(repeats, Judgement::passed("each platform is listed once"))
+        return Vec::new();
     }
+    let mut repeats = Vec::new();
+    for (place, image) in images.iter().enumerate() {
+        if let Some(first) = images[..place]
+            .iter()
+            .find(|earlier| is_duplicate(earlier, image))
+        {
+            let repeat = Judgement::failed(format!("{} is listed twice", image.platform))
+                .on(&image.platform)
+                .contrast(
+                    "one image",
+                    format!("{} and {}", first.entry.digest, image.entry.digest),
+                )
+                .remedy("Build the index afresh, rather than appending to an old one.");
+            repeats.push(repeat);
+        }
+    }
+    unless_any(repeats, Judgement::passed("each platform is listed once"))
+}
+
+fn is_duplicate(a: &PlatformImage, b: &PlatformImage) -> bool {
+    let is_zstd_copy = |image: &PlatformImage| {
+        image
+            .entry
+            .annotations
+            .contains_key("io.github.containers.compression.zstd")
+    };
+    let may_repeat = !a.platform.is_stated() || a.platform.os == "windows";
+    !may_repeat && a.platform == b.platform && is_zstd_copy(a) == is_zstd_copy(b)
 }
 
 fn config(case: &Case) -> Vec<Judgement> {
-    let posing = case.release.attachments.iter().filter(|other| {
-        other.outcome.is_ok()
-            && !other.entry.is_attestation()
-            && other.entry.artifact_type.is_none()
-    });
-    let posing = posing.filter_map(|other| {
-        let platform = other.entry.platform.as_ref().filter(|platform| {
-            platform.is_linux()
-                && case
-                    .release
-                    .images
-                    .iter()
-                    .all(|image| image.platform != **platform)
-        })?;
-        let finding = Judgement::failed(format!(
-            "the index lists {platform}, but what it points to is not a container image"
-        ));
-        Some(
-            finding
-                .on(platform)
-                .in_manifest(&other.entry.digest)
-                .remedy("Publish that platform again."),
-        )
-    });
-    let images = case.each_image(|image| {
-        let (listed, config) = match &image.config {
-            Ok(config) => (&image.platform, config),
-            Err(fault) => return [Judgement::unread(fault)],
-        };
-        let stated = &config.platform;
-        let is_same_machine =
-            (&listed.os, &listed.architecture) == (&stated.os, &stated.architecture);
-        [match () {
-            () if !stated.is_stated() => Judgement::failed("the config names no platform")
-                .remedy("Set its os and architecture."),
-            () if is_same_machine && (listed == stated || !config.states_variant) => {
-                Judgement::passed(format!("the config says {listed} too"))
-            }
-            () => Judgement::failed(format!(
-                "the index lists it as {listed}, but its config says {stated}"
-            ))
-            .contrast(listed, stated)
-            .remedy(format!(
-                "Build it with --platform {listed}, rather than relabelling it in the index."
-            )),
-        }]
-    });
-    images.into_iter().chain(posing).collect()
+    let mut judgements =
+        case.each_config(|image, config| vec![judge_config(&image.platform, config)]);
+    let attachments = case.image.attachments.iter();
+    judgements.extend(attachments.filter_map(|other| judge_non_image(other, case.image)));
+    judgements
+}
+
+fn judge_config(listed: &Platform, config: &ImageConfig) -> Judgement {
+    let stated = &config.platform;
+    if !stated.is_stated() {
+        return Judgement::failed("the config names no platform")
+            .remedy("Set its os and architecture.");
+    }
+    let is_same_machine = listed.os == stated.os && listed.architecture == stated.architecture;
+    if is_same_machine && (listed == stated || !config.states_variant) {
+        return Judgement::passed(format!("the config says {listed} too"));
+    }
+    Judgement::failed(format!(
+        "the index lists it as {listed}, but its config says {stated}"
+    ))
+    .contrast(listed, stated)
+    .remedy(format!(
+        "Build it with --platform {listed}, rather than relabelling it in the index."
+    ))
+}
+
+/// A runtime would choose an entry that is the only one for a Linux platform, whatever it holds.
+fn judge_non_image(other: &Attachment, whole: &Image) -> Option<Judgement> {
+    let platform = other.entry.platform.as_ref()?;
+    let is_declared = other.entry.is_attestation() || other.entry.artifact_type.is_some();
+    let has_real_image = whole
+        .platforms
+        .iter()
+        .any(|image| image.platform == *platform);
+    if other.outcome.is_err() || is_declared || has_real_image || !platform.is_linux() {
+        return None;
+    }
+    let message =
+        format!("the index lists {platform}, but what it points to is not a container image");
+    Some(
+        Judgement::failed(message)
+            .on(platform)
+            .in_manifest(&other.entry.digest)
+            .remedy("Publish that platform again."),
+    )
 }
 
 fn blobs(case: &Case) -> Vec<Judgement> {
-    const REMEDY: &str =
-        "Publish the release again, and keep clean-up jobs away from untagged manifests.";
-    let images = case.each_image(|image| {
-        let config = image.config.as_ref();
-        let mut findings: Vec<Judgement> =
-            config.err().map(Judgement::of_fault).into_iter().collect();
-        let diff_ids = config.ok().map(|config| &config.diff_ids);
-        if let Some(diff_ids) = diff_ids.filter(|diff_ids| diff_ids.len() != image.layers.len()) {
-            findings.push(
-                Judgement::failed("the config and the manifest list different numbers of layers")
-                    .contrast(diff_ids.len(), image.layers.len()),
-            );
-        }
-        for (place, layer) in image.layers.iter().enumerate() {
-            let finding = match (
-                &layer.diff_id,
-                diff_ids.and_then(|diff_ids| diff_ids.get(place)),
-            ) {
-                (Err(fault), _) => Judgement::of_fault(fault),
-                (Ok(Some(found)), Some(listed)) if found.algorithm() != listed.algorithm() => {
-                    Judgement::unknown(format!(
-                        "the diff ID of layer {} is not a sha256 one",
-                        layer.blob.digest.short()
-                    ))
-                }
-                (Ok(Some(found)), Some(listed)) if found != listed => Judgement::failed(format!(
-                    "layer {} does not unpack to the diff ID in the config",
-                    layer.blob.digest.short()
-                ))
-                .contrast(listed, found),
-                _ => continue,
-            };
-            findings.push(finding.in_layer(&layer.blob.digest));
-        }
-        let fetched = image
-            .layers
-            .iter()
-            .filter(|layer| !layer.blob.is_foreign() || image.contents.is_some())
-            .count();
-        let whole = Judgement::passed(format!(
-            "the manifest, the config and {} are whole",
-            count(fetched, "layer")
-        ));
-        unless_any(
-            findings
-                .into_iter()
-                .map(|finding| finding.remedy_if_failed(REMEDY)),
-            whole,
-        )
-    });
-    let attachments = case
-        .release
-        .attachments
-        .iter()
-        .filter(|_| !case.release.images.is_empty())
-        .map(|attachment| {
-            let kind = if attachment.entry.is_attestation() {
-                "the attestation"
-            } else {
-                "the entry"
-            };
-            let name = format!("{kind} {}", attachment.entry.digest.short());
-            let finding = match &attachment.outcome {
-                Ok(()) => Judgement::passed(format!("{name} is whole")),
-                Err(fault) => {
-                    Judgement::of_fault(&fault.clone().about(name)).remedy_if_failed(REMEDY)
-                }
-            };
-            finding.in_manifest(&attachment.entry.digest)
-        });
-    images.into_iter().chain(attachments).collect()
+    let mut judgements = case.each_platform(judge_blobs);
+    // With no platform, `index.read` has said what there is to say of the other entries.
+    if !case.image.platforms.is_empty() {
+        judgements.extend(case.image.attachments.iter().map(judge_attachment));
+    }
+    judgements
+        .into_iter()
+        .map(|judgement| judgement.remedy_if_failed(REPUBLISH))
+        .collect()
+}
+
+fn judge_blobs(image: &PlatformImage) -> Vec<Judgement> {
+    let mut wrong = Vec::new();
+    let diff_ids = image
+        .config
+        .as_ref()
+        .map_or(&[][..], |config| &config.diff_ids);
+    match &image.config {
+        Err(fault) => wrong.push(Judgement::of_fault(fault)),
+        Ok(_) if diff_ids.len() != image.layers.len() => wrong.push(
+            Judgement::failed("the config and the manifest list different numbers of layers")
+                .contrast(diff_ids.len(), image.layers.len()),
+        ),
+        Ok(_) => {}
+    }
+    for (place, layer) in image.layers.iter().enumerate() {
+        let judgement = judge_layer(layer, diff_ids.get(place));
+        wrong.extend(judgement.map(|judgement| judgement.in_layer(&layer.blob.digest)));
+    }
+    let was_fetched = |layer: &&LayerFact| !layer.blob.is_foreign() || image.contents.is_some();
+    let fetched = count(image.layers.iter().filter(was_fetched).count(), "layer");
+    unless_any(
+        wrong,
+        Judgement::passed(format!("the manifest, the config and {fetched} are whole")),
+    )
+}
+
+/// `None` if nothing is wrong with it.
+fn judge_layer(layer: &LayerFact, listed: Option<&Digest>) -> Option<Judgement> {
+    let found = match &layer.diff_id {
+        Ok(found) => found.as_ref()?,
+        Err(fault) => return Some(Judgement::of_fault(fault)),
+    };
+    let listed = listed?;
+    let name = layer.blob.digest.short();
+    if found.algorithm() != listed.algorithm() {
+        return Some(Judgement::unknown(format!(
+            "the diff ID of layer {name} is not a sha256 one"
+        )));
+    }
+    let message = format!("layer {name} does not unpack to the diff ID in the config");
+    (found != listed).then(|| Judgement::failed(message).contrast(listed, found))
+}
+
+fn judge_attachment(attachment: &Attachment) -> Judgement {
+    let kind = if attachment.entry.is_attestation() {
+        "the attestation"
+    } else {
+        "the entry"
+    };
+    let name = format!("{kind} {}", attachment.entry.digest.short());
+    let judgement = match &attachment.outcome {
+        Ok(()) => Judgement::passed(format!("{name} is whole")),
+        Err(fault) => Judgement::of_fault(&fault.clone().about(name)),
+    };
+    judgement.in_manifest(&attachment.entry.digest)
 }
 
 fn unpack(case: &Case) -> Vec<Judgement> {

@@ -1,11 +1,13 @@
 //! What BuildKit's provenance says.
 
-use super::go::expected_commit;
-use super::{Case, Check, unless_any};
+use super::case::{Case, unless_any};
+use super::record::{Check, Run};
 use crate::check_id::CheckId;
-use crate::release::{PlatformImage, Provenance};
+use crate::release::{Attachment, History, Image, PlatformImage, Provenance};
 use crate::report::Judgement;
+use crate::spec::Claim;
 use crate::text::list;
+use crate::version::Commit;
 
 pub const CHECKS: &[Check] = &[
     Check {
@@ -13,8 +15,8 @@ pub const CHECKS: &[Check] = &[
         title: "Provenance is about the manifest that it is attached to",
         about: "The subject of a SLSA 0.2 or 1 statement in the index is that platform's manifest.",
         blind: "Who wrote it, since it is unsigned. Provenance attached as a referrer.",
-        gap: "",
-        run: Some(subject),
+        gap: None,
+        run: Run::PerImage(subject),
     },
     Check {
         id: CheckId::ProvenanceRevision,
@@ -22,23 +24,23 @@ pub const CHECKS: &[Check] = &[
         about: "The commit that BuildKit recorded is compared with the merge commit. Against the revision label \
                 alone, or for a dirty tree, it only warns.",
         blind: "A build whose context was not a git checkout.",
-        gap: "",
-        run: Some(revision),
+        gap: None,
+        run: Run::PerImage(revision),
     },
 ];
 
+/// `judge` gives `None` for provenance that does not say.
 fn each_provenance(
     case: &Case,
     judge: impl Fn(&PlatformImage, &Provenance) -> Option<Judgement>,
 ) -> Vec<Judgement> {
-    case.each_image(|image| {
-        let unread = case
-            .release
+    case.each_platform(|image| {
+        let faults = case
+            .image
             .attachments_of(image)
-            .filter_map(|attachment| attachment.outcome.as_ref().err())
-            .map(Judgement::unread);
-        let read = case
-            .release
+            .filter_map(|attachment| attachment.outcome.as_ref().err());
+        let judged = case
+            .image
             .provenance_of(image)
             .filter_map(|provenance| match provenance {
                 Ok(provenance) => judge(image, provenance),
@@ -48,91 +50,88 @@ fn each_provenance(
                 ),
             });
         unless_any(
-            unread.chain(read),
+            faults.map(Judgement::unread).chain(judged),
             Judgement::skipped("it has no provenance that says"),
         )
     })
 }
 
 fn subject(case: &Case) -> Vec<Judgement> {
-    let release = case.release;
-    let attached = each_provenance(case, |image, provenance| {
-        match &provenance.subjects[..] {
-        // BuildKit names no subject for an image that it did not push.
-        [] => None,
-        subjects if subjects.contains(&image.entry.digest) => {
-            Some(Judgement::passed("the provenance is about this manifest"))
-        }
-        subjects => Some(
-            Judgement::failed("the provenance is about another manifest")
-                .contrast(&image.entry.digest, list(subjects))
-                .remedy("Publish the image as it was built. Changing it afterwards leaves its provenance behind."),
-        ),
+    let mut judgements = each_provenance(case, judge_subject);
+    let attachments = case.image.attachments.iter();
+    judgements.extend(attachments.filter_map(|attachment| judge_orphan(attachment, case.image)));
+    judgements
+}
+
+fn judge_subject(image: &PlatformImage, provenance: &Provenance) -> Option<Judgement> {
+    // BuildKit names no subject for an image that it did not push.
+    if provenance.subjects.is_empty() {
+        return None;
     }
-    });
-    let is_listed = |digest| {
-        release
-            .images
-            .iter()
-            .any(|image| Some(&image.entry.digest) == Option::as_ref(&digest))
-    };
-    let orphans = release.attachments.iter().filter(|other| {
-        !other.provenance.is_empty()
-            && other.entry.is_attestation()
-            && !is_listed(other.entry.attested())
-    });
-    let orphans = orphans.map(|orphan| {
-        Judgement::failed("the index holds provenance for a manifest that it does not list")
-            .contrast("one of the platforms' manifests", list(orphan.entry.attested()))
-            .in_manifest(&orphan.entry.digest)
-            .remedy("Publish the index as it was built, or drop the attestation along with its platform.")
-    });
-    attached.into_iter().chain(orphans).collect()
+    if provenance.subjects.contains(&image.entry.digest) {
+        return Some(Judgement::passed("the provenance is about this manifest"));
+    }
+    let judgement = Judgement::failed("the provenance is about another manifest")
+        .contrast(&image.entry.digest, list(&provenance.subjects))
+        .remedy("Publish the image as it was built. Changing it afterwards leaves its provenance behind.");
+    Some(judgement)
+}
+
+fn judge_orphan(attachment: &Attachment, whole: &Image) -> Option<Judgement> {
+    let attested = attachment.entry.attested();
+    let is_listed = whole
+        .platforms
+        .iter()
+        .any(|image| Some(&image.entry.digest) == attested.as_ref());
+    if is_listed || attachment.provenance.is_empty() || !attachment.entry.is_attestation() {
+        return None;
+    }
+    let judgement = Judgement::failed(
+        "the index holds provenance for a manifest that it does not list",
+    )
+    .contrast("one of the platforms' manifests", list(attested))
+    .in_manifest(&attachment.entry.digest)
+    .remedy("Publish the index as it was built, or drop the attestation along with its platform.");
+    Some(judgement)
 }
 
 fn revision(case: &Case) -> Vec<Judgement> {
-    // Given an annotated tag as its context, BuildKit records the tag's own object.
-    let tag = case
-        .release
-        .git
-        .as_ref()
-        .and_then(|git| git.tag.as_ref()?.1.as_ref().ok());
     each_provenance(case, |image, provenance| {
-        let (expected, found) = (
-            expected_commit(case, image)?,
+        let expected = case.expected_commit(image)?;
+        Some(judge_revision(
             provenance.revision.as_deref()?,
-        );
-        let (commit, is_dirty) = found
-            .strip_suffix("-dirty")
-            .map_or((found, false), |commit| (commit, true));
-        let is_tag_object = tag.is_some_and(|tag| {
-            expected.value.is_named_by(tag.commit.as_str())
-                && tag
-                    .object
-                    .iter()
-                    .flatten()
-                    .any(|object| object.is_named_by(commit))
-        });
-        let finding = match expected.value.is_named_by(commit) || is_tag_object {
-            true if !is_dirty => {
-                return Some(Judgement::passed(format!("the provenance names {found}")));
-            }
-            true => Judgement::warned("the provenance says that the tree was dirty"),
-            false => Judgement::failed_if(
-                expected.is_asserted,
-                format!(
-                    "the provenance names {found}, not {}",
-                    expected.value.short()
-                ),
-            ),
-        };
-        Some(
-            finding
-                .contrast(
-                    format!("{} (from {})", expected.value, expected.origin),
-                    found,
-                )
-                .remedy("Build from a clean checkout of the merge commit."),
-        )
+            &expected,
+            &case.release.history,
+        ))
     })
+}
+
+fn judge_revision(found: &str, expected: &Claim<Commit>, history: &History) -> Judgement {
+    let commit = found.strip_suffix("-dirty").unwrap_or(found);
+    let is_dirty = commit != found;
+    let is_right =
+        expected.value.is_named_by(commit) || is_tag_of(commit, &expected.value, history);
+    let judgement = if !is_right {
+        let message = format!(
+            "the provenance names {found}, not {}",
+            expected.value.short()
+        );
+        Judgement::failed_if(expected.is_asserted, message)
+    } else if is_dirty {
+        Judgement::warned("the provenance says that the tree was dirty")
+    } else {
+        return Judgement::passed(format!("the provenance names {found}"));
+    };
+    judgement
+        .contrast(expected, found)
+        .remedy("Build from a clean checkout of the merge commit.")
+}
+
+/// Given an annotated tag as its context, BuildKit records the tag's own object.
+fn is_tag_of(found: &str, commit: &Commit, history: &History) -> bool {
+    let Some(Ok(tag)) = history.tag().map(|lookup| &lookup.found) else {
+        return false;
+    };
+    let is_its_object = matches!(&tag.object, Ok(Some(object)) if object.is_named_by(found));
+    is_its_object && commit.is_named_by(tag.commit.as_str())
 }

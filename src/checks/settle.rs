@@ -1,104 +1,99 @@
-//! The policy's levels and waivers, applied to results.
+//! The policy's levels and a target's waivers, applied to results.
 
 use jiff::civil::Date;
 
 use crate::check_id::CheckId;
-use crate::policy::Rules;
-use crate::policy::format::{Level, Waiver};
+use crate::policy::{Level, Levels, Waiver};
 use crate::report::{Finding, Judgement, Outcome};
 use crate::text::glob;
 
-pub(super) const TURNED_OFF: &str = "the policy turns it off";
+/// Nothing but `off` changes an unknown result: a waiver excuses what was seen, and not what was
+/// never read.
+pub fn settle(
+    mut results: Vec<Finding>,
+    levels: &Levels,
+    waivers: &[Waiver],
+    today: Date,
+) -> Vec<Finding> {
+    let about_waivers = judge_waivers(waivers, &results, today);
+    results.extend(
+        about_waivers
+            .into_iter()
+            .map(|judgement| judgement.by(CheckId::PolicyWaivers)),
+    );
+    results.dedup_by(|next, first| next.check == first.check && levels.is_off(first.check));
 
-/// Nothing but `off` changes an unknown result: a waiver excuses what was seen, not what was never read.
-pub fn settle(results: Vec<Finding>, rules: &Rules, today: Date) -> Vec<Finding> {
-    let is_for_this_tag = |waiver: &&Waiver| {
-        waiver.tags.is_empty()
-            || waiver
-                .tags
-                .iter()
-                .any(|pattern| rules.tag.iter().any(|tag| glob(pattern, tag)))
-    };
-    let waivers: Vec<&Waiver> = rules
-        .policy
-        .waivers
+    let in_date: Vec<&Waiver> = waivers
         .iter()
-        .filter(is_for_this_tag)
+        .filter(|waiver| expired_on(waiver, today).is_none())
         .collect();
-    let expiry = |waiver: &Waiver| {
-        waiver
-            .expires
-            .as_ref()
-            .map(|day| day.0)
-            .filter(|day| *day < today)
-    };
-    let complaint = |waiver: &&Waiver| {
-        let mut of_check = results
-            .iter()
-            .filter(|finding| finding.check.as_str() == waiver.check);
-        let finding = match expiry(waiver) {
-            Some(day) => {
-                Judgement::warned(format!("the waiver of {} expired on {day}", waiver.check))
-                    .remedy("Mend the cause, or renew the waiver.")
-            }
-            None if of_check.clone().next().is_none() => return None,
-            None if of_check
-                .any(|finding| covers(waiver, finding) || finding.outcome == Outcome::Unknown) =>
-            {
-                return None;
-            }
-            None => Judgement::warned(format!("the waiver of {} is unused", waiver.check))
-                .remedy("Take it out of the policy."),
-        };
-        Some(finding.by(CheckId::PolicyWaivers))
-    };
-    let mut complaints: Vec<Finding> = waivers.iter().filter_map(complaint).collect();
-    if complaints.is_empty() && !waivers.is_empty() {
-        complaints.push(
-            Judgement::passed("each waiver is in date and in use").by(CheckId::PolicyWaivers),
-        );
-    }
+    results
+        .into_iter()
+        .map(|finding| adjust(finding, levels, &in_date))
+        .collect()
+}
 
-    let mut settled: Vec<Finding> = Vec::new();
-    for mut finding in results.into_iter().chain(complaints) {
-        let level = rules
-            .level(finding.check)
-            .filter(|_| finding.check.is_adjustable());
-        let waiver = waivers
-            .iter()
-            .find(|waiver| expiry(waiver).is_none() && covers(waiver, &finding));
-        match (level, waiver, finding.outcome) {
-            (Some(Level::Off), ..)
-                if settled
-                    .last()
-                    .is_some_and(|last| last.check == finding.check) =>
-            {
-                continue;
-            }
-            (Some(Level::Off), ..) => finding = Judgement::skipped(TURNED_OFF).by(finding.check),
-            (_, Some(waiver), _) => {
-                (finding.outcome, finding.waiver) = (Outcome::Waived, Some(waiver.reason.clone()))
-            }
-            (Some(Level::Fail), None, Outcome::Warned) => finding.outcome = Outcome::Failed,
-            (Some(Level::Warn), None, Outcome::Failed) => finding.outcome = Outcome::Warned,
-            _ => {}
+fn adjust(mut finding: Finding, levels: &Levels, waivers: &[&Waiver]) -> Finding {
+    let waiver = waivers.iter().find(|waiver| covers(waiver, &finding));
+    match (levels.of(finding.check), waiver, finding.outcome) {
+        (Some(Level::Off), ..) => {
+            return Judgement::skipped("the policy turns it off").by(finding.check);
         }
-        settled.push(finding);
+        (_, Some(waiver), _) => {
+            finding.outcome = Outcome::Waived;
+            finding.waiver = Some(waiver.reason.clone());
+        }
+        (Some(Level::Fail), None, Outcome::Warned) => finding.outcome = Outcome::Failed,
+        (Some(Level::Warn), None, Outcome::Failed) => finding.outcome = Outcome::Warned,
+        _ => {}
     }
-    settled
+    finding
+}
+
+fn judge_waivers(waivers: &[Waiver], results: &[Finding], today: Date) -> Vec<Judgement> {
+    let mut judgements: Vec<Judgement> = waivers
+        .iter()
+        .filter_map(|waiver| complaint(waiver, results, today))
+        .collect();
+    if judgements.is_empty() && !waivers.is_empty() {
+        judgements.push(Judgement::passed("each waiver is in date and in use"));
+    }
+    judgements
+}
+
+fn complaint(waiver: &Waiver, results: &[Finding], today: Date) -> Option<Judgement> {
+    let check = waiver.check;
+    if let Some(day) = expired_on(waiver, today) {
+        let expired = Judgement::warned(format!("the waiver of {check} expired on {day}"));
+        return Some(expired.remedy("Mend the cause, or renew the waiver."));
+    }
+    // A check that does not apply to this tag, or could not be made, may need it another time.
+    let of_check = || results.iter().filter(|finding| finding.check == check);
+    let applies = of_check().any(|finding| finding.outcome != Outcome::Skipped);
+    let may_be_needed =
+        of_check().any(|finding| covers(waiver, finding) || finding.outcome == Outcome::Unknown);
+    let unused = || {
+        Judgement::warned(format!("the waiver of {check} is unused"))
+            .remedy("Take it out of the policy.")
+    };
+    (applies && !may_be_needed).then(unused)
+}
+
+fn expired_on(waiver: &Waiver, today: Date) -> Option<Date> {
+    waiver.expires.filter(|last_day| *last_day < today)
 }
 
 fn covers(waiver: &Waiver, finding: &Finding) -> bool {
-    waiver.check == finding.check.as_str()
-        && matches!(finding.outcome, Outcome::Failed | Outcome::Warned)
-        && waiver
-            .platform
+    let is_on_platform = waiver
+        .platform
+        .as_ref()
+        .is_none_or(|platform| Some(platform.to_string()) == finding.platform);
+    let is_at_path = waiver.path.as_ref().is_none_or(|pattern| {
+        finding
+            .path
             .as_ref()
-            .is_none_or(|platform| Some(platform.0.to_string()) == finding.platform)
-        && waiver.path.as_ref().is_none_or(|pattern| {
-            finding
-                .path
-                .as_ref()
-                .is_some_and(|path| glob(pattern, path))
-        })
+            .is_some_and(|path| glob(pattern, path))
+    });
+    let is_waivable = matches!(finding.outcome, Outcome::Failed | Outcome::Warned);
+    waiver.check == finding.check && is_waivable && is_on_platform && is_at_path
 }

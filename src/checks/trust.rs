@@ -1,7 +1,9 @@
 //! The release is signed, and public, where the policy says so.
 
-use super::{Case, Check, unless_any};
+use super::case::{Case, unless_any};
+use super::record::{Check, Run};
 use crate::check_id::CheckId;
+use crate::fault::Blame;
 use crate::release::Attempt;
 use crate::report::Judgement;
 
@@ -12,68 +14,65 @@ pub const CHECKS: &[Check] = &[
         about: "cosign is run on each subject by digest, with the policy's key or keyless identity and issuer. \
                 Unsigned or wrongly signed fails. If cosign cannot tell, it is unknown.",
         blind: "What an attestation's predicate says. Images that are not in a registry.",
-        gap: "signatures",
-        run: Some(signature),
+        gap: Some("signatures"),
+        run: Run::Once(signature),
     },
     Check {
         id: CheckId::TrustPublic,
         title: "The image and the chart can be pulled with no credentials",
         about: "Applies where the policy sets `public`. A job that is logged in never notices a private package.",
         blind: "Access that is granted by network rather than by credentials.",
-        gap: "",
-        run: Some(public),
+        gap: None,
+        run: Run::Once(public),
     },
 ];
 
-fn judge(
-    attempts: &[Attempt],
-    passed: impl Fn(&str) -> String,
-    failed: impl Fn(&str) -> String,
-    remedy: &str,
-) -> Vec<Judgement> {
-    let finding = |attempt: &Attempt| {
-        let finding = match &attempt.outcome {
-            Ok(()) => Judgement::passed(passed(&attempt.subject)),
-            Err(fault) if fault.blame == crate::fault::Blame::Unknown => {
-                Judgement::unread(&fault.clone().about(&attempt.subject))
-            }
-            Err(fault) => {
-                Judgement::of_fault(&fault.clone().about(failed(&attempt.subject))).remedy(remedy)
-            }
-        };
-        Judgement {
-            platform: attempt.platform.as_ref().map(ToString::to_string),
-            ..finding
-        }
-    };
-    unless_any(
-        attempts.iter().map(finding),
-        Judgement::skipped("the policy does not require it of this reference"),
-    )
-}
-
 fn signature(case: &Case) -> Vec<Judgement> {
-    let (passed, failed) = (
-        |what: &str| format!("verified the {what}"),
-        |what: &str| format!("there is no valid {what}"),
-    );
-    judge(
-        &case.release.signatures,
-        passed,
-        failed,
-        "Sign that digest with cosign, as the signer that the policy names.",
+    each_attempt(
+        &case.release.trust.signatures,
+        |Attempt {
+             subject, outcome, ..
+         }| match outcome {
+            Ok(()) => Judgement::passed(format!("verified the {subject}")),
+            Err(fault) => {
+                Judgement::of_fault(&fault.clone().about(format!("there is no valid {subject}")))
+                    .remedy("Sign that digest with cosign, as the signer that the policy names.")
+            }
+        },
     )
 }
 
 fn public(case: &Case) -> Vec<Judgement> {
-    let (passed, failed) = (
-        |what: &str| format!("{what} can be pulled with no credentials"),
-        |what: &str| format!("{what} is not public"),
-    );
-    judge(
-        &case.release.anonymous_pulls,
-        passed,
-        failed,
-        "Make the package public in the registry's settings.",
+    each_attempt(
+        &case.release.trust.anonymous_pulls,
+        |Attempt {
+             subject, outcome, ..
+         }| match outcome {
+            Ok(()) => Judgement::passed(format!("{subject} can be pulled with no credentials")),
+            Err(fault) => {
+                Judgement::of_fault(&fault.clone().about(format!("{subject} is not public")))
+                    .remedy("Make the package public in the registry's settings.")
+            }
+        },
+    )
+}
+
+/// `judge` is given only the attempts that came to an answer.
+fn each_attempt(attempts: &[Attempt], judge: impl Fn(&Attempt) -> Judgement) -> Vec<Judgement> {
+    let judgements = attempts.iter().map(|attempt| {
+        let judgement = match &attempt.outcome {
+            Err(fault) if fault.blame == Blame::Unknown => {
+                Judgement::unread(&fault.clone().about(&attempt.subject))
+            }
+            _ => judge(attempt),
+        };
+        Judgement {
+            platform: attempt.platform.as_ref().map(ToString::to_string),
+            ..judgement
+        }
+    });
+    unless_any(
+        judgements,
+        Judgement::skipped("the policy does not require it of this reference"),
     )
 }

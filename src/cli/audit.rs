@@ -2,14 +2,15 @@
 
 use clap::Args;
 
-use super::options::{self, Environment, Standards};
-use super::output::{Output, complain};
+use super::environment::Environment;
+use super::options::Standards;
+use super::output::{Finished, Output, complain};
 use crate::audit::{self, Selection};
-use crate::checks;
 use crate::fault::{Fault, Result};
-use crate::oci::{Name, Source};
+use crate::oci::Name;
 use crate::report::render::{self, Format};
-use crate::report::{self, AUDIT_SCHEMA, PolicyRecord};
+use crate::report::{AUDIT_SCHEMA, AuditReport};
+use crate::version::Range;
 
 const EXAMPLES: &str = "\
 An audit comes as text, json or markdown.
@@ -28,7 +29,7 @@ pub struct Audit {
     name: Name,
     /// Only versions in this range, as Cargo writes one
     #[arg(long, value_name = "RANGE")]
-    versions: Option<semver::VersionReq>,
+    versions: Option<Range>,
     /// Only tags that match this pattern, in which * stands for anything; repeatable
     #[arg(long, value_name = "PATTERN")]
     tags: Vec<String>,
@@ -42,56 +43,39 @@ pub struct Audit {
 
 impl Audit {
     pub async fn run(self) -> Result<u8> {
-        let mut formats = self
-            .output
-            .output
-            .iter()
-            .map(|(format, _)| format)
-            .chain([&self.output.format]);
-        if formats.any(|format| !matches!(format, Format::Text | Format::Json | Format::Markdown)) {
+        let is_offered = |format| matches!(format, Format::Text | Format::Json | Format::Markdown);
+        if !self.output.formats().all(is_offered) {
             return Err(Fault::unknown("an audit comes as text, json or markdown"));
         }
-        self.output.prepare()?;
-        let mut audit = report::Audit {
+        let audit = self.prepare();
+        self.output.claim_files()?;
+        let mut report = AuditReport {
             schema: AUDIT_SCHEMA.into(),
             repository: self.name.to_string(),
-            ..report::Audit::default()
+            ..AuditReport::default()
         };
-        if let Err(fault) = self.fill(&mut audit).await {
+        let work = async { audit?.run(&mut report, &self.environment.context()?).await };
+        if let Err(fault) = work.await {
             complain(&fault);
-            audit.error = Some(fault.message);
+            report.error = Some(fault.message);
         }
-        self.output.emit(
-            |format| render::audit::audit(&audit, format),
-            audit.error.is_some(),
-            audit.verdict,
-            None,
-        )
+        self.output.emit(&Finished {
+            render: &|format| render::audit::audit(&report, format),
+            verdict: report.verdict,
+            digest: None,
+            is_only_an_error: report.error.is_some(),
+        })
     }
 
-    async fn fill(&self, report: &mut report::Audit) -> Result<()> {
-        let context = self.environment.context()?;
-        let policies = self.standards.policies(&context.limits)?;
-        let rules_for =
-            |source: &Source| options::rules(source, &policies, self.standards.assertions());
-        let policy =
-            checks::policy_record(&rules_for(&Source::Registry(self.name.tagged("latest")))?);
-        report.policy = PolicyRecord {
-            channel: String::new(),
-            ..policy
-        };
-        let selection = Selection {
-            versions: self.versions.clone(),
-            patterns: self.tags.clone(),
-        };
-        let judged = audit::audit(&self.name, &selection, rules_for, &context).await?;
-        let worst = judged.iter().map(|judged| judged.tag.verdict).max();
-        report.verdict = worst.ok_or_else(|| {
-            Fault::unknown(format!("{} has no tag that matches", self.name))
-                .remedy("Widen --versions or --tags.")
-        })?;
-        report.failures = audit::failures(&judged);
-        report.tags = judged.into_iter().map(|judged| judged.tag).collect();
-        Ok(())
+    fn prepare(&self) -> Result<audit::Audit> {
+        Ok(audit::Audit {
+            name: self.name.clone(),
+            selection: Selection {
+                versions: self.versions.clone(),
+                patterns: self.tags.clone(),
+            },
+            policies: self.standards.policies(&self.environment.limits())?,
+            options: self.standards.options(),
+        })
     }
 }

@@ -3,9 +3,11 @@
 use clap::Args;
 
 use super::output::print;
+use crate::check_id::CheckId;
 use crate::checks::{self, Check};
 use crate::fault::{Fault, Result};
-use crate::{text, yaml};
+use crate::text::glob;
+use crate::yaml;
 
 const PREFACE: &str = "\
 # Checks
@@ -27,55 +29,66 @@ pub struct Checks {
 
 impl Checks {
     pub fn run(self) -> Result<u8> {
-        let is_asked = |check: &&Check| {
-            self.id
-                .as_ref()
-                .is_none_or(|id| text::glob(id, check.id.as_str()) || id == check.id.family())
-        };
-        let asked: Vec<&Check> = checks::all().filter(is_asked).collect();
-        if let Some(id) = self.id.as_ref().filter(|_| asked.is_empty()) {
-            return Err(Fault::unknown(yaml::unknown(
-                "check",
-                id,
-                &checks::all()
-                    .map(|check| check.id.as_str())
-                    .collect::<Vec<_>>(),
-            )));
-        }
-        let explain = |check: &&Check| {
-            format!(
-                "{}: {}\n\n{}\n\nCannot see: {}\n",
-                check.id, check.title, check.about, check.blind
-            )
-        };
-        let text = match (self.markdown, &self.id) {
-            (true, _) => {
-                PREFACE.to_owned()
-                    + &asked
-                        .chunk_by(|a, b| a.id.family() == b.id.family())
-                        .map(section)
-                        .collect::<String>()
-            }
-            (false, None) => asked
+        let asked = self.asked()?;
+        let text = if self.markdown {
+            let families = asked.chunk_by(|a, b| a.id.family() == b.id.family());
+            PREFACE.to_owned() + &families.map(section).collect::<String>()
+        } else if self.id.is_some() {
+            asked
+                .into_iter()
+                .map(explanation)
+                .collect::<Vec<_>>()
+                .join("\n")
+        } else {
+            asked
                 .iter()
                 .map(|check| format!("{:22} {}\n", check.id, check.title))
-                .collect(),
-            (false, Some(_)) => asked.iter().map(explain).collect::<Vec<_>>().join("\n"),
+                .collect()
         };
-        print(&text).map(|()| 0)
+        print(&text)?;
+        Ok(0)
+    }
+
+    fn asked(&self) -> Result<Vec<&'static Check>> {
+        let Some(word) = &self.id else {
+            return Ok(checks::all().collect());
+        };
+        let is_asked = |check: &&Check| glob(word, check.id.as_str()) || word == check.id.family();
+        let asked: Vec<&Check> = checks::all().filter(is_asked).collect();
+        if asked.is_empty() {
+            let known: Vec<&str> = CheckId::all().map(CheckId::as_str).collect();
+            return Err(Fault::unknown(yaml::unknown("check", word, &known)));
+        }
+        Ok(asked)
     }
 }
 
+fn explanation(
+    Check {
+        id,
+        title,
+        about,
+        blind,
+        ..
+    }: &Check,
+) -> String {
+    format!("{id}: {title}\n\n{about}\n\nCannot see: {blind}\n")
+}
+
+/// For the checks of one family.
 fn section(checks: &[&Check]) -> String {
-    let row = |check: &&Check| {
-        format!(
-            "| `{}` | **{}.** {} | {} |\n",
-            check.id, check.title, check.about, check.blind
-        )
-    };
-    format!(
-        "\n## {}\n\n| Id | What it checks | What it cannot see |\n|---|---|---|\n{}",
-        checks[0].id.family(),
-        checks.iter().map(row).collect::<String>()
-    )
+    let family = checks[0].id.family();
+    let mut section =
+        format!("\n## {family}\n\n| Id | What it checks | What it cannot see |\n|---|---|---|\n");
+    for Check {
+        id,
+        title,
+        about,
+        blind,
+        ..
+    } in checks
+    {
+        section += &format!("| `{id}` | **{title}.** {about} | {blind} |\n");
+    }
+    section
 }

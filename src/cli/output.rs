@@ -1,5 +1,6 @@
 //! Where a report goes: standard output, files, and a GitHub Actions job.
 
+use std::fs::OpenOptions;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -9,8 +10,8 @@ use crate::check_id::CheckId;
 use crate::checks;
 use crate::fault::{Fault, Result};
 use crate::report::render::{self, Format};
-use crate::report::{Judgement, PolicyRecord, Report, Subject, Verdict};
-use crate::text::inert_lines;
+use crate::report::{Command, Judgement, PolicyRecord, Report, Subject, Verdict};
+use crate::text::{clip, inert_lines, list};
 
 /// GitHub drops a step's summary that is larger than 1 MiB.
 const LONGEST_SUMMARY: usize = 900_000;
@@ -20,126 +21,167 @@ const LONGEST_SUMMARY: usize = 900_000;
 pub struct Output {
     /// What goes to standard output
     #[arg(long, value_name = "FORMAT", default_value = "text")]
-    pub format: Format,
+    format: Format,
     /// Also write a format to a file; repeatable
-    #[arg(long, value_name = "FORMAT=PATH", value_parser = destination)]
-    pub output: Vec<(Format, PathBuf)>,
+    #[arg(long = "output", value_name = "FORMAT=PATH", value_parser = output_file)]
+    files: Vec<OutputFile>,
 }
 
-fn destination(text: &str) -> Result<(Format, PathBuf), String> {
-    let (format, path) = text
-        .split_once('=')
-        .filter(|(_, path)| !path.is_empty())
-        .ok_or("write FORMAT=PATH, such as json=report.json")?;
-    let formats = Format::value_variants()
-        .iter()
-        .map(|format| format!("{format:?}").to_lowercase());
-    Ok((
-        Format::from_str(format, true)
-            .map_err(|_| format!("the formats are {}", crate::text::list(formats)))?,
-        path.into(),
-    ))
+#[derive(Clone)]
+struct OutputFile {
+    format: Format,
+    path: PathBuf,
+}
+
+fn output_file(text: &str) -> Result<OutputFile, String> {
+    let Some((format, path)) = text.split_once('=').filter(|(_, path)| !path.is_empty()) else {
+        return Err("write FORMAT=PATH, such as json=report.json".into());
+    };
+    let ignore_case = true;
+    let format = Format::from_str(format, ignore_case).map_err(|_| {
+        let known = Format::value_variants()
+            .iter()
+            .filter_map(Format::to_possible_value);
+        format!(
+            "the formats are {}",
+            list(known.map(|value| value.get_name().to_owned()))
+        )
+    })?;
+    Ok(OutputFile {
+        format,
+        path: path.into(),
+    })
+}
+
+/// A report or an audit, ready to be written.
+pub struct Finished<'a> {
+    pub render: &'a dyn Fn(Format) -> String,
+    pub verdict: Verdict,
+    pub digest: Option<&'a str>,
+    /// It holds nothing but an error that is on standard error already.
+    pub is_only_an_error: bool,
 }
 
 impl Output {
-    /// Empties the files first, so that an old report never outlives a run that dies, and a bad path shows at once.
-    pub fn prepare(&self) -> Result<()> {
-        self.output
+    pub fn formats(&self) -> impl Iterator<Item = Format> {
+        self.files
             .iter()
-            .try_for_each(|(_, path)| write(path, "", false))
+            .map(|file| file.format)
+            .chain([self.format])
+    }
+
+    pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
+        self.files.iter().map(|file| &file.path)
+    }
+
+    /// Empties the files, so that an old report never outlives a run that dies, and a bad path
+    /// shows at once.
+    pub fn claim_files(&self) -> Result<()> {
+        self.files
+            .iter()
+            .try_for_each(|file| replace(&file.path, ""))
     }
 
     /// Runs a command, and sees that a report comes of it even if it cannot begin.
     pub async fn report(
         &self,
-        command: &str,
+        command: Command,
         reference: String,
         work: impl Future<Output = Result<Report>>,
     ) -> Result<u8> {
-        self.prepare()?;
-        let (report, is_told) = match work.await {
-            Ok(report) => (report, false),
-            Err(fault) => {
-                complain(&fault);
-                let results = vec![Judgement::unread(&fault).by(CheckId::CommandInput)];
-                (
-                    Report::new(
-                        command,
-                        Subject {
-                            reference,
-                            ..Subject::default()
-                        },
-                        PolicyRecord::default(),
-                        results,
-                    ),
-                    true,
-                )
-            }
-        };
-        let rules: Vec<render::Rule> = checks::all()
-            .map(|check| render::Rule {
-                id: check.id,
-                title: check.title,
-                about: check.about,
-            })
-            .collect();
-        self.emit(
-            |format| render::report(&report, format, &rules),
-            is_told,
-            report.verdict,
-            report.subject.digest.as_deref(),
-        )
+        let outcome = work.await;
+        let is_only_an_error = outcome.is_err();
+        let report = outcome.unwrap_or_else(|fault| {
+            complain(&fault);
+            let subject = Subject {
+                reference,
+                ..Subject::default()
+            };
+            let results = vec![Judgement::unread(&fault).by(CheckId::CommandInput)];
+            Report::new(
+                command,
+                subject,
+                PolicyRecord::default(),
+                results,
+                jiff::Timestamp::now(),
+            )
+        });
+        let rules = checks::all().map(|check| render::Rule {
+            id: check.id,
+            title: check.title,
+            about: check.about,
+        });
+        let rules: Vec<render::Rule> = rules.collect();
+        self.emit(&Finished {
+            render: &|format| render::report(&report, format, &rules),
+            verdict: report.verdict,
+            digest: report.subject.digest.as_deref(),
+            is_only_an_error,
+        })
     }
 
-    /// Tries every destination, and then fails if any did.
-    pub fn emit(
-        &self,
-        render: impl Fn(Format) -> String,
-        is_told: bool,
-        verdict: Verdict,
-        digest: Option<&str>,
-    ) -> Result<u8> {
-        let plain = |format| anstream::adapter::strip_str(&render(format)).to_string();
-        let mut outcomes: Vec<Result<()>> = self
-            .output
-            .iter()
-            .map(|(format, path)| write(path, &plain(*format), false))
-            .collect();
-        let job_file = |name: &str| {
-            std::env::var_os(name)
-                .filter(|path| !path.is_empty())
-                .map(PathBuf::from)
-        };
+    /// Tries every destination, and gives the exit status. A rejection keeps its own even if one fails.
+    pub fn emit(&self, finished: &Finished) -> Result<u8> {
+        let mut outcomes = Vec::new();
+        for file in &self.files {
+            let colourless =
+                anstream::adapter::strip_str(&(finished.render)(file.format)).to_string();
+            outcomes.push(replace(&file.path, &colourless));
+        }
         if std::env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true") {
-            let summary = || crate::text::clip(&render(Format::Markdown), LONGEST_SUMMARY) + "\n";
-            outcomes
-                .extend(job_file("GITHUB_STEP_SUMMARY").map(|path| write(&path, &summary(), true)));
-            let outputs = format!("verdict={verdict}\ndigest={}\n", digest.unwrap_or_default());
-            outcomes.extend(job_file("GITHUB_OUTPUT").map(|path| write(&path, &outputs, true)));
+            outcomes.extend(tell_github_actions(finished));
         }
-        if !(is_told && self.format == Format::Text) {
-            outcomes.push(print(&render(self.format)));
+        if !(finished.is_only_an_error && self.format == Format::Text) {
+            outcomes.push(print(&(finished.render)(self.format)));
         }
-        match outcomes.into_iter().collect::<Result<()>>() {
-            Err(fault) if verdict == Verdict::Rejected => drop(complain(&fault)),
-            written => written?,
+        if let Some(fault) = outcomes.into_iter().find_map(Result::err) {
+            if finished.verdict != Verdict::Rejected {
+                return Err(fault);
+            }
+            complain(&fault);
         }
-        Ok(verdict.exit_status())
+        Ok(finished.verdict.exit_status())
     }
 }
 
-fn write(path: &Path, text: &str, append: bool) -> Result<()> {
-    let file = std::fs::OpenOptions::new()
+fn tell_github_actions(finished: &Finished) -> Vec<Result<()>> {
+    let job_file = |name: &str| {
+        std::env::var_os(name)
+            .filter(|path| !path.is_empty())
+            .map(PathBuf::from)
+    };
+    let mut outcomes = Vec::new();
+    if let Some(path) = job_file("GITHUB_STEP_SUMMARY") {
+        let summary = clip(&(finished.render)(Format::Markdown), LONGEST_SUMMARY);
+        outcomes.push(append(&path, &(summary + "\n")));
+    }
+    if let Some(path) = job_file("GITHUB_OUTPUT") {
+        let digest = finished.digest.unwrap_or_default();
+        outcomes.push(append(
+            &path,
+            &format!("verdict={}\ndigest={digest}\n", finished.verdict),
+        ));
+    }
+    outcomes
+}
+
+fn replace(path: &Path, text: &str) -> Result<()> {
+    write(OpenOptions::new().write(true).truncate(true), path, text)
+}
+
+fn append(path: &Path, text: &str) -> Result<()> {
+    write(OpenOptions::new().append(true), path, text)
+}
+
+fn write(options: &mut OpenOptions, path: &Path, text: &str) -> Result<()> {
+    let written = options
         .create(true)
-        .write(true)
-        .append(append)
-        .truncate(!append)
-        .open(path);
-    file.and_then(|mut file| file.write_all(text.as_bytes()))
-        .map_err(|error| {
-            Fault::unknown(format!("cannot write {}: {error}", path.display()))
-                .remedy("Check that its folder exists and has space.")
-        })
+        .open(path)
+        .and_then(|mut file| file.write_all(text.as_bytes()));
+    written.map_err(|error| {
+        Fault::unknown(format!("cannot write {}: {error}", path.display()))
+            .remedy("Check that its folder exists and has space.")
+    })
 }
 
 /// Colour follows `NO_COLOR` and whether standard output is a terminal.

@@ -4,16 +4,14 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::options::{self, Environment, Expectations};
+use super::environment::Environment;
+use super::options::{self, Expectations};
 use super::output::Output;
-use crate::context::Context;
-use crate::fault::{Fault, Result};
+use crate::fault::Result;
 use crate::oci::{Reference, Source};
-use crate::policy::{Assertions, Location, Rules};
-use crate::promote::{self, Order, Requirement};
-use crate::proof::scenario::{Overrides, Scenario};
-use crate::report::{Outcome, Report, Verdict};
-use crate::{checks, gather};
+use crate::policy::Location;
+use crate::promote::{Order, Promotion};
+use crate::report::Command;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -57,157 +55,35 @@ pub struct Promote {
 
 impl Promote {
     pub async fn run(self) -> Result<u8> {
-        if let Some((_, path)) = self
+        if let Some(path) = self
             .output
-            .output
-            .iter()
-            .find(|(_, path)| self.evidence.contains(path))
+            .paths()
+            .find(|path| self.evidence.contains(path))
         {
-            return Err(Fault::unknown(format!(
+            return Err(crate::fault::Fault::unknown(format!(
                 "{} is both evidence and an output",
                 path.display()
             )));
         }
+        let promotion = self.prepare();
+        self.output.claim_files()?;
+        let work = async { promotion?.run(&self.environment.context()?).await };
         self.output
-            .report("promote", self.source.to_string(), self.report())
+            .report(Command::Promote, self.source.to_string(), work)
             .await
     }
 
-    fn rules(&self, context: &Context) -> Result<Rules> {
-        if matches!(
-            self.source,
-            Source::Daemon(_) | Source::DockerArchive { .. }
-        ) {
-            return Err(Fault::unknown("an image from Docker has no digest to keep")
-                .remedy("Push it as a candidate, or export it as an OCI layout."));
-        }
-        if let Some(name) = self
-            .final_name
-            .as_ref()
-            .filter(|name| !self.to.contains(name))
-        {
-            return Err(Fault::unknown(format!(
-                "--as {name} is not among the targets, so it would never come to mean this image"
-            )));
-        }
-        if let Some(shared) = self.to.iter().find(|target| {
-            self.chart_to
-                .iter()
-                .any(|chart| chart.repository() == Some(&target.name))
-        }) {
-            return Err(Fault::unknown(format!(
-                "the image and the chart would both go to {}",
-                shared.name
-            ))
-            .remedy("Give the chart a repository of its own."));
-        }
-        let policies = self.expectations.standards.policies(&context.limits)?;
-        policies.require_governed(
-            &self
-                .to
-                .iter()
-                .map(|target| &target.name)
-                .collect::<Vec<_>>(),
-        )?;
-        let asserted = Assertions {
-            is_chart_moving: !self.chart_to.is_empty(),
-            ..self.expectations.assertions(&self.to)
+    fn prepare(&self) -> Result<Promotion> {
+        let limits = self.environment.limits();
+        let policies = self.expectations.standards.policies(&limits)?;
+        let order = Order {
+            chart_destinations: self.chart_to.clone(),
+            also_known_as: self.final_name.clone(),
+            evidence_files: self.evidence.clone(),
+            allows_rollback: self.allow_rollback,
+            is_dry_run: self.dry_run,
         };
-        let rules = options::rules(&self.source, &policies, asserted)?;
-        if !self.chart_to.is_empty() && rules.channel.chart.reference.is_none() {
-            return Err(Fault::unknown(
-                "--chart-to needs --chart, or a chart in the policy",
-            ));
-        }
-        let places = rules
-            .channel
-            .chart
-            .reference
-            .iter()
-            .filter_map(|reference| reference.replace(['{', '}'], "").parse().ok())
-            .chain(self.chart_to.clone());
-        let names: Vec<_> = places
-            .filter_map(|place: Location| place.repository().cloned())
-            .collect();
-        match rules.chart_repository.as_ref().filter(|published| !names.contains(published)) {
-            Some(published) => Err(Fault::unknown(format!(
-                "users get the chart from oci://{published}, and this one neither comes from there nor goes there"
-            ))
-            .remedy(format!("Give --chart-to oci://{published}, or leave out --chart."))),
-            None => Ok(rules),
-        }
-    }
-
-    async fn report(&self) -> Result<Report> {
-        let context = self.environment.context()?;
-        let rules = self.rules(&context)?;
-        let proofs = &rules.policy.proofs;
-        let requirement = |proof: &crate::policy::format::Proof| {
-            let scenario = Scenario::load(
-                proof.scenario.as_deref(),
-                &proofs.values,
-                &Overrides::default(),
-                &context.limits,
-            )?;
-            let (scenario_digest, values_digest) = (
-                scenario.digest.to_string(),
-                scenario.values_digest().to_string(),
-            );
-            let platforms = proof
-                .platforms
-                .iter()
-                .map(|platform| platform.0.clone())
-                .collect();
-            Ok(Requirement {
-                name: scenario.definition.name,
-                scenario_digest,
-                values_digest,
-                platforms,
-            })
-        };
-        let required = proofs
-            .require
-            .iter()
-            .map(requirement)
-            .collect::<Result<Vec<_>>>()?;
-        let evidence = self
-            .evidence
-            .iter()
-            .map(|path| promote::read_evidence(path, &context.limits))
-            .collect::<Result<Vec<_>>>()?;
-
-        let (release, store) = gather::release(&self.source, &rules, &context).await;
-        let mut report = checks::report(
-            "promote",
-            &release,
-            &rules,
-            checks::run(&release, &rules),
-            Vec::new(),
-        );
-        let weighed = promote::weigh(
-            &evidence,
-            &required,
-            proofs.signer.as_ref(),
-            &report,
-            release.template(&rules),
-            &context,
-        )
-        .await;
-        let proved: Vec<String> = weighed
-            .iter()
-            .filter(|finding| finding.outcome == Outcome::Passed)
-            .filter_map(|finding| finding.platform.clone())
-            .collect();
-        report.not_verified = checks::not_verified(&release, &rules, &report.results, &proved);
-        report.extend(weighed);
-        if let Some(store) = store.filter(|_| report.verdict == Verdict::Accepted) {
-            let order = Order {
-                charts: self.chart_to.clone(),
-                allows_rollback: self.allow_rollback,
-                is_dry_run: self.dry_run,
-            };
-            promote::promote(&mut report, &release, &store, &rules, &order, &context).await;
-        }
-        Ok(report)
+        let options = self.expectations.options(&self.to);
+        Promotion::new(&self.source, &policies, options, order, &limits)
     }
 }

@@ -29,7 +29,7 @@ impl Schema {
             FileFormat::Policy => schema_for!(policy::format::Policy),
             FileFormat::Scenario => schema_for!(proof::scenario::format::Definition),
             FileFormat::Report => schema_for!(report::Report),
-            FileFormat::Audit => schema_for!(report::Audit),
+            FileFormat::Audit => schema_for!(report::AuditReport),
         };
         print(&render::json(&schema)).map(|()| 0)
     }

@@ -2,11 +2,14 @@
 
 use clap::Args;
 
-use super::options::{self, Environment, Expectations};
+use super::environment::Environment;
+use super::options::{self, Expectations};
 use super::output::Output;
 use crate::fault::Result;
 use crate::oci::{Reference, Source};
-use crate::{checks, gather};
+use crate::report::Command;
+use crate::spec::Spec;
+use crate::verify::{check_files, verify};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -34,25 +37,25 @@ pub struct Verify {
 
 impl Verify {
     pub async fn run(self) -> Result<u8> {
+        let spec = self.prepare();
+        self.output.claim_files()?;
         let work = async {
-            let context = self.environment.context()?;
-            let policies = self.expectations.standards.policies(&context.limits)?;
-            let rules = options::rules(
-                &self.source,
-                &policies,
-                self.expectations.assertions(self.final_name.as_slice()),
-            )?;
-            let (release, _) = gather::release(&self.source, &rules, &context).await;
-            Ok(checks::report(
-                "verify",
-                &release,
-                &rules,
-                checks::run(&release, &rules),
-                Vec::new(),
-            ))
+            let verified = verify(&spec?, &self.environment.context()?).await;
+            Ok(verified.report(Command::Verify, verified.results(), &[]))
         };
         self.output
-            .report("verify", self.source.to_string(), work)
+            .report(Command::Verify, self.source.to_string(), work)
             .await
+    }
+
+    fn prepare(&self) -> Result<Spec> {
+        let options = self.expectations.options(self.final_name.as_slice());
+        let policies = self
+            .expectations
+            .standards
+            .policies(&self.environment.limits())?;
+        let spec = Spec::resolve(&self.source, &policies, options)?;
+        check_files(&spec)?;
+        Ok(spec)
     }
 }

@@ -1,217 +1,241 @@
-//! The release's git tag, branch, candidate and CI runs.
+//! The release's git tag, branch, tested commit and CI runs.
 
-use std::collections::HashMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use futures::future::join_all;
-use tokio::sync::Mutex;
 
-use crate::check_id::CheckId;
+use super::memo::Memo;
 use crate::context::Context;
 use crate::fault::{Blame, Fault, Result};
 use crate::files;
 use crate::forge::{Git, GitHub};
 use crate::limits::Limit;
-use crate::policy::format::{NONE, Run, VersionSource};
-use crate::policy::{Claim, RequiredRun, Rules, Template};
-use crate::release::{CiFacts, Dockerfile, GitFacts, GitTag, Trees};
+use crate::policy::{Placeholders, RequiredRun, Template};
+use crate::release::{BranchLookup, CiFacts, Dockerfile, GitFacts, History, TagLookup, Trees};
+use crate::spec::{CiRules, Claim, Origin, Spec, Target};
 use crate::text::without_url_secrets;
 use crate::version::Commit;
 
 /// Repositories stay open across the tags of an audit, so that each is fetched once.
 #[derive(Default)]
-pub struct Repositories(Mutex<HashMap<String, Result<Arc<Git>>>>);
+pub struct Repositories(Memo<String, Result<Arc<Git>>>);
 
 impl Repositories {
-    async fn open(&self, rules: &Rules, context: &Context) -> Option<Result<Arc<Git>>> {
-        let (place, mut open) = (rules.channel.git.repository.as_ref()?, self.0.lock().await);
-        if !open.contains_key(place) {
-            open.insert(
-                place.clone(),
-                Git::open(place, &context.stop).await.map(Arc::new),
-            );
-        }
-        open.get(place).cloned()
+    /// `None` if the target has no repository.
+    async fn open(&self, target: &Target, context: &Context) -> Option<Result<Arc<Git>>> {
+        let place = target.git.repository.as_ref()?;
+        let open = async { Git::open(place, &context.stop).await.map(Arc::new) };
+        Some(self.0.get(place.clone(), open).await)
     }
 }
 
-pub struct History {
-    pub revision: Option<Claim<Commit>>,
-    pub git: Option<GitFacts>,
-    pub ci: Option<Result<CiFacts>>,
+/// All that is asked of GitHub about one commit.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct CiQuery {
+    repository: String,
+    commit: Commit,
+    on_commit: Vec<RequiredRun>,
+    on_pull_request: Option<Vec<RequiredRun>>,
+    wait: Duration,
 }
 
-/// `labelled` gives the commit that the labels name, and is awaited only if nothing better is known.
-pub async fn read(
-    repositories: &Repositories,
-    rules: &Rules,
-    version: Option<&str>,
-    labelled: impl Future<Output = Option<Commit>>,
-    context: &Context,
-) -> History {
-    let mut template = Template {
-        version,
-        tag: rules.tag.as_deref(),
-        revision: None,
-    };
-    let git = repositories.open(rules, context).await;
-    let tag = match &git {
-        Some(git) => tag(git, rules, template).await,
-        None => None,
-    };
-    let tagged = tag
-        .as_ref()
-        .and_then(|(name, tag)| Some((name, &tag.as_ref().ok()?.commit)));
-    let claim = |value: &Commit, origin: String| Claim {
-        value: value.clone(),
-        origin,
-        is_asserted: true,
-    };
-    let revision = match (&rules.asserted.revision, tagged) {
-        (Some(given), Some((_, whole))) if given.is_named_by(whole.as_str()) => {
-            Some(claim(whole, "--revision".into()))
-        }
-        (Some(given), _) => Some(claim(given, "--revision".into())),
-        (None, tagged) => tagged.map(|(name, commit)| claim(commit, format!("the git tag {name}"))),
-    };
-    let commit = match &revision {
-        Some(claim) => Some(claim.value.clone()),
-        None => labelled.await,
-    };
-    template.revision = commit.as_ref().map(Commit::as_str);
-    let known = || {
-        commit.as_ref().ok_or_else(|| {
-            Fault::unknown("the release's commit is not known").remedy("Give --revision.")
-        })
-    };
+pub struct HistoryReader<'a> {
+    pub spec: &'a Spec,
+    pub target: &'a Target,
+    pub repositories: &'a Repositories,
+    pub ci_answers: &'a Memo<CiQuery, Result<CiFacts>>,
+    pub context: &'a Context,
+}
 
-    let git_facts = async {
-        let git = git.as_ref()?.as_ref().map_err(Clone::clone);
-        let on_branch = async |branch: &String| {
-            let name = template.fill(branch);
-            let holds = async { git.clone()?.is_on_branch(known()?, &name.clone()?).await }.await;
-            (name.unwrap_or_else(|_| branch.clone()), holds)
+impl HistoryReader<'_> {
+    /// `labelled` gives the commit that the labels name, and is awaited only if no other is known.
+    pub async fn read(&self, labelled: impl Future<Output = Option<Commit>>) -> History {
+        let git = self.repositories.open(self.target, self.context).await;
+        let tag = match &git {
+            Some(git) => self.tag(git).await,
+            None => None,
         };
-        let branches = join_all(
-            rules
-                .branches
-                .iter()
-                .filter(|_| !rules.is_off(CheckId::GitBranch))
-                .map(on_branch),
-        )
-        .await;
-        let trees = async |candidate: &Commit| {
-            let (git, candidate) = (git.clone()?, candidate.clone());
-            Ok(Trees {
-                of_merge: git.tree(known()?).await?,
-                of_candidate: git.tree(&candidate).await?,
-                candidate,
-            })
+        let merge_commit = merge_commit(self.spec.options.merge_commit.as_ref(), tag.as_ref());
+        let commit = match &merge_commit {
+            Some(claim) => Some(claim.value.clone()),
+            None => labelled.await,
         };
-        let candidate =
-            futures::future::OptionFuture::from(rules.asserted.candidate.as_ref().map(trees)).await;
-        let repository = without_url_secrets(rules.channel.git.repository.as_ref()?);
-        Some(GitFacts {
-            repository,
-            tag: tag.clone(),
-            commit: commit.clone(),
-            branches,
-            candidate,
-        })
-    };
-    let ci = async {
-        let wanted = &rules.channel.ci;
-        let is_wanted = |runs: &Option<_>, check: CheckId| runs.is_some() && !rules.is_off(check);
-        let repository = wanted.repository.as_ref().filter(|_| {
-            is_wanted(&wanted.commit, CheckId::CiCommit)
-                || is_wanted(&wanted.pull_request, CheckId::CiPullRequest)
-        })?;
-        let wait = rules
-            .asserted
-            .ci_wait
-            .or(wanted.wait.as_ref().map(|wait| wait.0.into()))
-            .unwrap_or_default();
-        Some(
-            async {
-                let commit = known()?;
-                let fill_in = |runs: &[Run]| -> Result<Vec<RequiredRun>> {
-                    let filled = runs.iter().map(|run| RequiredRun::filled_in(run, template));
-                    filled.collect()
-                };
-                let on_commit = fill_in(wanted.commit.as_deref().unwrap_or_default())?;
-                let on_pull_request = wanted.pull_request.as_deref().map(fill_in).transpose()?;
-                GitHub::new(repository, context)?
-                    .facts(commit, &on_commit, on_pull_request.as_deref(), wait)
-                    .await
+        let git_facts = async { Some(self.git_facts(git.as_ref()?, tag, commit.as_ref()).await) };
+        let ci_facts = async {
+            Some(
+                self.ci_facts(self.target.ci.as_ref()?, commit.as_ref())
+                    .await,
+            )
+        };
+        let (git, ci) = tokio::join!(git_facts, ci_facts);
+        History {
+            merge_commit,
+            git,
+            ci,
+            dockerfile: None,
+        }
+    }
+
+    /// The first of the target's tag names that is not certainly absent, or else the first of all.
+    async fn tag(&self, git: &Result<Arc<Git>>) -> Option<TagLookup> {
+        let mut first_absent = None;
+        for name in self.target.git.tag.names() {
+            let lookup = look_up_tag(git, name, self.target.placeholders(None)).await;
+            if !lookup
+                .found
+                .as_ref()
+                .is_err_and(|fault| fault.blame == Blame::Missing)
+            {
+                return Some(lookup);
             }
-            .await,
-        )
-    };
-    let (git, ci) = tokio::join!(git_facts, ci);
-    History { revision, git, ci }
+            first_absent.get_or_insert(lookup);
+        }
+        first_absent
+    }
+
+    async fn git_facts(
+        &self,
+        git: &Result<Arc<Git>>,
+        tag: Option<TagLookup>,
+        commit: Option<&Commit>,
+    ) -> GitFacts {
+        let rules = &self.target.git;
+        let placeholders = self.target.placeholders(commit);
+        let branches = rules
+            .branches
+            .iter()
+            .map(|branch| look_up_branch(git, branch, commit, placeholders));
+        let branches = join_all(branches).await;
+        let trees = match &self.spec.options.tested_commit {
+            Some(tested) => Some(trees(git, commit, tested).await),
+            None => None,
+        };
+        GitFacts {
+            repository: without_url_secrets(rules.repository.as_deref().unwrap_or_default()),
+            tag,
+            commit: commit.cloned(),
+            branches,
+            trees,
+        }
+    }
+
+    async fn ci_facts(&self, rules: &CiRules, commit: Option<&Commit>) -> Result<CiFacts> {
+        let placeholders = self.target.placeholders(commit);
+        let fill = |runs: &Vec<RequiredRun<Template>>| {
+            runs.iter().map(|run| run.fill(placeholders)).collect()
+        };
+        let query = CiQuery {
+            repository: rules.repository.clone(),
+            commit: known(commit)?.clone(),
+            on_commit: rules
+                .on_commit
+                .as_ref()
+                .map(fill)
+                .transpose()?
+                .unwrap_or_default(),
+            on_pull_request: rules.on_pull_request.as_ref().map(fill).transpose()?,
+            wait: rules.wait,
+        };
+        let ask = async {
+            let github = GitHub::new(&query.repository, self.context)?;
+            github
+                .facts(
+                    &query.commit,
+                    &query.on_commit,
+                    query.on_pull_request.as_deref(),
+                    query.wait,
+                )
+                .await
+        };
+        self.ci_answers.get(query.clone(), ask).await
+    }
+
+    /// Only ever a hint, so one that cannot be had is left out.
+    pub async fn dockerfile(&self, history: &History) -> Option<Dockerfile> {
+        if let Some(path) = &self.spec.options.dockerfile {
+            let text = files::read_text(path, Limit::FileSize, &self.context.limits).ok()?;
+            return Some(Dockerfile {
+                name: path.display().to_string(),
+                text,
+            });
+        }
+        let commit = history.git.as_ref()?.commit.as_ref()?;
+        let path = &self.target.git.dockerfile;
+        let git = self
+            .repositories
+            .open(self.target, self.context)
+            .await?
+            .ok()?;
+        let text = git.file(commit, path).await.ok()?;
+        Some(Dockerfile {
+            name: format!("{path} (at {})", commit.short()),
+            text,
+        })
+    }
 }
 
-async fn tag(
+/// `--revision` comes before the git tag, which spells it in full where they agree.
+fn merge_commit(given: Option<&Commit>, tag: Option<&TagLookup>) -> Option<Claim<Commit>> {
+    let tagged = tag.and_then(|lookup| Some(&lookup.found.as_ref().ok()?.commit));
+    if let Some(given) = given {
+        let whole = tagged.filter(|whole| given.is_named_by(whole.as_str()));
+        return Some(Claim::asserted(
+            whole.unwrap_or(given).clone(),
+            Origin::RevisionOption,
+        ));
+    }
+    Some(Claim::asserted(
+        tagged?.clone(),
+        Origin::GitTag(tag?.name.clone()),
+    ))
+}
+
+fn known(commit: Option<&Commit>) -> Result<&Commit> {
+    commit.ok_or_else(|| {
+        Fault::unknown("the release's commit is not known").remedy("Give --revision.")
+    })
+}
+
+async fn look_up_tag(
     git: &Result<Arc<Git>>,
-    rules: &Rules,
-    template: Template<'_>,
-) -> Option<(String, Result<GitTag>)> {
-    let stated = rules.channel.git.tag.as_deref();
-    let pattern = stated.unwrap_or("v{version}");
-    let has_no_version = template.version.is_none() || rules.channel.version == VersionSource::None;
-    if pattern == NONE || (has_no_version && pattern.contains("{version}")) {
-        return None;
-    }
-    let look_up = async |pattern: &str| match template.fill(pattern) {
-        Ok(name) => (name.clone(), async { git.clone()?.tag(&name).await }.await),
-        Err(fault) => (pattern.to_owned(), Err(fault)),
+    name: &Template,
+    placeholders: Placeholders<'_>,
+) -> TagLookup {
+    let filled = name.fill(placeholders);
+    let found = async {
+        let name = filled.clone()?;
+        git.clone()?.tag(&name).await
     };
-    let first = look_up(pattern).await;
-    // Unless a policy spells the tag, one without the `v` will do.
-    if stated.is_none()
-        && first
-            .1
-            .as_ref()
-            .is_err_and(|fault| fault.blame == Blame::Missing)
-    {
-        return Some(look_up("{version}").await)
-            .filter(|(_, tag)| tag.is_ok())
-            .or(Some(first));
+    TagLookup {
+        found: found.await,
+        name: filled.unwrap_or_else(|_| name.to_string()),
     }
-    Some(first)
 }
 
-/// Only ever a hint, so one that cannot be had is left out.
-pub async fn dockerfile(
-    repositories: &Repositories,
-    rules: &Rules,
+async fn look_up_branch(
+    git: &Result<Arc<Git>>,
+    name: &Template,
     commit: Option<&Commit>,
-    context: &Context,
-) -> Option<Dockerfile> {
-    if let Some(path) = &rules.asserted.dockerfile {
-        return Some(Dockerfile {
-            name: path.display().to_string(),
-            text: files::read_text(path, Limit::FileSize, &context.limits).ok()?,
-        });
+    placeholders: Placeholders<'_>,
+) -> BranchLookup {
+    let filled = name.fill(placeholders);
+    let holds_commit = async {
+        git.clone()?
+            .is_on_branch(known(commit)?, &filled.clone()?)
+            .await
+    };
+    BranchLookup {
+        holds_commit: holds_commit.await,
+        name: filled.unwrap_or_else(|_| name.to_string()),
     }
-    let (commit, path) = (
-        commit?,
-        rules
-            .channel
-            .git
-            .dockerfile
-            .as_deref()
-            .unwrap_or("Dockerfile"),
-    );
-    let text = repositories
-        .open(rules, context)
-        .await?
-        .ok()?
-        .file(commit, path)
-        .await
-        .ok()?;
-    Some(Dockerfile {
-        name: format!("{path} (at {})", commit.short()),
-        text,
+}
+
+async fn trees(git: &Result<Arc<Git>>, merge: Option<&Commit>, tested: &Commit) -> Result<Trees> {
+    let git = git.clone()?;
+    Ok(Trees {
+        of_merge: git.tree(known(merge)?).await?,
+        of_tested: git.tree(tested).await?,
+        tested: tested.clone(),
     })
 }

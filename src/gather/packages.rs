@@ -3,86 +3,88 @@
 use std::path::Path;
 
 use bytes::Bytes;
+use futures::future::try_join_all;
 
-use crate::archive;
 use crate::chart::{self, Metadata};
 use crate::context::Context;
 use crate::fault::{Fault, Result};
-use crate::files;
 use crate::limits::{Limit, Limits};
 use crate::oci::{Document, ImageManifest, Reference, Source, media};
-use crate::policy::format::Chart as ChartRules;
-use crate::policy::{Location, Template};
+use crate::policy::Address;
 use crate::release::{Bundle, Chart, Package};
 use crate::stop::blocking;
 use crate::store::Store;
+use crate::{archive, files};
 
-/// Fills in a reference, and gives it the tag `default_tag` if it has none.
-pub fn locate(reference: &str, default_tag: &str, template: Template) -> Result<Location> {
-    match template.fill(reference)?.parse().map_err(Fault::unknown)? {
-        Location::Unversioned(name) => format!("oci://{name}:{}", template.fill(default_tag)?)
-            .parse()
-            .map_err(Fault::unknown),
-        location => Ok(location),
-    }
+pub async fn chart(address: &Address, context: &Context) -> Result<Chart> {
+    let read = async {
+        let (bundle, config) = match address {
+            Address::Registry(reference) => published_chart(reference, context).await?,
+            Address::Path(path) => (local(path, &context.limits)?, None),
+        };
+        let package = bundle.package.clone();
+        let limits = context.limits;
+        let metadata = blocking(move || metadata(&package, &limits)).await?;
+        Ok(Chart {
+            bundle,
+            metadata,
+            config,
+        })
+    };
+    read.await
+        .map_err(|fault: Fault| fault.about(format!("the chart {address}")))
 }
 
-pub fn locate_chart(rules: &ChartRules, template: Template) -> Option<Result<Location>> {
-    Some(locate(
-        rules.reference.as_ref()?,
-        rules.version.as_deref().unwrap_or("{version}"),
-        template,
-    ))
+pub async fn bundle(address: &Address, context: &Context) -> Result<Bundle> {
+    let read = match address {
+        Address::Registry(reference) => published_bundle(reference, context).await,
+        Address::Path(path) => local(path, &context.limits),
+    };
+    read.map_err(|fault| fault.about(format!("the kustomize bundle {address}")))
 }
 
-pub async fn chart(location: Location, context: &Context) -> Result<Chart> {
-    let about = |fault: Fault| fault.about(format!("the chart {}", describe(&location)));
-    let (bundle, config) = match &location {
-        Location::Registry(reference) => published_chart(reference, context).await,
-        other => local(other, &context.limits).map(|bundle| (bundle, None)),
-    }
-    .map_err(about)?;
-    let (package, limits) = (bundle.package.clone(), context.limits);
-    let metadata = blocking(move || metadata(&package, &limits))
-        .await
-        .map_err(about)?;
-    Ok(Chart {
-        bundle,
-        metadata,
-        config,
-    })
-}
-
+/// Also gives the metadata in its config.
 async fn published_chart(
     reference: &Reference,
     context: &Context,
 ) -> Result<(Bundle, Option<Metadata>)> {
     let (store, document) = Store::open(&Source::Registry(reference.clone()), context).await?;
     let is_chart = |manifest: &&ImageManifest| manifest.config.media_type == media::HELM_CONFIG;
-    let manifest = document
-        .image()
-        .filter(is_chart)
-        .ok_or_else(|| Fault::broken(format!("it is {}, not a Helm chart", kind(&document))))?;
+    let Some(manifest) = document.image().filter(is_chart) else {
+        return Err(Fault::broken(format!(
+            "it is {}, not a Helm chart",
+            kind(&document)
+        )));
+    };
     let content = manifest
         .layers
         .iter()
         .find(|layer| media::HELM_CONTENT.contains(&layer.media_type.as_str()));
     let content = content.ok_or_else(|| Fault::broken("it has no layer with a chart in it"))?;
-    let others = manifest
-        .layers
-        .iter()
-        .filter(|layer| *layer != content)
-        .map(|layer| store.bytes(layer, Limit::ConfigSize));
+    let others = manifest.layers.iter().filter(|layer| *layer != content);
     let (config, archive, _) = tokio::try_join!(
         store.bytes(&manifest.config, Limit::ConfigSize),
         store.bytes(content, Limit::ChartSize),
-        futures::future::try_join_all(others),
+        try_join_all(others.map(|layer| store.bytes(layer, Limit::ConfigSize))),
     )?;
     let config = Metadata::parse(&config).map_err(|why| Fault::broken(why).about("its config"))?;
-    Ok((
-        published(reference, document.clone(), archive),
-        Some(config),
-    ))
+    Ok((published(reference, document, archive), Some(config)))
+}
+
+async fn published_bundle(reference: &Reference, context: &Context) -> Result<Bundle> {
+    let (store, document) = Store::open(&Source::Registry(reference.clone()), context).await?;
+    let artifact = document
+        .image()
+        .filter(|manifest| !manifest.is_container_image());
+    // As Flux does, take the first layer.
+    let Some(content) = artifact.and_then(|manifest| manifest.layers.first()) else {
+        return Err(Fault::broken(format!(
+            "it is {}, not a bundle of manifests",
+            kind(&document)
+        )));
+    };
+    let archive = store.bytes(content, Limit::ChartSize).await?;
+    Ok(published(reference, document, archive))
 }
 
 fn published(reference: &Reference, document: Document, archive: Bytes) -> Bundle {
@@ -101,51 +103,14 @@ fn kind(document: &Document) -> String {
     }
 }
 
-pub async fn bundle(location: Location, context: &Context) -> Result<Bundle> {
-    let read = async {
-        let Location::Registry(reference) = &location else {
-            return local(&location, &context.limits);
-        };
-        let (store, document) = Store::open(&Source::Registry(reference.clone()), context).await?;
-        // As Flux does, take the first layer.
-        let content = document
-            .image()
-            .filter(|manifest| !manifest.is_container_image())
-            .and_then(|manifest| manifest.layers.first());
-        let content = content.ok_or_else(|| {
-            Fault::broken(format!(
-                "it is {}, not a bundle of manifests",
-                kind(&document)
-            ))
-        })?;
-        Ok(published(
-            reference,
-            document.clone(),
-            store.bytes(content, Limit::ChartSize).await?,
-        ))
-    };
-    read.await
-        .map_err(|fault| fault.about(format!("the kustomize bundle {}", describe(&location))))
-}
-
-fn describe(location: &Location) -> String {
-    match location {
-        Location::Registry(reference) => format!("oci://{reference}"),
-        Location::Unversioned(name) => format!("oci://{name}"),
-        Location::Path(path) => path.display().to_string(),
-    }
-}
-
-fn local(location: &Location, limits: &Limits) -> Result<Bundle> {
-    let location = describe(location);
-    let path = Path::new(&location);
+fn local(path: &Path, limits: &Limits) -> Result<Bundle> {
     let package = if path.is_dir() {
         Package::Folder(path.to_owned())
     } else {
         Package::Archive(read(path, limits)?.into())
     };
     Ok(Bundle {
-        location,
+        location: path.display().to_string(),
         published: None,
         package,
     })
@@ -165,10 +130,10 @@ fn metadata(package: &Package, limits: &Limits) -> Result<Metadata> {
     let bytes = match package {
         Package::Folder(folder) => read(&folder.join("Chart.yaml"), limits)?,
         Package::Archive(bytes) => {
+            // As in Helm, the last of several wins.
             let found = archive::files(bytes, limits, chart::is_metadata_path)?.pop();
-            found
-                .ok_or_else(|| Fault::broken("it holds no Chart.yaml"))?
-                .1
+            let (_, content) = found.ok_or_else(|| Fault::broken("it holds no Chart.yaml"))?;
+            content
         }
     };
     Metadata::parse(&bytes).map_err(|why| Fault::broken(why).about("its Chart.yaml"))

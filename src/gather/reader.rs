@@ -1,55 +1,40 @@
 //! A store with a memory: whatever several platforms or tags share is read once.
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::io::BufRead;
+use std::sync::Arc;
 
-use tokio::sync::{OnceCell, Semaphore};
+use tokio::sync::Semaphore;
 
+use super::memo::Memo;
 use crate::archive;
 use crate::context::Context;
 use crate::fault::{Fault, Result};
 use crate::limits::Limit;
-use crate::oci::{Descriptor, Digest, Document, ImageConfig, Source};
+use crate::oci::{Descriptor, Digest, Document, ImageConfig};
 use crate::rootfs::Layer;
 use crate::store::Store;
 
-/// Each open blob costs a thread and about a megabyte. Sixteen large ones may be open at once, or 64 small ones.
-const SLOTS: u32 = 64;
+/// Each open blob costs a thread and about a megabyte. Sixteen large ones may be open at once, or
+/// 64 small ones.
+const SLOTS: usize = 64;
 const SLOTS_OF_A_LARGE_BLOB: u32 = 4;
 const SMALL_BLOB: u64 = 256 << 10;
 
-/// A descriptor that gives the same digest with another size or type is a different claim, to be checked again.
-type Key = (Digest, u64, bool);
-
-struct Memo<T>(Mutex<HashMap<Key, Arc<OnceCell<Result<T>>>>>);
-
-impl<T> Default for Memo<T> {
-    fn default() -> Self {
-        Self(Mutex::default())
-    }
+/// The same digest with another size or type is a different claim, to be checked again.
+#[derive(PartialEq, Eq, Hash)]
+struct Key {
+    digest: Digest,
+    size: u64,
+    is_index: bool,
 }
 
-fn key(blob: &Descriptor) -> Key {
-    (blob.digest.clone(), blob.size, blob.is_index())
-}
-
-impl<T: Clone> Memo<T> {
-    async fn get(&self, blob: &Descriptor, read: impl Future<Output = Result<T>>) -> Result<T> {
-        let cell = self
-            .0
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .entry(key(blob))
-            .or_default()
-            .clone();
-        cell.get_or_init(|| read).await.clone()
-    }
-
-    fn forget(&self, blob: &Descriptor) {
-        self.0
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .remove(&key(blob));
+impl Key {
+    fn of(blob: &Descriptor) -> Self {
+        Self {
+            digest: blob.digest.clone(),
+            size: blob.size,
+            is_index: blob.is_index(),
+        }
     }
 }
 
@@ -57,90 +42,80 @@ pub struct Reader {
     pub store: Store,
     pub context: Context,
     slots: Semaphore,
-    documents: Memo<Arc<Document>>,
-    configs: Memo<Arc<ImageConfig>>,
-    layers: Memo<Arc<Layer>>,
-    opaque_blobs: Memo<()>,
+    documents: Memo<Key, Result<Arc<Document>>>,
+    configs: Memo<Key, Result<Arc<ImageConfig>>>,
+    layers: Memo<Key, Result<Arc<Layer>>>,
+    opaque_blobs: Memo<Key, Result<()>>,
 }
 
 impl Reader {
     pub fn new(store: Store, context: &Context) -> Arc<Self> {
-        let (documents, configs, layers, opaque_blobs) = Default::default();
-        let slots = Semaphore::new(SLOTS as usize);
         Arc::new(Self {
             store,
             context: context.clone(),
-            slots,
-            documents,
-            configs,
-            layers,
-            opaque_blobs,
+            slots: Semaphore::new(SLOTS),
+            documents: Memo::default(),
+            configs: Memo::default(),
+            layers: Memo::default(),
+            opaque_blobs: Memo::default(),
         })
     }
 
-    pub async fn open(source: &Source, context: &Context) -> Result<(Arc<Self>, Arc<Document>)> {
-        let (store, root) = Store::open(source, context).await?;
-        Ok((Self::new(store, context), Arc::new(root)))
-    }
-
     pub async fn document(&self, entry: &Descriptor) -> Result<Arc<Document>> {
-        self.documents
-            .get(entry, async { self.store.child(entry).await.map(Arc::new) })
-            .await
+        let read = async { self.store.child(entry).await.map(Arc::new) };
+        self.documents.get(Key::of(entry), read).await
     }
 
     pub async fn config(&self, blob: &Descriptor) -> Result<Arc<ImageConfig>> {
         let read = async {
-            ImageConfig::parse(&self.store.bytes(blob, Limit::ConfigSize).await?)
+            let bytes = self.store.bytes(blob, Limit::ConfigSize).await?;
+            ImageConfig::parse(&bytes)
                 .map(Arc::new)
                 .map_err(Fault::broken)
         };
-        self.configs.get(blob, read).await
+        self.configs.get(Key::of(blob), read).await
     }
 
     pub async fn layer(&self, blob: &Descriptor) -> Result<Arc<Layer>> {
-        let (limits, stop) = (self.context.limits, self.context.stop.clone());
+        let limits = self.context.limits;
+        let stop = self.context.stop.clone();
+        let unpack =
+            move |bytes: &mut dyn BufRead| Layer::read(bytes, &limits, &stop).map(Arc::new);
         self.layers
-            .get(
-                blob,
-                self.stream(blob, move |bytes| {
-                    Layer::read(bytes, &limits, &stop).map(Arc::new)
-                }),
-            )
+            .get(Key::of(blob), self.stream(blob, unpack))
             .await
     }
 
     /// Checks a blob's size and digest, and nothing else about it.
     pub async fn whole(&self, blob: &Descriptor) -> Result<()> {
-        let drain = |bytes: &mut dyn std::io::BufRead| {
+        let drain = |bytes: &mut dyn BufRead| {
             std::io::copy(bytes, &mut std::io::sink())
                 .map(drop)
                 .map_err(archive::fault)
         };
-        self.opaque_blobs.get(blob, self.stream(blob, drain)).await
+        self.opaque_blobs
+            .get(Key::of(blob), self.stream(blob, drain))
+            .await
     }
 
     /// Frees what is held about a blob that will not be asked for again.
     pub fn forget(&self, blob: &Descriptor) {
-        self.layers.forget(blob);
-        self.configs.forget(blob);
+        self.layers.forget(&Key::of(blob));
+        self.configs.forget(&Key::of(blob));
     }
 
     async fn stream<T, F>(&self, blob: &Descriptor, read: F) -> Result<T>
     where
         T: Send + 'static,
-        F: Fn(&mut dyn std::io::BufRead) -> Result<T> + Clone + Send + 'static,
+        F: Fn(&mut dyn BufRead) -> Result<T> + Clone + Send + 'static,
     {
-        let _slots = self
-            .slots
-            .acquire_many(if blob.size > SMALL_BLOB {
-                SLOTS_OF_A_LARGE_BLOB
-            } else {
-                1
-            })
-            .await;
-        self.store
-            .consume(blob, &format!("layer {}", blob.digest.short()), read)
-            .await
+        let needed = if blob.size > SMALL_BLOB {
+            SLOTS_OF_A_LARGE_BLOB
+        } else {
+            1
+        };
+        let _slots = self.slots.acquire_many(needed).await;
+        let label = format!("layer {}", blob.digest.short());
+        self.store.consume(blob, &label, read).await
     }
 }

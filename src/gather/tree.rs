@@ -6,10 +6,10 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use futures::FutureExt;
 use futures::future::{BoxFuture, join_all};
 
-use super::Reader;
+use super::reader::Reader;
 use crate::fault::{Fault, Result};
-use crate::limits::Limit;
-use crate::oci::{Descriptor, Document, Platform};
+use crate::limits::{Exceeded, Limit};
+use crate::oci::{Descriptor, Document, ImageManifest, Platform};
 
 #[derive(Debug, Clone)]
 pub struct Leaf {
@@ -28,86 +28,85 @@ pub struct Tree {
 impl Leaf {
     /// Whether a runtime would take it for a platform's image.
     pub fn is_image(&self) -> bool {
-        let is_listed = self.entry.platform.as_ref().map(Platform::is_stated);
+        let has_real_platform = self.entry.platform.as_ref().map(Platform::is_stated);
+        if self.entry.is_attestation() || has_real_platform == Some(false) {
+            return false;
+        }
         match &self.manifest {
-            _ if self.entry.is_attestation() || is_listed == Some(false) => false,
             Ok(document) => document
                 .image()
-                .is_some_and(|manifest| manifest.is_container_image()),
-            Err(_) => is_listed == Some(true),
+                .is_some_and(ImageManifest::is_container_image),
+            Err(_) => has_real_platform == Some(true),
         }
+    }
+
+    pub fn readable_manifest(&self) -> Option<&ImageManifest> {
+        self.manifest.as_ref().ok()?.image()
     }
 }
 
 impl Tree {
     pub async fn read(reader: &Reader, root: &Arc<Document>) -> Self {
-        descend(
+        let walk = Walk {
             reader,
-            Leaf {
-                entry: root.descriptor(),
-                manifest: Ok(root.clone()),
-            },
-            1,
-            &AtomicU64::new(0),
-        )
-        .await
+            entries: AtomicU64::new(0),
+        };
+        walk.descend(root.descriptor(), Ok(root.clone()), 1).await
     }
 
     pub fn blobs(&self) -> impl Iterator<Item = &Descriptor> {
         self.leaves
             .iter()
-            .filter_map(|leaf| leaf.manifest.as_ref().ok()?.image())
-            .flat_map(|manifest| manifest.blobs())
+            .filter_map(Leaf::readable_manifest)
+            .flat_map(ImageManifest::blobs)
     }
 }
 
-/// `width` counts entries over the whole tree, since nested indexes multiply.
-fn descend<'a>(
+struct Walk<'a> {
     reader: &'a Reader,
-    mut node: Leaf,
-    depth: u64,
-    width: &'a AtomicU64,
-) -> BoxFuture<'a, Tree> {
-    async move {
-        let limits = &reader.context.limits;
-        node.manifest = node.manifest.and_then(|document| {
-            let entries = document.children().len() as u64;
-            match document.image() {
-                Some(manifest) => limits.check(Limit::Layers, manifest.layers.len() as u64),
-                None => limits.check(Limit::IndexDepth, depth).and_then(|()| {
-                    limits.check(
-                        Limit::IndexWidth,
-                        width.fetch_add(entries, Ordering::Relaxed) + entries,
-                    )
-                }),
-            }
-            .map(|()| document)
-            .map_err(|exceeded| Fault::limit("it", exceeded))
-        });
-        let Some(index) = node
-            .manifest
-            .as_ref()
-            .ok()
-            .filter(|document| document.image().is_none())
-        else {
-            return Tree {
-                indexes: Vec::new(),
-                leaves: vec![node],
-            };
-        };
-        let children = index.children().iter().map(|entry| async {
-            let platform = entry
-                .platform
-                .clone()
-                .or_else(|| node.entry.platform.clone());
-            let child = Leaf {
-                entry: Descriptor {
-                    platform,
-                    ..entry.clone()
+    /// Counted over the whole tree, since nested indexes multiply.
+    entries: AtomicU64,
+}
+
+impl Walk<'_> {
+    fn descend(
+        &self,
+        entry: Descriptor,
+        read: Result<Arc<Document>>,
+        depth: u64,
+    ) -> BoxFuture<'_, Tree> {
+        async move {
+            let read = read.and_then(|document| match self.check_limits(&document, depth) {
+                Ok(()) => Ok(document),
+                Err(exceeded) => Err(Fault::limit("it", exceeded)),
+            });
+            match read {
+                Ok(index) if index.image().is_none() => {
+                    self.under_index(&index, entry.platform, depth).await
+                }
+                manifest => Tree {
+                    indexes: Vec::new(),
+                    leaves: vec![Leaf { entry, manifest }],
                 },
-                manifest: reader.document(entry).await,
+            }
+        }
+        .boxed()
+    }
+
+    async fn under_index(
+        &self,
+        index: &Arc<Document>,
+        platform: Option<Platform>,
+        depth: u64,
+    ) -> Tree {
+        let children = index.children().iter().map(|child| async {
+            let platform = child.platform.clone().or_else(|| platform.clone());
+            let entry = Descriptor {
+                platform,
+                ..child.clone()
             };
-            descend(reader, child, depth + 1, width).await
+            self.descend(entry, self.reader.document(child).await, depth + 1)
+                .await
         });
         let mut tree = Tree {
             indexes: vec![index.clone()],
@@ -119,5 +118,15 @@ fn descend<'a>(
         }
         tree
     }
-    .boxed()
+
+    fn check_limits(&self, document: &Document, depth: u64) -> Result<(), Exceeded> {
+        let limits = &self.reader.context.limits;
+        if let Some(manifest) = document.image() {
+            return limits.check(Limit::Layers, manifest.layers.len() as u64);
+        }
+        limits.check(Limit::IndexDepth, depth)?;
+        let added = document.children().len() as u64;
+        let earlier = self.entries.fetch_add(added, Ordering::Relaxed);
+        limits.check(Limit::IndexWidth, earlier + added)
+    }
 }

@@ -1,164 +1,240 @@
 //! Signatures, and whether a stranger can pull the release.
 
 use futures::StreamExt;
+use futures::future::join_all;
 
-use super::Reader;
-use super::tree::Tree;
-use crate::check_id::CheckId;
+use super::image::OpenImage;
+use super::memo::Memo;
+use super::reader::Reader;
 use crate::context::Context;
 use crate::fault::{Fault, Result};
-use crate::oci::{Digest, Name, Platform, Reference, Source};
-use crate::policy::format::Subject;
-use crate::policy::{Rules, Signer};
-use crate::release::{Attempt, Release};
+use crate::oci::{Digest, Name, Platform, Source};
+use crate::policy::{Credential, Placeholders, RequiredSignature, Signer, Subject};
+use crate::release::{Attempt, Image, Packages, Release, Trust};
+use crate::spec::{ChartState, ImageSpec, Spec, Target, Wanted};
 use crate::store::{Access, Store};
 use crate::tools::cosign;
 
 const COSIGNS_AT_ONCE: usize = 4;
 
-/// The parts of the release that `subject` stands for, each by digest.
-fn parts(
-    release: &Release,
-    rules: &Rules,
-    subject: Subject,
-) -> Vec<(String, Option<Platform>, Result<Reference>)> {
-    let local = |what: &str| {
-        Fault::unknown(format!("{what} is not in a registry"))
-            .remedy("Push it to one as a candidate first.")
-    };
-    let at = |digest: &Digest| match &release.source {
-        Source::Registry(reference) => Ok(reference.name.at(digest)),
-        _ => Err(local("the image")),
-    };
-    match subject {
-        Subject::Index => vec![(
-            "the image".into(),
-            None,
-            release
-                .root
-                .clone()
-                .map_err(Fault::blameless)
-                .and_then(|root| at(&root.digest)),
-        )],
-        Subject::Platforms => {
-            let images = release.images.iter();
-            images
-                .map(|image| {
-                    (
-                        format!("the {} image", image.platform),
-                        Some(image.platform.clone()),
-                        at(&image.entry.digest),
-                    )
-                })
-                .collect()
+/// Something in a registry, by digest.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Pinned {
+    name: Name,
+    digest: Digest,
+}
+
+/// One part of the release that can be signed or pulled.
+struct Part {
+    description: String,
+    platform: Option<Platform>,
+    pinned: Result<Pinned>,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+struct SignatureQuery {
+    subject: Pinned,
+    signer: Signer,
+    attestation: Option<String>,
+}
+
+/// Asks each question once, however many targets need its answer.
+#[derive(Default)]
+pub struct TrustReader {
+    signatures: Memo<SignatureQuery, Result<()>>,
+    anonymous_pulls: Memo<Pinned, Result<()>>,
+}
+
+impl TrustReader {
+    pub async fn read(
+        &self,
+        spec: &Spec,
+        target: &Target,
+        release: &Release,
+        context: &Context,
+    ) -> Trust {
+        let placeholders = target.placeholders(release.history.merge_commit());
+        let mut verifications = Vec::new();
+        for required in &spec.signatures {
+            for part in required
+                .subjects
+                .iter()
+                .flat_map(|subject| parts(*subject, spec, target, release))
+            {
+                verifications.push(self.signature(required, part, placeholders, context));
+            }
         }
-        Subject::Chart => {
-            let reference = match &release.chart {
-                Some(Ok(chart)) => chart
-                    .bundle
-                    .published
-                    .as_ref()
-                    .map(|(reference, document)| reference.name.at(&document.digest))
-                    .ok_or_else(|| local("the chart")),
-                Some(Err(fault)) => Err(fault.clone().blameless()),
-                None if rules.policy.chart.reference.is_some() => return Vec::new(),
-                None => Err(Fault::unknown("no chart was given")
-                    .remedy("Give --chart, or name it in the policy.")),
+        let public_parts = parts_in_place(spec, target, release);
+        let (signatures, anonymous_pulls) = tokio::join!(
+            futures::stream::iter(verifications)
+                .buffered(COSIGNS_AT_ONCE)
+                .collect(),
+            join_all(
+                public_parts
+                    .into_iter()
+                    .map(|part| self.anonymous_pull(part, context))
+            ),
+        );
+        Trust {
+            signatures,
+            anonymous_pulls,
+        }
+    }
+
+    async fn signature(
+        &self,
+        required: &RequiredSignature,
+        part: Part,
+        placeholders: Placeholders<'_>,
+        context: &Context,
+    ) -> Attempt {
+        let attestation = required.attestation.as_deref();
+        let outcome = async {
+            let subject = part.pinned?;
+            let signer = required.signer.fill(placeholders)?;
+            let reference = subject.name.at(&subject.digest);
+            let query = SignatureQuery {
+                subject,
+                signer: signer.clone(),
+                attestation: required.attestation.clone(),
             };
-            vec![("the chart".into(), None, reference)]
+            self.signatures
+                .get(
+                    query,
+                    cosign::verify(&reference, &signer, attestation, context),
+                )
+                .await
+        };
+        let kind = attestation.map_or("signature".into(), |predicate| {
+            format!("{predicate} attestation")
+        });
+        let signer = match &required.signer.credential {
+            Credential::Key(key) => key,
+            Credential::Keyless { identity, .. } => identity.as_str(),
+        };
+        Attempt {
+            outcome: outcome.await,
+            subject: format!("{kind} by {signer} on {}", part.description),
+            platform: part.platform,
+        }
+    }
+
+    async fn anonymous_pull(&self, part: Part, context: &Context) -> Attempt {
+        let outcome = async {
+            let pinned = part.pinned?;
+            let pull = pull_anonymously(&pinned.name, &pinned.digest, context);
+            self.anonymous_pulls.get(pinned.clone(), pull).await
+        };
+        Attempt {
+            outcome: outcome.await,
+            subject: part.description,
+            platform: part.platform,
         }
     }
 }
 
-pub async fn signatures(release: &Release, rules: &Rules, context: &Context) -> Vec<Attempt> {
-    let wanted = rules
-        .policy
-        .signatures
-        .iter()
-        .filter(|_| !rules.is_off(CheckId::TrustSignature));
-    let attempts = wanted.flat_map(|signature| {
-        let subjects = signature.subjects.as_deref().unwrap_or(&[Subject::Index]);
-        subjects
-            .iter()
-            .flat_map(|subject| parts(release, rules, *subject))
-            .map(move |(part, platform, reference)| async move {
-                let attestation = signature.attestation.as_deref();
-                let outcome = async {
-                    let reference = reference?;
-                    let signer = Signer::filled_in(&signature.signer, release.template(rules))?;
-                    cosign::verify(&reference, &signer, attestation, context).await
-                };
-                let signer = signature
-                    .signer
-                    .key
-                    .as_ref()
-                    .or(signature.signer.identity.as_ref())
-                    .cloned()
-                    .unwrap_or_default();
-                let kind = attestation.map_or("signature".into(), |predicate| {
-                    format!("{predicate} attestation")
-                });
-                Attempt {
-                    subject: format!("{kind} by {signer} on {part}"),
-                    platform,
-                    outcome: outcome.await,
-                }
-            })
-    });
-    futures::stream::iter(attempts)
-        .buffered(COSIGNS_AT_ONCE)
-        .collect()
-        .await
+fn parts(subject: Subject, spec: &Spec, target: &Target, release: &Release) -> Vec<Part> {
+    let images = spec.images.iter().zip(release.images.iter());
+    match subject {
+        Subject::Index => images
+            .map(|(spec, image)| index_part(spec, image))
+            .collect(),
+        Subject::Platforms => images
+            .flat_map(|(spec, image)| platform_parts(spec, image))
+            .collect(),
+        Subject::Chart if matches!(target.chart, Wanted::SwitchedOff) => Vec::new(),
+        Subject::Chart => vec![chart_part(&release.packages)],
+    }
 }
 
-/// A candidate that is on disk, or yet to be copied under its final name, may be private; `promote` checks the copy.
-pub async fn anonymous_pulls(release: &Release, rules: &Rules, context: &Context) -> Vec<Attempt> {
-    let is_final =
-        matches!(&release.source, Source::Registry(own) if rules.name.as_ref() == Some(&own.name));
-    let is_chart_final = !rules.asserted.is_chart_moving
-        && release
-            .chart()
-            .is_some_and(|chart| chart.bundle.published.is_some());
-    let subjects = [Subject::Index, Subject::Chart]
-        .into_iter()
-        .filter(|_| rules.policy.public && !rules.is_off(CheckId::TrustPublic));
-    let subjects = subjects.filter(|subject| {
-        if *subject == Subject::Index {
-            is_final
-        } else {
-            is_chart_final
+/// The parts that must be public already. One that is on disk, or yet to be copied to its final
+/// name, may be private, and `promote` checks the copy.
+fn parts_in_place(spec: &Spec, target: &Target, release: &Release) -> Vec<Part> {
+    let mut parts = Vec::new();
+    if !spec.must_be_public {
+        return parts;
+    }
+    for (spec, image) in spec.images.iter().zip(release.images.iter()) {
+        if let Source::Registry(source) = &spec.source
+            && target
+                .final_name
+                .as_ref()
+                .is_none_or(|name| name.name == source.name)
+        {
+            parts.push(index_part(spec, image));
         }
-    });
-    let pull = async |(subject, platform, reference): (String, _, Result<Reference>)| {
-        let outcome = match reference {
-            Ok(Reference {
-                name,
-                digest: Some(digest),
-                ..
-            }) => pull_anonymously(&name, &digest, context).await,
-            other => other.map(drop),
+    }
+    let is_published = release
+        .packages
+        .readable_chart()
+        .is_some_and(|chart| chart.bundle.published.is_some());
+    if is_published && spec.options.chart_state == ChartState::InPlace {
+        parts.push(chart_part(&release.packages));
+    }
+    parts
+}
+
+fn not_in_a_registry(what: &str) -> Fault {
+    Fault::unknown(format!("{what} is not in a registry"))
+        .remedy("Push it to one as a candidate first.")
+}
+
+fn pinned_in(source: &Source, digest: &Digest) -> Result<Pinned> {
+    match source {
+        Source::Registry(reference) => Ok(Pinned {
+            name: reference.name.clone(),
+            digest: digest.clone(),
+        }),
+        _ => Err(not_in_a_registry("the image")),
+    }
+}
+
+fn index_part(spec: &ImageSpec, image: &Image) -> Part {
+    let root = image.root.clone().map_err(Fault::blameless);
+    Part {
+        description: "the image".into(),
+        platform: None,
+        pinned: root.and_then(|root| pinned_in(&spec.source, &root.digest)),
+    }
+}
+
+fn platform_parts(spec: &ImageSpec, image: &Image) -> impl Iterator<Item = Part> {
+    image.platforms.iter().map(|image| Part {
+        description: format!("the {} image", image.platform),
+        platform: Some(image.platform.clone()),
+        pinned: pinned_in(&spec.source, &image.entry.digest),
+    })
+}
+
+fn chart_part(packages: &Packages) -> Part {
+    let pinned =
+        match &packages.chart {
+            Some(Ok(chart)) => match &chart.bundle.published {
+                Some((reference, document)) => Ok(Pinned {
+                    name: reference.name.clone(),
+                    digest: document.digest.clone(),
+                }),
+                None => Err(not_in_a_registry("the chart")),
+            },
+            Some(Err(fault)) => Err(fault.clone().blameless()),
+            None => Err(Fault::unknown("no chart was given")
+                .remedy("Give --chart, or name it in the policy.")),
         };
-        Attempt {
-            subject,
-            platform,
-            outcome,
-        }
-    };
-    futures::future::join_all(
-        subjects
-            .flat_map(|subject| parts(release, rules, subject))
-            .map(pull),
-    )
-    .await
+    Part {
+        description: "the chart".into(),
+        platform: None,
+        pinned,
+    }
 }
 
 /// Reads every manifest, and the smallest blob, with no credentials.
 pub async fn pull_anonymously(name: &Name, digest: &Digest, context: &Context) -> Result<()> {
-    let reader = Reader::new(Store::registry(name, Access::Anonymous, context), context);
-    let tree = Tree::read(&reader, &reader.store.document(digest).await?.into()).await;
-    tree.leaves
-        .iter()
-        .try_for_each(|leaf| leaf.manifest.clone().map(drop))?;
+    let store = Store::registry(name, Access::Anonymous, context);
+    let root = store.document(digest).await?;
+    let OpenImage { reader, tree, .. } = OpenImage::under(Reader::new(store, context), root).await;
+    for leaf in &tree.leaves {
+        leaf.manifest.clone()?;
+    }
     match tree
         .blobs()
         .filter(|blob| !blob.is_foreign())

@@ -1,127 +1,186 @@
-//! Which kind of release a tag stands for.
+//! Channels, and the sections of a policy that each may replace key by key.
 
-use super::format::{self, Chart, Ci, Git, Kustomize, Policy, VersionSource};
-use crate::text::glob;
-use crate::version;
+use std::collections::BTreeMap;
+use std::fmt;
+use std::time::Duration;
 
-pub const BUILT_IN: [&str; 3] = ["release", "floating", "edge"];
+use super::format::{Values, VersionSource};
+use super::location::LocationTemplate;
+use super::requirements::RequiredRun;
+use super::template::Template;
 
-/// A channel's rules, laid over the policy's.
-#[derive(Debug, Clone)]
-pub struct Channel {
-    pub name: String,
-    pub version: VersionSource,
-    pub moves: bool,
-    pub git: Git,
-    pub chart: Chart,
-    pub kustomize: Kustomize,
-    pub ci: Ci,
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum ChannelName {
+    Release,
+    Floating,
+    Edge,
+    /// Of every tag that no other channel takes.
+    Other,
+    Custom(String),
 }
 
-fn built_in(tag: Option<&str>) -> (&'static str, VersionSource, bool) {
-    match tag {
-        Some(tag) if version::parse(tag).is_some() => ("release", VersionSource::Tag, false),
-        Some(tag) if version::series(tag).is_some() => ("floating", VersionSource::Label, true),
-        Some("latest" | "stable") => ("floating", VersionSource::Label, true),
-        Some("edge" | "main" | "master" | "nightly") => ("edge", VersionSource::None, true),
-        _ => ("other", VersionSource::Label, false),
+impl ChannelName {
+    /// Those that a policy may adjust without naming their tags.
+    pub(super) const BUILT_IN: [Self; 3] = [Self::Release, Self::Floating, Self::Edge];
+
+    pub(super) fn new(name: &str) -> Self {
+        let mut known = Self::BUILT_IN.into_iter().chain([Self::Other]);
+        known
+            .find(|known| known.as_str() == name)
+            .unwrap_or_else(|| Self::Custom(name.to_owned()))
+    }
+
+    pub fn as_str(&self) -> &str {
+        match self {
+            Self::Release => "release",
+            Self::Floating => "floating",
+            Self::Edge => "edge",
+            Self::Other => "other",
+            Self::Custom(name) => name,
+        }
     }
 }
 
-impl Channel {
-    pub fn of(tag: Option<&str>, policy: &Policy) -> Self {
-        let (usual, ..) = built_in(tag);
-        let matches = policy.channels.iter().flat_map(|(name, channel)| {
-            let patterns = channel
-                .tags
-                .iter()
-                .filter(|pattern| tag.is_some_and(|tag| glob(pattern, tag)));
-            patterns.map(move |pattern| (pattern.replace('*', "").len(), name.as_str()))
-        });
-        let name = matches.max().map_or(usual, |(_, name)| name);
-        let (_, version, moves) = match name {
-            "release" => built_in(Some("1.0.0")),
-            "floating" => built_in(Some("latest")),
-            "edge" => built_in(Some("edge")),
-            _ => built_in(tag),
-        };
-        let own: format::Channel = policy.channels.get(name).cloned().unwrap_or_default();
-        let (git, chart, kustomize, ci) = (
-            policy.git.clone(),
-            policy.chart.clone(),
-            policy.kustomize.clone(),
-            policy.ci.clone(),
-        );
-        Self {
-            name: name.to_owned(),
-            version: own.version.unwrap_or(version),
-            // A pattern that happens to take in a full version does not make it movable.
-            moves: own.moves.unwrap_or(moves && usual != "release"),
-            git: Git {
-                repository: own.git.repository.or(git.repository),
-                branch: own.git.branch.or(git.branch),
-                tag: own.git.tag.or(git.tag),
-                annotated: own.git.annotated.or(git.annotated),
-                dockerfile: own.git.dockerfile.or(git.dockerfile),
-            },
-            chart: Chart {
-                reference: own.chart.reference.or(chart.reference),
-                version: own.chart.version.or(chart.version),
-                app_version: own.chart.app_version.or(chart.app_version),
-                values: own.chart.values.or(chart.values),
-                kube_version: own.chart.kube_version.or(chart.kube_version),
-            },
-            kustomize: Kustomize {
-                reference: own.kustomize.reference.or(kustomize.reference),
-                overlays: own.kustomize.overlays.or(kustomize.overlays),
-            },
-            ci: Ci {
-                repository: own.ci.repository.or(ci.repository),
-                commit: own.ci.commit.or(ci.commit),
-                pull_request: own.ci.pull_request.or(ci.pull_request),
-                wait: own.ci.wait.or(ci.wait),
-            },
+impl fmt::Display for ChannelName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.as_str())
+    }
+}
+
+/// What a policy says about one channel.
+#[derive(Debug, Clone, Default)]
+pub struct Channel {
+    pub tags: Vec<String>,
+    pub version: Option<VersionSource>,
+    pub moves: Option<bool>,
+    pub sections: Sections,
+}
+
+/// A key that `none` switches off.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub enum Setting<T> {
+    #[default]
+    Unset,
+    Off,
+    Set(T),
+}
+
+impl<T: Clone> Setting<T> {
+    pub fn value(&self) -> Option<&T> {
+        match self {
+            Self::Set(value) => Some(value),
+            Self::Unset | Self::Off => None,
         }
     }
 
-    /// Whether verifying under this channel leaves out something that `other` demands.
-    pub fn omits_rules_of(&self, other: &Self) -> bool {
-        let differs = |own: &Option<String>, theirs: &Option<String>| {
-            theirs.as_ref().is_some_and(|rule| rule != format::NONE) && own != theirs
-        };
-        let lacks = |own: &Option<Vec<format::Run>>, theirs: &Option<Vec<format::Run>>| {
-            theirs.as_ref().is_some_and(|theirs| {
-                own.as_ref()
-                    .is_none_or(|own| theirs.iter().any(|run| !own.contains(run)))
-            })
-        };
-        let texts = |it: &Self| {
-            [
-                &it.git.branch,
-                &it.git.tag,
-                &it.chart.reference,
-                &it.chart.version,
-                &it.chart.app_version,
-                &it.kustomize.reference,
-            ]
-            .map(Clone::clone)
-        };
-        texts(self)
-            .iter()
-            .zip(&texts(other))
-            .any(|(own, theirs)| differs(own, theirs))
-            || (other.git.annotated == Some(true) && self.git.annotated != Some(true))
-            || lacks(&self.ci.commit, &other.ci.commit)
-            || lacks(&self.ci.pull_request, &other.ci.pull_request)
+    pub fn is_off(&self) -> bool {
+        matches!(self, Self::Off)
     }
 
-    /// The strictest kind comes first: a promotion to several tags is verified as the strictest of them.
-    pub fn rank(&self) -> u8 {
-        match self.version {
-            VersionSource::Tag => 0,
-            VersionSource::Label if self.name != "other" => 1,
-            VersionSource::None => 2,
-            VersionSource::Label => 3,
+    fn or(&self, inherited: &Self) -> Self {
+        match self {
+            Self::Unset => inherited.clone(),
+            own => own.clone(),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Sections {
+    pub git: GitSection,
+    pub chart: ChartSection,
+    pub bundle: BundleSection,
+    pub ci: CiSection,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct GitSection {
+    /// A path or a URL.
+    pub repository: Setting<String>,
+    pub branch: Setting<Template>,
+    pub tag: Setting<Template>,
+    pub annotated: Option<bool>,
+    pub dockerfile: Option<String>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct ChartSection {
+    pub location: Setting<LocationTemplate>,
+    pub version: Option<Template>,
+    pub app_version: Option<Template>,
+    pub values: Option<BTreeMap<String, Values>>,
+    pub kube_version: Option<String>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct BundleSection {
+    pub location: Setting<LocationTemplate>,
+    pub overlays: Option<Vec<String>>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct CiSection {
+    /// `OWNER/NAME`, which is there wherever a run is required.
+    pub repository: Option<String>,
+    pub commit: Option<Vec<RequiredRun<Template>>>,
+    pub pull_request: Option<Vec<RequiredRun<Template>>>,
+    pub wait: Option<Duration>,
+}
+
+fn either<T: Clone>(own: &Option<T>, inherited: &Option<T>) -> Option<T> {
+    own.as_ref().or(inherited.as_ref()).cloned()
+}
+
+impl Sections {
+    /// These, with each key that they leave out taken from `base`.
+    pub fn over(&self, base: &Self) -> Self {
+        Self {
+            git: self.git.over(&base.git),
+            chart: self.chart.over(&base.chart),
+            bundle: BundleSection {
+                location: self.bundle.location.or(&base.bundle.location),
+                overlays: either(&self.bundle.overlays, &base.bundle.overlays),
+            },
+            ci: CiSection {
+                repository: either(&self.ci.repository, &base.ci.repository),
+                commit: either(&self.ci.commit, &base.ci.commit),
+                pull_request: either(&self.ci.pull_request, &base.ci.pull_request),
+                wait: self.ci.wait.or(base.ci.wait),
+            },
+        }
+    }
+}
+
+impl GitSection {
+    /// Switching the repository off takes the rules about it along.
+    fn over(&self, base: &Self) -> Self {
+        let repository = self.repository.or(&base.repository);
+        if repository.is_off() {
+            return Self {
+                repository,
+                ..Self::default()
+            };
+        }
+        Self {
+            repository,
+            branch: self.branch.or(&base.branch),
+            tag: self.tag.or(&base.tag),
+            annotated: self.annotated.or(base.annotated),
+            dockerfile: either(&self.dockerfile, &base.dockerfile),
+        }
+    }
+}
+
+impl ChartSection {
+    /// A channel that switches the chart off does not inherit the versions of that chart.
+    fn over(&self, base: &Self) -> Self {
+        let versions = if self.location.is_off() { self } else { base };
+        Self {
+            location: self.location.or(&base.location),
+            version: either(&self.version, &versions.version),
+            app_version: either(&self.app_version, &versions.app_version),
+            values: either(&self.values, &base.values),
+            kube_version: either(&self.kube_version, &base.kube_version),
         }
     }
 }

@@ -78,7 +78,7 @@ pub struct Chart {
 }
 
 /// Helm values: the files in order, then what is inline.
-#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Values {
     pub files: Vec<PathBuf>,

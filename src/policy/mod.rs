@@ -1,12 +1,18 @@
-//! What the user asserts: a policy file, parsed and validated, and joined with the command's options.
+//! The policy file: found, parsed, and validated into types that cannot be wrong.
 
 mod channel;
+mod find;
 pub mod format;
-mod load;
+mod location;
 mod requirements;
-mod rules;
+mod template;
+mod valid;
+mod validate;
 
-pub use channel::Channel;
-pub use load::{Loaded, Policies};
-pub use requirements::{Credential, RequiredRun, RunName, Signer};
-pub use rules::{Assertions, Claim, Location, Rules, Template};
+pub use self::channel::{ChannelName, ChartSection, CiSection, GitSection, Sections, Setting};
+pub use self::find::Policies;
+pub use self::format::{Level, Subject, Values, VersionSource};
+pub use self::location::{Address, Location, LocationTemplate};
+pub use self::requirements::{Credential, RequiredRun, RunName, Signer};
+pub use self::template::{Placeholder, Placeholders, Template};
+pub use self::valid::{Levels, Policy, PolicyFile, Proofs, RequiredSignature, Waiver};

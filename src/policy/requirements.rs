@@ -1,7 +1,6 @@
 //! What a policy requires of CI and of signatures, as plain data for `forge` and `tools`.
 
-use super::format;
-use super::rules::Template;
+use super::template::{Placeholders, Template};
 use crate::fault::Result;
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -36,33 +35,29 @@ pub enum Credential<Identity> {
     Keyless { identity: Identity, issuer: String },
 }
 
-impl RequiredRun {
-    pub fn filled_in(run: &format::Run, template: Template) -> Result<Self> {
-        let name = match &run.workflow {
-            Some(workflow) => RunName::Workflow(workflow.clone()),
-            None => RunName::Check(run.check.clone().unwrap_or_default()),
-        };
-        let git_ref = run.git_ref.as_deref().map(|name| template.fill(name));
-        Ok(Self {
-            name,
-            event: run.event.clone(),
+impl RequiredRun<Template> {
+    pub fn fill(&self, values: Placeholders) -> Result<RequiredRun> {
+        let git_ref = self.git_ref.as_ref().map(|name| name.fill(values));
+        Ok(RequiredRun {
+            name: self.name.clone(),
+            event: self.event.clone(),
             git_ref: git_ref.transpose()?,
         })
     }
 }
 
-impl Signer {
-    pub fn filled_in(signer: &format::Signer, template: Template) -> Result<Self> {
-        let credential = match &signer.key {
-            Some(key) => Credential::Key(key.clone()),
-            None => Credential::Keyless {
-                identity: template.fill(signer.identity.as_deref().unwrap_or_default())?,
-                issuer: signer.issuer.clone().unwrap_or_default(),
+impl Signer<Template> {
+    pub fn fill(&self, values: Placeholders) -> Result<Signer> {
+        let credential = match &self.credential {
+            Credential::Key(key) => Credential::Key(key.clone()),
+            Credential::Keyless { identity, issuer } => Credential::Keyless {
+                identity: identity.fill(values)?,
+                issuer: issuer.clone(),
             },
         };
-        Ok(Self {
+        Ok(Signer {
             credential,
-            uses_transparency_log: signer.transparency_log != Some(false),
+            uses_transparency_log: self.uses_transparency_log,
         })
     }
 }

@@ -2,11 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use crate::check_id::CheckId;
 use crate::fault::Result;
 use crate::oci::{Digest, Name, Reference, Source};
-use crate::policy::Rules;
-use crate::release::{Bundle, Chart, PlatformImage, Release};
+use crate::release::{Bundle, Chart, PlatformImage};
+use crate::report::{Finding, Outcome};
 use crate::store::Store;
+use crate::verify::{Verified, VerifiedTarget};
 
 /// A release that has been read, as plain data.
 pub struct Input<'a> {
@@ -32,36 +34,52 @@ pub struct Input<'a> {
 }
 
 impl<'a> Input<'a> {
-    pub fn new(
-        release: &'a Release,
-        rules: &Rules,
-        store: Option<Store>,
-        unsound: Vec<String>,
-    ) -> Self {
-        let first_overlay = rules.channel.kustomize.overlays.iter().flatten().next();
-        let named_images = release
+    pub fn new(verified: &'a Verified) -> Self {
+        let VerifiedTarget {
+            target,
+            release,
+            results,
+        } = verified.first_target();
+        let image = verified.main_image();
+        let image_spec = verified.spec.main_image();
+        let packages = &release.packages;
+        let first_overlay = target
+            .bundle
+            .rules()
+            .and_then(|bundle| bundle.overlays.first());
+        let named_images = packages
             .named_images
             .iter()
             .filter_map(|(reference, named)| {
-                let named = named.as_ref().ok()?;
-                Some((reference.clone(), named.digest.clone()))
-            })
-            .collect();
+                Some((reference.clone(), named.as_ref().ok()?.digest.clone()))
+            });
+        let unsound = results.iter().filter(|finding| prevents_start(finding));
         Self {
-            digest: release.root.clone().map(|root| root.digest.clone()),
+            digest: image.root.clone().map(|root| root.digest.clone()),
             is_local_build: matches!(
-                release.source,
+                image_spec.source,
                 Source::Daemon(_) | Source::DockerArchive { .. }
             ),
-            images: &release.images,
-            unsound,
-            store,
-            chart: release.chart.as_ref(),
-            bundle: release.bundle.as_ref(),
+            images: &image.platforms,
+            unsound: unsound
+                .filter_map(|finding| finding.platform.clone())
+                .collect(),
+            store: verified.main_store().cloned(),
+            chart: packages.chart.as_ref(),
+            bundle: packages.bundle.as_ref(),
             overlay: first_overlay.map_or(".", String::as_str).to_owned(),
-            own_names: rules.own_names.clone(),
-            aliases: rules.aliases.clone(),
-            named_images,
+            own_names: image_spec.own_names(),
+            aliases: image_spec.aliases.clone(),
+            named_images: named_images.collect(),
         }
     }
+}
+
+fn prevents_start(finding: &Finding) -> bool {
+    let check = finding.check;
+    let is_about_bytes = matches!(
+        check,
+        CheckId::BinaryArchitecture | CheckId::IndexBlobs | CheckId::IndexUnpack
+    );
+    finding.outcome == Outcome::Failed && (is_about_bytes || check.family() == "start")
 }

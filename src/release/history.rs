@@ -1,17 +1,61 @@
 //! What git and GitHub say about the release's commit.
 
+use super::provenance::Dockerfile;
 use crate::fault::{Fault, Result};
+use crate::spec::Claim;
 use crate::version::Commit;
+
+#[derive(Debug, Clone, Default)]
+pub struct History {
+    /// From the user, or else from the git tag.
+    pub merge_commit: Option<Claim<Commit>>,
+    pub git: Option<GitFacts>,
+    pub ci: Option<Result<CiFacts>>,
+    /// Read only where there is a wrong architecture to explain.
+    pub dockerfile: Option<Dockerfile>,
+}
+
+impl History {
+    pub fn merge_commit(&self) -> Option<&Commit> {
+        self.merge_commit.as_ref().map(|claim| &claim.value)
+    }
+
+    pub fn tag(&self) -> Option<&TagLookup> {
+        self.git.as_ref()?.tag.as_ref()
+    }
+
+    pub fn pull_request(&self) -> Option<&PullRequest> {
+        match &self.ci {
+            Some(Ok(CiFacts {
+                pull_request: Some(Ok(pull)),
+                ..
+            })) => pull.as_ref(),
+            _ => None,
+        }
+    }
+}
 
 #[derive(Debug, Clone)]
 pub struct GitFacts {
     pub repository: String,
-    pub tag: Option<(String, Result<GitTag>)>,
+    pub tag: Option<TagLookup>,
     /// The commit that the other facts are about: the merge commit, or else the one in the labels.
     pub commit: Option<Commit>,
-    /// Whether each branch holds the commit.
-    pub branches: Vec<(String, Result<bool>)>,
-    pub candidate: Option<Result<Trees>>,
+    pub branches: Vec<BranchLookup>,
+    /// Where the user names the commit that was tested.
+    pub trees: Option<Result<Trees>>,
+}
+
+#[derive(Debug, Clone)]
+pub struct TagLookup {
+    pub name: String,
+    pub found: Result<GitTag>,
+}
+
+#[derive(Debug, Clone)]
+pub struct BranchLookup {
+    pub name: String,
+    pub holds_commit: Result<bool>,
 }
 
 #[derive(Debug, Clone)]
@@ -25,8 +69,8 @@ pub struct GitTag {
 
 #[derive(Debug, Clone)]
 pub struct Trees {
-    pub candidate: Commit,
-    pub of_candidate: String,
+    pub tested: Commit,
+    pub of_tested: String,
     pub of_merge: String,
 }
 

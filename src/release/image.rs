@@ -1,63 +1,24 @@
-//! One platform's image, and the entries of an index that are not platforms.
+//! One image of a release, with all its platforms.
 
 use std::sync::Arc;
 
-use super::Provenance;
-use crate::fault::Result;
-use crate::oci::{Descriptor, Digest, Document, ImageConfig, Platform};
-use crate::rootfs::Rootfs;
-use crate::start::{Chain, Link, Stray};
+use super::platform::PlatformImage;
+use super::provenance::Provenance;
+use super::statements::Statements;
+use crate::fault::{Fault, Result};
+use crate::oci::{Descriptor, Digest, Document};
 
 #[derive(Debug)]
-pub struct PlatformImage {
-    /// As the index lists it, or else as its config states it.
-    pub platform: Platform,
-    pub entry: Descriptor,
-    pub manifest: Result<Arc<Document>>,
-    pub config: Result<Arc<ImageConfig>>,
-    pub layers: Vec<LayerFact>,
-    /// `None` for an operating system whose files are not inspected.
-    pub contents: Option<Result<Contents>>,
-}
-
-#[derive(Debug)]
-pub struct LayerFact {
-    pub blob: Descriptor,
-    /// The digest of its uncompressed bytes, if it was unpacked.
-    pub diff_id: Result<Option<Digest>>,
-}
-
-#[derive(Debug)]
-pub struct Contents {
-    pub rootfs: Rootfs,
-    /// From the image's own command, and then from each executable that the policy names.
-    pub chains: Vec<Chain>,
-    pub strays: Vec<Stray>,
-}
-
-impl Contents {
-    pub fn links(&self) -> impl Iterator<Item = &Link> {
-        self.chains.iter().flat_map(|chain| &chain.links)
-    }
-}
-
-impl PlatformImage {
-    pub fn label(&self, name: &str) -> Option<&str> {
-        self.config.as_ref().ok()?.label(name)
-    }
-
-    /// The digest of its config.
-    pub fn image_id(&self) -> Option<&Digest> {
-        Some(&self.manifest.as_ref().ok()?.image()?.config.digest)
-    }
-
-    pub fn layer_digest(&self, place: usize) -> Option<&Digest> {
-        self.layers.get(place).map(|layer| &layer.blob.digest)
-    }
-
-    pub fn readable_contents(&self) -> Option<&Contents> {
-        self.contents.as_ref()?.as_ref().ok()
-    }
+pub struct Image {
+    /// The index or the manifest that its reference resolved to.
+    pub root: Result<Arc<Document>>,
+    /// What a pinned tag points to now.
+    pub pinned_tag: Option<Result<Digest>>,
+    /// The root, if it is an index, and those inside it.
+    pub indexes: Vec<Arc<Document>>,
+    pub platforms: Vec<PlatformImage>,
+    pub attachments: Vec<Attachment>,
+    pub statements: Statements,
 }
 
 /// An attestation or another artifact, or an entry that could not be read far enough to tell.
@@ -68,4 +29,46 @@ pub struct Attachment {
     /// Whether it and all its blobs are there and whole.
     pub outcome: Result<()>,
     pub provenance: Vec<Result<Provenance>>,
+}
+
+impl Image {
+    pub fn unread(fault: Fault) -> Self {
+        Self {
+            root: Err(fault),
+            pinned_tag: None,
+            indexes: Vec::new(),
+            platforms: Vec::new(),
+            attachments: Vec::new(),
+            statements: Statements::default(),
+        }
+    }
+
+    pub fn digest(&self) -> Option<&Digest> {
+        self.root.as_ref().ok().map(|root| &root.digest)
+    }
+
+    /// With one platform, its manifest is as good as the index around it.
+    pub fn has_digest(&self, digest: &Digest) -> bool {
+        let is_only_platform =
+            matches!(&self.platforms[..], [only] if only.entry.digest == *digest);
+        self.digest() == Some(digest) || is_only_platform
+    }
+
+    pub fn attachments_of<'a>(
+        &'a self,
+        platform: &'a PlatformImage,
+    ) -> impl Iterator<Item = &'a Attachment> {
+        let is_about_it = |attachment: &&Attachment| {
+            attachment.entry.attested().as_ref() == Some(&platform.entry.digest)
+        };
+        self.attachments.iter().filter(is_about_it)
+    }
+
+    pub fn provenance_of<'a>(
+        &'a self,
+        platform: &'a PlatformImage,
+    ) -> impl Iterator<Item = &'a Result<Provenance>> {
+        self.attachments_of(platform)
+            .flat_map(|attachment| &attachment.provenance)
+    }
 }

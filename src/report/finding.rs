@@ -84,6 +84,10 @@ pub struct Finding<Id = CheckId> {
     /// Absent for a result about the whole release.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub platform: Option<String>,
+    /// In a promotion to several tags, those that it holds for. Absent where it holds for all,
+    /// and on a result that passed or was skipped.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub targets: Vec<String>,
     pub message: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub expected: Option<String>,
@@ -121,6 +125,7 @@ impl Judgement {
             check: (),
             outcome,
             platform: None,
+            targets: Vec::new(),
             message: clip(&message.to_string(), LONGEST_TEXT),
             expected: None,
             found: None,
@@ -192,6 +197,7 @@ impl Judgement {
             check,
             outcome: self.outcome,
             platform: self.platform,
+            targets: self.targets,
             message: self.message,
             expected: self.expected,
             found: self.found,

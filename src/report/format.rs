@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Finding, Outcome, Verdict};
+use super::finding::{Finding, Outcome, Verdict};
 
 pub const SCHEMA: &str = "relproof.report/v1";
 
@@ -32,22 +32,31 @@ pub struct Report {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub proofs: Vec<ProofRecord>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub promotion: Option<Promotion>,
+    pub promotion: Option<PromotionRecord>,
+}
+
+#[derive(Debug, Clone, Copy, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum Command {
+    Verify,
+    Prove,
+    Promote,
 }
 
 impl Report {
     pub fn new(
-        command: &str,
+        command: Command,
         subject: Subject,
         policy: PolicyRecord,
         results: Vec<Finding>,
+        created: jiff::Timestamp,
     ) -> Self {
         Self {
             schema: SCHEMA.into(),
             verdict: Verdict::of(&results),
-            command: command.into(),
+            command: command.to_string(),
             tool: Tool::default(),
-            created: format!("{:.0}", jiff::Timestamp::now()),
+            created: format!("{created:.0}"),
             subject,
             policy,
             results,
@@ -210,7 +219,8 @@ pub struct Diagnostics {
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Promotion {
+#[schemars(rename = "Promotion")]
+pub struct PromotionRecord {
     pub dry_run: bool,
     pub tags: Vec<TagRecord>,
     pub blobs_sent: usize,
@@ -241,51 +251,4 @@ impl TagRecord {
             format!("to be {change}")
         }
     }
-}
-
-pub const AUDIT_SCHEMA: &str = "relproof.audit/v1";
-
-/// Many tags of one repository.
-#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
-#[serde(default, rename_all = "camelCase")]
-#[schemars(title = "relproof audit", extend("required" = ["schema", "verdict", "tags"]))]
-pub struct Audit {
-    #[schemars(extend("const" = AUDIT_SCHEMA))]
-    pub schema: String,
-    /// The worst of the tags' verdicts.
-    pub verdict: Verdict,
-    pub tool: Tool,
-    pub repository: String,
-    pub policy: PolicyRecord,
-    /// Versions in order, then other tags by name.
-    pub tags: Vec<AuditedTag>,
-    pub failures: Vec<Since>,
-    /// Why there are no tags to show.
-    pub error: Option<String>,
-}
-
-#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
-#[serde(default)]
-pub struct AuditedTag {
-    pub tag: String,
-    pub digest: Option<String>,
-    pub verdict: Verdict,
-    /// The worst outcome on each platform.
-    pub platforms: BTreeMap<String, Outcome>,
-    /// Those that neither passed nor were skipped.
-    pub results: Vec<Finding>,
-}
-
-/// One unbroken run of versions in which a check fails.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(default, rename_all = "camelCase")]
-pub struct Since {
-    pub check: String,
-    pub platform: Option<String>,
-    /// The last version before `firstBad` in which the check held. Null if there never was one.
-    pub last_good: Option<String>,
-    pub first_bad: String,
-    pub last_bad: String,
-    /// The first later version in which it holds again.
-    pub fixed_in: Option<String>,
 }

@@ -1,8 +1,10 @@
 //! Results, the verdict, the versioned format and its renderers.
 
+mod audit;
 mod finding;
 mod format;
 pub mod render;
 
+pub use audit::{AUDIT_SCHEMA, AuditReport, AuditedTag, Since};
 pub use finding::{Finding, Judgement, Outcome, Verdict};
 pub use format::*;

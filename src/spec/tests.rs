@@ -1,5 +1,7 @@
 //! From a policy and options to the rules of each target.
 
+use std::sync::LazyLock;
+
 use proptest::prelude::*;
 use proptest::sample::{select, subsequence};
 
@@ -23,8 +25,12 @@ fn promoting(tags: &[&str]) -> Options {
 }
 
 fn resolve(rules: &str, options: Options, label: &str) -> Spec {
+    resolve_under(&Policy::with_rules(rules), options, label)
+}
+
+fn resolve_under(policy: &Policy, options: Options, label: &str) -> Spec {
     let source = "example.com/staging:candidate".parse().unwrap();
-    let spec = Spec::under(Policy::with_rules(rules), &source, options).unwrap();
+    let spec = Spec::under(policy.clone(), &source, options).unwrap();
     spec.with_stated_version(Version::parse(label).as_ref())
 }
 
@@ -229,6 +235,8 @@ channels:
   floating: {chart: {values: {}}, kustomize: {overlays: [stable]}, ci: {commit: [workflow: soak]}}
   preview: {tags: [pr-*], moves: true, git: {repository: none}}";
 
+static POLICY: LazyLock<Policy> = LazyLock::new(|| Policy::with_rules(EVERY_KIND_OF_RULE));
+
 /// All of a target's rules, less which version the release is.
 fn rules_of(target: &Target) -> String {
     let Target {
@@ -262,9 +270,10 @@ proptest! {
         tags in subsequence(&TAGS, 1..=TAGS.len()).prop_shuffle(),
         label in select(&LABELS),
     ) {
-        let together = resolve(EVERY_KIND_OF_RULE, promoting(&tags), label);
+        let together = resolve_under(&POLICY, promoting(&tags), label);
         for (tag, among_others) in tags.iter().zip(&together.targets) {
-            prop_assert_eq!(rules_of(among_others), rules_of(&target(EVERY_KIND_OF_RULE, tag, label)));
+            let alone = resolve_under(&POLICY, promoting(&[tag]), label);
+            prop_assert_eq!(rules_of(among_others), rules_of(alone.first_target()));
         }
     }
 
@@ -275,9 +284,9 @@ proptest! {
         label in select(&LABELS),
     ) {
         let options = Options { version: expected.map(VersionName::new), ..promoting(&tags) };
-        let unread = resolve(EVERY_KIND_OF_RULE, options.clone(), "");
+        let unread = resolve_under(&POLICY, options.clone(), "");
         if !unread.depends_on_stated_version() {
-            let read = resolve(EVERY_KIND_OF_RULE, options, label);
+            let read = resolve_under(&POLICY, options, label);
             prop_assert_eq!(format!("{:?}", read.targets), format!("{:?}", unread.targets));
         }
     }

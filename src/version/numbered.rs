@@ -108,8 +108,13 @@ impl Version {
         self.numbers.iter().all(|number| *number == 0)
     }
 
-    /// Whether only numbers are spelt, with or without build metadata.
-    pub fn is_plain(&self) -> bool {
+    /// Three numbers or more, and at most build metadata after them. A tag of this shape means the
+    /// same whatever the image is labelled.
+    pub fn is_full_and_plain(&self) -> bool {
+        self.numbers.len() >= 3 && self.is_plain()
+    }
+
+    fn is_plain(&self) -> bool {
         self.is_final() && self.suffix.flavour.is_empty() && self.suffix.revision.is_none()
     }
 

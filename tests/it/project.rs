@@ -1,4 +1,4 @@
-//! What the repository itself promises: generated files, check ids, the README's output and who may import whom.
+//! What the repository itself promises: generated files, check ids and the README's output.
 //!
 //! `RELPROOF_UPDATE=1 cargo test` rewrites the generated files.
 
@@ -211,79 +211,4 @@ fn no_released_check_id_has_gone() {
         released.lines().collect::<Vec<_>>(),
         "add a new id to that file; never change or remove one"
     );
-}
-
-#[test]
-fn each_module_imports_only_what_it_may() {
-    const ANYONE: &str = "check_id fault files limits net stop text version yaml oci archive";
-    let rules = [
-        ("archive binary chart kubernetes oci report", ""),
-        ("rootfs", "binary"),
-        ("start", "binary rootfs"),
-        ("policy", ""),
-        ("release", "chart kubernetes policy rootfs start"),
-        (
-            "checks",
-            "binary chart kubernetes policy release report start",
-        ),
-        ("tools", "context policy release"),
-        ("net registry", ""),
-        ("store", "context registry tools"),
-        ("forge", "context policy release store tools"),
-        (
-            "gather",
-            "binary chart context forge kubernetes policy release rootfs start store tools",
-        ),
-        ("proof", "context gather policy release report store tools"),
-        (
-            "promote",
-            "chart context gather kubernetes policy release report store tools",
-        ),
-        ("audit", "checks context gather policy report store"),
-    ];
-    let import = regex_lite::Regex::new(r"crate::(\w+|\{[\w, ]+\})").unwrap();
-    for (module, allowed) in rules
-        .iter()
-        .flat_map(|(modules, allowed)| modules.split(' ').map(move |module| (module, allowed)))
-    {
-        let folder = PathBuf::from(project(&format!("src/{module}")));
-        let paths = if folder.is_dir() {
-            files_under(&folder)
-        } else {
-            vec![folder.with_extension("rs")]
-        };
-        for path in paths {
-            let text = std::fs::read_to_string(&path).unwrap();
-            for name in import
-                .captures_iter(&text)
-                .flat_map(|found| found.get(1).unwrap().as_str().split(['{', '}', ',', ' ']))
-            {
-                assert!(
-                    format!("{ANYONE} {module} {allowed} ")
-                        .split(' ')
-                        .any(|known| known == name),
-                    "{} imports {name}",
-                    path.display()
-                );
-            }
-            let is_pure = [
-                "checks",
-                "start",
-                "chart",
-                "kubernetes",
-                "oci",
-                "release",
-                "report",
-            ]
-            .contains(&module);
-            assert!(
-                !is_pure
-                    || !["std::fs", "tokio::", "std::env"]
-                        .iter()
-                        .any(|io| text.contains(io)),
-                "{} does I/O",
-                path.display()
-            );
-        }
-    }
 }

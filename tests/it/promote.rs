@@ -379,7 +379,7 @@ fn no_choice_of_targets_or_options_slips_past_the_policy() {
         "1.5.0",
         "APP:prod APP:1.5.0",
     )
-    .refuses(&["prod has rules"]);
+    .doubts("git.branch", &["app:prod", "--git-repo"]);
     plan("git: {branch: main}", "1.5.0", "APP:1.5.0").doubts("git.branch", &["--git-repo"]);
     plan(
         "signatures: [{signer: {key: k}, subjects: [chart]}]",

@@ -180,24 +180,30 @@ fn a_write_that_the_registry_drops_is_noticed() {
 }
 
 #[test]
-fn a_digest_is_read_by_head_where_the_registry_announces_it() {
-    let methods_of_a_repeat = |registry: WritableRegistry| {
-        registry.storage.push("app", VERSION, &candidate());
-        promote(&registry).clean();
-        let requests = registry.server.requests().into_iter().filter(is_for_tag);
-        requests.map(|request| request.method).collect::<Vec<_>>()
-    };
-    let gets_beside_head = |methods: Vec<String>| {
-        assert!(methods.contains(&"HEAD".to_owned()), "{methods:?}");
-        methods.iter().filter(|method| *method == "GET").count()
+fn a_version_tags_digest_is_read_by_head_where_the_registry_announces_it() {
+    let methods_of_the_search = |registry: WritableRegistry| {
+        let unlabelled = release(&[sound("amd64").label(VERSION_LABEL, "")]);
+        registry.storage.push("app", "1.5.0", &unlabelled);
+        registry.storage.push("app", "latest", &unlabelled);
+        let sandbox = sandbox();
+        candidate().write(&sandbox.path("image"));
+        sandbox
+            .run(&format!(
+                "promote oci:image --to {}/app:latest",
+                registry.host
+            ))
+            .fails("promote.target", &["back from 1.5.0"]);
+        let requests = registry.server.requests().into_iter();
+        let of_tag = requests.filter(|request| request.path.ends_with("/1.5.0"));
+        of_tag.map(|request| request.method).collect::<Vec<_>>()
     };
     let silent = writable_with(|request, storage| {
         let mut answer = storage.answer(request);
         answer.headers.clear();
         answer
     });
-    let announced = gets_beside_head(methods_of_a_repeat(writable()));
-    assert!(announced < gets_beside_head(methods_of_a_repeat(silent)));
+    assert_eq!(methods_of_the_search(writable()), ["HEAD"]);
+    assert_eq!(methods_of_the_search(silent), ["HEAD", "GET"]);
 }
 
 /// The tag under which the referrers of the candidate are listed.

@@ -76,10 +76,10 @@ impl<'a> GitHub<'a> {
     }
 
     async fn trees(&self, head: &Commit, merge: &Commit) -> Result<Trees> {
-        let (of_candidate, of_merge) = tokio::try_join!(self.api.tree(head), self.api.tree(merge))?;
+        let (of_tested, of_merge) = tokio::try_join!(self.api.tree(head), self.api.tree(merge))?;
         Ok(Trees {
-            candidate: head.clone(),
-            of_candidate,
+            tested: head.clone(),
+            of_tested,
             of_merge,
         })
     }

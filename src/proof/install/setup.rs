@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::helm::{HelmInstall, Readiness};
 use crate::context::Context;
 use crate::fault::{Fault, Result};
-use crate::gather::{self, Reader, Tree};
+use crate::gather::{self, OpenImage};
 use crate::net::Request;
 use crate::oci::{Digest, Platform, Reference};
 use crate::proof::cluster::{Archive, Session, kind};
@@ -83,8 +83,8 @@ async fn install_chart(
     scenario: &Scenario,
     session: &mut Session<'_>,
 ) -> Result<()> {
-    let location = other.reference.parse().map_err(Fault::unknown)?;
-    let chart = gather::chart(location, session.context).await?;
+    let address = other.reference.parse().map_err(Fault::unknown)?;
+    let chart = gather::chart(&address, session.context).await?;
     let namespace = other.namespace.as_deref();
     let namespace = namespace.unwrap_or(scenario.release_namespace());
     session.ensure_namespace(namespace).await?;
@@ -106,11 +106,10 @@ async fn load_image(other: &OtherImage, node: &Platform, session: &Session<'_>) 
         return Ok(());
     }
     let source = &other.reference.0;
-    let opened = Reader::open(source, session.context).await;
-    let (reader, root) = opened.map_err(|fault| fault.about(source))?;
+    let opened = OpenImage::open(source, session.context).await;
+    let OpenImage { reader, root, tree } = opened.map_err(|fault| fault.about(source))?;
     let names = names_in_pods(other, &root.digest)?;
 
-    let tree = Tree::read(&reader, &root).await;
     for leaf in tree.leaves.iter().filter(|leaf| leaf.is_image()) {
         if node.runs(&gather::platform(&reader, leaf).await?) {
             let manifest = leaf.manifest.clone()?;

@@ -1,7 +1,7 @@
 //! Workflow commands, which GitHub Actions shows as annotations on the run.
 
 use super::groups::{Group, notable};
-use super::phrases::{result_lines, verdict_line};
+use super::phrases::{for_targets, result_lines, verdict_line};
 use crate::report::{Outcome, Report};
 use crate::text::{inert, list};
 
@@ -24,7 +24,8 @@ fn problem(group: &Group) -> String {
         _ => "notice",
     };
     let title = format!("{} {outcome} {}", group.checks(), list(&group.platforms));
-    command(level, title.trim_end(), &result_lines(group.first))
+    let title = title.trim_end().to_owned() + &for_targets(group.first);
+    command(level, &title, &result_lines(group.first))
 }
 
 /// Each line of `message` must be inert already.

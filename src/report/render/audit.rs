@@ -8,7 +8,7 @@ use super::json::json;
 use super::markup::{self, code, escape, section};
 use super::phrases::tally;
 use super::terminal::{self, Styled};
-use crate::report::{Audit, AuditedTag, Outcome, Since, Verdict};
+use crate::report::{AuditReport, AuditedTag, Outcome, Since, Verdict};
 use crate::text::{clip, count, inert, list};
 
 const SINCE_HEADER: [&str; 6] = [
@@ -22,7 +22,7 @@ const SINCE_HEADER: [&str; 6] = [
 const LONGEST_REASON: usize = 100;
 
 /// A format that an audit does not have comes as text.
-pub fn audit(audit: &Audit, format: Format) -> String {
+pub fn audit(audit: &AuditReport, format: Format) -> String {
     match format {
         Format::Json => json(audit),
         Format::Markdown => as_markdown(audit),
@@ -30,7 +30,7 @@ pub fn audit(audit: &Audit, format: Format) -> String {
     }
 }
 
-fn as_text(audit: &Audit) -> String {
+fn as_text(audit: &AuditReport) -> String {
     let mut text = format!("{}\n", Styled::bold(&audit.repository));
     if !audit.tags.is_empty() {
         text += &(tags_as_text(audit) + "\n");
@@ -42,7 +42,7 @@ fn as_text(audit: &Audit) -> String {
     format!("{text}{verdict}: {}\n", inert(&summary(audit)))
 }
 
-fn tags_as_text(audit: &Audit) -> String {
+fn tags_as_text(audit: &AuditReport) -> String {
     let platforms = platforms(audit);
     let mut header = vec![Styled::heading("tag"), Styled::heading("verdict")];
     header.extend(platforms.iter().copied().map(Styled::platform_heading));
@@ -57,7 +57,7 @@ fn tags_as_text(audit: &Audit) -> String {
     terminal::table(&rows)
 }
 
-fn failures_as_text(audit: &Audit) -> String {
+fn failures_as_text(audit: &AuditReport) -> String {
     let mut rows = vec![SINCE_HEADER.map(Styled::heading).to_vec()];
     for since in &audit.failures {
         rows.push(since_cells(since).map(Styled::plain).to_vec());
@@ -65,7 +65,7 @@ fn failures_as_text(audit: &Audit) -> String {
     terminal::table(&rows)
 }
 
-fn as_markdown(audit: &Audit) -> String {
+fn as_markdown(audit: &AuditReport) -> String {
     let repository = code(&audit.repository);
     let summary = escape(&summary(audit));
     let mut page = format!("## {repository}\n\n{}: {summary}\n", audit.verdict);
@@ -74,7 +74,7 @@ fn as_markdown(audit: &Audit) -> String {
     page
 }
 
-fn tags_as_markdown(audit: &Audit) -> String {
+fn tags_as_markdown(audit: &AuditReport) -> String {
     let platforms = platforms(audit);
     let mut header = vec!["tag", "verdict"];
     header.extend(&platforms);
@@ -89,14 +89,14 @@ fn tags_as_markdown(audit: &Audit) -> String {
     markup::table(&header, &rows)
 }
 
-fn failures_as_markdown(audit: &Audit) -> String {
+fn failures_as_markdown(audit: &AuditReport) -> String {
     let row = |since| since_cells(since).map(escape).to_vec();
     let rows: Vec<Vec<String>> = audit.failures.iter().map(row).collect();
     markup::table(&SINCE_HEADER, &rows)
 }
 
 /// Every platform that any tag has.
-fn platforms(audit: &Audit) -> BTreeSet<&str> {
+fn platforms(audit: &AuditReport) -> BTreeSet<&str> {
     let all = audit.tags.iter().flat_map(|tag| tag.platforms.keys());
     all.map(String::as_str).collect()
 }
@@ -134,7 +134,7 @@ fn since_cells(since: &Since) -> [&str; 6] {
 }
 
 /// Such as "of 7 tags, 2 rejected, 5 accepted.", or why there are none.
-fn summary(audit: &Audit) -> String {
+fn summary(audit: &AuditReport) -> String {
     if let Some(error) = &audit.error {
         return error.clone();
     }

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use super::phrases::for_targets;
 use crate::check_id::CheckId;
 use crate::report::{Finding, Outcome};
 use crate::text::list;
@@ -40,6 +41,9 @@ impl<'a> Group<'a> {
         if first.outcome != finding.outcome || first.message != finding.message {
             return false;
         }
+        if first.targets != finding.targets {
+            return false;
+        }
         first.outcome == Outcome::Unknown || first.details() == finding.details()
     }
 
@@ -62,12 +66,12 @@ impl<'a> Group<'a> {
         }
     }
 
-    /// Such as " on linux/arm64", or nothing for the whole release.
+    /// Such as " on linux/arm64 for example.com/app:1.4.0", or nothing for the whole release.
     pub fn place(&self) -> String {
-        if self.platforms.is_empty() {
-            String::new()
-        } else {
-            format!(" on {}", list(&self.platforms))
+        let mut place = String::new();
+        if !self.platforms.is_empty() {
+            place += &format!(" on {}", list(&self.platforms));
         }
+        place + &for_targets(self.first)
     }
 }

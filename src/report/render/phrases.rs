@@ -42,9 +42,19 @@ pub fn verdict_line(report: &Report) -> String {
 
 /// Such as "start.command on linux/arm64". It is inert.
 pub fn result_name(finding: &Finding) -> String {
-    match &finding.platform {
+    let name = match &finding.platform {
         Some(platform) => format!("{} on {}", finding.check, inert(platform)),
         None => finding.check.to_string(),
+    };
+    name + &for_targets(finding)
+}
+
+/// Such as " for example.com/app:1.4.0", or nothing for a result that holds for every target.
+pub fn for_targets(finding: &Finding) -> String {
+    if finding.targets.is_empty() {
+        String::new()
+    } else {
+        format!(" for {}", list(&finding.targets))
     }
 }
 

@@ -1,0 +1,177 @@
+//! One audit from start to end.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+
+use futures::StreamExt;
+
+use super::judged::Judged;
+use super::select::{Resolved, Selection};
+use super::since::failures;
+use crate::check_id::CheckId;
+use crate::context::Context;
+use crate::fault::{Fault, Result};
+use crate::gather::{OpenImage, Reader, Repositories};
+use crate::oci::{Descriptor, Digest, Name, Source};
+use crate::policy::Policies;
+use crate::report::{AuditReport, Finding, Judgement, PolicyRecord};
+use crate::spec::{Options, Spec};
+use crate::store::{Access, Store};
+use crate::verify::{check_files, policy_record, verify_opened};
+
+/// Each holds its platforms' file systems while it is judged.
+const RELEASES_AT_ONCE: usize = 4;
+
+pub struct Audit {
+    pub name: Name,
+    pub selection: Selection,
+    pub policies: Policies,
+    pub options: Options,
+}
+
+impl Audit {
+    /// What is in `report` by the time of a fault stays there.
+    pub async fn run(&self, report: &mut AuditReport, context: &Context) -> Result<()> {
+        let any_spec = self.spec_for("latest")?;
+        report.policy = PolicyRecord {
+            channel: String::new(),
+            ..policy_record(&any_spec, any_spec.first_target())
+        };
+
+        let reader = Reader::new(Store::registry(&self.name, Access::Pull, context), context);
+        let tags = self.tags(&reader.store).await?;
+        let resolved = self.selection.resolve(&tags, &reader, context).await;
+        let judged = self.verify_all(resolved, &reader, context).await;
+        let Some(worst) = judged.iter().map(|judged| judged.record.verdict).max() else {
+            return Err(
+                Fault::unknown(format!("{} has no tag that matches", self.name))
+                    .remedy("Widen --versions or --tags."),
+            );
+        };
+        report.verdict = worst;
+        report.failures = failures(&judged);
+        report.tags = judged.into_iter().map(|judged| judged.record).collect();
+        Ok(())
+    }
+
+    fn spec_for(&self, tag: &str) -> Result<Spec> {
+        let source = Source::Registry(self.name.tagged(tag));
+        let spec = Spec::resolve(&source, &self.policies, self.options.clone())?;
+        check_files(&spec)?;
+        Ok(spec)
+    }
+
+    async fn tags(&self, store: &Store) -> Result<Vec<String>> {
+        store.tags().await.map_err(|mut fault| {
+            fault
+                .remedy
+                .get_or_insert_with(|| "Check the repository's name.".into());
+            fault.about(format!("the tags of {}", self.name))
+        })
+    }
+
+    /// In the order given.
+    async fn verify_all(
+        &self,
+        resolved: Vec<Resolved>,
+        reader: &Reader,
+        context: &Context,
+    ) -> Vec<Judged> {
+        let uses = BlobUses::count(&resolved);
+        let repositories = Repositories::default();
+        let bar = context.progress.items("verifying tags", resolved.len());
+        let verify = async |(place, resolved): (usize, Resolved)| {
+            let blobs = blobs(&resolved);
+            let digest = digest(&resolved).cloned();
+            let Resolved {
+                tag,
+                version,
+                image,
+            } = resolved;
+            let results = self.results(&tag, image, &repositories, context).await;
+            uses.release(&blobs, reader);
+            let judged = Judged::new(tag, version.is_some(), digest.as_ref(), results);
+            context.progress.tick(
+                &bar,
+                &format!("{} is {}", judged.record.tag, judged.record.verdict),
+            );
+            (place, judged)
+        };
+        let queue = futures::stream::iter(same_digests_together(resolved));
+        let mut all: Vec<(usize, Judged)> = queue
+            .map(verify)
+            .buffer_unordered(RELEASES_AT_ONCE)
+            .collect()
+            .await;
+        all.sort_by_key(|(place, _)| *place);
+        all.into_iter().map(|(_, judged)| judged).collect()
+    }
+
+    async fn results(
+        &self,
+        tag: &str,
+        image: Result<OpenImage>,
+        repositories: &Repositories,
+        context: &Context,
+    ) -> Vec<Finding> {
+        match self.spec_for(tag) {
+            Ok(spec) => verify_opened(&spec, async { vec![image] }, repositories, context)
+                .await
+                .results(),
+            Err(fault) => vec![Judgement::unread(&fault).by(CheckId::CommandInput)],
+        }
+    }
+}
+
+fn digest(resolved: &Resolved) -> Option<&Digest> {
+    resolved.image.as_ref().ok().map(|image| &image.root.digest)
+}
+
+fn blobs(resolved: &Resolved) -> Vec<Descriptor> {
+    resolved
+        .image
+        .iter()
+        .flat_map(|image| image.tree.blobs())
+        .cloned()
+        .collect()
+}
+
+/// Each with its place in the order given. Tags of one digest go side by side, so that `latest`
+/// does not keep a version's layers alive to the end.
+fn same_digests_together(resolved: Vec<Resolved>) -> Vec<(usize, Resolved)> {
+    let mut first_places: HashMap<Option<Digest>, usize> = HashMap::new();
+    for (place, resolved) in resolved.iter().enumerate() {
+        first_places
+            .entry(digest(resolved).cloned())
+            .or_insert(place);
+    }
+    let mut placed: Vec<(usize, Resolved)> = resolved.into_iter().enumerate().collect();
+    placed.sort_by_cached_key(|(_, resolved)| first_places[&digest(resolved).cloned()]);
+    placed
+}
+
+/// How many tags have yet to use each blob, so that it is forgotten after the last of them.
+struct BlobUses(RefCell<HashMap<Digest, usize>>);
+
+impl BlobUses {
+    fn count(all: &[Resolved]) -> Self {
+        let mut uses = HashMap::new();
+        for blob in all.iter().flat_map(blobs) {
+            *uses.entry(blob.digest).or_default() += 1;
+        }
+        Self(RefCell::new(uses))
+    }
+
+    fn release(&self, blobs: &[Descriptor], reader: &Reader) {
+        let mut uses = self.0.borrow_mut();
+        for blob in blobs {
+            let Some(left) = uses.get_mut(&blob.digest) else {
+                continue;
+            };
+            *left -= 1;
+            if *left == 0 {
+                reader.forget(blob);
+            }
+        }
+    }
+}

@@ -1,0 +1,219 @@
+//! The manifests deploy the very digest that is verified, by a name that users can pull.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::manifests::{Pulls, containers, with_manifests};
+use crate::checks::case::Case;
+use crate::fault::Blame;
+use crate::kubernetes::{Container, Workloads};
+use crate::oci::Reference;
+use crate::release::{PackageKind, Packages, Rendering};
+use crate::report::Judgement;
+use crate::text::list;
+use crate::version::same_spelling;
+
+pub fn image(case: &Case) -> Vec<Judgement> {
+    with_manifests(case, |case| {
+        let packages = &case.release.packages;
+        let mut judgements = Vec::new();
+        for (reference, place) in first_places(packages) {
+            judgements.extend(judge_reference(case, &reference, &place));
+        }
+        for (_, workloads) in packages.rendered() {
+            judgements.extend(workloads.containers.iter().filter_map(judge_malformed));
+        }
+        judgements.extend(judge_undeployed(case, PackageKind::Chart));
+        judgements.extend(judge_undeployed(case, PackageKind::Bundle));
+        judgements
+    })
+}
+
+/// Each reference, and the first container or other object that has it.
+fn first_places(packages: &Packages) -> BTreeMap<Reference, String> {
+    let mut places = BTreeMap::new();
+    for placed in containers(packages) {
+        places.entry(placed.reference).or_insert(placed.place);
+    }
+    for (rendering, workloads) in packages.rendered() {
+        for (image, owner) in &workloads.mentions {
+            if let Ok(reference) = image.parse() {
+                places
+                    .entry(reference)
+                    .or_insert_with(|| format!("{owner} in {}", rendering.name));
+            }
+        }
+    }
+    places
+}
+
+fn judge_malformed(container: &Container) -> Option<Judgement> {
+    let why = container.image.parse::<Reference>().err()?;
+    Some(
+        Judgement::failed(format!("{}: {why}", container.place))
+            .remedy("Give it an image, with a tag or a digest."),
+    )
+}
+
+/// `None` for a reference to another image.
+fn judge_reference(case: &Case, reference: &Reference, place: &str) -> Option<Judgement> {
+    let verified = list(case.image.digest());
+    let runs = format!("{place} runs {reference}");
+    Some(match Pulls::of(reference, case) {
+        Pulls::OtherImage => return None,
+        Pulls::ThisImage => judge_name(case, reference, &runs),
+        Pulls::OtherRelease(digest) => {
+            Judgement::failed(format!("{runs}, which is not this release"))
+                .contrast(verified, digest)
+                .remedy(how_to_name_it(case, reference))
+        }
+        Pulls::Unread(fault) if fault.blame != Blame::Missing => {
+            Judgement::of_fault(&fault.clone().about(reference))
+        }
+        Pulls::Unread(_)
+            if reference
+                .digest
+                .as_ref()
+                .is_some_and(|digest| case.image.has_digest(digest)) =>
+        {
+            let name = &reference.name;
+            Judgement::failed(format!("{runs}, but that repository does not hold this digest"))
+                .contrast(verified, "no such digest")
+                .remedy(format!("Promote the image to {name} too. If that is yet to come, give its name there with --as."))
+        }
+        Pulls::Unread(_) => Judgement::failed(format!("{runs}, which does not exist"))
+            .contrast(
+                verified,
+                if reference.digest.is_some() {
+                    "no such digest"
+                } else {
+                    "no such tag"
+                },
+            )
+            .remedy(how_to_name_it(case, reference)),
+    })
+}
+
+/// The reference gives the right bytes to relproof now. Users must get them too, and later.
+fn judge_name(case: &Case, reference: &Reference, runs: &str) -> Judgement {
+    let spec = case.image_spec;
+    let for_users = spec.names_for_users();
+    let remedy = format!(
+        "Have the manifests name {}. If users do pull from {}, list it under `mirrors`.",
+        list(for_users.first()),
+        reference.name
+    );
+    if spec.is_staged_in(&reference.name) {
+        // Only a policy says for certain where users pull from.
+        let is_certain = !spec.published_names.is_empty();
+        return Judgement::failed_if(
+            is_certain,
+            format!("{runs}, in the repository where the candidate is staged"),
+        )
+        .remedy(remedy);
+    }
+    if is_candidates_tag(case, reference) {
+        return Judgement::warned(format!("{runs}, the candidate's own name"))
+            .remedy("Have the manifests name the final tag: a candidate's may be private, moved or cleaned away.");
+    }
+    if !for_users.is_empty() && !spec.is_own(&reference.name) {
+        return Judgement::warned(format!(
+            "{runs}, in a repository that the image is not released to"
+        ))
+        .remedy(remedy);
+    }
+    Judgement::passed(format!("{runs}, the verified digest"))
+}
+
+fn is_candidates_tag(case: &Case, reference: &Reference) -> bool {
+    let spec = case.image_spec;
+    let is_source =
+        spec.source.name().as_ref() == Some(&reference.name) && spec.source.tag() == reference.tag;
+    let stays = spec.final_names.is_empty() || spec.final_names.contains(reference);
+    let is_a_version_of_it = reference.tag.as_deref().is_some_and(|tag| {
+        let mut claims = case
+            .spec
+            .targets
+            .iter()
+            .filter_map(|target| target.version.as_ref());
+        claims.any(|claim| same_spelling(tag, claim.value.as_str()))
+    });
+    is_source && !stays && !is_a_version_of_it
+}
+
+fn how_to_name_it(case: &Case, reference: &Reference) -> String {
+    let spelt = reference.tag.as_deref().unwrap_or_default();
+    let tags: Vec<&str> = case
+        .image_spec
+        .aliases
+        .iter()
+        .filter_map(|alias| alias.tag.as_deref())
+        .collect();
+    if let Some(tag) = tags.iter().find(|tag| same_spelling(tag, spelt))
+        && *tag != spelt
+    {
+        return format!("The tag that exists is {tag}: the manifests spell it {spelt}.");
+    }
+    if !case.image_spec.final_names.is_empty() {
+        return "Have the manifests name the release's version, and give that tag with --as or --to.".into();
+    }
+    match tags.first() {
+        Some(tag) => format!(
+            "Have the manifests name the tag {tag}. If this is a candidate, give its final name with --as."
+        ),
+        None => "Have the manifests name this digest, or give the image's name with --as.".into(),
+    }
+}
+
+/// One set of values may switch the workload off, but some rendering has to deploy the image.
+fn judge_undeployed(case: &Case, kind: PackageKind) -> Option<Judgement> {
+    let packages = &case.release.packages;
+    let renderings = || {
+        packages
+            .renderings
+            .iter()
+            .filter(|rendering| rendering.kind == kind)
+    };
+    let rendered: Vec<&Workloads> = renderings().filter_map(Rendering::manifests).collect();
+    if rendered.is_empty() || renderings().any(|rendering| rendering.workloads.is_err()) {
+        return None;
+    }
+    let references: BTreeSet<Reference> = rendered.into_iter().flat_map(references_in).collect();
+    if !references
+        .iter()
+        .all(|reference| matches!(Pulls::of(reference, case), Pulls::OtherImage))
+    {
+        return None;
+    }
+    let package = match kind {
+        PackageKind::Chart => "the chart",
+        PackageKind::Bundle => "the kustomize bundle",
+    };
+    let is_unread = |reference: &Reference| matches!(packages.named_images.get(reference), Some(Err(fault)) if fault.blame == Blame::Unknown);
+    let judgement = if case.image_spec.own_names().is_empty() || references.iter().any(is_unread) {
+        Judgement::unknown(format!("cannot tell whether {package} deploys this image"))
+    } else {
+        Judgement::failed(format!("{package} does not deploy this image"))
+    };
+    let found = if references.is_empty() {
+        "no container".into()
+    } else {
+        list(references)
+    };
+    let remedy = "If it names the image by another repository or tag, give that name with --as. If it needs values to deploy it, give --values.";
+    Some(
+        judgement
+            .contrast(&case.image_spec.source, found)
+            .remedy(remedy),
+    )
+}
+
+fn references_in(workloads: &Workloads) -> impl Iterator<Item = Reference> {
+    let of_containers = workloads
+        .containers
+        .iter()
+        .map(|container| &container.image);
+    let mentioned = workloads.mentions.iter().map(|(image, _)| image);
+    of_containers
+        .chain(mentioned)
+        .filter_map(|image| image.parse().ok())
+}

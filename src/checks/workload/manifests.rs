@@ -1,0 +1,123 @@
+//! What was rendered, and how each image in it stands to the release.
+
+use crate::checks::case::{Case, unless_any};
+use crate::fault::Fault;
+use crate::kubernetes::Container;
+use crate::oci::{Digest, Reference};
+use crate::release::Packages;
+use crate::report::Judgement;
+use crate::text::{clip, count};
+
+const LONGEST_PLACE: usize = 200;
+
+/// What a reference in the manifests gives, as one image of the release sees it.
+pub enum Pulls<'a> {
+    ThisImage,
+    /// The image's own repository, at something else.
+    OtherRelease(&'a Digest),
+    /// The image's own repository, at something that could not be read.
+    Unread(&'a Fault),
+    OtherImage,
+}
+
+impl<'a> Pulls<'a> {
+    pub fn of(reference: &'a Reference, case: &Case<'a>) -> Self {
+        if case.image_spec.aliases.contains(reference) {
+            return Self::ThisImage;
+        }
+        let resolved = match case.release.packages.named_images.get(reference) {
+            Some(looked_up) => Some(looked_up.as_ref().map(|named| &named.digest)),
+            None => reference.digest.as_ref().map(Ok),
+        };
+        let is_own = case.image_spec.is_own(&reference.name);
+        match resolved {
+            Some(Ok(digest)) if case.image.has_digest(digest) => Self::ThisImage,
+            Some(Ok(digest)) if is_own => Self::OtherRelease(digest),
+            Some(Err(fault)) if is_own => Self::Unread(fault),
+            _ => Self::OtherImage,
+        }
+    }
+}
+
+/// A container whose image is well formed.
+pub struct Placed<'a> {
+    pub container: &'a Container,
+    pub reference: Reference,
+    /// Such as "container main of Deployment/app in the chart".
+    pub place: String,
+}
+
+pub fn containers(packages: &Packages) -> Vec<Placed<'_>> {
+    let mut placed = Vec::new();
+    for (rendering, workloads) in packages.rendered() {
+        for container in &workloads.containers {
+            if let Ok(reference) = container.image.parse() {
+                let place = format!(
+                    "{} in {}",
+                    clip(&container.place, LONGEST_PLACE),
+                    rendering.name
+                );
+                placed.push(Placed {
+                    container,
+                    reference,
+                    place,
+                });
+            }
+        }
+    }
+    placed
+}
+
+/// The faults that kept something from being rendered. That a package is missing or broken is for
+/// `chart.published` to fail.
+fn unrendered(packages: &Packages) -> Vec<Fault> {
+    let of_chart = packages
+        .chart
+        .as_ref()
+        .and_then(|chart| chart.as_ref().err());
+    let of_bundle = packages
+        .bundle
+        .as_ref()
+        .and_then(|bundle| bundle.as_ref().err());
+    let mut faults: Vec<Fault> = of_chart
+        .into_iter()
+        .chain(of_bundle)
+        .cloned()
+        .map(Fault::blameless)
+        .collect();
+    for rendering in &packages.renderings {
+        if let Err(fault) = &rendering.workloads {
+            faults.push(fault.clone().about(format!("rendering {}", rendering.name)));
+        }
+    }
+    faults
+}
+
+/// What `judge` says of the manifests that there are, and unknown for those that there are not.
+pub fn with_manifests(case: &Case, judge: impl FnOnce(&Case) -> Vec<Judgement>) -> Vec<Judgement> {
+    let packages = &case.release.packages;
+    let mut judgements: Vec<Judgement> =
+        unrendered(packages).iter().map(Judgement::unread).collect();
+    if packages.rendered().next().is_some() && case.image.root.is_ok() {
+        judgements.extend(judge(case));
+    }
+    unless_any(
+        judgements,
+        Judgement::skipped("there are no manifests to check"),
+    )
+}
+
+pub fn render(case: &Case) -> Vec<Judgement> {
+    let packages = &case.release.packages;
+    let failed = unrendered(packages).into_iter().map(|fault| {
+        Judgement::of_fault(&fault).remedy_if_failed("Mend it, and publish it under a new version.")
+    });
+    let passed = packages.rendered().map(|(rendering, workloads)| {
+        let containers = count(workloads.containers.len(), "container");
+        Judgement::passed(format!("{} renders {containers}", rendering.name))
+    });
+    unless_any(
+        failed.chain(passed),
+        Judgement::skipped("there is nothing to render"),
+    )
+}

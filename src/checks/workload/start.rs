@@ -1,0 +1,212 @@
+//! Each container of the release's image starts as its pod runs it.
+
+use super::manifests::{Placed, Pulls, containers, with_manifests};
+use crate::checks::case::{Case, unless_any};
+use crate::checks::problems::{judgement, nothing_reached};
+use crate::kubernetes::Container;
+use crate::oci::Process;
+use crate::release::{Contents, PlatformImage};
+use crate::report::Judgement;
+use crate::start::{Capabilities, Identity, Launch};
+use crate::text::{clip, count};
+
+/// Variables that refer to each other can double a word's length at each step.
+const LONGEST_EXPANSION: usize = 1 << 16;
+
+pub fn starts(case: &Case) -> Vec<Judgement> {
+    with_manifests(case, |case| {
+        let mut own = containers(&case.release.packages);
+        own.retain(|placed| matches!(Pulls::of(&placed.reference, case), Pulls::ThisImage));
+        let mut judgements: Vec<Judgement> = own
+            .iter()
+            .filter_map(|placed| judge_confinement(placed, case))
+            .collect();
+        judgements
+            .extend(case.each_contents(|image, contents| judge_platform(&own, image, contents)));
+        judgements
+    })
+}
+
+fn judge_confinement(
+    Placed {
+        container, place, ..
+    }: &Placed,
+    case: &Case,
+) -> Option<Judgement> {
+    if case
+        .image
+        .platforms
+        .iter()
+        .any(|image| container.may_run_on(&image.platform))
+    {
+        return None;
+    }
+    let judgement = Judgement::failed(format!(
+        "{place} is confined to nodes that the release has no image for"
+    ));
+    Some(judgement.remedy("Add that platform, or change the pod's nodeSelector or affinity."))
+}
+
+fn judge_platform(own: &[Placed], image: &PlatformImage, contents: &Contents) -> Vec<Judgement> {
+    let Ok(config) = &image.config else {
+        return Vec::new();
+    };
+    let containers = own.iter().map(|placed| placed.container);
+    let here: Vec<&Container> = containers
+        .filter(|container| container.may_run_on(&image.platform))
+        .collect();
+    if here.is_empty() {
+        return vec![nothing_reached()];
+    }
+    // Several renderings may hold the same container.
+    let mut distinct = Vec::new();
+    for container in &here {
+        for judgement in judge_container(container, &config.process, image, contents) {
+            if !distinct.contains(&judgement) {
+                distinct.push(judgement);
+            }
+        }
+    }
+    let message = format!(
+        "nothing in the pods stops {} from starting",
+        count(here.len(), "container")
+    );
+    unless_any(distinct, Judgement::passed(message))
+}
+
+fn judge_container(
+    container: &Container,
+    process: &Process,
+    image: &PlatformImage,
+    contents: &Contents,
+) -> Vec<Judgement> {
+    let place = &container.place;
+    let main = launch(container, process);
+    let mut judgements: Vec<Judgement> = judge_non_root(container, process).into_iter().collect();
+    if main.argv.is_empty() {
+        let judgement =
+            Judgement::failed(format!("{place} has no command, and neither has the image"));
+        judgements.push(judgement.remedy("Set `command`, or give the image an entrypoint."));
+    }
+    judgements.extend(new_problems(&main, place, image, contents));
+    for (name, command) in &container.actions {
+        // The kubelet fills variables into a probe's command, and not into a hook's.
+        let argv = if name.ends_with("probe") {
+            expand_all(command, container)
+        } else {
+            command.iter().cloned().map(Some).collect()
+        };
+        let action = Launch {
+            argv,
+            ..main.clone()
+        };
+        judgements.extend(new_problems(
+            &action,
+            &format!("the {name} of {place}"),
+            image,
+            contents,
+        ));
+    }
+    judgements
+}
+
+/// Those that the image's own start chains do not have, and so no other check reports.
+fn new_problems(
+    launch: &Launch,
+    place: &str,
+    image: &PlatformImage,
+    contents: &Contents,
+) -> Vec<Judgement> {
+    let mut judgements = Vec::new();
+    for mut problem in launch.follow(&contents.rootfs, &image.platform).problems {
+        if !contents
+            .chains
+            .iter()
+            .any(|chain| chain.problems.contains(&problem))
+        {
+            problem.message = format!("{place}: {}", problem.message);
+            judgements.push(judgement(&problem, image));
+        }
+    }
+    judgements
+}
+
+fn launch(container: &Container, process: &Process) -> Launch {
+    let mut launch = Launch::of_image(process);
+    let args = expand_all(&container.args, container);
+    if !container.command.is_empty() {
+        launch.argv = [expand_all(&container.command, container), args].concat();
+    } else if !args.is_empty() {
+        launch.argv = process
+            .entrypoint
+            .iter()
+            .cloned()
+            .map(Some)
+            .chain(args)
+            .collect();
+    }
+    let variables = container.env.iter().map(|(name, value)| {
+        let value = value.as_ref().and_then(|value| expand(value, container));
+        (name.clone(), value)
+    });
+    launch.env.extend(variables);
+    launch.folder = container.working_dir.clone().unwrap_or(launch.folder);
+    launch.identity = Identity {
+        uid: container.run_as_user,
+        gid: container.run_as_group,
+        more_groups: container.more_groups.clone(),
+        ..launch.identity
+    };
+    launch.mounts.clone_from(&container.mounts);
+    launch.capabilities = Some(if container.is_privileged {
+        Capabilities::ALL
+    } else {
+        Capabilities::of(
+            &container.added_capabilities,
+            &container.dropped_capabilities,
+        )
+    });
+    launch
+}
+
+fn expand_all(words: &[String], container: &Container) -> Vec<Option<String>> {
+    words.iter().map(|word| expand(word, container)).collect()
+}
+
+/// Fills in `$(NAME)` from the container's own variables. `None` if that takes a value which is
+/// known only at run time.
+fn expand(word: &str, container: &Container) -> Option<String> {
+    let mut word = word.to_owned();
+    for (name, value) in container.env.iter().rev() {
+        let reference = format!("$({name})");
+        if word.contains(&reference) {
+            word = word.replace(&reference, value.as_ref()?);
+            if word.len() >= LONGEST_EXPANSION {
+                return None;
+            }
+        }
+    }
+    (!word.starts_with("$(")).then_some(word)
+}
+
+/// The kubelet's own test, which never reads `/etc/passwd`.
+fn judge_non_root(container: &Container, process: &Process) -> Option<Judgement> {
+    if !container.run_as_non_root {
+        return None;
+    }
+    let user = process.user.split(':').next().unwrap_or_default();
+    let found = match (container.run_as_user, user.parse::<u32>()) {
+        (Some(0), _) => "runAsUser is 0".to_owned(),
+        (Some(_), _) | (None, Ok(1..)) => return None,
+        (None, _) if user.is_empty() || user == "0" => "the image runs as root".to_owned(),
+        (None, _) => format!("the image's user is the name {}", clip(user, 100)),
+    };
+    let message = format!(
+        "{} sets runAsNonRoot, but {found}, so the kubelet refuses to start it",
+        container.place
+    );
+    let judgement = Judgement::failed(message)
+        .contrast("a user given as a number other than 0", found)
+        .remedy("Write USER as a number in the Dockerfile, or set runAsUser.");
+    Some(judgement)
+}

@@ -1,0 +1,28 @@
+//! `relproof clean`.
+
+use clap::Args;
+
+use super::output::print;
+use crate::fault::Result;
+use crate::proof;
+use crate::stop::Stop;
+
+/// Remove the clusters that killed or kept proofs left behind
+#[derive(Args)]
+#[command(after_help = "Examples:\n  relproof clean\n  relproof clean relproof-3f9a61c07d2e")]
+pub struct Clean {
+    /// Only these [default: all of this user's whose run has ended]
+    #[arg(value_name = "CLUSTER")]
+    names: Vec<String>,
+}
+
+impl Clean {
+    pub async fn run(self) -> Result<u8> {
+        let mut lines = proof::clean(&self.names, &Stop::never()).await?;
+        if lines.is_empty() {
+            lines.push("nothing to remove".into());
+        }
+        print(&(lines.join("\n") + "\n"))?;
+        Ok(0)
+    }
+}

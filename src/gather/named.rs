@@ -1,0 +1,90 @@
+//! What registries say of the images that rendered manifests name.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use futures::future::{join_all, try_join_all};
+
+use super::image::OpenImage;
+use super::memo::Memo;
+use super::platform::platform;
+use crate::context::Context;
+use crate::fault::{Blame, Result};
+use crate::oci::{Reference, Source};
+use crate::release::{NamedImage, Rendering};
+use crate::spec::{RenderDepth, Spec};
+
+/// Resolves each reference once, however many renderings name it.
+#[derive(Default)]
+pub struct NamedImages(Memo<Reference, Result<NamedImage>>);
+
+impl NamedImages {
+    pub async fn look_up(
+        &self,
+        renderings: &[Rendering],
+        spec: &Spec,
+        context: &Context,
+    ) -> BTreeMap<Reference, Result<NamedImage>> {
+        let look_up = async |reference: Reference| {
+            let found = self
+                .0
+                .get(reference.clone(), named_image(&reference, context))
+                .await;
+            (reference, found)
+        };
+        let wanted = references(renderings, spec)
+            .into_iter()
+            .filter(|reference| is_wanted(reference, spec));
+        join_all(wanted.map(look_up)).await.into_iter().collect()
+    }
+}
+
+/// Outside a container, only a mention of the release's own image counts.
+fn references(renderings: &[Rendering], spec: &Spec) -> BTreeSet<Reference> {
+    let is_own = |reference: &Reference| {
+        spec.images
+            .iter()
+            .any(|image| image.is_own(&reference.name))
+    };
+    let mut references = BTreeSet::new();
+    for workloads in renderings.iter().filter_map(Rendering::manifests) {
+        references.extend(
+            workloads
+                .containers
+                .iter()
+                .filter_map(|container| container.image.parse().ok()),
+        );
+        let mentioned = workloads
+            .mentions
+            .iter()
+            .filter_map(|(image, _)| image.parse().ok());
+        references.extend(mentioned.filter(is_own));
+    }
+    references
+}
+
+fn is_wanted(reference: &Reference, spec: &Spec) -> bool {
+    if spec.images.iter().any(|image| image.speaks_for(reference)) {
+        return false;
+    }
+    // An image of the same name in another repository may be a copy of the release's own.
+    let mut own_names = spec.images.iter().flat_map(|image| image.own_names());
+    let may_be_own = own_names.any(|name| name.last_part() == reference.name.last_part());
+    may_be_own || spec.render_depth == RenderDepth::AllImages
+}
+
+async fn named_image(reference: &Reference, context: &Context) -> Result<NamedImage> {
+    let image = OpenImage::open(&Source::Registry(reference.clone()), context).await?;
+    let mut platforms = Vec::new();
+    for leaf in image.tree.leaves.iter().filter(|leaf| leaf.is_image()) {
+        match &leaf.manifest {
+            Err(fault) if fault.blame == Blame::Unknown => return Err(fault.clone()),
+            // A platform that is listed and has been cleaned away is not covered.
+            Err(_) => {}
+            Ok(_) => platforms.push(platform(&image.reader, leaf)),
+        }
+    }
+    Ok(NamedImage {
+        digest: image.root.digest.clone(),
+        platforms: try_join_all(platforms).await?,
+    })
+}

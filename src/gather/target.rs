@@ -1,0 +1,167 @@
+//! The facts that depend on a target's rules: its history, its packages and its signatures.
+
+use super::history::{CiQuery, HistoryReader, Repositories};
+use super::memo::Memo;
+use super::named::NamedImages;
+use super::packages;
+use super::render::Renderer;
+use super::trust::TrustReader;
+use crate::context::Context;
+use crate::fault::Result;
+use crate::policy::{Address, Placeholders};
+use crate::release::{
+    Bundle, Chart, CiFacts, Dockerfile, History, Packages, Release, Rendering, Trust,
+};
+use crate::spec::{RenderDepth, Spec, Target};
+use crate::version::Commit;
+
+/// Serves all the targets of one release. What they share is read once, so that each is judged on
+/// the same bytes.
+pub struct Gatherer<'a> {
+    context: &'a Context,
+    repositories: &'a Repositories,
+    ci_answers: Memo<CiQuery, Result<CiFacts>>,
+    charts: Memo<Address, Result<Chart>>,
+    bundles: Memo<Address, Result<Bundle>>,
+    renderer: Renderer,
+    named_images: NamedImages,
+    trust: TrustReader,
+}
+
+impl<'a> Gatherer<'a> {
+    pub fn new(repositories: &'a Repositories, context: &'a Context) -> Self {
+        Self {
+            context,
+            repositories,
+            ci_answers: Memo::default(),
+            charts: Memo::default(),
+            bundles: Memo::default(),
+            renderer: Renderer::default(),
+            named_images: NamedImages::default(),
+            trust: TrustReader::default(),
+        }
+    }
+
+    /// `labelled` gives the commit that the labels name, and is awaited only if no other is known.
+    pub async fn history_and_packages(
+        &self,
+        spec: &Spec,
+        target: &Target,
+        labelled: impl Future<Output = Option<Commit>>,
+    ) -> (History, Packages) {
+        let reader = self.history_reader(spec, target);
+        if !target.packages_depend_on_commit() {
+            return tokio::join!(reader.read(labelled), self.packages(spec, target, None));
+        }
+        let history = reader.read(labelled).await;
+        let packages = self.packages(spec, target, history.merge_commit()).await;
+        (history, packages)
+    }
+
+    /// The chart and the bundle and what they render to, without asking about any image in them.
+    pub async fn rendered_packages(
+        &self,
+        spec: &Spec,
+        target: &Target,
+        commit: Option<&Commit>,
+    ) -> Packages {
+        let placeholders = target.placeholders(commit);
+        let ((chart, of_chart), (bundle, of_bundle)) = tokio::join!(
+            self.chart(spec, target, placeholders),
+            self.bundle(spec, target, placeholders)
+        );
+        Packages {
+            chart,
+            bundle,
+            renderings: [of_chart, of_bundle].concat(),
+            ..Packages::default()
+        }
+    }
+
+    pub async fn trust(&self, spec: &Spec, target: &Target, release: &Release) -> Trust {
+        self.trust.read(spec, target, release, self.context).await
+    }
+
+    pub async fn dockerfile(
+        &self,
+        spec: &Spec,
+        target: &Target,
+        history: &History,
+    ) -> Option<Dockerfile> {
+        self.history_reader(spec, target).dockerfile(history).await
+    }
+
+    fn history_reader<'r>(&'r self, spec: &'r Spec, target: &'r Target) -> HistoryReader<'r> {
+        HistoryReader {
+            spec,
+            target,
+            repositories: self.repositories,
+            ci_answers: &self.ci_answers,
+            context: self.context,
+        }
+    }
+
+    async fn packages(&self, spec: &Spec, target: &Target, commit: Option<&Commit>) -> Packages {
+        let packages = self.rendered_packages(spec, target, commit).await;
+        let named_images = self
+            .named_images
+            .look_up(&packages.renderings, spec, self.context)
+            .await;
+        Packages {
+            named_images,
+            ..packages
+        }
+    }
+
+    async fn chart(
+        &self,
+        spec: &Spec,
+        target: &Target,
+        placeholders: Placeholders<'_>,
+    ) -> (Option<Result<Chart>>, Vec<Rendering>) {
+        let Some(rules) = target.chart.rules() else {
+            return (None, Vec::new());
+        };
+        let chart = match rules.address(placeholders) {
+            Ok(address) => {
+                self.charts
+                    .get(address.clone(), packages::chart(&address, self.context))
+                    .await
+            }
+            Err(fault) => Err(fault),
+        };
+        let renderings = match &chart {
+            Ok(chart) if spec.render_depth != RenderDepth::Nothing => {
+                self.renderer.chart(chart, rules, self.context).await
+            }
+            _ => Vec::new(),
+        };
+        (Some(chart), renderings)
+    }
+
+    async fn bundle(
+        &self,
+        spec: &Spec,
+        target: &Target,
+        placeholders: Placeholders<'_>,
+    ) -> (Option<Result<Bundle>>, Vec<Rendering>) {
+        let Some(rules) = target.bundle.rules() else {
+            return (None, Vec::new());
+        };
+        let bundle = match rules.address(placeholders) {
+            Ok(address) => {
+                self.bundles
+                    .get(address.clone(), packages::bundle(&address, self.context))
+                    .await
+            }
+            Err(fault) => Err(fault),
+        };
+        let renderings = match &bundle {
+            Ok(bundle) if spec.render_depth != RenderDepth::Nothing => {
+                self.renderer.bundle(bundle, rules, self.context).await
+            }
+            _ => Vec::new(),
+        };
+        (Some(bundle), renderings)
+    }
+}

@@ -1,0 +1,153 @@
+//! Text in which `{version}`, `{tag}` and `{revision}` are filled in.
+
+use std::fmt;
+
+use strum::VariantArray;
+
+use crate::fault::{Fault, Result};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "lowercase")]
+pub enum Placeholder {
+    Version,
+    Tag,
+    Revision,
+}
+
+impl Placeholder {
+    fn name(self) -> &'static str {
+        self.into()
+    }
+
+    fn in_braces(self) -> String {
+        format!("{{{}}}", self.name())
+    }
+
+    pub(super) fn spellings() -> Vec<String> {
+        Self::VARIANTS
+            .iter()
+            .map(|known| known.in_braces())
+            .collect()
+    }
+}
+
+/// The value of each placeholder, as far as it is known.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Placeholders<'a> {
+    pub version: Option<&'a str>,
+    pub tag: Option<&'a str>,
+    pub revision: Option<&'a str>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Template(String);
+
+impl Template {
+    pub fn new(text: impl Into<String>) -> Self {
+        Self(text.into())
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    pub fn mentions(&self, placeholder: Placeholder) -> bool {
+        self.0.contains(&placeholder.in_braces())
+    }
+
+    pub fn is_literal(&self) -> bool {
+        !Placeholder::VARIANTS
+            .iter()
+            .any(|placeholder| self.mentions(*placeholder))
+    }
+
+    /// The first word in braces that is no placeholder.
+    pub(super) fn misspelt_placeholder(&self) -> Option<&str> {
+        let word_at = |start: usize| {
+            let letters = self.0[start + 1..].find(|c: char| !c.is_ascii_alphabetic())?;
+            let word = self.0[start..].get(..letters + 2)?;
+            (letters > 0 && word.ends_with('}')).then_some(word)
+        };
+        let known = Placeholder::spellings();
+        let mut words = self
+            .0
+            .match_indices('{')
+            .filter_map(|(start, _)| word_at(start));
+        words.find(|word| !known.iter().any(|known| known == word))
+    }
+
+    pub fn fill(&self, values: Placeholders) -> Result<String> {
+        let mut filled = self.0.clone();
+        for &placeholder in Placeholder::VARIANTS {
+            if !self.mentions(placeholder) {
+                continue;
+            }
+            let value = match placeholder {
+                Placeholder::Version => values.version,
+                Placeholder::Tag => values.tag,
+                Placeholder::Revision => values.revision,
+            };
+            let value = value.ok_or_else(|| self.lacks(placeholder))?;
+            filled = filled.replace(&placeholder.in_braces(), value);
+        }
+        Ok(filled)
+    }
+
+    fn lacks(&self, placeholder: Placeholder) -> Fault {
+        let option = match placeholder {
+            Placeholder::Revision => "--revision",
+            Placeholder::Version | Placeholder::Tag => "--as or --expect-version",
+        };
+        let name = placeholder.name();
+        Fault::unknown(format!(
+            "this release has no {name}, so `{self}` cannot be filled in"
+        ))
+        .remedy(format!(
+            "Give {option}, or give this tag's channel its own rule under `channels`."
+        ))
+    }
+}
+
+impl fmt::Display for Template {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_placeholder_with_no_value_is_a_fault_and_never_left_in() {
+        let template = Template::new("{tag}-v{version}");
+        let tag_only = Placeholders {
+            tag: Some("edge"),
+            ..Placeholders::default()
+        };
+        assert!(
+            template
+                .fill(tag_only)
+                .unwrap_err()
+                .message
+                .contains("has no version")
+        );
+        let both = Placeholders {
+            version: Some("1.4.0"),
+            ..tag_only
+        };
+        assert_eq!(template.fill(both).unwrap(), "edge-v1.4.0");
+    }
+
+    #[test]
+    fn only_a_word_in_braces_can_be_a_misspelt_placeholder() {
+        assert_eq!(
+            Template::new("v{version}-{vesion}").misspelt_placeholder(),
+            Some("{vesion}")
+        );
+        assert_eq!(
+            Template::new(r#"{} {"a": 1} {é} {tag"#).misspelt_placeholder(),
+            None
+        );
+    }
+}

@@ -1,0 +1,89 @@
+//! A policy that has been validated. Its paths can be opened from the working folder.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use jiff::civil::Date;
+
+use super::channel::{Channel, ChannelName, Sections};
+use super::format::{Level, Subject, Values};
+use super::requirements::Signer;
+use super::template::Template;
+use crate::check_id::CheckId;
+use crate::oci::{Digest, Name, Platform};
+
+/// The default is the built-in policy, which names no image and asks for nothing.
+#[derive(Debug, Clone, Default)]
+pub struct Policy {
+    pub file: Option<PolicyFile>,
+    /// The repositories that users pull from: the image's own, and then its mirrors.
+    pub names: Vec<Name>,
+    pub platforms: Vec<Platform>,
+    pub executables: Vec<String>,
+    pub labels: BTreeMap<String, Template>,
+    /// What every channel inherits.
+    pub sections: Sections,
+    pub channels: BTreeMap<ChannelName, Channel>,
+    pub signatures: Vec<RequiredSignature>,
+    pub is_public: bool,
+    pub proofs: Proofs,
+    pub levels: Levels,
+    pub waivers: Vec<Waiver>,
+}
+
+#[derive(Debug, Clone)]
+pub struct PolicyFile {
+    pub path: PathBuf,
+    /// Of the bytes as they are on disk.
+    pub digest: Digest,
+}
+
+#[derive(Debug, Clone)]
+pub struct RequiredSignature {
+    pub signer: Signer<Template>,
+    /// The predicate type, where an attestation is required rather than a plain signature.
+    pub attestation: Option<String>,
+    pub subjects: Vec<Subject>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Proofs {
+    pub required: Vec<RequiredProof>,
+    pub values: Values,
+    /// Who must have signed the evidence.
+    pub signer: Option<Signer<Template>>,
+}
+
+#[derive(Debug, Clone)]
+pub struct RequiredProof {
+    pub scenario: Option<PathBuf>,
+    /// Any one will do if there are none.
+    pub platforms: Vec<Platform>,
+}
+
+/// The level of each check that the policy gives one. Only adjustable checks are ever here.
+#[derive(Debug, Clone, Default)]
+pub struct Levels(pub(super) BTreeMap<CheckId, Level>);
+
+impl Levels {
+    pub fn of(&self, check: CheckId) -> Option<Level> {
+        self.0.get(&check).copied()
+    }
+
+    pub fn is_off(&self, check: CheckId) -> bool {
+        self.of(check) == Some(Level::Off)
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Waiver {
+    pub check: CheckId,
+    pub reason: String,
+    pub platform: Option<Platform>,
+    /// A pattern.
+    pub path: Option<String>,
+    /// Patterns. With none, it is for every tag.
+    pub tags: Vec<String>,
+    /// The last day on which it holds.
+    pub expires: Option<Date>,
+}

@@ -1,0 +1,359 @@
+//! From the file's format to a valid policy, refusing one that cannot mean what it says.
+
+use std::collections::BTreeMap;
+
+use super::channel::{
+    BundleSection, Channel, ChannelName, ChartSection, CiSection, GitSection, Sections, Setting,
+};
+use super::format::{self, NONE, Subject, Values};
+use super::location::LocationTemplate;
+use super::requirements::{Credential, RequiredRun, RunName, Signer};
+use super::template::{Placeholder, Template};
+use super::valid::{Levels, Policy, PolicyFile, Proofs, RequiredProof, RequiredSignature, Waiver};
+use crate::check_id::CheckId;
+use crate::fault::{Fault, Result};
+use crate::text::{glob, list};
+use crate::yaml::{self, File, Parsed};
+
+impl Policy {
+    pub fn parse(file: &File) -> Result<Self> {
+        Validator { file }.policy(file.parse(format::SCHEMA)?)
+    }
+}
+
+/// Points each error at its place in the file, and starts each path from the file's folder.
+struct Validator<'a> {
+    file: &'a File,
+}
+
+fn each<T, U>(items: Vec<T>, validate: impl Fn(T) -> Result<U>) -> Result<Vec<U>> {
+    items.into_iter().map(validate).collect()
+}
+
+fn unwrapped<T>(items: Vec<Parsed<T>>) -> Vec<T> {
+    items.into_iter().map(|item| item.0).collect()
+}
+
+fn setting<T>(text: Option<String>, validate: impl Fn(String) -> Result<T>) -> Result<Setting<T>> {
+    match text {
+        None => Ok(Setting::Unset),
+        Some(text) if text == NONE => Ok(Setting::Off),
+        Some(text) => validate(text).map(Setting::Set),
+    }
+}
+
+fn adjustable_checks() -> impl Iterator<Item = CheckId> {
+    CheckId::all().filter(|check| check.is_adjustable())
+}
+
+impl Validator<'_> {
+    fn policy(&self, raw: format::Policy) -> Result<Policy> {
+        let Some(image) = raw.image else {
+            return Err(self
+                .file
+                .error_on("schema", "a policy names its image: add `image: HOST/PATH`"));
+        };
+        let levels = self.levels(&raw.checks)?;
+        let waivers = each(raw.waivers, |waiver| self.waiver(waiver))?;
+        let sections = Sections {
+            git: self.git(raw.git)?,
+            chart: self.chart(raw.chart)?,
+            bundle: self.bundle(raw.kustomize)?,
+            ci: self.ci(raw.ci, None)?,
+        };
+        let mut channels = BTreeMap::new();
+        for (name, channel) in raw.channels {
+            let name = ChannelName::new(&name);
+            let channel = self.channel(&name, channel, &sections)?;
+            channels.insert(name, channel);
+        }
+        let mut labels = BTreeMap::new();
+        for (name, pattern) in raw.labels {
+            labels.insert(name, self.template(pattern)?);
+        }
+        Ok(Policy {
+            file: Some(PolicyFile {
+                path: self.file.path.clone(),
+                digest: self.file.digest.clone(),
+            }),
+            names: [vec![image.0], unwrapped(raw.mirrors)].concat(),
+            platforms: unwrapped(raw.platforms),
+            executables: raw.executables,
+            labels,
+            sections,
+            channels,
+            signatures: each(raw.signatures, |signature| self.signature(signature))?,
+            is_public: raw.public,
+            proofs: self.proofs(raw.proofs)?,
+            levels,
+            waivers,
+        })
+    }
+
+    fn unknown_check(&self, word: &str) -> Fault {
+        let known: Vec<&str> = adjustable_checks().map(CheckId::as_str).collect();
+        self.file
+            .error_on(word, &yaml::unknown("check", word, &known))
+    }
+
+    /// Where several patterns match a check, the longest wins.
+    fn levels(&self, patterns: &BTreeMap<String, format::Level>) -> Result<Levels> {
+        let mut shortest_first: Vec<_> = patterns.iter().collect();
+        shortest_first.sort_by_key(|(pattern, _)| pattern.replace('*', "").len());
+        let mut levels = BTreeMap::new();
+        for (pattern, level) in shortest_first {
+            let matched: Vec<CheckId> = adjustable_checks()
+                .filter(|check| glob(pattern, check.as_str()))
+                .collect();
+            if matched.is_empty() {
+                return Err(self.unknown_check(pattern));
+            }
+            levels.extend(matched.into_iter().map(|check| (check, *level)));
+        }
+        Ok(Levels(levels))
+    }
+
+    fn waiver(&self, raw: format::Waiver) -> Result<Waiver> {
+        let check = adjustable_checks().find(|check| check.as_str() == raw.check);
+        let check = check.ok_or_else(|| self.unknown_check(&raw.check))?;
+        if raw.reason.trim().is_empty() {
+            return Err(self.file.error_on(&raw.check, "a waiver needs a reason"));
+        }
+        Ok(Waiver {
+            check,
+            reason: raw.reason,
+            platform: raw.platform.map(|platform| platform.0),
+            path: raw.path,
+            tags: raw.tags,
+            expires: raw.expires.map(|day| day.0),
+        })
+    }
+
+    fn channel(
+        &self,
+        name: &ChannelName,
+        raw: format::Channel,
+        base: &Sections,
+    ) -> Result<Channel> {
+        if raw.tags.is_empty() && !ChannelName::BUILT_IN.contains(name) {
+            let message = format!(
+                "a channel needs `tags`, unless it is one of {}",
+                list(ChannelName::BUILT_IN)
+            );
+            return Err(self.file.error_on(name.as_str(), &message));
+        }
+        Ok(Channel {
+            tags: raw.tags,
+            version: raw.version,
+            moves: raw.moves,
+            sections: Sections {
+                git: self.git(raw.git)?,
+                chart: self.chart(raw.chart)?,
+                bundle: self.bundle(raw.kustomize)?,
+                ci: self.ci(raw.ci, base.ci.repository.as_deref())?,
+            },
+        })
+    }
+
+    fn git(&self, raw: format::Git) -> Result<GitSection> {
+        Ok(GitSection {
+            repository: setting(raw.repository, |place| Ok(self.path_or_url(&place)))?,
+            branch: setting(raw.branch, |text| self.template(text))?,
+            tag: setting(raw.tag, |text| self.template(text))?,
+            annotated: raw.annotated,
+            dockerfile: raw.dockerfile,
+        })
+    }
+
+    fn chart(&self, raw: format::Chart) -> Result<ChartSection> {
+        let anchored = |sets: BTreeMap<String, Values>| {
+            sets.into_iter()
+                .map(|(name, values)| (name, self.values(values)))
+                .collect()
+        };
+        Ok(ChartSection {
+            location: setting(raw.reference, |text| self.location(text))?,
+            version: raw.version.map(|text| self.template(text)).transpose()?,
+            app_version: raw
+                .app_version
+                .map(|text| self.template(text))
+                .transpose()?,
+            values: raw.values.map(anchored),
+            kube_version: raw.kube_version,
+        })
+    }
+
+    fn bundle(&self, raw: format::Kustomize) -> Result<BundleSection> {
+        Ok(BundleSection {
+            location: setting(raw.reference, |text| self.location(text))?,
+            overlays: raw.overlays,
+        })
+    }
+
+    fn ci(&self, raw: format::Ci, inherited_repository: Option<&str>) -> Result<CiSection> {
+        let runs = |runs: Vec<format::Run>| each(runs, |run| self.run(run));
+        let section = CiSection {
+            repository: raw.repository,
+            commit: raw.commit.map(runs).transpose()?,
+            pull_request: raw.pull_request.map(runs).transpose()?,
+            wait: raw.wait.map(|wait| wait.0.into()),
+        };
+        let is_usable = match section.repository.as_deref().or(inherited_repository) {
+            Some(repository) => is_github_name(repository),
+            None => section.commit.is_none() && section.pull_request.is_none(),
+        };
+        if !is_usable {
+            return Err(self
+                .file
+                .error_on("ci", "give `repository: OWNER/NAME` under `ci`"));
+        }
+        Ok(section)
+    }
+
+    fn run(&self, raw: format::Run) -> Result<RequiredRun<Template>> {
+        let name = match (raw.workflow, raw.check) {
+            (Some(workflow), None) => RunName::Workflow(workflow),
+            (None, Some(check)) => RunName::Check(check),
+            _ => {
+                return Err(self
+                    .file
+                    .error_on("ci", "each run gives either `workflow` or `check`"));
+            }
+        };
+        let git_ref = raw.git_ref.map(|text| self.template(text)).transpose()?;
+        Ok(RequiredRun {
+            name,
+            event: raw.event,
+            git_ref,
+        })
+    }
+
+    fn signature(&self, raw: format::Signature) -> Result<RequiredSignature> {
+        let signer = self.signer(raw.signer)?;
+        let subjects = raw.subjects.unwrap_or_else(|| vec![Subject::Index]);
+        if subjects.is_empty() {
+            return Err(self.file.error_on("subjects", "name at least one subject"));
+        }
+        Ok(RequiredSignature {
+            signer,
+            attestation: raw.attestation,
+            subjects,
+        })
+    }
+
+    fn signer(&self, raw: format::Signer) -> Result<Signer<Template>> {
+        let credential = match (raw.key, raw.identity, raw.issuer) {
+            (Some(key), None, None) => Credential::Key(self.path_or_url(&key)),
+            (None, Some(identity), Some(issuer)) => Credential::Keyless {
+                identity: self.template(identity)?,
+                issuer,
+            },
+            _ => {
+                let message = "a signer gives either `key`, or `identity` and `issuer`";
+                return Err(self.file.error_on("signer", message));
+            }
+        };
+        Ok(Signer {
+            credential,
+            uses_transparency_log: raw.transparency_log.unwrap_or(true),
+        })
+    }
+
+    fn proofs(&self, raw: format::Proofs) -> Result<Proofs> {
+        let required = raw.require.into_iter().map(|proof| RequiredProof {
+            scenario: proof.scenario.map(|path| self.file.folder().join(path)),
+            platforms: unwrapped(proof.platforms),
+        });
+        Ok(Proofs {
+            required: required.collect(),
+            values: self.values(raw.values),
+            signer: raw.signer.map(|signer| self.signer(signer)).transpose()?,
+        })
+    }
+
+    fn values(&self, raw: Values) -> Values {
+        let files = raw.files.iter().map(|file| self.file.folder().join(file));
+        Values {
+            files: files.collect(),
+            inline: raw.inline,
+        }
+    }
+
+    fn template(&self, text: String) -> Result<Template> {
+        let template = Template::new(text);
+        let Some(word) = template.misspelt_placeholder() else {
+            return Ok(template);
+        };
+        let spellings = Placeholder::spellings();
+        let known: Vec<&str> = spellings.iter().map(String::as_str).collect();
+        Err(self
+            .file
+            .error_on(word, &yaml::unknown("placeholder", word, &known)))
+    }
+
+    fn location(&self, text: String) -> Result<LocationTemplate> {
+        let anchored = self.path_or_url(self.template(text)?.as_str());
+        Ok(LocationTemplate::new(Template::new(anchored)))
+    }
+
+    /// A colon before any slash marks a URL, in git's short form too.
+    fn path_or_url(&self, text: &str) -> String {
+        let first_part = text.split('/').next().unwrap_or_default();
+        if first_part.contains(':') {
+            text.to_owned()
+        } else {
+            self.file.folder().join(text).display().to_string()
+        }
+    }
+}
+
+fn is_github_name(name: &str) -> bool {
+    let is_allowed = |c: char| c.is_ascii_alphanumeric() || "._-".contains(c);
+    let is_part = |part: &str| !matches!(part, "" | "." | "..") && part.chars().all(is_allowed);
+    name.split_once('/')
+        .is_some_and(|(owner, name)| is_part(owner) && is_part(name))
+}
+
+#[cfg(test)]
+impl Policy {
+    /// A policy in the folder `dir` for example.com/app, with these rules.
+    pub fn with_rules(rules: &str) -> Self {
+        let text = format!("schema: relproof.policy/v1\nimage: example.com/app\n{rules}\n");
+        let limits = crate::limits::Limits::default();
+        let file = File::new("dir/relproof.yaml".as_ref(), text.as_bytes(), &limits).unwrap();
+        Self::parse(&file).unwrap()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::policy::format::Level;
+
+    #[test]
+    fn the_longest_pattern_sets_a_level_and_none_reaches_a_fixed_check() {
+        let levels =
+            Policy::with_rules("checks: {'*': warn, binary.*: off, binary.architecture: fail}")
+                .levels;
+        assert_eq!(levels.of(CheckId::BinaryArchitecture), Some(Level::Fail));
+        assert_eq!(levels.of(CheckId::BinaryForeign), Some(Level::Off));
+        assert_eq!(levels.of(CheckId::GoDirty), Some(Level::Warn));
+        assert_eq!(levels.of(CheckId::PromoteTarget), None);
+    }
+
+    #[test]
+    fn paths_start_from_the_policy_and_urls_and_none_are_left_alone() {
+        let repository = |place: &str| {
+            Policy::with_rules(&format!("git: {{repository: '{place}'}}"))
+                .sections
+                .git
+                .repository
+        };
+        assert_eq!(repository("../app"), Setting::Set("dir/../app".into()));
+        assert_eq!(
+            repository("git@host:a/b"),
+            Setting::Set("git@host:a/b".into())
+        );
+        assert_eq!(repository("none"), Setting::Off);
+    }
+}

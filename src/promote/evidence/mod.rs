@@ -1,0 +1,7 @@
+//! Whether the reports of `prove` runs show what the policy demands of these very digests.
+
+mod file;
+mod weigh;
+
+pub use self::file::Evidence;
+pub use self::weigh::{Requirement, weigh};

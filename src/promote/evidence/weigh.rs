@@ -1,0 +1,217 @@
+//! Which of the required proofs the evidence shows.
+
+use super::file::Evidence;
+use crate::fault::Result;
+use crate::limits::Limits;
+use crate::oci::{Digest, Platform};
+use crate::policy::Proofs;
+use crate::proof::scenario::{Overrides, Scenario};
+use crate::release::{Bundle, PlatformImage, Release};
+use crate::report::{Judgement, PackageRecord, ProofRecord, Verdict};
+use crate::spec::{Spec, Target, Wanted};
+use crate::text::list;
+
+/// One scenario that must have been proved, as it and its values are on disk now.
+pub struct Requirement {
+    pub scenario: Scenario,
+    /// Any one will do if there are none.
+    platforms: Vec<Platform>,
+}
+
+impl Requirement {
+    pub fn load_all(proofs: &Proofs, limits: &Limits) -> Result<Vec<Self>> {
+        let mut all = Vec::new();
+        for proof in &proofs.required {
+            let scenario = Scenario::load(
+                proof.scenario.as_deref(),
+                &proofs.values,
+                &Overrides::default(),
+                limits,
+            )?;
+            all.push(Self {
+                scenario,
+                platforms: proof.platforms.clone(),
+            });
+        }
+        Ok(all)
+    }
+}
+
+/// One proof in one report.
+struct Offered<'a> {
+    evidence: &'a Evidence,
+    proof: &'a ProofRecord,
+}
+
+/// What is being promoted to one target.
+struct Promoted<'a> {
+    spec: &'a Spec,
+    target: &'a Target,
+    release: &'a Release,
+}
+
+pub fn weigh(
+    evidence: &[&Evidence],
+    required: &[Requirement],
+    spec: &Spec,
+    target: &Target,
+    release: &Release,
+) -> Vec<Judgement> {
+    let promoted = Promoted {
+        spec,
+        target,
+        release,
+    };
+    let mut offered = Vec::new();
+    for evidence in evidence {
+        offered.extend(
+            evidence
+                .report
+                .proofs
+                .iter()
+                .map(|proof| Offered { evidence, proof }),
+        );
+    }
+    let mut judgements: Vec<Judgement> = offered
+        .iter()
+        .filter_map(|offered| promoted.failure(offered))
+        .collect();
+    for wanted in required {
+        if wanted.platforms.is_empty() {
+            judgements.push(promoted.judge(wanted, &offered.iter().collect::<Vec<_>>()));
+        }
+        for platform in wanted.platforms.iter().map(Platform::to_string) {
+            // One that did not run has no platform, and is worth naming as the reason.
+            let may_be_of_it = |offered: &&Offered| {
+                offered
+                    .proof
+                    .platform
+                    .as_ref()
+                    .is_none_or(|ran| *ran == platform)
+            };
+            let relevant: Vec<&Offered> = offered.iter().filter(may_be_of_it).collect();
+            judgements.push(promoted.judge(wanted, &relevant).on(&platform));
+        }
+    }
+    judgements
+}
+
+impl Promoted<'_> {
+    fn is_subject_of(&self, evidence: &Evidence) -> bool {
+        evidence.report.subject.digest == self.release.main_image().digest().map(Digest::to_string)
+    }
+
+    /// A failed proof of these bytes stands, whether or not it was required or another run passed.
+    fn failure(&self, Offered { evidence, proof }: &Offered) -> Option<Judgement> {
+        if proof.verdict != Verdict::Rejected || !self.is_subject_of(evidence) {
+            return None;
+        }
+        let message = format!(
+            "{} shows that the proof {} failed",
+            evidence.path.display(),
+            proof.scenario
+        );
+        Some(Judgement {
+            platform: proof.platform.clone(),
+            ..Judgement::failed(message).remedy("Mend the release.")
+        })
+    }
+
+    fn judge(&self, wanted: &Requirement, offered: &[&Offered]) -> Judgement {
+        let name = &wanted.scenario.definition.name;
+        let mut reasons = Vec::new();
+        for offered in offered {
+            let path = offered.evidence.path.display();
+            match self.objection(offered, wanted) {
+                Some(why) => reasons.push(format!("{path}: {why}")),
+                None => {
+                    return Judgement::passed(format!("{path} proves `{name}`"))
+                        .on(list(&offered.proof.platform));
+                }
+            }
+        }
+        let found = if reasons.is_empty() {
+            "no report of `prove` on this platform".into()
+        } else {
+            reasons.join("; ")
+        };
+        Judgement::unknown(format!("there is no evidence for the proof `{name}`"))
+            .contrast("an authoritative proof of these digests", found)
+            .remedy("Run `relproof prove --output json=FILE` on that platform, with the same policy and chart, and give --evidence FILE.")
+    }
+
+    /// Why this proof does not count, if it does not.
+    fn objection(
+        &self,
+        Offered { evidence, proof }: &Offered,
+        wanted: &Requirement,
+    ) -> Option<String> {
+        let report = &evidence.report;
+        let packages = &self.release.packages;
+        let chart = packages.readable_chart().map(|chart| &chart.bundle);
+        let policy = self.spec.policy_file().map(|file| file.digest.to_string());
+        let not_authoritative = format!(
+            "it is not authoritative ({})",
+            list(&proof.not_authoritative_because)
+        );
+        let conditions = [
+            (self.is_subject_of(evidence), "it is of another image"),
+            (proof.platform.is_some(), "it did not run"),
+            (proof.authoritative && proof.cluster.own, &not_authoritative),
+            (
+                self.release
+                    .main_image()
+                    .platforms
+                    .iter()
+                    .any(|image| ran(proof, image)),
+                "it ran another manifest",
+            ),
+            (
+                is_same_package(&self.target.chart, chart, &report.subject.chart),
+                "it installed another chart",
+            ),
+            (
+                is_same_package(
+                    &self.target.bundle,
+                    packages.readable_bundle(),
+                    &report.subject.kustomize,
+                ),
+                "it installed another bundle",
+            ),
+            (
+                report.policy.digest == policy,
+                "it ran under another policy",
+            ),
+            (
+                proof.scenario_digest == wanted.scenario.digest.to_string(),
+                "it ran another scenario, or other files",
+            ),
+            (
+                proof.values_digest == wanted.scenario.values_digest().to_string(),
+                "it was installed with other values",
+            ),
+            (proof.verdict != Verdict::Incomplete, "it did not finish"),
+            (proof.verdict == Verdict::Accepted, "it failed"),
+        ];
+        conditions
+            .into_iter()
+            .find(|(holds, _)| !holds)
+            .map(|(_, otherwise)| otherwise.to_owned())
+    }
+}
+
+fn ran(proof: &ProofRecord, image: &PlatformImage) -> bool {
+    proof.platform == Some(image.platform.to_string())
+        && proof.manifest == Some(image.entry.digest.to_string())
+}
+
+/// A channel that has no such package takes a proof of the image, however that was installed.
+fn is_same_package<Rules>(
+    wanted: &Wanted<Rules>,
+    ours: Option<&Bundle>,
+    theirs: &Option<PackageRecord>,
+) -> bool {
+    let ours = ours.map(|bundle| bundle.package.digest().as_ref().map(Digest::to_string));
+    let theirs = theirs.as_ref().map(|record| record.content_digest.clone());
+    matches!(wanted, Wanted::SwitchedOff) || ours == theirs
+}

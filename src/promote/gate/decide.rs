@@ -1,0 +1,156 @@
+//! From the verdict on each tag to a plan for them all, or to none.
+
+use super::guards::{self, Objections};
+use crate::check_id::CheckId;
+use crate::oci::{Digest, Reference};
+use crate::policy::ChannelName;
+use crate::promote::request::TagRequest;
+use crate::promote::standing::Standing;
+use crate::report::{Finding, Judgement, Outcome, Verdict};
+use crate::spec::Mobility;
+use crate::text::list;
+use crate::verify::Verified;
+
+pub struct Decision {
+    pub results: Vec<Finding>,
+    /// In the order of writing. There is a plan only if the results are accepted.
+    pub plan: Option<Vec<PlannedTag>>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct PlannedTag {
+    pub reference: Reference,
+    pub digest: Digest,
+    /// What it holds now, and must still hold when it is written.
+    pub previous: Option<Digest>,
+}
+
+impl PlannedTag {
+    pub fn tag(&self) -> &str {
+        self.reference.tag.as_deref().unwrap_or_default()
+    }
+}
+
+/// `other_results` are the promotion's own so far, such as those on evidence.
+pub fn decide(
+    verified: &Verified,
+    other_results: Vec<Finding>,
+    requests: &[TagRequest],
+    standing: &Standing,
+) -> Decision {
+    let requests = in_order_of_writing(requests);
+    let mut taken = Vec::new();
+    let mut released = Vec::new();
+    let mut of_tags = Vec::new();
+    for request in &requests {
+        let Objections { is_taken, others } =
+            guards::objections(request, &requests, verified, standing);
+        let is_clear = is_taken.is_none() && others.is_empty();
+        if is_clear && request.verified.is_accepted() {
+            of_tags.push(Judgement::passed(format!(
+                "{} may be written",
+                request.reference
+            )));
+        }
+        if is_taken.is_some() && is_releases_tag(request) {
+            released.push(&request.reference);
+        }
+        taken.extend(is_taken);
+        of_tags.extend(others);
+    }
+    let mut verification = verified.results();
+    if !released.is_empty() {
+        verification = without_comparisons(verification, &released);
+    }
+    let results = [
+        findings(taken),
+        verification,
+        other_results,
+        findings(of_tags),
+    ]
+    .concat();
+    let is_accepted = Verdict::of(&results) == Verdict::Accepted;
+    let plan = is_accepted.then(|| plan(&requests, standing));
+    Decision { results, plan }
+}
+
+/// A fixed tag comes before one that moves, and within each an image before the chart that names
+/// it. So a promotion that is cut off never leaves a tag that leads to one which is not there.
+fn in_order_of_writing<'a, 'v>(requests: &'a [TagRequest<'v>]) -> Vec<&'a TagRequest<'v>> {
+    let mut ordered: Vec<&TagRequest> = requests.iter().collect();
+    ordered.sort_by_key(|request| (request.mobility != Mobility::Fixed, request.chart.is_some()));
+    ordered
+}
+
+/// Targets that share a chart each ask for its tag, and may be told the same.
+fn findings(judgements: Vec<Judgement>) -> Vec<Finding> {
+    let mut distinct = Vec::new();
+    for judgement in judgements {
+        let finding = judgement.by(CheckId::PromoteTarget);
+        if !distinct.contains(&finding) {
+            distinct.push(finding);
+        }
+    }
+    distinct
+}
+
+fn is_releases_tag(request: &TagRequest) -> bool {
+    request.chart.is_none() && request.verified.target.channel == ChannelName::Release
+}
+
+/// Where the version exists already, its git tag and its chart are that release's. That this image
+/// differs from them is no news, and no rebuild would mend it. What is wrong with its bytes stays.
+fn without_comparisons(results: Vec<Finding>, released: &[&Reference]) -> Vec<Finding> {
+    let why = format!("not judged, since {} is already released", list(released));
+    let set_aside = |finding: Finding| {
+        if finding.outcome >= Outcome::Warned && compares_with_the_version(finding.check) {
+            Judgement::skipped(&why).by(finding.check)
+        } else {
+            finding
+        }
+    };
+    let mut results: Vec<Finding> = results.into_iter().map(set_aside).collect();
+    results.dedup();
+    results
+}
+
+fn compares_with_the_version(check: CheckId) -> bool {
+    use CheckId::*;
+    matches!(
+        check,
+        LabelsRevision
+            | LabelsVersion
+            | LabelsTag
+            | GoRevision
+            | ProvenanceRevision
+            | GitTag
+            | GitCandidate
+            | CiCommit
+            | CiPullRequest
+            | ChartIdentity
+            | ChartAppVersion
+            | WorkloadImage
+    )
+}
+
+fn plan(requests: &[&TagRequest], standing: &Standing) -> Vec<PlannedTag> {
+    let mut plan: Vec<PlannedTag> = Vec::new();
+    for request in requests {
+        if plan
+            .iter()
+            .any(|planned| planned.reference == request.reference)
+        {
+            continue;
+        }
+        let holder = standing
+            .tags
+            .get(&request.reference)
+            .and_then(|held| held.as_ref().ok()?.as_ref());
+        plan.push(PlannedTag {
+            reference: request.reference.clone(),
+            digest: request.digest.clone(),
+            previous: holder.map(|holder| holder.digest.clone()),
+        });
+    }
+    plan
+}

@@ -1,0 +1,277 @@
+//! The rules that every tag is held to, whatever a policy makes of the checks.
+
+use crate::fault::{Fault, Result};
+use crate::policy::ChannelName;
+use crate::promote::request::{TagRequest, own_tag};
+use crate::promote::standing::{Holder, Standing};
+use crate::release::Chart;
+use crate::report::Judgement;
+use crate::spec::Mobility;
+use crate::verify::Verified;
+use crate::version::{Fit, TagShape, Version, VersionName, fit};
+
+const ALLOW_ROLLBACK: &str = "If that is meant, give --allow-rollback.";
+
+pub struct Objections {
+    /// The tag does not move, and holds something else.
+    pub is_taken: Option<Judgement>,
+    pub others: Vec<Judgement>,
+}
+
+/// `all` are the promotion's requests, this one among them.
+pub fn objections(
+    request: &TagRequest,
+    all: &[&TagRequest],
+    verified: &Verified,
+    standing: &Standing,
+) -> Objections {
+    let versions = ImageVersions::of(request, verified, standing);
+    let mut others = Vec::new();
+    match request.chart {
+        Some(chart) => {
+            others.extend(misplaced_chart(request, chart).or_else(|| contested(request, all)))
+        }
+        None if request.verified.target.is_versioned => {
+            others.extend(
+                wrong_version(request, &versions)
+                    .or_else(|| second_version(request, all, &versions))
+                    .or_else(|| unfit_to_float(request, &versions)),
+            );
+        }
+        None => {}
+    }
+    let mut is_taken = None;
+    match holder(request, standing) {
+        Err(fault) => others.push(Judgement::unread(&fault)),
+        Ok(None) => {}
+        Ok(Some(holder)) if holder.digest == request.digest => {}
+        Ok(Some(holder)) if request.mobility == Mobility::Fixed => {
+            is_taken = Some(taken(request, holder))
+        }
+        Ok(Some(holder)) if holder.is_chart != request.chart.is_some() => {
+            others.push(other_kind(request, holder))
+        }
+        Ok(Some(holder)) if request.mobility == Mobility::Forward => {
+            others.extend(rollback(request, versions.best(), holder))
+        }
+        Ok(Some(_)) => {}
+    }
+    Objections { is_taken, others }
+}
+
+fn holder<'a>(request: &TagRequest, standing: &'a Standing) -> Result<Option<&'a Holder>> {
+    match standing.tags.get(&request.reference) {
+        Some(found) => found.as_ref().map(Option::as_ref).map_err(Fault::clone),
+        None => Err(Fault::unknown(format!(
+            "{} was not looked up",
+            request.reference
+        ))),
+    }
+}
+
+/// All that says which version the image is.
+struct ImageVersions<'a> {
+    /// By its labels or annotations.
+    stated: &'a [Version],
+    /// Why it may state more.
+    unread: Option<&'a Fault>,
+    /// By `--expect-version`.
+    expected: Option<&'a Version>,
+    /// The version that this target is held to.
+    claimed: Option<&'a Version>,
+    /// By a version tag that holds it already.
+    tagged: &'a Result<Option<Version>>,
+}
+
+impl<'a> ImageVersions<'a> {
+    fn of(request: &TagRequest<'a>, verified: &'a Verified, standing: &'a Standing) -> Self {
+        let statements = &verified.main_image().statements;
+        Self {
+            stated: &statements.versions,
+            unread: statements.unread.as_ref(),
+            expected: verified
+                .spec
+                .options
+                .version
+                .as_ref()
+                .and_then(VersionName::numbered),
+            claimed: request.verified.target.numbered_version(),
+            tagged: &standing.tagged_version,
+        }
+    }
+
+    /// Where the platforms disagree, the oldest counts.
+    fn best(&self) -> Option<&'a Version> {
+        let tagged = self.tagged.as_ref().ok().and_then(Option::as_ref);
+        self.stated.iter().min().or(self.claimed).or(tagged)
+    }
+}
+
+fn wrong_version(request: &TagRequest, versions: &ImageVersions) -> Option<Judgement> {
+    let tag = request.tag();
+    let refuse = |version: &Version| {
+        Judgement::failed(format!(
+            "the image is version {version}, and is never given the tag {tag}"
+        ))
+        .remedy("Promote it to a tag of its own version.")
+    };
+    let mut known = versions.stated.iter().chain(versions.expected);
+    if let Some(version) = known.find(|version| fit(tag, version) == Fit::Wrong) {
+        return Some(refuse(version));
+    }
+    let (TagShape::Full(spelt) | TagShape::Short(spelt)) = TagShape::of(tag) else {
+        return None;
+    };
+    let cannot_tell = |fault: &Fault| {
+        fault.clone().about(format!(
+            "cannot tell whether the image belongs under the tag {tag}"
+        ))
+    };
+    if let Some(fault) = versions.unread {
+        return Some(Judgement::unread(&cannot_tell(fault)));
+    }
+    // The suffix of a tag that holds it does not count: a release may be the bytes of its candidate.
+    match versions.tagged {
+        Ok(Some(tagged)) if !tagged.shares_numbers_with(&spelt) => Some(refuse(tagged)),
+        Ok(_) => None,
+        Err(fault) => Some(
+            Judgement::warned(cannot_tell(fault).message).remedy("Give the image a version label."),
+        ),
+    }
+}
+
+/// An image that states no version is still not two releases at once.
+fn second_version(
+    request: &TagRequest,
+    all: &[&TagRequest],
+    versions: &ImageVersions,
+) -> Option<Judgement> {
+    if !versions.stated.is_empty() || versions.expected.is_some() {
+        return None;
+    }
+    let tag = request.tag();
+    let spelt = Version::parse(tag)?;
+    let others = all
+        .iter()
+        .filter(|other| other.chart.is_none() && other.verified.target.is_versioned);
+    let contradicts = |other: &&&TagRequest| match TagShape::of(other.tag()).release(None) {
+        Some(release) => fit(tag, release) == Fit::Wrong && !is_same_or_within(&spelt, release),
+        None => false,
+    };
+    let other = others.filter(contradicts).map(|other| other.tag()).min()?;
+    let message = format!("the tags {tag} and {other} spell different versions of one image");
+    Some(Judgement::failed(message).remedy("Promote it to tags of one version."))
+}
+
+/// `2026.01` may be the series of `2026.01.3`, and flavours of one release may share an image.
+fn is_same_or_within(spelt: &Version, release: &Version) -> bool {
+    spelt.is_same_release(release) || fit(release.as_str(), spelt) == Fit::Series
+}
+
+fn unfit_to_float(request: &TagRequest, versions: &ImageVersions) -> Option<Judgement> {
+    let tag = request.tag();
+    if request.verified.target.channel != ChannelName::Floating {
+        return None;
+    }
+    match versions.best() {
+        None if matches!(TagShape::of(tag), TagShape::Short(_)) => {
+            let message = format!(
+                "the image states no version, so it cannot be told to belong under the tag {tag}"
+            );
+            Some(Judgement::unknown(message).remedy("Give --expect-version."))
+        }
+        Some(version) if !version.is_final() => {
+            let message = format!("the tag {tag} is given to the pre-release {version}");
+            Some(Judgement::warned(message).remedy("Leave floating tags to final releases."))
+        }
+        _ => None,
+    }
+}
+
+fn misplaced_chart(request: &TagRequest, chart: &Chart) -> Option<Judgement> {
+    let name = &chart.metadata.name;
+    let tag = own_tag(chart);
+    if request.reference.name.last_part() == name && request.tag() == tag {
+        return None;
+    }
+    let message = format!(
+        "the chart is {name} {tag}, and helm would not find it as {}",
+        request.reference
+    );
+    Some(
+        Judgement::unknown(message)
+            .remedy(format!("Give a path that ends in /{name}, and no version.")),
+    )
+}
+
+fn contested(request: &TagRequest, all: &[&TagRequest]) -> Option<Judgement> {
+    let is_rival = |other: &&TagRequest| {
+        other.reference == request.reference && other.digest != request.digest
+    };
+    let message = format!(
+        "two channels have different charts that would both be {}",
+        request.reference
+    );
+    all.iter().any(is_rival).then(|| {
+        Judgement::unknown(message).remedy("Give each channel's chart a version of its own.")
+    })
+}
+
+fn taken(request: &TagRequest, holder: &Holder) -> Judgement {
+    let remedy = match request.chart {
+        Some(_) => "Give the chart a new version. A released chart is never overwritten.",
+        None => {
+            "Publish a new version. If this tag is meant to move, give its channel `moves: true`."
+        }
+    };
+    Judgement::failed(format!(
+        "{} already holds another digest, and does not move",
+        request.reference
+    ))
+    .contrast(&request.digest, &holder.digest)
+    .remedy(remedy)
+}
+
+fn other_kind(request: &TagRequest, holder: &Holder) -> Judgement {
+    let (held, offered) = if holder.is_chart {
+        ("a chart", "an image")
+    } else {
+        ("no chart", "one")
+    };
+    Judgement::unknown(format!(
+        "{} holds {held}, and is not replaced with {offered}",
+        request.reference
+    ))
+    .remedy("Check the repository's name.")
+}
+
+fn rollback(request: &TagRequest, own: Option<&Version>, holder: &Holder) -> Option<Judgement> {
+    let reference = &request.reference;
+    match (own, &holder.version) {
+        (_, Err(fault)) => {
+            let fault = fault
+                .clone()
+                .about(format!("the version that {reference} holds"));
+            Some(
+                Judgement::unread(&fault)
+                    .remedy("To move it whichever version that is, give --allow-rollback."),
+            )
+        }
+        (Some(own), Ok(Some(held))) if own.is_older_than(held) => Some(
+            Judgement::failed(format!("{reference} would move back from {held} to {own}"))
+                .remedy(ALLOW_ROLLBACK),
+        ),
+        (Some(own), Ok(None)) => Some(Judgement::warned(format!(
+            "what {reference} holds states no version, so {own} cannot be told to be newer"
+        ))),
+        (None, Ok(Some(held))) => {
+            let message =
+                format!("{reference} holds {held}, and this release states no version to compare");
+            Some(
+                Judgement::unknown(message)
+                    .remedy("Give --expect-version, or --allow-rollback to move it anyway."),
+            )
+        }
+        (Some(_), Ok(Some(_))) | (None, Ok(None)) => None,
+    }
+}

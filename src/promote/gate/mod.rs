@@ -1,0 +1,6 @@
+//! Whether each tag may be written: a pure function of what was verified and how the tags stand.
+
+mod decide;
+mod guards;
+
+pub use self::decide::{PlannedTag, decide};

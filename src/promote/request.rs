@@ -1,0 +1,105 @@
+//! The tags that a promotion asks to write, each with its right to move.
+
+use super::order::Order;
+use crate::fault::{Fault, Result};
+use crate::oci::{Digest, Reference};
+use crate::policy::{Address, Location, Template};
+use crate::release::Chart;
+use crate::spec::{Mobility, Target};
+use crate::verify::{Verified, VerifiedTarget};
+use crate::version::Version;
+
+pub struct TagRequest<'a> {
+    pub reference: Reference,
+    /// What the tag is to hold.
+    pub digest: Digest,
+    pub mobility: Mobility,
+    /// The target whose rules it was verified under.
+    pub verified: &'a VerifiedTarget,
+    /// `None` for a tag of the image.
+    pub chart: Option<&'a Chart>,
+}
+
+impl TagRequest<'_> {
+    pub fn tag(&self) -> &str {
+        self.reference.tag.as_deref().unwrap_or_default()
+    }
+}
+
+/// One for each target, unless the image could not be read.
+pub fn for_image<'a>(verified: &'a Verified, order: &Order) -> Vec<TagRequest<'a>> {
+    let request = |of_target: &'a VerifiedTarget| {
+        let mobility = match of_target.target.mobility {
+            Mobility::Forward if order.allows_rollback => Mobility::Free,
+            own => own,
+        };
+        Some(TagRequest {
+            reference: of_target.target.final_name.clone()?,
+            digest: verified.main_image().digest()?.clone(),
+            mobility,
+            verified: of_target,
+            chart: None,
+        })
+    };
+    verified.targets.iter().filter_map(request).collect()
+}
+
+/// One for each destination of this target's chart, whose manifest has this digest.
+pub fn for_chart<'a>(
+    verified: &'a VerifiedTarget,
+    chart: &'a Chart,
+    digest: &Digest,
+    order: &Order,
+) -> Result<Vec<TagRequest<'a>>> {
+    let request = |destination: &Location| {
+        Ok(TagRequest {
+            reference: chart_reference(destination, chart)?,
+            digest: digest.clone(),
+            mobility: chart_mobility(chart, &verified.target),
+            verified,
+            chart: Some(chart),
+        })
+    };
+    order.chart_destinations.iter().map(request).collect()
+}
+
+/// The tag that Helm looks for.
+pub fn own_tag(chart: &Chart) -> String {
+    chart.metadata.version.replace('+', "_")
+}
+
+fn chart_reference(destination: &Location, chart: &Chart) -> Result<Reference> {
+    match destination {
+        Location::Complete(Address::Registry(reference)) if reference.digest.is_none() => {
+            Ok(reference.clone())
+        }
+        // The version comes from the chart, so it is parsed before it goes into a URL.
+        Location::Repository(name) => format!("{name}:{}", own_tag(chart))
+            .parse()
+            .map_err(Fault::unknown),
+        Location::Complete(_) => Err(Fault::unknown(
+            "--chart-to takes oci://HOST/PATH, with or without a version",
+        )),
+    }
+}
+
+/// The chart's own version decides, and no channel makes a released one movable. One that stands
+/// for "the newest build" moves with its channel: `0.0.0-edge`, or a version such as `1.5.0-dev`
+/// that the policy fixes for a channel with no versions.
+fn chart_mobility(chart: &Chart, target: &Target) -> Mobility {
+    let Some(version) = Version::parse(&chart.metadata.version) else {
+        return Mobility::Fixed;
+    };
+    let stated = target
+        .chart
+        .rules()
+        .and_then(|rules| rules.version.as_ref());
+    let is_fixed_by_channel = !target.is_versioned && stated.is_some_and(Template::is_literal);
+    let is_rolling =
+        version.is_placeholder() || (is_fixed_by_channel && version.has_unnumbered_suffix());
+    if is_rolling && target.mobility != Mobility::Fixed {
+        Mobility::Free
+    } else {
+        Mobility::Fixed
+    }
+}

@@ -1,0 +1,24 @@
+//! The tags as they stand before a promotion, as plain data.
+
+use std::collections::BTreeMap;
+
+use crate::fault::Result;
+use crate::oci::{Digest, Reference};
+use crate::version::Version;
+
+#[derive(Debug, Clone)]
+pub struct Standing {
+    /// What each requested tag holds. `None` is the registry's own word that it is absent.
+    pub tags: BTreeMap<Reference, Result<Option<Holder>>>,
+    /// For an image that states no version: the newest version tag that holds it already.
+    pub tagged_version: Result<Option<Version>>,
+}
+
+/// What a tag holds now.
+#[derive(Debug, Clone)]
+pub struct Holder {
+    pub digest: Digest,
+    pub is_chart: bool,
+    /// Read only where the tag may move forward and not back.
+    pub version: Result<Option<Version>>,
+}

@@ -1,0 +1,135 @@
+//! Reads how the requested tags stand, and which versions they hold.
+
+use std::collections::BTreeSet;
+
+use futures::future::{join_all, try_join_all};
+use futures::{StreamExt, TryStreamExt};
+
+use super::request::TagRequest;
+use super::standing::{Holder, Standing};
+use crate::context::Context;
+use crate::fault::{Fault, Result, present};
+use crate::gather::{OpenImage, Reader};
+use crate::oci::{Digest, Document, Name, Source, media};
+use crate::spec::Mobility;
+use crate::store::{Access, Store};
+use crate::verify::Verified;
+use crate::version::{TagShape, Version, releases_among};
+
+const LOOKUPS_AT_ONCE: usize = 16;
+
+pub struct Survey<'a> {
+    /// Asking with the right to push shows at once if that is denied.
+    pub access: Access,
+    pub context: &'a Context,
+}
+
+impl Survey<'_> {
+    pub async fn standing(&self, verified: &Verified, requests: &[TagRequest<'_>]) -> Standing {
+        let look_up =
+            async |request: &TagRequest| (request.reference.clone(), self.holder(request).await);
+        let (tags, tagged_version) = tokio::join!(
+            join_all(requests.iter().map(look_up)),
+            self.tagged_version(verified, requests)
+        );
+        Standing {
+            tags: tags.into_iter().collect(),
+            tagged_version,
+        }
+    }
+
+    fn store(&self, name: &Name) -> Store {
+        Store::registry(name, self.access, self.context)
+    }
+
+    async fn holder(&self, request: &TagRequest<'_>) -> Result<Option<Holder>> {
+        let store = self.store(&request.reference.name);
+        let found = store.look_up(request.tag()).await;
+        let about = |fault: Fault| fault.about(format!("looking up {}", request.reference));
+        let Some(document) = found.map_err(about)? else {
+            return Ok(None);
+        };
+        let mut holder = Holder {
+            digest: document.digest.clone(),
+            is_chart: document
+                .image()
+                .is_some_and(|manifest| manifest.config.media_type == media::HELM_CONFIG),
+            version: Ok(None),
+        };
+        if request.mobility == Mobility::Forward && holder.digest != request.digest {
+            holder.version = self.version_of(document, store).await;
+        }
+        Ok(Some(holder))
+    }
+
+    /// What cannot be read is a fault, and never "no version".
+    async fn version_of(&self, document: Document, store: Store) -> Result<Option<Version>> {
+        let image = OpenImage::under(Reader::new(store, self.context), document).await;
+        let statements = image.statements().await;
+        if let Some(fault) = statements.unread {
+            return Err(fault);
+        }
+        match statements.versions.into_iter().max() {
+            Some(stated) => Ok(Some(stated)),
+            None => newest_tag_of(&image.root.digest, &image.reader.store).await,
+        }
+    }
+
+    /// The candidate's own tag says, or else any version tag in its repository or a target's.
+    async fn tagged_version(
+        &self,
+        verified: &Verified,
+        requests: &[TagRequest<'_>],
+    ) -> Result<Option<Version>> {
+        let image = verified.main_image();
+        let of_image = || requests.iter().filter(|request| request.chart.is_none());
+        let is_needed = image.statements.versions.is_empty() && of_image().any(needs_version);
+        let (true, Some(digest)) = (is_needed, image.digest()) else {
+            return Ok(None);
+        };
+
+        let source = &verified.spec.main_image().source;
+        if let Some(tag) = source.tag()
+            && let Some(version) = TagShape::of(&tag).release(None)
+            && !version.is_placeholder()
+        {
+            return Ok(Some(version.clone()));
+        }
+        let names: BTreeSet<&Name> = of_image().map(|request| &request.reference.name).collect();
+        let mut stores: Vec<Store> = names.iter().map(|name| self.store(name)).collect();
+        if let Source::Registry(reference) = source
+            && !names.contains(&reference.name)
+        {
+            stores.extend(verified.main_store().cloned());
+        }
+        let found = try_join_all(stores.iter().map(|store| newest_tag_of(digest, store))).await?;
+        Ok(found.into_iter().flatten().max())
+    }
+}
+
+fn needs_version(request: &TagRequest) -> bool {
+    let spells_one = Version::parse(request.tag()).is_some();
+    request.verified.target.is_versioned && (spells_one || request.mobility == Mobility::Forward)
+}
+
+/// The version of the newest release whose tag holds this digest.
+async fn newest_tag_of(digest: &Digest, store: &Store) -> Result<Option<Version>> {
+    let tags = present(store.tags().await)
+        .map_err(|fault| fault.about("listing its repository's tags"))?;
+    let tags = tags.unwrap_or_default();
+    let mut releases = releases_among(&tags);
+    releases.retain(|(version, _)| !version.is_placeholder());
+    let if_it_holds = async |(version, tag): (Version, &str)| {
+        let held = store.digest_of(tag).await?;
+        Ok::<_, Fault>((held.as_ref() == Some(digest)).then_some(version))
+    };
+    let mut newest_first = futures::stream::iter(releases.into_iter().rev())
+        .map(if_it_holds)
+        .buffered(LOOKUPS_AT_ONCE);
+    while let Some(found) = newest_first.try_next().await? {
+        if found.is_some() {
+            return Ok(found);
+        }
+    }
+    Ok(None)
+}

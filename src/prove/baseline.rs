@@ -1,0 +1,43 @@
+//! A scenario shows something only if it fails on a release that has the bug.
+
+use crate::check_id::CheckId;
+use crate::oci::Source;
+use crate::proof::Proof;
+use crate::report::{Finding, Judgement, Outcome};
+
+/// `proof` is of the baseline. Of its own results, only that on the clean-up is kept.
+pub fn judge(source: &Source, proof: Proof) -> Vec<Finding> {
+    let (cleanup, own): (Vec<Finding>, Vec<Finding>) = proof
+        .results
+        .into_iter()
+        .partition(|finding| finding.check == CheckId::ProofCleanup);
+    let judgement = match own
+        .into_iter()
+        .find(|finding| finding.outcome >= Outcome::Unknown)
+    {
+        Some(end) if proof.failed_at_assertion => {
+            Judgement::passed(format!("{source} fails at {}", end.message))
+        }
+        Some(end) if end.outcome == Outcome::Unknown => Judgement {
+            expected: end.expected,
+            found: end.found,
+            remedy: end.remedy,
+            ..Judgement::unknown(format!("the baseline {source}: {}", end.message))
+        },
+        Some(end) => Judgement::failed(format!(
+            "the baseline {source} fails before any assertion does"
+        ))
+        .contrast("a failed assertion", end.message)
+        .remedy("Choose a baseline that installs and runs, and has the bug."),
+        None => Judgement::failed(format!(
+            "the scenario passes on the baseline {source} too, so it cannot detect the bug"
+        ))
+        .contrast("a failed assertion", "every step held")
+        .remedy("Assert what the fix changed."),
+    };
+    [vec![judgement.by(CheckId::ProofBaseline)], cleanup].concat()
+}
+
+pub fn not_run() -> Finding {
+    Judgement::skipped("the scenario has to pass on this release first").by(CheckId::ProofBaseline)
+}

@@ -1,0 +1,69 @@
+//! An image that is built here, and has no published name.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::time::Duration;
+
+use crate::context::Context;
+use crate::fault::{Fault, Result};
+use crate::gather::{Gatherer, Repositories};
+use crate::oci::{Name, Reference, Source};
+use crate::release::PackageKind;
+use crate::spec::{RenderDepth, Spec};
+use crate::tools::{DOCKER, scratch_folder};
+
+const LONGEST_BUILD: Duration = Duration::from_secs(3600);
+
+/// Stands for the image until it has been built.
+pub fn unbuilt() -> Source {
+    Source::Daemon("sha256:".into())
+}
+
+pub async fn build(folder: &Path, dockerfile: Option<&Path>, context: &Context) -> Result<Source> {
+    let _shown = context
+        .progress
+        .step(&format!("building {}", folder.display()));
+    let scratch = scratch_folder()?;
+    let id_file = scratch.path().join("id");
+    let run = DOCKER
+        .run(["build", "--iidfile"])
+        .arg(&id_file)
+        .args(dockerfile.map(|file| format!("--file={}", file.display())))
+        .arg("--")
+        .arg(folder);
+    run.timeout(LONGEST_BUILD).output(&context.stop).await?;
+    let id = std::fs::read_to_string(id_file)
+        .map_err(|error| Fault::unknown(format!("docker build gave no image ID: {error}")))?;
+    Ok(Source::Daemon(id.trim().to_owned()))
+}
+
+/// What the chart, or else the bundle, calls the image: its references to the policy's image, or
+/// to the only repository that it uses.
+pub async fn names_in_manifests(spec: &Spec, context: &Context) -> Vec<Reference> {
+    // The names are needed even where the policy has no check of the manifests.
+    let mut spec = spec.clone();
+    spec.render_depth = RenderDepth::OwnImages;
+    let repositories = Repositories::default();
+    let gatherer = Gatherer::new(&repositories, context);
+    let packages = gatherer
+        .rendered_packages(&spec, spec.first_target(), None)
+        .await;
+
+    let kind = if packages.readable_chart().is_some() {
+        PackageKind::Chart
+    } else {
+        PackageKind::Bundle
+    };
+    let of_kind = packages
+        .rendered()
+        .filter(|(rendering, _)| rendering.kind == kind);
+    let containers = of_kind.flat_map(|(_, workloads)| &workloads.containers);
+    let mut references: BTreeSet<Reference> = containers
+        .filter_map(|container| container.image.parse().ok())
+        .collect();
+    let names: BTreeSet<&Name> = references.iter().map(|reference| &reference.name).collect();
+    if names.len() > 1 {
+        references.retain(|reference| spec.main_image().is_own(&reference.name));
+    }
+    references.into_iter().collect()
+}

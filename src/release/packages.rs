@@ -1,0 +1,97 @@
+//! The chart or kustomize bundle, and what it renders to.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use bytes::Bytes;
+
+use crate::chart::Metadata;
+use crate::fault::Result;
+use crate::kubernetes::Workloads;
+use crate::oci::{Digest, Document, Platform, Reference};
+
+#[derive(Debug, Clone, Default)]
+pub struct Packages {
+    pub chart: Option<Result<Chart>>,
+    pub bundle: Option<Result<Bundle>>,
+    pub renderings: Vec<Rendering>,
+    /// What the registries say of each image that a rendering names.
+    pub named_images: BTreeMap<Reference, Result<NamedImage>>,
+}
+
+impl Packages {
+    pub fn readable_chart(&self) -> Option<&Chart> {
+        self.chart.as_ref()?.as_ref().ok()
+    }
+
+    pub fn readable_bundle(&self) -> Option<&Bundle> {
+        self.bundle.as_ref()?.as_ref().ok()
+    }
+
+    /// Each rendering that gave manifests.
+    pub fn rendered(&self) -> impl Iterator<Item = (&Rendering, &Workloads)> {
+        self.renderings
+            .iter()
+            .filter_map(|rendering| Some((rendering, rendering.manifests()?)))
+    }
+}
+
+/// The very bytes that were checked, so that nothing is fetched again to be rendered, installed or
+/// promoted.
+#[derive(Debug, Clone)]
+pub enum Package {
+    Archive(Bytes),
+    Folder(PathBuf),
+}
+
+impl Package {
+    pub fn digest(&self) -> Option<Digest> {
+        match self {
+            Self::Archive(bytes) => Some(Digest::of(bytes)),
+            Self::Folder(_) => None,
+        }
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Bundle {
+    pub location: String,
+    pub published: Option<(Reference, Document)>,
+    pub package: Package,
+}
+
+#[derive(Debug, Clone)]
+pub struct Chart {
+    pub bundle: Bundle,
+    pub metadata: Metadata,
+    /// The copy of the metadata that a registry holds beside the archive.
+    pub config: Option<Metadata>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum PackageKind {
+    Chart,
+    Bundle,
+}
+
+#[derive(Debug, Clone)]
+pub struct Rendering {
+    /// Such as "the chart with the values ha".
+    pub name: String,
+    pub kind: PackageKind,
+    /// `None` where there is rightly nothing to render.
+    pub workloads: Result<Option<Arc<Workloads>>>,
+}
+
+impl Rendering {
+    pub fn manifests(&self) -> Option<&Workloads> {
+        self.workloads.as_ref().ok()?.as_deref()
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct NamedImage {
+    pub digest: Digest,
+    pub platforms: Vec<Platform>,
+}

@@ -1,0 +1,96 @@
+//! What a report does not vouch for.
+
+use crate::check_id::CheckId;
+use crate::checks;
+use crate::policy::Levels;
+use crate::release::{Image, PlatformImage};
+use crate::report::{Finding, Outcome};
+use crate::spec::Spec;
+use crate::text::list;
+
+/// `ran_on` are the platforms on which a proof ran to a verdict.
+pub fn not_verified(
+    spec: &Spec,
+    image: &Image,
+    results: &[Finding],
+    ran_on: &[String],
+) -> Vec<String> {
+    if image.platforms.is_empty() {
+        return vec!["the image".into()];
+    }
+    let mut gaps = skipped_topics(results, spec.levels());
+    let mut add = |words: &str, what: String| {
+        if !what.is_empty() {
+            gaps.push(format!("{words} {what}"));
+        }
+    };
+    add(
+        "rules for other images, in",
+        list(spec.passed_over.iter().map(|path| path.display())),
+    );
+    add("checks turned off:", turned_off(results, spec.levels()));
+    add(
+        "the files of",
+        platforms(image, |image| image.readable_contents().is_none()),
+    );
+    add(
+        "the end of the start chain on",
+        platforms(image, has_lost_chain),
+    );
+    add(
+        "running on",
+        platforms(image, |image| !ran_on.contains(&image.platform.to_string())),
+    );
+    gaps
+}
+
+/// The gap of each check that had nothing to go by. Checks that share a gap must all be skipped.
+fn skipped_topics(results: &[Finding], levels: &Levels) -> Vec<String> {
+    let is_skipped = |check: CheckId| {
+        let mut own = results.iter().filter(|finding| finding.check == check);
+        !levels.is_off(check) && own.all(|finding| finding.outcome == Outcome::Skipped)
+    };
+    let is_open = |gap: &&str| {
+        checks::all()
+            .filter(|check| check.gap == Some(gap))
+            .all(|check| is_skipped(check.id))
+    };
+    let mut gaps: Vec<&str> = checks::all()
+        .filter_map(|check| check.gap)
+        .filter(is_open)
+        .collect();
+    gaps.dedup();
+    gaps.into_iter().map(String::from).collect()
+}
+
+/// A family that is off as a whole is named once.
+fn turned_off(results: &[Finding], levels: &Levels) -> String {
+    let name = |check: CheckId| {
+        let mut family = CheckId::all().filter(|other| other.family() == check.family());
+        if family.all(|other| levels.is_off(other)) {
+            format!("{}.*", check.family())
+        } else {
+            check.to_string()
+        }
+    };
+    let off = results
+        .iter()
+        .map(|finding| finding.check)
+        .filter(|check| levels.is_off(*check));
+    let mut names: Vec<String> = off.map(name).collect();
+    names.dedup();
+    list(names)
+}
+
+fn platforms(image: &Image, is_wanted: impl Fn(&PlatformImage) -> bool) -> String {
+    let wanted = image.platforms.iter().filter(|image| is_wanted(image));
+    list(wanted.map(|image| &image.platform))
+}
+
+fn has_lost_chain(image: &PlatformImage) -> bool {
+    let mut chains = image
+        .readable_contents()
+        .into_iter()
+        .flat_map(|contents| &contents.chains);
+    chains.any(|chain| chain.lost.is_some())
+}

@@ -1,0 +1,121 @@
+//! Gathers the facts that a spec asks for, and has them judged.
+
+use std::sync::Arc;
+
+use futures::FutureExt;
+use futures::future::join_all;
+use jiff::tz::TimeZone;
+
+use super::verified::Verified;
+use crate::checks;
+use crate::context::Context;
+use crate::fault::{Fault, Result};
+use crate::gather::{self, Gatherer, OpenImage, Repositories};
+use crate::release::{History, Image, Packages, Release, Statements, Trust};
+use crate::spec::{Spec, Target};
+
+/// In the order of the spec's images.
+type Opened = Arc<[Result<OpenImage>]>;
+
+/// A file that the user named and that is not there is a slip, which no check should be blamed for.
+pub fn check_files(spec: &Spec) -> Result<()> {
+    match spec.required_files().find(|file| !file.is_file()) {
+        Some(file) => Err(Fault::unknown(format!("{} is not a file", file.display()))),
+        None => Ok(()),
+    }
+}
+
+pub async fn verify(spec: &Spec, context: &Context) -> Verified {
+    let opening = join_all(
+        spec.images
+            .iter()
+            .map(|image| OpenImage::open(&image.source, context)),
+    );
+    verify_opened(spec, opening, &Repositories::default(), context).await
+}
+
+/// As [`verify`], for a caller that opens the spec's images itself, to share what many releases read.
+pub async fn verify_opened(
+    spec: &Spec,
+    opening: impl Future<Output = Vec<Result<OpenImage>>>,
+    repositories: &Repositories,
+    context: &Context,
+) -> Verified {
+    let gatherer = Gatherer::new(repositories, context);
+    let opening = opening.map(Opened::from).shared();
+    let statements = opening.clone().then(main_statements).shared();
+
+    // The layers take longest, and all else is read meanwhile.
+    let read_images = async { images(spec, &opening.clone().await, context).await };
+    let read_the_rest = async {
+        let spec = if spec.depends_on_stated_version() {
+            spec.with_stated_version(statements.clone().await.version())
+        } else {
+            spec.clone()
+        };
+        let labelled = || statements.clone().map(|statements| statements.revision);
+        let reads = spec
+            .targets
+            .iter()
+            .map(|target| gatherer.history_and_packages(&spec, target, labelled()));
+        let rest = join_all(reads).await;
+        (spec, rest)
+    };
+    let (images, (spec, rest)) = tokio::join!(read_images, read_the_rest);
+
+    let completions = spec
+        .targets
+        .iter()
+        .zip(rest)
+        .map(|(target, (history, packages))| {
+            release(&gatherer, &spec, target, images.clone(), history, packages)
+        });
+    let releases = join_all(completions).await;
+    let opened = opening.await;
+    let stores = opened
+        .iter()
+        .map(|image| Some(image.as_ref().ok()?.reader.store.clone()));
+    let today = jiff::Timestamp::now()
+        .to_zoned_datetime(TimeZone::UTC)
+        .date();
+    Verified {
+        stores: stores.collect(),
+        ..Verified::judge(spec, releases, today)
+    }
+}
+
+async fn main_statements(opened: Opened) -> Statements {
+    match opened.first() {
+        Some(Ok(image)) => image.statements().await,
+        _ => Statements::default(),
+    }
+}
+
+async fn images(spec: &Spec, opened: &Opened, context: &Context) -> Arc<[Image]> {
+    let reads = spec.images.iter().zip(opened.iter());
+    join_all(reads.map(|(spec, opened)| gather::image(spec, opened, context)))
+        .await
+        .into()
+}
+
+/// Adds what can be read only once the images have been.
+async fn release(
+    gatherer: &Gatherer<'_>,
+    spec: &Spec,
+    target: &Target,
+    images: Arc<[Image]>,
+    mut history: History,
+    packages: Packages,
+) -> Release {
+    if images.iter().any(checks::wants_dockerfile) {
+        history.dockerfile = gatherer.dockerfile(spec, target, &history).await;
+    }
+    let mut release = Release {
+        images,
+        packages,
+        history,
+        trust: Trust::default(),
+    };
+    release.trust = gatherer.trust(spec, target, &release).await;
+    release
+}

@@ -1,0 +1,94 @@
+//! A release that has been read and judged, once for each target.
+
+use jiff::civil::Date;
+
+use super::gaps::not_verified;
+use super::merge::merge;
+use super::subject::{policy_record, subject};
+use crate::checks;
+use crate::release::{Image, Release};
+use crate::report::{Command, Finding, Report, Verdict};
+use crate::spec::{Spec, Target};
+use crate::store::Store;
+
+pub struct Verified {
+    /// With the version that the image states filled in.
+    pub spec: Spec,
+    /// In the order of the spec's targets.
+    pub targets: Vec<VerifiedTarget>,
+    /// Where each of the spec's images was read from, if it could be opened.
+    pub stores: Vec<Option<Store>>,
+}
+
+pub struct VerifiedTarget {
+    pub target: Target,
+    pub release: Release,
+    /// After the policy's levels, and this target's waivers.
+    pub results: Vec<Finding>,
+}
+
+impl VerifiedTarget {
+    pub fn is_accepted(&self) -> bool {
+        Verdict::of(&self.results) == Verdict::Accepted
+    }
+}
+
+impl Verified {
+    /// Pure. `releases` are in the order of the spec's targets.
+    pub fn judge(spec: Spec, releases: Vec<Release>, today: Date) -> Self {
+        let judge = |(target, release): (&Target, Release)| VerifiedTarget {
+            results: checks::judge(&spec, target, &release, today),
+            target: target.clone(),
+            release,
+        };
+        let targets = spec.targets.iter().zip(releases).map(judge).collect();
+        Self {
+            spec,
+            targets,
+            stores: Vec::new(),
+        }
+    }
+
+    /// The only target of a command that takes no `--to`.
+    pub fn first_target(&self) -> &VerifiedTarget {
+        &self.targets[0]
+    }
+
+    pub fn main_image(&self) -> &Image {
+        self.first_target().release.main_image()
+    }
+
+    pub fn main_store(&self) -> Option<&Store> {
+        self.stores.first()?.as_ref()
+    }
+
+    /// Those of every target, with what they have in common said once.
+    pub fn results(&self) -> Vec<Finding> {
+        merge(
+            self.targets
+                .iter()
+                .map(|verified| (&verified.target, verified.results.clone())),
+        )
+    }
+
+    /// `results` are these results with the command's own, and `ran_on` the platforms on which a
+    /// proof ran to a verdict.
+    pub fn report(&self, command: Command, results: Vec<Finding>, ran_on: &[String]) -> Report {
+        let described = self.most_descriptive_target();
+        let subject = subject(&self.spec, &described.target, &described.release);
+        let policy = policy_record(&self.spec, &described.target);
+        let mut report = Report::new(command, subject, policy, results, jiff::Timestamp::now());
+        report.not_verified = not_verified(&self.spec, self.main_image(), &self.results(), ran_on);
+        report
+    }
+
+    /// A report has one channel, version and chart at its head. This choice decides nothing else.
+    fn most_descriptive_target(&self) -> &VerifiedTarget {
+        // Channels sort with `release` first, and `floating` next.
+        let first_by_channel = self
+            .targets
+            .iter()
+            .min_by_key(|verified| &verified.target.channel);
+        first_by_channel.unwrap_or(self.first_target())
+    }
+}
