@@ -1,5 +1,7 @@
 //! The facts about one release, as plain data. Whatever could not be read is there as a fault.
 
+#[cfg(test)]
+pub mod fixtures;
 mod history;
 mod image;
 mod packages;

@@ -2,5 +2,7 @@
 
 mod decide;
 mod guards;
+#[cfg(test)]
+mod tests;
 
 pub use self::decide::{PlannedTag, decide};
