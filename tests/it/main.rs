@@ -8,6 +8,7 @@ mod formats;
 mod git;
 mod github;
 mod identity;
+mod imports;
 mod kind;
 mod limits;
 mod loader;
