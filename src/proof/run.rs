@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use futures::FutureExt;
 use tokio::time::{Instant, timeout};
 
 use super::halt::Halt;
@@ -34,7 +35,10 @@ pub async fn prove<'a>(
         began: Instant::now(),
         proof: Proof::begin(scenario),
     };
-    let outcome = prover.run(input).await;
+    // Both futures are large and deeply nested. Unboxed, a debug build copies them onto the stack
+    // at every call, and the compiler reaches its depth limit in laying them out.
+    let input = input.boxed_local();
+    let outcome = prover.run(input).boxed_local().await;
     let mut proof = prover.proof;
     proof.finish(outcome);
     proof.time("total", prover.began);
