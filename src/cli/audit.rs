@@ -3,6 +3,7 @@
 use clap::Args;
 
 use super::environment::Environment;
+use super::inputs::Inputs;
 use super::options::Standards;
 use super::output::{Finished, Output, complain};
 use crate::audit::{self, Selection};
@@ -47,8 +48,9 @@ impl Audit {
         if !self.output.formats().all(is_offered) {
             return Err(Fault::unknown("an audit comes as text, json or markdown"));
         }
-        let audit = self.prepare();
-        self.output.claim_files()?;
+        let mut inputs = self.environment.inputs();
+        let audit = self.prepare(&mut inputs);
+        self.output.claim_files(&inputs)?;
         let mut report = AuditReport {
             schema: AUDIT_SCHEMA.into(),
             repository: self.name.to_string(),
@@ -67,14 +69,16 @@ impl Audit {
         })
     }
 
-    fn prepare(&self) -> Result<audit::Audit> {
+    fn prepare(&self, inputs: &mut Inputs) -> Result<audit::Audit> {
         Ok(audit::Audit {
             name: self.name.clone(),
             selection: Selection {
                 versions: self.versions.clone(),
                 patterns: self.tags.clone(),
             },
-            policies: self.standards.policies(&self.environment.limits())?,
+            policies: self
+                .standards
+                .policies(&self.environment.limits(), inputs)?,
             options: self.standards.options(),
         })
     }

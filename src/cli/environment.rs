@@ -7,6 +7,7 @@ use std::time::Duration;
 use clap::Args;
 use tokio::signal::unix::{SignalKind, signal};
 
+use super::inputs::Inputs;
 use super::options::duration;
 use crate::context::Context;
 use crate::fault::{Fault, Result};
@@ -46,6 +47,13 @@ pub struct Environment {
 }
 
 impl Environment {
+    /// The files that these options name, for a command to add its own to.
+    pub fn inputs(&self) -> Inputs {
+        let mut inputs = Inputs::default();
+        inputs.add(&self.ca_file);
+        inputs
+    }
+
     pub fn limits(&self) -> Limits {
         let mut limits = Limits::default();
         for Setting(limit, max) in &self.limit {

@@ -7,6 +7,7 @@ mod clean;
 mod commands;
 mod environment;
 mod init;
+mod inputs;
 mod options;
 mod output;
 mod promote;

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use clap::Args;
 
+use super::inputs::Inputs;
 use crate::fault::Result;
 use crate::limits::Limits;
 use crate::oci::{Platform, Reference};
@@ -97,8 +98,20 @@ pub struct Expectations {
 }
 
 impl Standards {
-    pub fn policies(&self, limits: &Limits) -> Result<Policies> {
-        Policies::load(self.policy.as_deref(), limits)
+    /// Notes the files that these options and the policies name, even if a policy cannot be used.
+    pub fn policies(&self, limits: &Limits, inputs: &mut Inputs) -> Result<Policies> {
+        inputs.add(self.policy.iter().chain(&self.values));
+        inputs.add(&self.git_repo);
+        inputs.add_packages(self.chart.iter().chain(&self.kustomize));
+        if self.policy.is_none() {
+            inputs.add(Policies::possible_files()?);
+        }
+        let policies = Policies::load(self.policy.as_deref(), limits)?;
+        for policy in policies.all() {
+            inputs.add(policy.named_paths());
+            inputs.add_packages(policy.package_locations());
+        }
+        Ok(policies)
     }
 
     pub fn options(&self) -> Options {
@@ -123,6 +136,12 @@ impl Standards {
 }
 
 impl Expectations {
+    /// As [`Standards::policies`].
+    pub fn policies(&self, limits: &Limits, inputs: &mut Inputs) -> Result<Policies> {
+        inputs.add(&self.dockerfile);
+        self.standards.policies(limits, inputs)
+    }
+
     pub fn options(&self, final_names: &[Reference]) -> Options {
         // A chart that is given beside a candidate is a candidate too.
         let is_staged = !final_names.is_empty() && self.standards.chart.is_some();

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 
+use super::inputs::Inputs;
 use crate::check_id::CheckId;
 use crate::checks;
 use crate::fault::{Fault, Result};
@@ -70,13 +71,20 @@ impl Output {
             .chain([self.format])
     }
 
-    pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
-        self.files.iter().map(|file| &file.path)
-    }
-
     /// Empties the files, so that an old report never outlives a run that dies, and a bad path
-    /// shows at once.
-    pub fn claim_files(&self) -> Result<()> {
+    /// shows at once. If one of them is an input, none is touched.
+    pub fn claim_files(&self, inputs: &Inputs) -> Result<()> {
+        if let Some(file) = self
+            .files
+            .iter()
+            .find(|file| inputs.would_lose_one_to(&file.path))
+        {
+            let message = format!(
+                "{} is an input, and --output would overwrite it",
+                file.path.display()
+            );
+            return Err(Fault::unknown(message).remedy("Write the report to another file."));
+        }
         self.files
             .iter()
             .try_for_each(|file| replace(&file.path, ""))

@@ -5,12 +5,13 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::environment::Environment;
+use super::inputs::Inputs;
 use super::options::{self, Expectations};
 use super::output::Output;
 use crate::fault::Result;
 use crate::oci::{Reference, Source};
 use crate::policy::Location;
-use crate::promote::{Order, Promotion};
+use crate::promote::{Order, Promotion, signature_path};
 use crate::report::Command;
 
 const EXAMPLES: &str = "\
@@ -55,27 +56,21 @@ pub struct Promote {
 
 impl Promote {
     pub async fn run(self) -> Result<u8> {
-        if let Some(path) = self
-            .output
-            .paths()
-            .find(|path| self.evidence.contains(path))
-        {
-            return Err(crate::fault::Fault::unknown(format!(
-                "{} is both evidence and an output",
-                path.display()
-            )));
-        }
-        let promotion = self.prepare();
-        self.output.claim_files()?;
+        let mut inputs = self.environment.inputs();
+        let promotion = self.prepare(&mut inputs);
+        self.output.claim_files(&inputs)?;
         let work = async { promotion?.run(&self.environment.context()?).await };
         self.output
             .report(Command::Promote, self.source.to_string(), work)
             .await
     }
 
-    fn prepare(&self) -> Result<Promotion> {
+    fn prepare(&self, inputs: &mut Inputs) -> Result<Promotion> {
+        inputs.add_image(&self.source);
+        inputs.add(&self.evidence);
+        inputs.add(self.evidence.iter().map(|path| signature_path(path)));
         let limits = self.environment.limits();
-        let policies = self.expectations.standards.policies(&limits)?;
+        let policies = self.expectations.policies(&limits, inputs)?;
         let order = Order {
             chart_destinations: self.chart_to.clone(),
             also_known_as: self.final_name.clone(),
@@ -84,6 +79,8 @@ impl Promote {
             is_dry_run: self.dry_run,
         };
         let options = self.expectations.options(&self.to);
-        Promotion::new(&self.source, &policies, options, order, &limits)
+        let promotion = Promotion::new(&self.source, &policies, options, order, &limits)?;
+        inputs.add(promotion.scenarios().flat_map(|scenario| &scenario.files));
+        Ok(promotion)
     }
 }

@@ -6,6 +6,7 @@ use std::time::Duration;
 use clap::Args;
 
 use super::environment::Environment;
+use super::inputs::Inputs;
 use super::options::{self, Expectations};
 use super::output::Output;
 use crate::fault::Result;
@@ -81,8 +82,9 @@ pub struct Prove {
 
 impl Prove {
     pub async fn run(self) -> Result<u8> {
-        let job = self.prepare();
-        self.output.claim_files()?;
+        let mut inputs = self.environment.inputs();
+        let job = self.prepare(&mut inputs);
+        self.output.claim_files(&inputs)?;
         let work = async { job?.run(&self.environment.context()?).await };
         self.output
             .report(Command::Prove, self.image().to_string(), work)
@@ -97,10 +99,18 @@ impl Prove {
         }
     }
 
-    fn prepare(&self) -> Result<Job> {
+    fn prepare(&self, inputs: &mut Inputs) -> Result<Job> {
+        for image in self.source.iter().chain(&self.baseline) {
+            inputs.add_image(image);
+        }
+        inputs.add(self.scenario.iter().chain(&self.manifests));
+        inputs.add(self.build.iter().chain(&self.kubeconfig));
+        inputs.add_packages(&self.baseline_chart);
         let limits = self.environment.limits();
-        let policies = self.expectations.standards.policies(&limits)?;
-        Job::new(self.request(), policies, &limits)
+        let policies = self.expectations.policies(&limits, inputs)?;
+        let job = Job::new(self.request(), policies, &limits)?;
+        inputs.add(job.scenarios.iter().flat_map(|scenario| &scenario.files));
+        Ok(job)
     }
 
     fn request(&self) -> Request {

@@ -3,6 +3,7 @@
 use clap::Args;
 
 use super::environment::Environment;
+use super::inputs::Inputs;
 use super::options::{self, Expectations};
 use super::output::Output;
 use crate::fault::Result;
@@ -37,8 +38,9 @@ pub struct Verify {
 
 impl Verify {
     pub async fn run(self) -> Result<u8> {
-        let spec = self.prepare();
-        self.output.claim_files()?;
+        let mut inputs = self.environment.inputs();
+        let spec = self.prepare(&mut inputs);
+        self.output.claim_files(&inputs)?;
         let work = async {
             let verified = verify(&spec?, &self.environment.context()?).await;
             Ok(verified.report(Command::Verify, verified.results(), &[]))
@@ -48,12 +50,12 @@ impl Verify {
             .await
     }
 
-    fn prepare(&self) -> Result<Spec> {
+    fn prepare(&self, inputs: &mut Inputs) -> Result<Spec> {
+        inputs.add_image(&self.source);
         let options = self.expectations.options(self.final_name.as_slice());
         let policies = self
             .expectations
-            .standards
-            .policies(&self.environment.limits())?;
+            .policies(&self.environment.limits(), inputs)?;
         let spec = Spec::resolve(&self.source, &policies, options)?;
         check_files(&spec)?;
         Ok(spec)

@@ -93,6 +93,14 @@ impl Template {
         Ok(filled)
     }
 
+    /// With the same text for every placeholder.
+    pub fn fill_all_with(&self, text: &str) -> String {
+        let spellings = Placeholder::spellings();
+        spellings.iter().fold(self.0.clone(), |filled, spelling| {
+            filled.replace(spelling, text)
+        })
+    }
+
     fn lacks(&self, placeholder: Placeholder) -> Fault {
         let option = match placeholder {
             Placeholder::Revision => "--revision",

@@ -1,13 +1,14 @@
 //! A policy that has been validated. Its paths can be opened from the working folder.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use jiff::civil::Date;
 
-use super::channel::{Channel, ChannelName, Sections};
+use super::channel::{Channel, ChannelName, Sections, Setting};
 use super::format::{Level, Subject, Values};
-use super::requirements::Signer;
+use super::location::LocationTemplate;
+use super::requirements::{Credential, Signer};
 use super::template::Template;
 use crate::check_id::CheckId;
 use crate::oci::{Digest, Name, Platform};
@@ -29,6 +30,52 @@ pub struct Policy {
     pub proofs: Proofs,
     pub levels: Levels,
     pub waivers: Vec<Waiver>,
+}
+
+impl Policy {
+    fn all_sections(&self) -> impl Iterator<Item = &Sections> {
+        let of_channels = self.channels.values().map(|channel| &channel.sections);
+        of_channels.chain([&self.sections])
+    }
+
+    /// Of every channel's chart and bundle.
+    pub fn package_locations(&self) -> impl Iterator<Item = &LocationTemplate> {
+        let settings = self
+            .all_sections()
+            .flat_map(|sections| [&sections.chart.location, &sections.bundle.location]);
+        settings.filter_map(Setting::value)
+    }
+
+    /// Its values, scenarios, keys and git repositories. A URL among them is no path that exists.
+    pub fn named_paths(&self) -> Vec<&Path> {
+        let mut paths: Vec<&Path> = Vec::new();
+        let of_charts = self
+            .all_sections()
+            .filter_map(|sections| sections.chart.values.as_ref());
+        for values in of_charts
+            .flat_map(BTreeMap::values)
+            .chain([&self.proofs.values])
+        {
+            paths.extend(values.files.iter().map(PathBuf::as_path));
+        }
+        paths.extend(
+            self.proofs
+                .required
+                .iter()
+                .filter_map(|proof| proof.scenario.as_deref()),
+        );
+        let signers = self.signatures.iter().map(|required| &required.signer);
+        for signer in signers.chain(&self.proofs.signer) {
+            if let Credential::Key(key) = &signer.credential {
+                paths.push(Path::new(key));
+            }
+        }
+        let repositories = self
+            .all_sections()
+            .filter_map(|sections| sections.git.repository.value());
+        paths.extend(repositories.map(Path::new));
+        paths
+    }
 }
 
 #[derive(Debug, Clone)]

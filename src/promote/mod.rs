@@ -11,5 +11,6 @@ mod standing;
 mod survey;
 mod write;
 
+pub use self::evidence::signature_path;
 pub use self::order::Order;
 pub use self::run::Promotion;

@@ -17,6 +17,7 @@ use crate::fault::Result;
 use crate::limits::Limits;
 use crate::oci::{Digest, Source};
 use crate::policy::Policies;
+use crate::proof::scenario::Scenario;
 use crate::report::{Command, Finding, Judgement, Outcome, PromotionRecord, Report, TagRecord};
 use crate::spec::{ChartState, Options, Spec};
 use crate::store::Access;
@@ -65,6 +66,12 @@ impl Promotion {
             required_proofs,
             evidence,
         })
+    }
+
+    pub fn scenarios(&self) -> impl Iterator<Item = &Scenario> {
+        self.required_proofs
+            .iter()
+            .map(|required| &required.scenario)
     }
 
     /// Writes nothing unless every target is accepted.

@@ -12,6 +12,7 @@ mod imports;
 mod kind;
 mod limits;
 mod loader;
+mod outputs;
 mod policy;
 mod project;
 mod promote;

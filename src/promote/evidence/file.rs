@@ -29,6 +29,11 @@ pub(super) struct Proved {
     pub proofs: Vec<ProofRecord>,
 }
 
+/// Where the signature of the report at `path` is looked for.
+pub fn signature_path(path: &Path) -> PathBuf {
+    path.with_added_extension("sigstore.json")
+}
+
 impl Evidence {
     pub fn read(path: &Path, limits: &Limits) -> Result<Self> {
         let bytes = files::read(path, Limit::FileSize, limits)?;
@@ -47,15 +52,10 @@ impl Evidence {
         })
     }
 
-    /// Where the signature of the report at `path` is looked for.
-    pub fn signature_path(path: &Path) -> PathBuf {
-        path.with_added_extension("sigstore.json")
-    }
-
     /// Checks the bytes that were parsed, and not the file, which may have changed since.
     pub async fn authenticate(&self, signer: Result<Signer>, context: &Context) -> Result<()> {
         let path = self.path.display();
-        let bundle = Self::signature_path(&self.path);
+        let bundle = signature_path(&self.path);
         let verify = async {
             if !bundle.is_file() {
                 let bundle = bundle.display();

@@ -3,5 +3,5 @@
 mod file;
 mod weigh;
 
-pub use self::file::Evidence;
+pub use self::file::{Evidence, signature_path};
 pub use self::weigh::{Requirement, weigh};

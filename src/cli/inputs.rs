@@ -1,0 +1,115 @@
+//! The files that a command reads, so that `--output` never writes over one.
+
+use std::fs::Metadata;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use crate::oci::Source;
+use crate::policy::LocationTemplate;
+use crate::text::glob;
+
+/// What makes up a layout, a chart, a bundle or a build's context. The rest of such a folder is
+/// fair game, since it is often the working folder, with the last run's report in it.
+const CONTENT_OF_A_FOLDER: [&str; 17] = [
+    "oci-layout",
+    "index.json",
+    "blobs/*",
+    "*.yaml",
+    "*.yml",
+    "*.tgz",
+    "Chart.lock",
+    "values.schema.json",
+    "templates/*",
+    "crds/*",
+    "charts/*",
+    "files/*",
+    "*Kustomization",
+    "*.env",
+    "*.properties",
+    "*Dockerfile",
+    ".git/*",
+];
+
+#[derive(Default)]
+pub struct Inputs {
+    /// Files and folders.
+    paths: Vec<PathBuf>,
+    /// Absolute paths in which `*` stands for a placeholder that is not known yet.
+    patterns: Vec<String>,
+}
+
+impl Inputs {
+    pub fn add(&mut self, paths: impl IntoIterator<Item = impl AsRef<Path>>) {
+        self.paths
+            .extend(paths.into_iter().map(|path| path.as_ref().to_owned()));
+    }
+
+    pub fn add_image(&mut self, source: &Source) {
+        if let Source::Layout { path, .. }
+        | Source::OciArchive { path, .. }
+        | Source::DockerArchive { path, .. } = source
+        {
+            self.add([path]);
+        }
+    }
+
+    pub fn add_packages<'a>(&mut self, locations: impl IntoIterator<Item = &'a LocationTemplate>) {
+        for location in locations
+            .into_iter()
+            .filter(|location| !location.is_in_registry())
+        {
+            let template = location.template();
+            if template.is_literal() {
+                self.add([template.as_str()]);
+            } else {
+                self.patterns.extend(anchored(&template.fill_all_with("*")));
+            }
+        }
+    }
+
+    /// Whether writing to `output` would destroy one of them, by whatever name or link.
+    pub fn would_lose_one_to(&self, output: &Path) -> bool {
+        let (Ok(file), Ok(real_path)) = (output.metadata(), output.canonicalize()) else {
+            return false;
+        };
+        // A device or a pipe holds nothing to lose.
+        if !file.is_file() {
+            return false;
+        }
+        let is_it =
+            |input: &PathBuf| is_same_file(input, &file) || is_content_of(input, &real_path);
+        let matches = |pattern: &String| {
+            let is_match = |path: &Path| glob(pattern, &path.to_string_lossy());
+            let mut folders = real_path.ancestors().skip(1);
+            is_match(&real_path)
+                || folders.any(|folder| is_match(folder) && is_content_of(folder, &real_path))
+        };
+        self.paths.iter().any(is_it) || self.patterns.iter().any(matches)
+    }
+}
+
+/// With the folders before the first `*` resolved, as they are in a real path.
+fn anchored(pattern: &str) -> Option<String> {
+    let known = pattern.split('*').next().unwrap_or_default();
+    let (folder, rest) = pattern.split_at(known.rfind('/').map_or(0, |slash| slash + 1));
+    let folder = Path::new(".").join(folder).canonicalize().ok()?;
+    Some(folder.join(rest).to_string_lossy().into_owned())
+}
+
+fn is_same_file(input: &Path, output: &Metadata) -> bool {
+    input
+        .metadata()
+        .is_ok_and(|input| input.dev() == output.dev() && input.ino() == output.ino())
+}
+
+fn is_content_of(folder: &Path, real_path: &Path) -> bool {
+    let Ok(folder) = folder.canonicalize() else {
+        return false;
+    };
+    let Ok(inside) = real_path.strip_prefix(folder) else {
+        return false;
+    };
+    CONTENT_OF_A_FOLDER
+        .iter()
+        .any(|pattern| glob(pattern, &inside.to_string_lossy()))
+}
