@@ -144,3 +144,33 @@ fn a_tag_list_that_breaks_off_or_runs_in_a_circle_is_incomplete() {
     paging(reply(404, "")).refuses(&["answered 404"]);
     paging(reply(0, "")).refuses(&["circle"]);
 }
+
+#[test]
+fn versions_are_chosen_and_ordered_however_they_are_spelt() {
+    let registry = writable();
+    let tags_and_labels = [
+        ("2026.01", "2026.01"),
+        ("2025.12", "2025.12"),
+        ("1.4.0.10", "1.4.0.10"),
+        ("1.4.0.9", "1.4.0.9"),
+        ("1.4", "1.4.0.10"),
+        ("1.5", "1.5"),
+        ("1.5.1-ubuntu22.04", "1.5.1"),
+        ("1.6.0-canary.3", "1.6.0-canary.3"),
+    ];
+    for (tag, version) in tags_and_labels {
+        let arm64_holds = if tag == "2026.01" { "amd64" } else { "arm64" };
+        registry
+            .storage
+            .push("app", tag, &release(&versioned(version, arm64_holds)));
+    }
+    let audit =
+        |range: &str| sandbox().run(&format!("audit {}/app --versions '{range}'", registry.host));
+    assert_eq!(
+        tags(audit(">=1.4, <2").exits(0)),
+        "1.4.0.9 accepted, 1.4.0.10 accepted, 1.5 accepted, 1.5.1-ubuntu22.04 accepted"
+    );
+    let calendar = audit(">=2025.01");
+    assert_eq!(tags(&calendar), "2025.12 accepted, 2026.01 rejected");
+    assert_eq!(calendar.report["failures"][0]["lastGood"], "2025.12");
+}

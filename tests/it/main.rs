@@ -5,6 +5,7 @@ mod audit;
 mod chart;
 mod differential;
 mod formats;
+mod gate;
 mod git;
 mod github;
 mod identity;

@@ -252,10 +252,12 @@ fn rollback(request: &TagRequest, own: Option<&Version>, holder: &Holder) -> Opt
             let fault = fault
                 .clone()
                 .about(format!("the version that {reference} holds"));
-            Some(
-                Judgement::unread(&fault)
-                    .remedy("To move it whichever version that is, give --allow-rollback."),
-            )
+            let mut remedy =
+                "To move it whichever version that is, give --allow-rollback.".to_owned();
+            if let Some(of_fault) = &fault.remedy {
+                remedy = format!("{of_fault} {remedy}");
+            }
+            Some(Judgement::unknown(&fault.message).remedy(remedy))
         }
         (Some(own), Ok(Some(held))) if own.is_older_than(held) => Some(
             Judgement::failed(format!("{reference} would move back from {held} to {own}"))
