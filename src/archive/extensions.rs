@@ -7,13 +7,10 @@ use super::numbers::decimal;
 use super::sparse::SparseRecords;
 use crate::fault::Result;
 
-/// GNU long names are kept among the PAX records, under keys that start with this.
-const LONG_PREFIX: &str = "long ";
-const LONG_NAME: &str = "long name";
-const LONG_LINK: &str = "long link";
-
 #[derive(Default)]
 pub struct Extensions {
+    long_name: Option<Vec<u8>>,
+    long_link: Option<Vec<u8>>,
     records: HashMap<String, Vec<u8>>,
     /// The offsets and lengths of the first PAX sparse format, whose keys repeat.
     sparse_numbers: Vec<u64>,
@@ -21,16 +18,16 @@ pub struct Extensions {
 
 impl Extensions {
     pub fn set_long_name(&mut self, name: Vec<u8>) {
-        self.records.insert(LONG_NAME.to_owned(), until_nul(name));
+        self.long_name = Some(until_nul(name));
     }
 
     pub fn set_long_link(&mut self, target: Vec<u8>) {
-        self.records.insert(LONG_LINK.to_owned(), until_nul(target));
+        self.long_link = Some(until_nul(target));
     }
 
     /// Replaces the records of any earlier PAX header, and leaves the long names.
     pub fn set_pax(&mut self, mut body: &[u8]) -> Result<()> {
-        self.records.retain(|key, _| key.starts_with(LONG_PREFIX));
+        self.records.clear();
         self.sparse_numbers.clear();
         while !body.is_empty() {
             let PaxRecord { key, value } =
@@ -46,11 +43,15 @@ impl Extensions {
     }
 
     pub fn path(&self) -> Option<&[u8]> {
-        self.first_of(&["GNU.sparse.name", LONG_NAME, "path"])
+        self.record("GNU.sparse.name")
+            .or(self.long_name.as_deref())
+            .or_else(|| self.record("path"))
     }
 
     pub fn link_target(&self) -> Option<&[u8]> {
-        self.first_of(&[LONG_LINK, "linkpath"])
+        self.long_link
+            .as_deref()
+            .or_else(|| self.record("linkpath"))
     }
 
     pub fn take_capability(&mut self) -> Option<Vec<u8>> {
@@ -85,9 +86,8 @@ impl Extensions {
         Ok(Some(self.sparse_numbers.clone()))
     }
 
-    fn first_of(&self, keys: &[&str]) -> Option<&[u8]> {
-        let value = keys.iter().find_map(|key| self.records.get(*key))?;
-        Some(value)
+    fn record(&self, key: &str) -> Option<&[u8]> {
+        self.records.get(key).map(Vec::as_slice)
     }
 }
 

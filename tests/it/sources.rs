@@ -96,6 +96,12 @@ fn an_archive_may_lack_its_end_marker_but_not_a_files_end() {
 }
 
 #[test]
+fn a_pax_record_that_no_runtime_knows_renames_nothing() {
+    let misplaced = file("elsewhere", elf("amd64")).pax("long name", "manager");
+    verify(&[image("amd64", &[layer(&[misplaced])])], "").fails("start.command", &["/manager"]);
+}
+
+#[test]
 fn long_non_ascii_and_pax_names_are_read_even_after_a_binary_attribute() {
     let long = format!("{}/größe/程序", vec!["d".repeat(90); 3].join("/"));
     verify(
