@@ -1,4 +1,5 @@
-//! How time and memory grow with bytes, files, platforms, latency and tags. Run with `cargo bench`; needs GNU time.
+//! How time and memory grow with bytes, files, platforms, latency and tags. Run with `cargo bench`;
+//! needs GNU time.
 
 #[expect(
     dead_code,

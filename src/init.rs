@@ -68,7 +68,7 @@ platforms: [{platforms}]
 
 # Labels that every platform must have. The revision and version labels are checked anyway.
 {labels}
-# The tag v{{version}} names the merge commit, which must be on this branch and in the revision label.
+# The tag v{{version}} names the merge commit, which must be on this branch and in the labels.
 # A path is relative to this file. The repository is never taken from a label, so name it yourself.
 # git:
 #   repository: .

@@ -14,9 +14,10 @@ pub const CHECKS: &[Check] = &[
     Check {
         id: CheckId::BinaryArchitecture,
         title: "Each executable is built for its platform",
-        about: "The ELF machine, class and byte order of every link in the start chain, and of each executable that the \
-                policy names, match the platform. Mach-O and PE files are named as such. With a Dockerfile at hand, \
-                the result points at the line that is the likely cause.",
+        about: "The ELF machine, class and byte order of every link in the start chain, and of \
+                each executable that the policy names, match the platform. Mach-O and PE files \
+                are named as such. With a Dockerfile at hand, the result points at the line that \
+                is the likely cause.",
         blind: "Programs that are packed inside another file, or downloaded at run time.",
         gap: Some("an executable's architecture"),
         run: Run::PerImage(architecture),
@@ -24,10 +25,12 @@ pub const CHECKS: &[Check] = &[
     Check {
         id: CheckId::BinaryCpuLevel,
         title: "No executable needs a newer CPU than its platform promises",
-        about: "GOARM, GOAMD64, GOARM64, ARM attributes and the x86 ISA note are compared with the platform's variant. \
-                x86-64-v2, and ARMv8 extensions, only warn, since nearly all nodes have them.",
-        blind: "Instructions that no note declares, as after `-march=native` or Rust's `target-cpu`. A library's ARM \
-                attributes, which count code that is chosen at run time.",
+        about: "GOARM, GOAMD64, GOARM64, ARM attributes and the x86 ISA note are compared with \
+                the platform's variant. x86-64-v2, and ARMv8 extensions, only warn, since nearly \
+                all nodes have them.",
+        blind: "Instructions that no note declares, as after `-march=native` or Rust's \
+                `target-cpu`. A library's ARM attributes, which count code that is chosen at run \
+                time.",
         gap: None,
         run: Run::PerImage(cpu_level),
     },
@@ -41,7 +44,8 @@ pub const CHECKS: &[Check] = &[
     },
 ];
 
-const USUAL_CAUSES: &str = "Usually a default on ARG TARGETARCH, a fixed GOARCH, or one build's output copied into every platform's image.";
+const USUAL_CAUSES: &str = "Usually a default on ARG TARGETARCH, a fixed GOARCH, or one build's \
+                            output copied into every platform's image.";
 
 /// Whether there is a wrong architecture, whose cause a Dockerfile could name.
 pub fn wants_dockerfile(image: &Image) -> bool {

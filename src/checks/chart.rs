@@ -18,7 +18,8 @@ pub const CHECKS: &[Check] = &[
     Check {
         id: CheckId::ChartPublished,
         title: "The chart, or kustomize bundle, is published and whole",
-        about: "The reference holds a Helm chart, not an image, and its archive has a `Chart.yaml`.",
+        about: "The reference holds a Helm chart, not an image, and its archive has a \
+                `Chart.yaml`.",
         blind: "Charts in classic HTTP repositories. Download one and give its path.",
         gap: Some("a chart"),
         run: Run::Once(published),
@@ -26,8 +27,8 @@ pub const CHECKS: &[Check] = &[
     Check {
         id: CheckId::ChartIdentity,
         title: "The chart's name and version match its reference",
-        about: "`+` in a version is `_` in a tag. A version of its own is normal, unless the policy's `chart.version` \
-                ties it to the release's.",
+        about: "`+` in a version is `_` in a tag. A version of its own is normal, unless the \
+                policy's `chart.version` ties it to the release's.",
         blind: "Its dependencies' versions.",
         gap: None,
         run: Run::Once(identity),
@@ -43,7 +44,8 @@ pub const CHECKS: &[Check] = &[
     Check {
         id: CheckId::ChartAppVersion,
         title: "The chart's appVersion is the release's version",
-        about: "Or the policy's `chart.appVersion`. It only warns where the version is a guess from the tag alone.",
+        about: "Or the policy's `chart.appVersion`. It only warns where the version is a guess \
+                from the tag alone.",
         blind: "Which image the chart really deploys, which is for `workload.image`.",
         gap: None,
         run: Run::Once(app_version),

@@ -12,8 +12,9 @@ pub const CHECKS: &[Check] = &[
     Check {
         id: CheckId::CiCommit,
         title: "The named workflows and checks succeeded on the merge commit",
-        about: "Runs are matched by name, event and ref, and each workflow's newest decides, as its latest attempt. Only `success` \
-                counts. The run that is asking is left out. One that is still pending is unknown.",
+        about: "Runs are matched by name, event and ref, and each workflow's newest decides, as \
+                its latest attempt. Only `success` counts. The run that is asking is left out. \
+                One that is still pending is unknown.",
         blind: "What a workflow really tested. A branch and a tag of the same name.",
         gap: Some("CI runs"),
         run: Run::Once(commit),
@@ -21,8 +22,8 @@ pub const CHECKS: &[Check] = &[
     Check {
         id: CheckId::CiPullRequest,
         title: "The commit came from a pull request whose head passed",
-        about: "The pull request is the merged one whose merge commit this is. Its head is the candidate, and the runs \
-                under `ci.pullRequest` must have succeeded on it.",
+        about: "The pull request is the merged one whose merge commit this is. Its head is the \
+                candidate, and the runs under `ci.pullRequest` must have succeeded on it.",
         blind: "Reviews and approvals.",
         gap: Some("CI runs"),
         run: Run::Once(pull_request),
@@ -54,11 +55,18 @@ fn judge_run(run: &RunFact, commit: &Commit) -> Judgement {
                 .contrast("success", conclusion)
                 .remedy("Mend it, or run it again.")
         }
-        Ok(RunState::Pending { url }) => Judgement::unknown(format!("{wanted} is still running on {commit}: {url}"))
-            .remedy("Wait for it with --ci-wait or ci.wait."),
-        Ok(RunState::Absent(seen)) => Judgement::failed(format!("{wanted} has not run on {commit}"))
-            .contrast(wanted, if seen.is_empty() { "no runs" } else { seen })
-            .remedy("Check its name, event and ref. If it may be yet to start, wait for it with --ci-wait or ci.wait."),
+        Ok(RunState::Pending { url }) => {
+            Judgement::unknown(format!("{wanted} is still running on {commit}: {url}"))
+                .remedy("Wait for it with --ci-wait or ci.wait.")
+        }
+        Ok(RunState::Absent(seen)) => {
+            Judgement::failed(format!("{wanted} has not run on {commit}"))
+                .contrast(wanted, if seen.is_empty() { "no runs" } else { seen })
+                .remedy(
+                    "Check its name, event and ref. If it may be yet to start, wait for it with \
+                     --ci-wait or ci.wait.",
+                )
+        }
         Ok(RunState::Asking) => Judgement::skipped(format!("{wanted} is the run that is asking")),
     }
 }

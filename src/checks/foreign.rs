@@ -12,9 +12,10 @@ use crate::text::{glob, list};
 pub const CHECKS: &[Check] = &[Check {
     id: CheckId::BinaryForeign,
     title: "No other program or library is built for another machine",
-    about: "One on PATH, or named in the command, that the platform cannot run fails, and others warn, with one result for each layer. It is \
-            silent on eBPF and GPU objects, firmware, cross toolchains, multiarch folders, test data, and prebuilt \
-            files that have a native sibling. An architecture in a file's name excuses nothing.",
+    about: "One on PATH, or named in the command, that the platform cannot run fails, and \
+            others warn, with one result for each layer. It is silent on eBPF and GPU objects, \
+            firmware, cross toolchains, multiarch folders, test data, and prebuilt files that \
+            have a native sibling. An architecture in a file's name excuses nothing.",
     blind: "Files inside jars, wheels and other archives, and whether a file is ever used.",
     gap: None,
     run: Run::PerImage(foreign),

@@ -12,8 +12,8 @@ pub const CHECKS: &[Check] = &[
     Check {
         id: CheckId::GitTag,
         title: "The git tag resolves to the merge commit",
-        about: "The tag is `v{version}`, or the bare version, unless the policy spells it. With no `--revision`, it \
-                supplies the merge commit. A shallow clone asks its remote.",
+        about: "The tag is `v{version}`, or the bare version, unless the policy spells it. With \
+                no `--revision`, it supplies the merge commit. A shallow clone asks its remote.",
         blind: "Where the tag pointed when the release was built.",
         gap: Some("the git tag"),
         run: Run::Once(tag),
@@ -21,8 +21,8 @@ pub const CHECKS: &[Check] = &[
     Check {
         id: CheckId::GitAnnotated,
         title: "The git tag is annotated",
-        about: "Applies where the policy sets `git.annotated`. A clone's lightweight tag is not taken at its word, \
-                since `actions/checkout` makes one of an annotated tag.",
+        about: "Applies where the policy sets `git.annotated`. A clone's lightweight tag is not \
+                taken at its word, since `actions/checkout` makes one of an annotated tag.",
         blind: "A signature on the tag.",
         gap: None,
         run: Run::Once(annotated),
@@ -30,8 +30,8 @@ pub const CHECKS: &[Check] = &[
     Check {
         id: CheckId::GitBranch,
         title: "The commit was merged into the branch",
-        about: "Without this, a tag on unmerged work would agree with its own labels. Where no merge commit is known, \
-                the revision label's commit is used.",
+        about: "Without this, a tag on unmerged work would agree with its own labels. Where no \
+                merge commit is known, the revision label's commit is used.",
         blind: "A merge that was later reverted.",
         gap: Some("the branch"),
         run: Run::Once(branch),
@@ -39,8 +39,8 @@ pub const CHECKS: &[Check] = &[
     Check {
         id: CheckId::GitCandidate,
         title: "The tested commit has the same tree as the merge commit",
-        about: "The candidate is `--candidate`, or else the head of the pull request where `ci.pullRequest` is set. \
-                The second only warns.",
+        about: "The candidate is `--candidate`, or else the head of the pull request where \
+                `ci.pullRequest` is set. The second only warns.",
         blind: "Whether the candidate's tests passed, which is for `ci.pull-request`.",
         gap: None,
         run: Run::Once(candidate),

@@ -16,8 +16,9 @@ pub const CHECKS: &[Check] = &[
     Check {
         id: CheckId::GoPlatform,
         title: "A Go program's GOOS and GOARCH are the platform's",
-        about: "Read from the stamp that Go 1.18 and later leave in every program. It also catches ELF programs for \
-                other systems, such as illumos. The result names the toolchain.",
+        about: "Read from the stamp that Go 1.18 and later leave in every program. It also \
+                catches ELF programs for other systems, such as illumos. The result names the \
+                toolchain.",
         blind: "Programs with no stamp, such as packed or obfuscated ones.",
         gap: None,
         run: Run::PerImage(platform),
@@ -25,8 +26,9 @@ pub const CHECKS: &[Check] = &[
     Check {
         id: CheckId::GoRevision,
         title: "A Go program was built from the merge commit",
-        about: "`vcs.revision` is compared with the merge commit, for the entrypoint's module. Against the revision \
-                label alone, or for a module that plainly comes from another repository, it only warns.",
+        about: "`vcs.revision` is compared with the merge commit, for the entrypoint's module. \
+                Against the revision label alone, or for a module that plainly comes from \
+                another repository, it only warns.",
         blind: "A build outside a git work tree, which leaves no revision. That is normal.",
         gap: None,
         run: Run::PerImage(revision),

@@ -13,8 +13,8 @@ pub const CHECKS: &[Check] = &[
     Check {
         id: CheckId::IndexRead,
         title: "The reference resolves to an image",
-        about: "The reference is resolved once, and all else goes by the digest. One that is not found is unknown, \
-                since that is no fault of a release.",
+        about: "The reference is resolved once, and all else goes by the digest. One that is \
+                not found is unknown, since that is no fault of a release.",
         blind: "What the tag points to a moment later, or at another mirror.",
         gap: None,
         run: Run::PerImage(read),
@@ -30,8 +30,8 @@ pub const CHECKS: &[Check] = &[
     Check {
         id: CheckId::IndexPlatforms,
         title: "The required platforms are there",
-        about: "Platforms compare as containerd normalises them: `arm64/v8` is `arm64`, and `amd64/v3` is not `amd64`. \
-                Attestations are not platforms.",
+        about: "Platforms compare as containerd normalises them: `arm64/v8` is `arm64`, and \
+                `amd64/v3` is not `amd64`. Attestations are not platforms.",
         blind: "A platform that nobody required.",
         gap: Some("required platforms"),
         run: Run::PerImage(platforms),
@@ -39,8 +39,9 @@ pub const CHECKS: &[Check] = &[
     Check {
         id: CheckId::IndexDuplicates,
         title: "No platform is listed twice",
-        about: "With two images for one platform, runtimes differ in which they take. A zstd copy beside a gzip one, \
-                and Windows images for several versions, are not duplicates.",
+        about: "With two images for one platform, runtimes differ in which they take. A zstd \
+                copy beside a gzip one, and Windows images for several versions, are not \
+                duplicates.",
         blind: "Differences in `os.features`.",
         gap: None,
         run: Run::PerImage(duplicates),
@@ -48,7 +49,8 @@ pub const CHECKS: &[Check] = &[
     Check {
         id: CheckId::IndexConfig,
         title: "The index and each config agree on the platform",
-        about: "A runtime chooses by the index and then trusts the config. A config may leave the variant out.",
+        about: "A runtime chooses by the index and then trusts the config. A config may leave \
+                the variant out.",
         blind: "Both being wrong in the same way, which `binary.architecture` catches.",
         gap: None,
         run: Run::PerImage(config),
@@ -56,9 +58,9 @@ pub const CHECKS: &[Check] = &[
     Check {
         id: CheckId::IndexBlobs,
         title: "Every child and blob exists and is whole",
-        about: "Each manifest, config, layer and attestation is read to its last byte, and its size, digest and diff \
-                ID are checked. Damage counts against the release only if a registry sends the same wrong bytes three \
-                times.",
+        about: "Each manifest, config, layer and attestation is read to its last byte, and its \
+                size, digest and diff ID are checked. Damage counts against the release only if \
+                a registry sends the same wrong bytes three times.",
         blind: "Foreign layers, which are never fetched.",
         gap: None,
         run: Run::PerImage(blobs),
@@ -66,8 +68,8 @@ pub const CHECKS: &[Check] = &[
     Check {
         id: CheckId::IndexUnpack,
         title: "A runtime can unpack each layer",
-        about: "Runtimes unpack each layer into an empty folder, so a hard link to a file of another layer, or an entry \
-                under a file, stops the pull.",
+        about: "Runtimes unpack each layer into an empty folder, so a hard link to a file of \
+                another layer, or an entry under a file, stops the pull.",
         blind: "The node's free space, and limits on depth of its storage driver.",
         gap: None,
         run: Run::PerImage(unpack),
@@ -161,7 +163,10 @@ fn platforms(case: &Case) -> Vec<Judgement> {
         }
         Judgement::failed(format!("the required platform {platform} is missing"))
             .contrast(list(required), list(&present))
-            .remedy(format!("Add {platform} to the build's platforms. If each is pushed by its own job, the last may have overwritten the tag."))
+            .remedy(format!(
+                "Add {platform} to the build's platforms. If each is pushed by its \
+                             own job, the last may have overwritten the tag."
+            ))
     };
     required
         .iter()

@@ -17,17 +17,20 @@ pub const CHECKS: &[Check] = &[
     Check {
         id: CheckId::LabelsRevision,
         title: "Each revision label is the merge commit",
-        about: "`org.opencontainers.image.revision` is compared with `--revision`, or else with the commit of the \
-                release's git tag. Where no platform has the label, the annotation stands in.",
-        blind: "A right label on the wrong bytes. `go.revision` and `provenance.revision` look further.",
+        about: "`org.opencontainers.image.revision` is compared with `--revision`, or else with \
+                the commit of the release's git tag. Where no platform has the label, the \
+                annotation stands in.",
+        blind: "A right label on the wrong bytes. `go.revision` and `provenance.revision` look \
+                further.",
         gap: Some("the merge commit"),
         run: Run::PerImage(revision),
     },
     Check {
         id: CheckId::LabelsVersion,
         title: "Each version label is the release's version",
-        about: "`org.opencontainers.image.version` is compared with `--expect-version`, or the version in the tag. A \
-                leading `v` makes no difference. A tag that neither a policy nor `--as` stands behind only warns.",
+        about: "`org.opencontainers.image.version` is compared with `--expect-version`, or the \
+                version in the tag. A leading `v` makes no difference. A tag that neither a \
+                policy nor `--as` stands behind only warns.",
         blind: "The version that the program itself reports.",
         gap: Some("the version"),
         run: Run::PerImage(version_label),
@@ -35,8 +38,8 @@ pub const CHECKS: &[Check] = &[
     Check {
         id: CheckId::LabelsTag,
         title: "Each tag fits the release's version",
-        about: "A tag that spells a version, or a series such as `1.4`, holds that version. A candidate's own tag may \
-                add a suffix.",
+        about: "A tag that spells a version, or a series such as `1.4`, holds that version. A \
+                candidate's own tag may add a suffix.",
         blind: "Whether a floating tag holds the newest of its series.",
         gap: None,
         run: Run::PerImage(tag),
@@ -44,8 +47,8 @@ pub const CHECKS: &[Check] = &[
     Check {
         id: CheckId::LabelsAgree,
         title: "Platforms and annotations agree on the revision and version",
-        about: "Different values mean that the platforms came from different builds. A label that only some platforms \
-                have warns.",
+        about: "Different values mean that the platforms came from different builds. A label \
+                that only some platforms have warns.",
         blind: "Other labels.",
         gap: None,
         run: Run::PerImage(agree),

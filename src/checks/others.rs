@@ -7,7 +7,8 @@ pub const CHECKS: &[Check] = &[
     Check {
         id: CheckId::PolicyWaivers,
         title: "Each waiver is in date and in use",
-        about: "Warns of a waiver that has expired, which then waives nothing, and of one that matched no result.",
+        about: "Warns of a waiver that has expired, which then waives nothing, and of one that \
+                matched no result.",
         blind: "Whether its reason still holds.",
         gap: None,
         run: Run::Elsewhere,
@@ -15,7 +16,8 @@ pub const CHECKS: &[Check] = &[
     Check {
         id: CheckId::ProofCluster,
         title: "A cluster came up, and took the image and the set-up",
-        about: "Never fails: no Docker, no kind, a cluster that will not start, or a set-up step that does not apply is unknown.",
+        about: "Never fails: no Docker, no kind, a cluster that will not start, or a set-up \
+                step that does not apply is unknown.",
         blind: "How the release behaves on other Kubernetes versions or on several nodes.",
         gap: None,
         run: Run::Elsewhere,
@@ -31,8 +33,8 @@ pub const CHECKS: &[Check] = &[
     Check {
         id: CheckId::ProofReady,
         title: "The workloads become ready",
-        about: "Every Deployment, StatefulSet, DaemonSet, Job and Pod that was installed. It fails at once on a state that \
-         cannot recover.",
+        about: "Every Deployment, StatefulSet, DaemonSet, Job and Pod that was installed. It \
+                fails at once on a state that cannot recover.",
         blind: "More than the workloads' own probes can tell.",
         gap: None,
         run: Run::Elsewhere,
@@ -40,7 +42,8 @@ pub const CHECKS: &[Check] = &[
     Check {
         id: CheckId::ProofImage,
         title: "The running containers are the verified image",
-        about: "The image that the kubelet reports for each container is compared by digest, and at least one must run.",
+        about: "The image that the kubelet reports for each container is compared by digest, \
+                and at least one must run.",
         blind: "Platforms other than the node's.",
         gap: None,
         run: Run::Elsewhere,
@@ -48,7 +51,8 @@ pub const CHECKS: &[Check] = &[
     Check {
         id: CheckId::ProofRestarts,
         title: "No container restarts",
-        about: "Pods are watched from before the installation, through a settling time, to the end of the run.",
+        about: "Pods are watched from before the installation, through a settling time, to the \
+                end of the run.",
         blind: "A crash that would come after the run.",
         gap: None,
         run: Run::Elsewhere,
@@ -56,7 +60,8 @@ pub const CHECKS: &[Check] = &[
     Check {
         id: CheckId::ProofScenario,
         title: "Each step of the scenario holds",
-        about: "Assertions run on watches, so that every stored state is seen. A watch with a gap makes the step unknown.",
+        about: "Assertions run on watches, so that every stored state is seen. A watch with a \
+                gap makes the step unknown.",
         blind: "States that the controller never stored.",
         gap: None,
         run: Run::Elsewhere,
@@ -64,15 +69,18 @@ pub const CHECKS: &[Check] = &[
     Check {
         id: CheckId::ProofBaseline,
         title: "The scenario fails on the previous release",
-        about: "With `--baseline`, the earlier release must fail at an assertion, which shows that the scenario can detect the bug.",
-        blind: "Whether it failed for the reason that the fix addresses. Read the step that it names.",
+        about: "With `--baseline`, the earlier release must fail at an assertion, which shows \
+                that the scenario can detect the bug.",
+        blind: "Whether it failed for the reason that the fix addresses. Read the step that it \
+                names.",
         gap: None,
         run: Run::Elsewhere,
     },
     Check {
         id: CheckId::ProofCleanup,
         title: "What the proof created is gone",
-        about: "The cluster and its kubeconfig, or in an existing cluster the objects that relproof made.",
+        about: "The cluster and its kubeconfig, or in an existing cluster the objects that \
+                relproof made.",
         blind: "What a `run` step created by itself.",
         gap: None,
         run: Run::Elsewhere,
@@ -80,8 +88,9 @@ pub const CHECKS: &[Check] = &[
     Check {
         id: CheckId::PromoteEvidence,
         title: "The required proofs are in evidence",
-        about: "A report counts only if its proof is authoritative, of these very digests, with the same policy, values and \
-         scenario. Missing evidence is unknown, and a failed proof fails.",
+        about: "A report counts only if its proof is authoritative, of these very digests, with \
+                the same policy, values and scenario. Missing evidence is unknown, and a failed \
+                proof fails.",
         blind: "Who wrote a report, unless the policy requires it to be signed.",
         gap: None,
         run: Run::Elsewhere,
@@ -89,16 +98,19 @@ pub const CHECKS: &[Check] = &[
     Check {
         id: CheckId::PromoteTarget,
         title: "Each target tag may be written",
-        about: "A version tag is never repointed, nor given an image of another version. A floating tag does not move back to \
-         an older version without `--allow-rollback`. A failed look-up is unknown, never absent.",
-        blind: "A push by someone else between the last look-up and the write, as registries have no conditional write.",
+        about: "A version tag is never repointed, nor given an image of another version. A \
+                floating tag does not move back to an older version without `--allow-rollback`. \
+                A failed look-up is unknown, never absent.",
+        blind: "A push by someone else between the last look-up and the write, as registries \
+                have no conditional write.",
         gap: None,
         run: Run::Elsewhere,
     },
     Check {
         id: CheckId::PromoteCopy,
         title: "The release arrived, and each tag reads back",
-        about: "Blobs and manifests are copied by digest, with signatures and referrers. Tags are written last.",
+        about: "Blobs and manifests are copied by digest, with signatures and referrers. Tags \
+                are written last.",
         blind: "Caches and mirrors in front of the registry.",
         gap: None,
         run: Run::Elsewhere,
@@ -106,7 +118,8 @@ pub const CHECKS: &[Check] = &[
     Check {
         id: CheckId::CommandInput,
         title: "The policy, scenario and options can be used",
-        about: "Appears only as unknown, so that a report exists even when nothing could be checked.",
+        about: "Appears only as unknown, so that a report exists even when nothing could be \
+                checked.",
         blind: "A command line that does not parse, which gives no report.",
         gap: None,
         run: Run::Elsewhere,

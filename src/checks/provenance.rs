@@ -21,8 +21,8 @@ pub const CHECKS: &[Check] = &[
     Check {
         id: CheckId::ProvenanceRevision,
         title: "Provenance names the merge commit",
-        about: "The commit that BuildKit recorded is compared with the merge commit. Against the revision label \
-                alone, or for a dirty tree, it only warns.",
+        about: "The commit that BuildKit recorded is compared with the merge commit. Against \
+                the revision label alone, or for a dirty tree, it only warns.",
         blind: "A build whose context was not a git checkout.",
         gap: None,
         run: Run::PerImage(revision),
@@ -73,7 +73,10 @@ fn judge_subject(image: &PlatformImage, provenance: &Provenance) -> Option<Judge
     }
     let judgement = Judgement::failed("the provenance is about another manifest")
         .contrast(&image.entry.digest, list(&provenance.subjects))
-        .remedy("Publish the image as it was built. Changing it afterwards leaves its provenance behind.");
+        .remedy(
+            "Publish the image as it was built. Changing it afterwards leaves its \
+                 provenance behind.",
+        );
     Some(judgement)
 }
 

@@ -13,18 +13,21 @@ pub const CHECKS: &[Check] = &[
     Check {
         id: CheckId::StartCommand,
         title: "Each link of the start chain exists and is a program",
-        about: "The chain is followed from Entrypoint and Cmd, through PATH and WorkingDir, `#!` lines, `env`, inits such \
-                as tini and dumb-init, `sh -c`, and scripts that end in `exec`. A link must not be empty, cut short, an \
-                archive or an error page, nor have CRLF after its `#!`.",
-        blind: "What a script does beyond plain commands. After such a script, only a file of the wrong machine fails. \
-                Files that an interpreter is told to load, such as `python app.py`.",
+        about: "The chain is followed from Entrypoint and Cmd, through PATH and WorkingDir, \
+                `#!` lines, `env`, inits such as tini and dumb-init, `sh -c`, and scripts that \
+                end in `exec`. A link must not be empty, cut short, an archive or an error page, \
+                nor have CRLF after its `#!`.",
+        blind: "What a script does beyond plain commands. After such a script, only a file of \
+                the wrong machine fails. Files that an interpreter is told to load, such as \
+                `python app.py`.",
         gap: Some("a start command"),
         run: Run::PerImage(command),
     },
     Check {
         id: CheckId::StartUser,
         title: "A named user and group exist",
-        about: "The runtime looks a name up in the image's `/etc/passwd` and `/etc/group`. Numbers need no entry.",
+        about: "The runtime looks a name up in the image's `/etc/passwd` and `/etc/group`. \
+                Numbers need no entry.",
         blind: "A user that the program switches to by itself.",
         gap: None,
         run: Run::PerImage(user),
@@ -32,8 +35,9 @@ pub const CHECKS: &[Check] = &[
     Check {
         id: CheckId::StartPermission,
         title: "The image's user can reach and execute each link",
-        about: "Modes and owners are applied to every folder on the way, with the user's groups. Scripts must be \
-                readable too. It only warns where Docker and containerd would differ.",
+        about: "Modes and owners are applied to every folder on the way, with the user's \
+                groups. Scripts must be readable too. It only warns where Docker and containerd \
+                would differ.",
         blind: "ACLs, SELinux, AppArmor, `noexec` mounts and user namespaces.",
         gap: None,
         run: Run::PerImage(permission),
@@ -41,10 +45,12 @@ pub const CHECKS: &[Check] = &[
     Check {
         id: CheckId::StartLibraries,
         title: "A dynamic program has its loader, libraries and symbol versions",
-        about: "The whole closure is searched for as glibc or musl would: RPATH, RUNPATH and `$ORIGIN`, \
-                `LD_LIBRARY_PATH`, `ld.so.cache`, musl's path file and the loader's default folders.",
-        blind: "Libraries opened with `dlopen`, single missing symbols, and loaders other than glibc's and musl's. \
-                A library that the node injects, such as `libcuda.so.1`, counts as missing: waive it.",
+        about: "The whole closure is searched for as glibc or musl would: RPATH, RUNPATH and \
+                `$ORIGIN`, `LD_LIBRARY_PATH`, `ld.so.cache`, musl's path file and the loader's \
+                default folders.",
+        blind: "Libraries opened with `dlopen`, single missing symbols, and loaders other than \
+                glibc's and musl's. A library that the node injects, such as `libcuda.so.1`, \
+                counts as missing: waive it.",
         gap: None,
         run: Run::PerImage(libraries),
     },

@@ -11,8 +11,9 @@ pub const CHECKS: &[Check] = &[
     Check {
         id: CheckId::TrustSignature,
         title: "The required signatures and attestations verify",
-        about: "cosign is run on each subject by digest, with the policy's key or keyless identity and issuer. \
-                Unsigned or wrongly signed fails. If cosign cannot tell, it is unknown.",
+        about: "cosign is run on each subject by digest, with the policy's key or keyless \
+                identity and issuer. Unsigned or wrongly signed fails. If cosign cannot tell, it \
+                is unknown.",
         blind: "What an attestation's predicate says. Images that are not in a registry.",
         gap: Some("signatures"),
         run: Run::Once(signature),
@@ -20,7 +21,8 @@ pub const CHECKS: &[Check] = &[
     Check {
         id: CheckId::TrustPublic,
         title: "The image and the chart can be pulled with no credentials",
-        about: "Applies where the policy sets `public`. A job that is logged in never notices a private package.",
+        about: "Applies where the policy sets `public`. A job that is logged in never notices a \
+                private package.",
         blind: "Access that is granted by network rather than by credentials.",
         gap: None,
         run: Run::Once(public),

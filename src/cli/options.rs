@@ -13,7 +13,8 @@ use crate::policy::{LocationTemplate, Policies, Template, Values};
 use crate::spec::{ChartState, Options};
 use crate::version::{Commit, VersionName};
 
-pub const REF_HELP: &str = "HOST/PATH:TAG, NAME:TAG@DIGEST, oci:DIR[:TAG], oci-archive:FILE, docker-archive:FILE or docker-daemon:NAME";
+pub const REF_HELP: &str = "HOST/PATH:TAG, NAME:TAG@DIGEST, oci:DIR[:TAG], oci-archive:FILE, \
+                            docker-archive:FILE or docker-daemon:NAME";
 
 /// Anything longer means "for ever", and could overflow a clock.
 const LONGEST_TIME: Duration = Duration::from_secs(365 * 86_400);

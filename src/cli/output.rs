@@ -128,7 +128,8 @@ impl Output {
         })
     }
 
-    /// Tries every destination, and gives the exit status. A rejection keeps its own even if one fails.
+    /// Tries every destination, and gives the exit status. A rejection keeps its own even if one
+    /// fails.
     pub fn emit(&self, finished: &Finished) -> Result<u8> {
         let mut outcomes = Vec::new();
         for file in &self.files {

@@ -29,7 +29,8 @@ pub struct Promote {
     #[arg(value_name = "REF")]
     source: Source,
     /// The tags to write
-    #[arg(long, value_name = "REF", required = true, num_args = 1.., value_parser = options::tagged)]
+    #[arg(long, value_name = "REF", value_parser = options::tagged)]
+    #[arg(required = true, num_args = 1..)]
     to: Vec<Reference>,
     /// A name that the chart may also use for it; --to implies this
     #[arg(long = "as", value_name = "REF", value_parser = options::tagged)]

@@ -28,7 +28,8 @@ Examples:
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Prove {
-    #[arg(value_name = "REF", help = options::REF_HELP, required_unless_present = "build", conflicts_with = "build")]
+    #[arg(value_name = "REF", help = options::REF_HELP)]
+    #[arg(required_unless_present = "build", conflicts_with = "build")]
     source: Option<Source>,
     /// Build the Dockerfile in this folder, and prove that; not authoritative
     #[arg(long, value_name = "DIR")]
@@ -36,7 +37,8 @@ pub struct Prove {
     /// The name that this candidate will have once it is promoted
     #[arg(long = "as", value_name = "REF", value_parser = options::tagged)]
     final_name: Option<Reference>,
-    /// A scenario to run, each in a cluster of its own; repeatable [default: those that the policy requires]
+    /// A scenario to run, each in a cluster of its own; repeatable [default: those that the policy
+    /// requires]
     #[arg(long, value_name = "FILE")]
     scenario: Vec<PathBuf>,
     /// Install these plain manifests rather than a chart; repeatable

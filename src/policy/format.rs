@@ -13,8 +13,9 @@ pub const SCHEMA: &str = "relproof.policy/v1";
 /// Switches off a rule that a channel would otherwise inherit.
 pub const NONE: &str = "none";
 
-/// What a release of one image must be. Paths are relative to this file. Where text may hold `{version}`, `{tag}`
-/// or `{revision}`, they stand for the release's version (with no leading `v`), its tag and its merge commit.
+/// What a release of one image must be. Paths are relative to this file. Where text may hold
+/// `{version}`, `{tag}` or `{revision}`, they stand for the release's version (with no leading
+/// `v`), its tag and its merge commit.
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 #[schemars(title = "relproof policy", extend("required" = ["schema", "image"]))]
@@ -40,7 +41,8 @@ pub struct Policy {
     /// The image and the chart must be readable with no credentials.
     pub public: bool,
     pub proofs: Proofs,
-    /// Rules that depend on the tag. `release`, `floating` and `edge` are built in, and can be adjusted here.
+    /// Rules that depend on the tag. `release`, `floating` and `edge` are built in, and can be
+    /// adjusted here.
     pub channels: BTreeMap<String, Channel>,
     /// A level for a check's id, or for a pattern such as `workload.*`. The longest match wins.
     pub checks: BTreeMap<String, Level>,
@@ -102,7 +104,8 @@ pub struct Ci {
     pub repository: Option<String>,
     /// On the merge commit.
     pub commit: Option<Vec<Run>>,
-    /// On the head of the pull request that was merged. An empty list requires only that there is one.
+    /// On the head of the pull request that was merged. An empty list requires only that there is
+    /// one.
     pub pull_request: Option<Vec<Run>>,
     /// How long to wait for pending runs, such as `10m`.
     pub wait: Option<Parsed<humantime::Duration>>,

@@ -80,7 +80,8 @@ impl Order {
             return Ok(());
         }
         let message = format!(
-            "users get the chart from oci://{published}, and this one neither comes from there nor goes there"
+            "users get the chart from oci://{published}, and this one neither comes from there \
+             nor goes there"
         );
         Err(Fault::unknown(message).remedy(format!(
             "Give --chart-to oci://{published}, or leave out --chart."

@@ -142,7 +142,8 @@ impl Job {
         let mut results = Vec::new();
         let mut records = Vec::new();
         for scenario in &self.scenarios {
-            // The cluster starts while the release is read, and the reading ends even if it does not.
+            // The cluster starts while the release is read, and the reading ends even if it does
+            // not.
             let input = async { Input::new(release.verified().await) };
             let proving = prove(scenario, input, &self.request.settings, context);
             let (proof, _) = tokio::join!(proving, release.verified());

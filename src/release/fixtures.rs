@@ -13,8 +13,13 @@ pub fn image(labels: &[(&str, &str)]) -> Image {
         .iter()
         .map(|(name, value)| (name.to_string(), json!(value)))
         .collect();
-    let rootfs = json!({"type": "layers", "diff_ids": []});
-    let config = json!({"os": "linux", "architecture": "amd64", "config": {"Labels": labels}, "rootfs": rootfs}).to_string();
+    let config = json!({
+        "os": "linux",
+        "architecture": "amd64",
+        "config": {"Labels": labels},
+        "rootfs": {"type": "layers", "diff_ids": []},
+    });
+    let config = config.to_string();
     let listed = Descriptor::of(media::CONFIG, config.as_bytes());
     let manifest = json!({"schemaVersion": 2, "config": listed, "layers": []}).to_string();
     let manifest =

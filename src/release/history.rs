@@ -61,7 +61,8 @@ pub struct BranchLookup {
 #[derive(Debug, Clone)]
 pub struct GitTag {
     pub commit: Commit,
-    /// The tag's own object, if it is annotated. A clone's lightweight tag cannot tell, since the remote's may not be.
+    /// The tag's own object, if it is annotated. A clone's lightweight tag cannot tell, since the
+    /// remote's may not be.
     pub object: Result<Option<Commit>>,
     /// Why origin could not be asked, where this is only the clone's own tag.
     pub unconfirmed: Option<Fault>,

@@ -183,8 +183,8 @@ impl Judgement {
         }
     }
 
-    /// For a check that needed what could not be read. It is unknown whoever is at fault, so that waiving the fault
-    /// never accepts what nobody looked at.
+    /// For a check that needed what could not be read. It is unknown whoever is at fault, so that
+    /// waiving the fault never accepts what nobody looked at.
     pub fn unread(fault: &Fault) -> Self {
         Self {
             outcome: Outcome::Unknown,

@@ -26,7 +26,8 @@ pub struct Channel {
 }
 
 impl Channel {
-    /// `version` is the image's, as far as it is known. It tells a short tag's release from a series.
+    /// `version` is the image's, as far as it is known. It tells a short tag's release from a
+    /// series.
     pub fn of(tag: Option<&str>, version: Option<&Version>, policy: &Policy) -> Self {
         let by_shape = tag.map_or(ChannelName::Other, |tag| by_shape(tag, version));
         let by_pattern = tag.and_then(|tag| by_pattern(tag, policy));

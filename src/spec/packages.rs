@@ -126,7 +126,8 @@ impl BundleRules {
                 .is_some_and(|overlays| !overlays.is_empty());
             return Wanted::absent(&section.location, has_rules, options);
         };
-        // `--overlay` adds to what the policy's bundle is rendered with, even where that is its top.
+        // `--overlay` adds to what the policy's bundle is rendered with, even where that is its
+        // top.
         let mut overlays = match (&section.overlays, &section.location) {
             (Some(overlays), _) => overlays.clone(),
             (None, Setting::Unset) => Vec::new(),

@@ -52,7 +52,8 @@ impl Target {
         let own_version = version.as_ref().map(|claim| claim.value.clone());
         let git = GitRules::resolve(&channel, own_version.as_ref(), policy, options);
 
-        // A release may also be given a tag such as `edge`, whose inherited rules speak of a version.
+        // A release may also be given a tag such as `edge`, whose inherited rules speak of a
+        // version.
         let placeholder_version = match (own_version, final_name) {
             (None, Some(_)) => final_version(clues),
             (own, _) => own,

@@ -34,7 +34,8 @@ pub async fn verify(spec: &Spec, context: &Context) -> Verified {
     verify_opened(spec, opening, &Repositories::default(), context).await
 }
 
-/// As [`verify`], for a caller that opens the spec's images itself, to share what many releases read.
+/// As [`verify`], for a caller that opens the spec's images itself, to share what many releases
+/// read.
 pub async fn verify_opened(
     spec: &Spec,
     opening: impl Future<Output = Vec<Result<OpenImage>>>,

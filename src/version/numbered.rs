@@ -225,10 +225,11 @@ mod tests {
 
     #[test]
     fn each_of_these_is_older_than_all_after_it() {
-        let oldest_first = "0.0.0-edge 1.4.0-1 1.4.0a1 1.4.0-beta.2 1.4.0-canary.3 1.4.0-canary.10 1.4.0-rc9 \
-            1.4.0-rc.10 1.4.0-rc.10-2-gabc1234 v1.4 1.4.0-9-gabc1234 1.4.0-10-g0000abc-dirty 1.4.0.9 1.4.0.10 \
-            1.4.1+b7 1.5.0-ubuntu22.04 1.10.0 8.2.1-debian-12-r2 8.2.1-debian-12-r10 2025.12 2026.01 \
-            2026.1.5 2026.02 20260105 2026-01-06";
+        let oldest_first = "0.0.0-edge 1.4.0-1 1.4.0a1 1.4.0-beta.2 1.4.0-canary.3 \
+                            1.4.0-canary.10 1.4.0-rc9 1.4.0-rc.10 1.4.0-rc.10-2-gabc1234 v1.4 \
+                            1.4.0-9-gabc1234 1.4.0-10-g0000abc-dirty 1.4.0.9 1.4.0.10 1.4.1+b7 \
+                            1.5.0-ubuntu22.04 1.10.0 8.2.1-debian-12-r2 8.2.1-debian-12-r10 \
+                            2025.12 2026.01 2026.1.5 2026.02 20260105 2026-01-06";
         let versions: Vec<Version> = oldest_first.split_whitespace().map(version).collect();
         for (place, older) in versions.iter().enumerate() {
             for newer in &versions[place + 1..] {
@@ -260,13 +261,15 @@ mod tests {
 
     #[test]
     fn a_flavour_is_final_and_a_pre_release_or_later_commit_is_not() {
-        let finals = "1.5.0-ubuntu22.04 8.2.1-debian-12-r0 12.0.0-devel-ubi9 16.0.0-ee.0 1.4.0-debug \
-            1.4.0-alpine-edge 1.4.0+rc1 1.4.0_b7 5.1.0.Final 1.4.0.post1 1.4.0-3abc123";
+        let finals = "1.5.0-ubuntu22.04 8.2.1-debian-12-r0 12.0.0-devel-ubi9 16.0.0-ee.0 \
+                      1.4.0-debug 1.4.0-alpine-edge 1.4.0+rc1 1.4.0_b7 5.1.0.Final 1.4.0.post1 \
+                      1.4.0-3abc123";
         for text in finals.split_whitespace() {
             assert!(version(text).is_final(), "{text}");
         }
-        let others = "1.4.0-canary.3 1.4.0-RC1 1.4.0rc1 1.4.0b2 1.4.0_rc1 1.4.0~rc1 1.4.0.dev3 1.4.0-SNAPSHOT \
-            1.4.0-M2 1.4.0-anything.3 1.4.0-alpine-rc.1 1.4.0-9-gabc1234 1.4.0-0-gabc1234-dirty 1.4-beta";
+        let others = "1.4.0-canary.3 1.4.0-RC1 1.4.0rc1 1.4.0b2 1.4.0_rc1 1.4.0~rc1 1.4.0.dev3 \
+                      1.4.0-SNAPSHOT 1.4.0-M2 1.4.0-anything.3 1.4.0-alpine-rc.1 \
+                      1.4.0-9-gabc1234 1.4.0-0-gabc1234-dirty 1.4-beta";
         for text in others.split_whitespace() {
             assert!(!version(text).is_final(), "{text}");
         }

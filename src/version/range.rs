@@ -171,7 +171,8 @@ mod tests {
     proptest! {
         #[test]
         fn a_range_means_what_it_means_to_cargo(
-            range in proptest::string::string_regex(&format!("(>=|<=|>|<|=|~|\\^|)({FULL}|{PARTIAL})(, <{FULL})?")).unwrap(),
+            range in proptest::string::string_regex(&format!(
+                "(>=|<=|>|<|=|~|\\^|)({FULL}|{PARTIAL})(, <{FULL})?")).unwrap(),
             version in FULL,
         ) {
             let theirs: semver::VersionReq = range.parse().unwrap();

@@ -22,7 +22,8 @@ impl TagShape {
     }
 
     /// The release that the tag names, if it names one and not a series. Only a short tag depends
-    /// on `own`, the image's version. Where that is unknown, `2026.01` is a release and `1.4` is not.
+    /// on `own`, the image's version. Where that is unknown, `2026.01` is a release and `1.4` is
+    /// not.
     pub fn release(&self, own: Option<&Version>) -> Option<&Version> {
         match (self, own) {
             (Self::Full(spelt), _) => Some(spelt),

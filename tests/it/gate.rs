@@ -139,7 +139,10 @@ fn each_target_has_its_own_channels_git_rules() {
         sandbox,
         ..gate(&release(&[sound("amd64").label(REVISION_LABEL, &commit)]))
     };
-    gate.policy("git: {repository: repo, branch: main}\nchannels: {preview: {tags: [pr-*], git: {repository: none}}}");
+    gate.policy(
+        "git: {repository: repo, branch: main}\nchannels: {preview: {tags: [pr-*], git: \
+                 {repository: none}}}",
+    );
     gate.either_way("pr-1", "latest", "", |ran| {
         ran.fails("git.branch", &["never merged into main", "app:latest"]);
     });
@@ -162,7 +165,10 @@ fn each_target_has_its_own_channels_ci_rules_and_github_is_asked_once_for_each()
         sandbox,
         ..gate(&built(VERSION, "a"))
     };
-    gate.policy("ci: {repository: o/app, commit: [workflow: unit]}\nchannels: {floating: {ci: {commit: [workflow: soak]}}}");
+    gate.policy(
+        "ci: {repository: o/app, commit: [workflow: unit]}\nchannels: {floating: {ci: \
+                 {commit: [workflow: soak]}}}",
+    );
     gate.promote("edge 1.4.0 1.4.0-debug", "").clean();
     assert_eq!(github.count("actions/runs"), 1);
     gate.either_way(VERSION, "latest", "", |ran| {

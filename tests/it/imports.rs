@@ -45,7 +45,8 @@ const MODULES: &[(&str, &str)] = &[
     // It judges nothing, so it knows neither checks nor results.
     (
         "gather",
-        "archive binary chart context files forge kubernetes policy release rootfs spec start store tools yaml",
+        "archive binary chart context files forge kubernetes policy release rootfs spec start \
+         store tools yaml",
     ),
     (
         "verify",
@@ -61,7 +62,8 @@ const MODULES: &[(&str, &str)] = &[
     ),
     (
         "promote",
-        "archive chart check_id context files gather policy proof release report spec store tools verify yaml",
+        "archive chart check_id context files gather policy proof release report spec store \
+         tools verify yaml",
     ),
     (
         "audit",
@@ -71,7 +73,8 @@ const MODULES: &[(&str, &str)] = &[
     // It decides nothing, so it sees no facts.
     (
         "cli",
-        "audit check_id checks context init net policy progress promote proof prove registry report spec verify yaml",
+        "audit check_id checks context init net policy progress promote proof prove registry \
+         report spec verify yaml",
     ),
     (
         "fuzzing",

@@ -39,9 +39,17 @@ fn a_sound_release_arrives_whole_with_its_chart_signatures_and_referrers() {
     sandbox.tool("cosign generate-key-pair --output-key-prefix other");
     sandbox.tool("cosign generate-key-pair");
     let signer = "signer: {key: cosign.pub, transparencyLog: false}";
-    sandbox.policy(&name, &format!("public: true\nsignatures:\n- {{{signer}, subjects: [index, platforms, chart]}}\n- {{{signer}, attestation: '{}'}}", "https://in-toto.io/attestation/test-result/v0.1"));
+    sandbox.policy(
+        &name,
+        &format!(
+            "public: true\nsignatures:\n- {{{signer}, subjects: [index, platforms, chart]}}\n- \
+         {{{signer}, attestation: '{}'}}",
+            "https://in-toto.io/attestation/test-result/v0.1"
+        ),
+    );
     let promote = format!(
-        "promote {candidate} --to {name}:{VERSION} {name}:latest --chart {chart} --chart-to oci://{}/charts/app",
+        "promote {candidate} --to {name}:{VERSION} {name}:latest --chart {chart} --chart-to \
+         oci://{}/charts/app",
         to.host
     );
     let (image, chart_digest) = (
@@ -61,7 +69,8 @@ fn a_sound_release_arrives_whole_with_its_chart_signatures_and_referrers() {
     ));
     // The chart's signature is kept as cosign 2 keeps them.
     sandbox.tool(&format!(
-        "cosign sign {OFFLINE} --key cosign.key --new-bundle-format=false {}/charts/app@{chart_digest}",
+        "cosign sign {OFFLINE} --key cosign.key --new-bundle-format=false \
+         {}/charts/app@{chart_digest}",
         from.host
     ));
     assert_eq!(
@@ -73,7 +82,11 @@ fn a_sound_release_arrives_whole_with_its_chart_signatures_and_referrers() {
         1
     );
     sandbox.tool("sh -c 'jq .predicate verdict.json >predicate.json'");
-    sandbox.tool(&format!("cosign attest {OFFLINE} --key cosign.key --type https://in-toto.io/attestation/test-result/v0.1 --predicate predicate.json {image}"));
+    sandbox.tool(&format!(
+        "cosign attest {OFFLINE} --key cosign.key --type \
+                           https://in-toto.io/attestation/test-result/v0.1 --predicate \
+                           predicate.json {image}"
+    ));
     sandbox.write("sbom.json", "{}").tool(&format!(
         "oras attach --plain-http --artifact-type application/x.sbom {image} sbom.json"
     ));
@@ -189,7 +202,10 @@ fn a_layout_and_a_chart_archive_are_promoted_and_a_neighbours_blobs_are_mounted(
             .set("description", build);
         sandbox
             .write("app.tgz", chart.archive())
-            .run(&format!("promote oci:image --to {host}/app:edge --chart app.tgz --chart-to oci://{host}/charts/app"))
+            .run(&format!(
+                "promote oci:image --to {host}/app:edge --chart app.tgz --chart-to \
+                           oci://{host}/charts/app"
+            ))
             .clean();
         assert_eq!(registry.digest("app:edge"), root(&edge));
         assert!(
@@ -242,7 +258,8 @@ fn cut_off_at_each_request_in_turn_it_leaves_no_tag_on_incomplete_content_and_th
         let name = format!("{}/at{cut}/app", proxy.host);
         sandbox.policy(&name, "checks: {workload.*: off}");
         let promote = format!(
-            "promote {candidate} --to {name}:{VERSION} {name}:latest --chart {chart} --chart-to oci://{}/at{cut}/charts/app",
+            "promote {candidate} --to {name}:{VERSION} {name}:latest --chart {chart} --chart-to \
+             oci://{}/at{cut}/charts/app",
             proxy.host
         );
         let is_whole = |tag: &str| {
@@ -310,7 +327,8 @@ fn a_layout_and_its_chart_arrive_under_every_tag_and_a_repeat_writes_nothing() {
         .write("app.tgz", chart_of(&name).archive())
         .policy(&name, "checks: {workload.*: off}");
     let promote = format!(
-        "promote oci:image --to {name}:{VERSION} {name}:latest --chart app.tgz --chart-to oci://{host}/charts/app"
+        "promote oci:image --to {name}:{VERSION} {name}:latest --chart app.tgz --chart-to \
+         oci://{host}/charts/app"
     );
     sandbox.run(&promote).clean();
     let tags = registry.storage.tags();
@@ -410,7 +428,8 @@ fn no_choice_of_targets_or_options_slips_past_the_policy() {
     plan("", "2026.01.05", "APP:2026.01.05").clean();
 }
 
-/// A policy that demands proofs on both platforms, the command for a dry run, and a report that counts for amd64.
+/// A policy that demands proofs on both platforms, the command for a dry run, and a report that
+/// counts for amd64.
 fn gate(more_rules: &str) -> (Sandbox, String, Value) {
     let (sandbox, name) = (
         sandbox().setting("DOCKER_HOST", "unix:///nowhere"),
@@ -428,12 +447,17 @@ fn gate(more_rules: &str) -> (Sandbox, String, Value) {
         "scenario.yaml",
         "schema: relproof.scenario/v1\nname: test\nsetup: [file: crds.yaml]",
     );
-    let proofs = "values: {files: [values.yaml]}, require: [{scenario: scenario.yaml, platforms: [linux/amd64, linux/arm64]}]";
+    let proofs = "values: {files: [values.yaml]}, require: [{scenario: scenario.yaml, \
+                  platforms: [linux/amd64, linux/arm64]}]";
     sandbox.policy(
         &name,
-        &format!("checks: {{workload.*: off}}\nchart: {{reference: app.tgz}}\nproofs: {{{proofs}{more_rules}}}"),
+        &format!(
+            "checks: {{workload.*: off}}\nchart: {{reference: app.tgz}}\nproofs: \
+                  {{{proofs}{more_rules}}}"
+        ),
     );
-    // With no Docker the proof does not run, but its report has the hashes. The rest is what a passing one would add.
+    // With no Docker the proof does not run, but its report has the hashes. The rest is what a
+    // passing one would add.
     let mut report = sandbox
         .run(&format!("prove oci:image --as {name}:{VERSION}"))
         .report;
@@ -531,7 +555,8 @@ fn a_keyless_signer_is_given_to_cosign_as_an_anchored_pattern_with_the_digest() 
     sandbox.script("bin/cosign", "printf '%s\\n' \"$@\" >arguments");
     sandbox.policy(
         &format!("{host}/app"),
-        "signatures: [signer: {identity: 'https://ci.example/*@refs/tags/v{version}', issuer: 'https://id.example'}]",
+        "signatures: [signer: {identity: 'https://ci.example/*@refs/tags/v{version}', issuer: \
+         'https://id.example'}]",
     );
     sandbox.run(&format!("verify {host}/app:{VERSION}")).clean();
     let expected = r"verify --certificate-identity-regexp=^https://ci\.example/.*@refs/tags/v1\.4\.0$ --certificate-oidc-issuer=https://id.example --allow-http-registry";

@@ -1,6 +1,7 @@
 //! What each command prints as text, Markdown and JSON, pinned whole.
 //!
-//! After a change that is meant, `INSTA_UPDATE=always cargo test` rewrites the files in `snapshots/`.
+//! After a change that is meant, `INSTA_UPDATE=always cargo test` rewrites the files in
+//! `snapshots/`.
 
 use regex_lite::Regex;
 
@@ -27,7 +28,8 @@ fn pin(name: &str, sandbox: &Sandbox, arguments: &str) {
     }
 }
 
-/// Takes out what differs from run to run: ports, times, and the digest of a policy that names a port.
+/// Takes out what differs from run to run: ports, times, and the digest of a policy that names a
+/// port.
 fn steady(output: &str) -> String {
     let changes = [
         (r"127\.0\.0\.1:\d+", "HOST"),

@@ -1,4 +1,5 @@
-//! As network-services-operator does: a Gateway under each HTTPProxy, and `DNSRecordsProgrammed` on both.
+//! As network-services-operator does: a Gateway under each HTTPProxy, and `DNSRecordsProgrammed` on
+//! both.
 
 use kube::api::{Patch, PatchParams};
 use serde_json::{Value, json};

@@ -1,4 +1,5 @@
-//! As dns-api does: one EndpointRecordSet for each Gateway that has an address and an accepted route.
+//! As dns-api does: one EndpointRecordSet for each Gateway that has an address and an accepted
+//! route.
 
 use kube::api::{Patch, PatchParams};
 use serde_json::{Value, json};

@@ -76,9 +76,14 @@ fn judge_reference(case: &Case, reference: &Reference, place: &str) -> Option<Ju
                 .is_some_and(|digest| case.image.has_digest(digest)) =>
         {
             let name = &reference.name;
-            Judgement::failed(format!("{runs}, but that repository does not hold this digest"))
-                .contrast(verified, "no such digest")
-                .remedy(format!("Promote the image to {name} too. If that is yet to come, give its name there with --as."))
+            Judgement::failed(format!(
+                "{runs}, but that repository does not hold this digest"
+            ))
+            .contrast(verified, "no such digest")
+            .remedy(format!(
+                "Promote the image to {name} too. If that is yet to come, give \
+                                 its name there with --as."
+            ))
         }
         Pulls::Unread(_) => Judgement::failed(format!("{runs}, which does not exist"))
             .contrast(
@@ -112,8 +117,10 @@ fn judge_name(case: &Case, reference: &Reference, runs: &str) -> Judgement {
         .remedy(remedy);
     }
     if is_candidates_tag(case, reference) {
-        return Judgement::warned(format!("{runs}, the candidate's own name"))
-            .remedy("Have the manifests name the final tag: a candidate's may be private, moved or cleaned away.");
+        return Judgement::warned(format!("{runs}, the candidate's own name")).remedy(
+            "Have the manifests name the final tag: a candidate's may be private, moved \
+                     or cleaned away.",
+        );
     }
     if !for_users.is_empty() && !spec.is_own(&reference.name) {
         return Judgement::warned(format!(
@@ -154,11 +161,14 @@ fn how_to_name_it(case: &Case, reference: &Reference) -> String {
         return format!("The tag that exists is {tag}: the manifests spell it {spelt}.");
     }
     if !case.image_spec.final_names.is_empty() {
-        return "Have the manifests name the release's version, and give that tag with --as or --to.".into();
+        return "Have the manifests name the release's version, and give that tag with --as or \
+                --to."
+            .into();
     }
     match tags.first() {
         Some(tag) => format!(
-            "Have the manifests name the tag {tag}. If this is a candidate, give its final name with --as."
+            "Have the manifests name the tag {tag}. If this is a candidate, give its final name \
+             with --as."
         ),
         None => "Have the manifests name this digest, or give the image's name with --as.".into(),
     }
@@ -188,7 +198,10 @@ fn judge_undeployed(case: &Case, kind: PackageKind) -> Option<Judgement> {
         PackageKind::Chart => "the chart",
         PackageKind::Bundle => "the kustomize bundle",
     };
-    let is_unread = |reference: &Reference| matches!(packages.named_images.get(reference), Some(Err(fault)) if fault.blame == Blame::Unknown);
+    let is_unread = |reference: &Reference| match packages.named_images.get(reference) {
+        Some(Err(fault)) => fault.blame == Blame::Unknown,
+        _ => false,
+    };
     let judgement = if case.image_spec.own_names().is_empty() || references.iter().any(is_unread) {
         Judgement::unknown(format!("cannot tell whether {package} deploys this image"))
     } else {
@@ -199,7 +212,8 @@ fn judge_undeployed(case: &Case, kind: PackageKind) -> Option<Judgement> {
     } else {
         list(references)
     };
-    let remedy = "If it names the image by another repository or tag, give that name with --as. If it needs values to deploy it, give --values.";
+    let remedy = "If it names the image by another repository or tag, give that name with --as. \
+                  If it needs values to deploy it, give --values.";
     Some(
         judgement
             .contrast(&case.image_spec.source, found)

@@ -12,8 +12,9 @@ pub const CHECKS: &[Check] = &[
     Check {
         id: CheckId::WorkloadRender,
         title: "The chart or bundle renders",
-        about: "`helm template` runs with the defaults and each named set of values, and `kubectl kustomize` on each \
-                overlay. Without the program, or for a chart that needs values which were not given, it is unknown.",
+        about: "`helm template` runs with the defaults and each named set of values, and \
+                `kubectl kustomize` on each overlay. Without the program, or for a chart that \
+                needs values which were not given, it is unknown.",
         blind: "Whether an API server accepts the objects, and anything that uses `lookup`.",
         gap: None,
         run: Run::Once(manifests::render),
@@ -21,8 +22,9 @@ pub const CHECKS: &[Check] = &[
     Check {
         id: CheckId::WorkloadImage,
         title: "It deploys the very digest being verified",
-        about: "Every container of this image, in any workload, hook or init container, resolves to the digest. The \
-                name given with `--as` counts as that digest, and so does the tag under test.",
+        about: "Every container of this image, in any workload, hook or init container, \
+                resolves to the digest. The name given with `--as` counts as that digest, and so \
+                does the tag under test.",
         blind: "Image names inside arguments, variables or ConfigMaps.",
         gap: None,
         run: Run::PerImage(images::image),
@@ -30,8 +32,8 @@ pub const CHECKS: &[Check] = &[
     Check {
         id: CheckId::WorkloadOtherImages,
         title: "Every other image exists and covers the platforms",
-        about: "Those are the required platforms, or else the release's own, less any that the pod's node selector or \
-                affinity rules out.",
+        about: "Those are the required platforms, or else the release's own, less any that the \
+                pod's node selector or affinity rules out.",
         blind: "What those images hold. Verify each on its own.",
         gap: None,
         run: Run::Once(others::other_images),
@@ -39,9 +41,9 @@ pub const CHECKS: &[Check] = &[
     Check {
         id: CheckId::WorkloadStart,
         title: "Each container of this image will start as its pod runs it",
-        about: "The start chain is followed for its `command`, exec probes and hooks, under its security context: \
-                `runAsNonRoot`, `runAsUser`, groups, and file capabilities that the pod drops. A path that a volume \
-                supplies is not missing.",
+        about: "The start chain is followed for its `command`, exec probes and hooks, under its \
+                security context: `runAsNonRoot`, `runAsUser`, groups, and file capabilities \
+                that the pod drops. A path that a volume supplies is not missing.",
         blind: "What admission webhooks change, `envFrom`, and what volumes hold.",
         gap: None,
         run: Run::PerImage(start::starts),

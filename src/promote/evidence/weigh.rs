@@ -137,7 +137,10 @@ impl Promoted<'_> {
         };
         Judgement::unknown(format!("there is no evidence for the proof `{name}`"))
             .contrast("an authoritative proof of these digests", found)
-            .remedy("Run `relproof prove --output json=FILE` on that platform, with the same policy and chart, and give --evidence FILE.")
+            .remedy(
+                "Run `relproof prove --output json=FILE` on that platform, with the same \
+                     policy and chart, and give --evidence FILE.",
+            )
     }
 
     /// Why this proof does not count, if it does not.

@@ -130,7 +130,8 @@ fn wrong_version(request: &TagRequest, versions: &ImageVersions) -> Option<Judge
     if let Some(fault) = versions.unread {
         return Some(Judgement::unread(&cannot_tell(fault)));
     }
-    // The suffix of a tag that holds it does not count: a release may be the bytes of its candidate.
+    // The suffix of a tag that holds it does not count: a release may be the bytes of its
+    // candidate.
     match versions.tagged {
         Ok(Some(tagged)) if !tagged.shares_numbers_with(&spelt) => Some(refuse(tagged)),
         Ok(_) => None,

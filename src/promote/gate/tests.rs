@@ -30,7 +30,8 @@ struct Attempt {
     tags: Vec<&'static str>,
     /// The version of a chart that goes to example.com/charts/app.
     chart: Option<&'static str>,
-    /// Tags that hold something else, and its version. Empty for none, and `?` for a failed look-up.
+    /// Tags that hold something else, and its version. Empty for none, and `?` for a failed
+    /// look-up.
     held: BTreeMap<&'static str, &'static str>,
     /// A version tag that holds the image already.
     tagged: &'static str,
@@ -329,7 +330,8 @@ const VERSIONS: [&str; 6] = ["1.3.0", "1.4.0", "1.4", "1.4.0+b7", "1.5.0-rc.1", 
 const RULES: [&str; 6] = [
     "",
     LABELS_OFF,
-    "labels: {team: a}\nwaivers: [{check: labels.required, reason: r, tags: ['*-debug', edge, '1.4']}]",
+    "labels: {team: a}\nwaivers: [{check: labels.required, reason: r, tags: ['*-debug', edge, \
+     '1.4']}]",
     "git: {branch: main}\nchannels: {preview: {tags: [pr-*, '1.*'], git: {repository: none}}}",
     "channels: {floating: {git: {branch: main}}, edge: {moves: false}}",
     "chart: {version: '{version}'}\nchannels: {edge: {chart: {reference: none}}}",

@@ -1,4 +1,5 @@
-//! Tiny static programs for any architecture. Those for amd64 and arm64 really run, and print "started".
+//! Tiny static programs for any architecture. Those for amd64 and arm64 really run, and print
+//! "started".
 
 #[derive(Clone, Default)]
 pub struct Program {

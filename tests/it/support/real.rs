@@ -97,7 +97,8 @@ impl Drop for Registry {
     }
 }
 
-/// The loader and the libraries that a program on this machine needs, each at the path that it is found by.
+/// The loader and the libraries that a program on this machine needs, each at the path that it is
+/// found by.
 pub fn libraries_of(path: &str) -> Vec<Entry> {
     let listed = sandbox().tool(&format!("ldd {path}"));
     listed

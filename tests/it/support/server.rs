@@ -261,7 +261,8 @@ pub fn distribute(repositories: &[(&str, Repository)], request: &Request) -> Res
     }
 }
 
-/// A registry that holds `app`. `quirk` sees each request and the right answer, and gives the one to send.
+/// A registry that holds `app`. `quirk` sees each request and the right answer, and gives the one
+/// to send.
 pub fn registry(
     app: Repository,
     quirk: impl Fn(&Request, Response) -> Response + Send + Sync + 'static,

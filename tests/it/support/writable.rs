@@ -13,7 +13,8 @@ use super::{
 pub struct Storage(Arc<Mutex<BTreeMap<String, Repository>>>);
 
 impl Storage {
-    /// Answers as the distribution specification says. A manifest is refused until all that it lists is there.
+    /// Answers as the distribution specification says. A manifest is refused until all that it
+    /// lists is there.
     pub fn answer(&self, request: &Request) -> Response {
         let mut repositories = self.0.lock().unwrap();
         let url = url::Url::parse(&format!("http://registry{}", request.path)).unwrap();
