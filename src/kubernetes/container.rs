@@ -6,14 +6,29 @@ use super::fields::{items, text, texts};
 use super::placement::Placement;
 use crate::oci::Platform;
 
-/// Where a container may name a command besides its own, and what to call it.
-const EXEC_ACTIONS: [(&str, &str); 5] = [
-    ("/livenessProbe", "liveness probe"),
-    ("/readinessProbe", "readiness probe"),
-    ("/startupProbe", "startup probe"),
-    ("/lifecycle/postStart", "postStart hook"),
-    ("/lifecycle/preStop", "preStop hook"),
+/// Where a container may name a command besides its own.
+const EXEC_ACTIONS: [(&str, Trigger); 5] = [
+    ("/livenessProbe", Trigger::Probe("liveness")),
+    ("/readinessProbe", Trigger::Probe("readiness")),
+    ("/startupProbe", Trigger::Probe("startup")),
+    ("/lifecycle/postStart", Trigger::Hook("postStart")),
+    ("/lifecycle/preStop", Trigger::Hook("preStop")),
 ];
+
+/// A command that the kubelet runs in a container.
+#[derive(Debug, Clone)]
+pub struct Action {
+    pub trigger: Trigger,
+    pub command: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
+pub enum Trigger {
+    #[strum(to_string = "{0} probe")]
+    Probe(&'static str),
+    #[strum(to_string = "{0} hook")]
+    Hook(&'static str),
+}
 
 #[derive(Debug, Clone, Default)]
 pub struct Container {
@@ -33,8 +48,7 @@ pub struct Container {
     pub added_capabilities: Vec<String>,
     pub dropped_capabilities: Vec<String>,
     pub mounts: Vec<String>,
-    /// Probes and hooks that run a command, by name.
-    pub actions: Vec<(&'static str, Vec<String>)>,
+    pub actions: Vec<Action>,
     placement: Placement,
 }
 
@@ -107,15 +121,15 @@ fn mount_paths(container: &Value) -> Vec<String> {
         .collect()
 }
 
-fn exec_actions(container: &Value) -> Vec<(&'static str, Vec<String>)> {
+fn exec_actions(container: &Value) -> Vec<Action> {
     let mut actions = Vec::new();
-    for (pointer, name) in EXEC_ACTIONS {
+    for (pointer, trigger) in EXEC_ACTIONS {
         let Some(action) = container.pointer(pointer) else {
             continue;
         };
         let command = texts(&action["exec"]["command"]);
         if !command.is_empty() {
-            actions.push((name, command));
+            actions.push(Action { trigger, command });
         }
     }
     actions

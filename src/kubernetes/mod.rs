@@ -5,5 +5,5 @@ mod fields;
 mod placement;
 mod workloads;
 
-pub use self::container::Container;
+pub use self::container::{Action, Container, Trigger};
 pub use self::workloads::Workloads;

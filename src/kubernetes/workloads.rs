@@ -134,10 +134,11 @@ items:
             (main.place.as_str(), &main.more_groups[..]),
             ("container main of CronJob/nightly", &[9][..])
         );
-        assert_eq!(
-            main.actions,
-            [("preStop hook", vec!["sleep".to_owned(), "5".to_owned()])]
-        );
+        let [action] = &main.actions[..] else {
+            panic!("{main:?}")
+        };
+        assert_eq!(action.trigger.to_string(), "preStop hook");
+        assert_eq!(action.command, ["sleep", "5"]);
         assert!(
             main.may_run_on(&"linux/amd64".parse().unwrap())
                 && !main.may_run_on(&"linux/arm64".parse().unwrap())

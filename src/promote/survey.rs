@@ -84,7 +84,7 @@ impl Survey<'_> {
         let image = verified.main_image();
         let of_image = || requests.iter().filter(|request| request.chart.is_none());
         let is_needed = image.statements.versions.is_empty() && of_image().any(needs_version);
-        let (true, Some(digest)) = (is_needed, image.digest()) else {
+        let Some(digest) = image.digest().filter(|_| is_needed) else {
             return Ok(None);
         };
 

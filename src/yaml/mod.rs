@@ -9,4 +9,3 @@ pub use self::documents::{documents, objects};
 pub use self::explain::unknown;
 pub use self::file::File;
 pub use self::parsed::Parsed;
-pub use crate::text::decode;

@@ -3,7 +3,7 @@
 use super::manifests::{Placed, Pulls, containers, with_manifests};
 use crate::checks::case::{Case, unless_any};
 use crate::checks::problems::{judgement, nothing_reached};
-use crate::kubernetes::Container;
+use crate::kubernetes::{Action, Container, Trigger};
 use crate::oci::Process;
 use crate::release::{Contents, PlatformImage};
 use crate::report::Judgement;
@@ -89,12 +89,11 @@ fn judge_container(
         judgements.push(judgement.remedy("Set `command`, or give the image an entrypoint."));
     }
     judgements.extend(new_problems(&main, place, image, contents));
-    for (name, command) in &container.actions {
+    for Action { trigger, command } in &container.actions {
         // The kubelet fills variables into a probe's command, and not into a hook's.
-        let argv = if name.ends_with("probe") {
-            expand_all(command, container)
-        } else {
-            command.iter().cloned().map(Some).collect()
+        let argv = match trigger {
+            Trigger::Probe(_) => expand_all(command, container),
+            Trigger::Hook(_) => command.iter().cloned().map(Some).collect(),
         };
         let action = Launch {
             argv,
@@ -102,7 +101,7 @@ fn judge_container(
         };
         judgements.extend(new_problems(
             &action,
-            &format!("the {name} of {place}"),
+            &format!("the {trigger} of {place}"),
             image,
             contents,
         ));

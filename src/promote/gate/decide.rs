@@ -1,6 +1,6 @@
 //! From the verdict on each tag to a plan for them all, or to none.
 
-use super::guards::{self, Objections};
+use super::guards;
 use crate::check_id::CheckId;
 use crate::oci::{Digest, Reference};
 use crate::policy::ChannelName;
@@ -43,25 +43,24 @@ pub fn decide(
     let mut released = Vec::new();
     let mut of_tags = Vec::new();
     for request in &requests {
-        let Objections { is_taken, others } =
-            guards::objections(request, &requests, verified, standing);
-        let is_clear = is_taken.is_none() && others.is_empty();
-        if is_clear && request.verified.is_accepted() {
+        let objections = guards::objections(request, &requests, verified, standing);
+        if objections.are_none() && request.verified.is_accepted() {
             of_tags.push(Judgement::passed(format!(
                 "{} may be written",
                 request.reference
             )));
         }
-        if is_taken.is_some() && is_releases_tag(request) {
+        if objections.taken.is_some() && is_releases_tag(request) {
             released.push(&request.reference);
         }
-        taken.extend(is_taken);
-        of_tags.extend(others);
+        taken.extend(objections.taken);
+        of_tags.extend(objections.others);
     }
     let mut verification = verified.results();
     if !released.is_empty() {
         verification = without_comparisons(verification, &released);
     }
+    // A tag that is taken comes first, since nothing else can mend that.
     let results = [
         findings(taken),
         verification,

@@ -12,10 +12,17 @@ use crate::version::{Fit, TagShape, Version, VersionName, fit};
 
 const ALLOW_ROLLBACK: &str = "If that is meant, give --allow-rollback.";
 
+#[derive(Default)]
 pub struct Objections {
-    /// The tag does not move, and holds something else.
-    pub is_taken: Option<Judgement>,
+    /// That the tag does not move, and holds something else.
+    pub taken: Option<Judgement>,
     pub others: Vec<Judgement>,
+}
+
+impl Objections {
+    pub fn are_none(&self) -> bool {
+        self.taken.is_none() && self.others.is_empty()
+    }
 }
 
 /// `all` are the promotion's requests, this one among them.
@@ -26,37 +33,52 @@ pub fn objections(
     standing: &Standing,
 ) -> Objections {
     let versions = ImageVersions::of(request, verified, standing);
-    let mut others = Vec::new();
-    match request.chart {
-        Some(chart) => {
-            others.extend(misplaced_chart(request, chart).or_else(|| contested(request, all)))
-        }
-        None if request.verified.target.is_versioned => {
-            others.extend(
-                wrong_version(request, &versions)
-                    .or_else(|| second_version(request, all, &versions))
-                    .or_else(|| unfit_to_float(request, &versions)),
-            );
-        }
-        None => {}
-    }
-    let mut is_taken = None;
+    let mut objections = Objections::default();
+    objections
+        .others
+        .extend(to_the_name(request, all, &versions));
     match holder(request, standing) {
-        Err(fault) => others.push(Judgement::unread(&fault)),
-        Ok(None) => {}
-        Ok(Some(holder)) if holder.digest == request.digest => {}
-        Ok(Some(holder)) if request.mobility == Mobility::Fixed => {
-            is_taken = Some(taken(request, holder))
-        }
-        Ok(Some(holder)) if holder.is_chart != request.chart.is_some() => {
-            others.push(other_kind(request, holder))
-        }
-        Ok(Some(holder)) if request.mobility == Mobility::Forward => {
-            others.extend(rollback(request, versions.best(), holder))
-        }
-        Ok(Some(_)) => {}
+        Err(fault) => objections.others.push(Judgement::unread(&fault)),
+        Ok(Some(holder)) if holder.digest != request.digest => match request.mobility {
+            Mobility::Fixed => objections.taken = Some(taken(request, holder)),
+            _ if holder.is_chart != request.chart.is_some() => {
+                objections.others.push(other_kind(request, holder))
+            }
+            Mobility::Forward => {
+                objections
+                    .others
+                    .extend(rollback(request, versions.best(), holder))
+            }
+            Mobility::Free => {}
+        },
+        Ok(_) => {}
     }
-    Objections { is_taken, others }
+    objections
+}
+
+/// What is wrong with giving the content this tag, whatever the tag holds now.
+fn to_the_name(
+    request: &TagRequest,
+    all: &[&TagRequest],
+    versions: &ImageVersions,
+) -> Option<Judgement> {
+    if let Some(chart) = request.chart {
+        return misplaced_chart(request, chart).or_else(|| contested(request, all));
+    }
+    if !request.verified.target.is_versioned {
+        return None;
+    }
+    let objections = [
+        wrong_version(request, versions),
+        second_version(request, all, versions),
+        unfit_to_float(request, versions),
+    ];
+    // Of equally serious ones, `max_by_key` takes the last.
+    objections
+        .into_iter()
+        .flatten()
+        .rev()
+        .max_by_key(|judgement| judgement.outcome)
 }
 
 fn holder<'a>(request: &TagRequest, standing: &'a Standing) -> Result<Option<&'a Holder>> {
@@ -130,8 +152,7 @@ fn wrong_version(request: &TagRequest, versions: &ImageVersions) -> Option<Judge
     if let Some(fault) = versions.unread {
         return Some(Judgement::unread(&cannot_tell(fault)));
     }
-    // The suffix of a tag that holds it does not count: a release may be the bytes of its
-    // candidate.
+    // That tag's suffix does not count, since a release may be the very bytes of its `-rc.1`.
     match versions.tagged {
         Ok(Some(tagged)) if !tagged.shares_numbers_with(&spelt) => Some(refuse(tagged)),
         Ok(_) => None,
@@ -152,14 +173,17 @@ fn second_version(
     }
     let tag = request.tag();
     let spelt = Version::parse(tag)?;
-    let others = all
-        .iter()
-        .filter(|other| other.chart.is_none() && other.verified.target.is_versioned);
-    let contradicts = |other: &&&TagRequest| match TagShape::of(other.tag()).release(None) {
+    let contradicts = |other: &&str| match TagShape::of(other).release(None) {
         Some(release) => fit(tag, release) == Fit::Wrong && !is_same_or_within(&spelt, release),
         None => false,
     };
-    let other = others.filter(contradicts).map(|other| other.tag()).min()?;
+    let of_image = all
+        .iter()
+        .filter(|other| other.chart.is_none() && other.verified.target.is_versioned);
+    let other = of_image
+        .map(|other| other.tag())
+        .filter(contradicts)
+        .min()?;
     let message = format!("the tags {tag} and {other} spell different versions of one image");
     Some(Judgement::failed(message).remedy("Promote it to tags of one version."))
 }
