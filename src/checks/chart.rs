@@ -19,7 +19,8 @@ pub const CHECKS: &[Check] = &[
         id: CheckId::ChartPublished,
         title: "The chart, or kustomize bundle, is published and whole",
         about: "The reference holds a Helm chart, not an image, and its archive has a \
-                `Chart.yaml`.",
+                `Chart.yaml`. Where the policy has rules for a chart or a bundle and nothing \
+                says where it is, this is unknown.",
         blind: "Charts in classic HTTP repositories. Download one and give its path.",
         gap: Some("a chart"),
         run: Run::Once(published),

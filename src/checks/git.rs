@@ -13,7 +13,9 @@ pub const CHECKS: &[Check] = &[
         id: CheckId::GitTag,
         title: "The git tag resolves to the merge commit",
         about: "The tag is `v{version}`, or the bare version, unless the policy spells it. With \
-                no `--revision`, it supplies the merge commit. A shallow clone asks its remote.",
+                no `--revision`, it supplies the merge commit. A clone's `origin` decides, so a \
+                tag that was never pushed fails, and one that origin cannot be asked about is \
+                unknown. The tag that `actions/checkout` fetched counts as origin's.",
         blind: "Where the tag pointed when the release was built.",
         gap: Some("the git tag"),
         run: Run::Once(tag),
@@ -31,7 +33,8 @@ pub const CHECKS: &[Check] = &[
         id: CheckId::GitBranch,
         title: "The commit was merged into the branch",
         about: "Without this, a tag on unmerged work would agree with its own labels. Where no \
-                merge commit is known, the revision label's commit is used.",
+                merge commit is known, the revision label's commit is used. A clone's `origin` \
+                decides.",
         blind: "A merge that was later reverted.",
         gap: Some("the branch"),
         run: Run::Once(branch),

@@ -29,8 +29,9 @@ pub const CHECKS: &[Check] = &[
         id: CheckId::LabelsVersion,
         title: "Each version label is the release's version",
         about: "`org.opencontainers.image.version` is compared with `--expect-version`, or the \
-                version in the tag. A leading `v` makes no difference. A tag that neither a \
-                policy nor `--as` stands behind only warns.",
+                version in the tag. A leading `v` makes no difference, either may leave out \
+                build metadata, and a tag may add a flavour. A tag that neither a policy nor \
+                `--as` stands behind only warns.",
         blind: "The version that the program itself reports.",
         gap: Some("the version"),
         run: Run::PerImage(version_label),

@@ -8,7 +8,7 @@ pub const CHECKS: &[Check] = &[
         id: CheckId::PolicyWaivers,
         title: "Each waiver is in date and in use",
         about: "Warns of a waiver that has expired, which then waives nothing, and of one that \
-                matched no result.",
+                matched no result of a check that applied.",
         blind: "Whether its reason still holds.",
         gap: None,
         run: Run::Elsewhere,
@@ -98,9 +98,10 @@ pub const CHECKS: &[Check] = &[
     Check {
         id: CheckId::PromoteTarget,
         title: "Each target tag may be written",
-        about: "A version tag is never repointed, nor given an image of another version. A \
-                floating tag does not move back to an older version without `--allow-rollback`. \
-                A failed look-up is unknown, never absent.",
+        about: "A release's tag and a released chart are never repointed, and no tag is given \
+                an image of another version. A floating tag does not move back to an older \
+                version without `--allow-rollback`. A tag is absent only on the registry's own \
+                word.",
         blind: "A push by someone else between the last look-up and the write, as registries \
                 have no conditional write.",
         gap: None,

@@ -24,7 +24,10 @@ pub const CHECKS: &[Check] = &[
         title: "It deploys the very digest being verified",
         about: "Every container of this image, in any workload, hook or init container, \
                 resolves to the digest. The name given with `--as` counts as that digest, and so \
-                does the tag under test.",
+                does the tag under test. Users must be able to pull it by that name: a digest \
+                that its repository lacks fails, and so does the staging repository, where a \
+                policy says that users pull from elsewhere. Any other repository that the image \
+                is not released to warns.",
         blind: "Image names inside arguments, variables or ConfigMaps.",
         gap: None,
         run: Run::PerImage(images::image),
