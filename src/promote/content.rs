@@ -12,6 +12,7 @@ use crate::limits::Limits;
 use crate::oci::{Descriptor, Document, media};
 use crate::release::{Chart, Package};
 use crate::store::{Access, Store};
+use crate::text::decode;
 use crate::{archive, yaml};
 
 /// A verified document, and the store that holds all that it lists.
@@ -53,7 +54,7 @@ impl Content {
 /// The archive's `Chart.yaml` as JSON, which is what helm keeps as a chart's config.
 fn chart_config(archive: &[u8], metadata: &Metadata, limits: &Limits) -> Result<Bytes> {
     let file = archive::files(archive, limits, chart::is_metadata_path)?.pop();
-    let text = file.and_then(|(_path, bytes)| crate::text::decode(&bytes));
+    let text = file.and_then(|(_path, bytes)| decode(&bytes));
     let mut documents = yaml::documents(&text.unwrap_or_default()).map_err(Fault::unknown)?;
     let mut config = match documents.pop() {
         Some(Value::Object(fields)) => fields,

@@ -25,7 +25,6 @@ pub struct Scenario {
     pub definition: Definition,
     pub folder: PathBuf,
     /// Its own file, and every file or folder that it or the overrides name.
-    #[allow(dead_code)]
     pub files: Vec<PathBuf>,
     /// Over the file and all the files that it names.
     pub digest: Digest,
