@@ -4,7 +4,7 @@
 //! flavour, as in `1.5.0-alpine`, and for a rebuild, as in `1.5.0-r2`, which are final releases.
 
 /// Words that mark a pre-release when they come before any flavour.
-const PRE_RELEASE_WORDS: [&str; 21] = [
+const PRE_RELEASE_WORDS: [&str; 26] = [
     "alpha",
     "beta",
     "rc",
@@ -13,6 +13,11 @@ const PRE_RELEASE_WORDS: [&str; 21] = [
     "prerelease",
     "preview",
     "dev",
+    "develop",
+    "development",
+    "test",
+    "testing",
+    "wip",
     "snapshot",
     "nightly",
     "daily",
@@ -30,9 +35,9 @@ const PRE_RELEASE_WORDS: [&str; 21] = [
 /// Words that mark one even after a flavour. In `alpine-edge`, the last word is Alpine's.
 const CERTAIN_PRE_RELEASE_WORDS: [&str; 3] = ["alpha", "beta", "rc"];
 /// Any other `WORD.NUMBER` is semantic versioning's usual way to write a pre-release.
-const NUMBERED_FLAVOURS: [&str; 14] = [
-    "ce", "ee", "ent", "eks", "gke", "rancher", "alpine", "debian", "ubuntu", "ubi", "fips",
-    "build", "sha", "git",
+const NUMBERED_FLAVOURS: [&str; 20] = [
+    "ce", "ee", "ent", "eks", "gke", "rancher", "alpine", "debian", "ubuntu", "ubi", "rhel", "el",
+    "centos", "fedora", "amzn", "cuda", "fips", "build", "sha", "git",
 ];
 const REVISION_WORDS: [&str; 3] = ["r", "rev", "post"];
 

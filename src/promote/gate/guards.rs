@@ -284,7 +284,7 @@ fn rollback(request: &TagRequest, own: Option<&Version>, holder: &Holder) -> Opt
             }
             Some(Judgement::unknown(&fault.message).remedy(remedy))
         }
-        (Some(own), Ok(Some(held))) if own.is_older_than(held) => Some(
+        (Some(own), Ok(Some(held))) if own.is_older_than(held) || own.adds_a_word_to(held) => Some(
             Judgement::failed(format!("{reference} would move back from {held} to {own}"))
                 .remedy(ALLOW_ROLLBACK),
         ),

@@ -237,6 +237,7 @@ fn a_floating_tag_moves_only_forward_and_an_edge_tag_anywhere() {
     for (older, newer) in [
         ("2025.12", "2026.01"),
         ("1.4.0.9", "1.4.0.10"),
+        ("1.5.0-trunk", "1.5.0"),
         ("8.2.1-debian-12-r9", "8.2.1-debian-12-r10"),
     ] {
         assert_eq!(
