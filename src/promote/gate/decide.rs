@@ -8,8 +8,7 @@ use crate::promote::request::TagRequest;
 use crate::promote::standing::Standing;
 use crate::report::{Finding, Judgement, Outcome, Verdict};
 use crate::spec::Mobility;
-use crate::text::list;
-use crate::verify::Verified;
+use crate::verify::{Verified, VerifiedTarget, merge};
 
 pub struct Decision {
     pub results: Vec<Finding>,
@@ -51,15 +50,17 @@ pub fn decide(
             )));
         }
         if objections.taken.is_some() && is_releases_tag(request) {
-            released.push(&request.reference);
+            released.push(*request);
         }
         taken.extend(objections.taken);
         of_tags.extend(objections.others);
     }
-    let mut verification = verified.results();
-    if !released.is_empty() {
-        verification = without_comparisons(verification, &released);
-    }
+    let verification = merge(
+        verified
+            .targets
+            .iter()
+            .map(|of_target| (&of_target.target, results_that_matter(of_target, &released))),
+    );
     // A tag that is taken comes first, since nothing else can mend that.
     let results = [
         findings(taken),
@@ -99,8 +100,16 @@ fn is_releases_tag(request: &TagRequest) -> bool {
 
 /// Where the version exists already, its git tag and its chart are that release's. That this image
 /// differs from them is no news, and no rebuild would mend it. What is wrong with its bytes stays.
-fn without_comparisons(results: Vec<Finding>, released: &[&Reference]) -> Vec<Finding> {
-    let why = format!("not judged, since {} is already released", list(released));
+fn results_that_matter(verified: &VerifiedTarget, released: &[&TagRequest]) -> Vec<Finding> {
+    let own = verified.target.numbered_version();
+    let is_its_version = |taken: &&&TagRequest| {
+        let versions = own.zip(taken.verified.target.numbered_version());
+        versions.is_some_and(|(own, taken)| own.is_same_release(taken))
+    };
+    let Some(taken) = released.iter().find(is_its_version) else {
+        return verified.results.clone();
+    };
+    let why = format!("not judged, since {} is already released", taken.reference);
     let set_aside = |finding: Finding| {
         if finding.outcome >= Outcome::Warned && compares_with_the_version(finding.check) {
             Judgement::skipped(&why).by(finding.check)
@@ -108,7 +117,7 @@ fn without_comparisons(results: Vec<Finding>, released: &[&Reference]) -> Vec<Fi
             finding
         }
     };
-    let mut results: Vec<Finding> = results.into_iter().map(set_aside).collect();
+    let mut results: Vec<Finding> = verified.results.iter().cloned().map(set_aside).collect();
     results.dedup();
     results
 }

@@ -314,6 +314,18 @@ fn a_version_that_exists_is_said_first_and_comparisons_with_it_are_set_aside() {
     );
 }
 
+#[test]
+fn a_version_that_exists_hides_nothing_about_another() {
+    let attempt = promoting("1.4.0", &["1.3.0", "1.5.0"]).over("1.3.0", "1.3.0");
+    let results = attempt.decide().results;
+    let label = results
+        .iter()
+        .find(|finding| finding.check == CheckId::LabelsVersion)
+        .unwrap();
+    assert_eq!(label.outcome, Outcome::Failed);
+    assert_eq!(label.targets, ["example.com/app:1.5.0"]);
+}
+
 const TAGS: [&str; 10] = [
     "1.4.0",
     "1.4.0-debug",
