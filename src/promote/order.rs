@@ -20,7 +20,7 @@ pub struct Order {
 }
 
 impl Order {
-    pub fn check(&self, spec: &Spec) -> Result<()> {
+    pub fn check_names(&self, spec: &Spec) -> Result<()> {
         let image = spec.main_image();
         if matches!(
             image.source,
@@ -48,6 +48,11 @@ impl Order {
             ))
             .remedy("Give the chart a repository of its own."));
         }
+        Ok(())
+    }
+
+    /// For a spec whose targets are in their final channels.
+    pub fn check_charts(&self, spec: &Spec) -> Result<()> {
         let charts: Vec<&ChartRules> = spec
             .targets
             .iter()

@@ -53,7 +53,10 @@ impl Promotion {
         };
         let spec = Spec::resolve(source, policies, options)?;
         check_files(&spec)?;
-        order.check(&spec)?;
+        order.check_names(&spec)?;
+        if spec.has_final_channels() {
+            order.check_charts(&spec)?;
+        }
         let required_proofs = Requirement::load_all(spec.proofs(), limits)?;
         let evidence = order
             .evidence_files
@@ -78,7 +81,7 @@ impl Promotion {
     pub async fn run(&self, context: &Context) -> Result<Report> {
         let verified = verify(&self.spec, context).await;
         // The image's own version may have put a target in another channel.
-        self.order.check(&verified.spec)?;
+        self.order.check_charts(&verified.spec)?;
         let mut own_results = self.weigh_evidence(&verified, context).await;
         let ran_on = proved_platforms(&own_results);
 

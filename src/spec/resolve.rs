@@ -11,7 +11,7 @@ use crate::check_id::CheckId;
 use crate::fault::{Fault, Result};
 use crate::oci::Source;
 use crate::policy::{Levels, Policies, Policy, PolicyFile, Proofs, RequiredSignature};
-use crate::version::Version;
+use crate::version::{TagShape, Version};
 
 /// All that a release is held to.
 #[derive(Debug, Clone)]
@@ -101,6 +101,15 @@ impl Spec {
             _ => false,
         };
         !self.targets.iter().all(is_settled)
+    }
+
+    /// A tag such as `1.4` may yet turn out to be a release's own, and not a series.
+    pub fn has_final_channels(&self) -> bool {
+        let mut tags = self
+            .targets
+            .iter()
+            .filter_map(|target| target.tag.as_deref());
+        !tags.any(|tag| matches!(TagShape::of(tag), TagShape::Short(_)))
     }
 
     /// The same spec, for a main image whose label or annotation states this version.

@@ -316,6 +316,20 @@ fn a_short_version_is_held_to_the_release_channel_and_does_not_move() {
 }
 
 #[test]
+fn a_short_version_has_the_release_channels_chart() {
+    let gate = gate(&built("1.6", "a"));
+    gate.chart(
+        "app.tgz",
+        &chart_of(&gate.fill("HOST/app")).set("appVersion", "1.6"),
+    );
+    let rules = "chart: {reference: app.tgz}\nchannels: {floating: {chart: {reference: none}}}";
+    gate.policy(&format!("{NO_HELM}\n{rules}"));
+    gate.promote("1", CHART_TO).refuses(&["--chart-to needs"]);
+    gate.promote("1.6", CHART_TO).clean();
+    assert!(gate.tags().contains_key("charts/app:1.4.0"));
+}
+
+#[test]
 fn the_version_comes_from_the_label_the_annotation_or_a_tag_whatever_the_policy_says() {
     let is_refused = |gate: &Gate| {
         gate.policy("checks: {labels.*: off}");
