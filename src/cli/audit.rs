@@ -49,7 +49,7 @@ impl Audit {
             return Err(Fault::unknown("an audit comes as text, json or markdown"));
         }
         let mut inputs = self.environment.inputs();
-        let audit = self.prepare(&mut inputs);
+        let audit = inputs.collect(|inputs| self.prepare(inputs));
         self.output.claim_files(&inputs)?;
         let mut report = AuditReport {
             schema: AUDIT_SCHEMA.into(),

@@ -4,6 +4,9 @@ use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+use crate::fault::Result;
+use crate::files;
+use crate::limits::{Limit, Limits};
 use crate::oci::Source;
 use crate::policy::LocationTemplate;
 use crate::text::glob;
@@ -36,6 +39,8 @@ pub struct Inputs {
     paths: Vec<PathBuf>,
     /// Absolute paths in which `*` stands for a placeholder that is not known yet.
     patterns: Vec<String>,
+    /// A policy or a scenario could not be used, so the files that it names are not among these.
+    is_incomplete: bool,
 }
 
 impl Inputs {
@@ -67,6 +72,13 @@ impl Inputs {
         }
     }
 
+    /// Passes on what came of reading the policies and scenarios, and notes if that failed.
+    pub fn collect<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let outcome = read(self);
+        self.is_incomplete = outcome.is_err();
+        outcome
+    }
+
     /// Whether writing to `output` would destroy one of them, by whatever name or link.
     pub fn would_lose_one_to(&self, output: &Path) -> bool {
         let (Ok(file), Ok(real_path)) = (output.metadata(), output.canonicalize()) else {
@@ -84,8 +96,30 @@ impl Inputs {
             is_match(&real_path)
                 || folders.any(|folder| is_match(folder) && is_content_of(folder, &real_path))
         };
-        self.paths.iter().any(is_it) || self.patterns.iter().any(matches)
+        self.paths.iter().any(is_it) || self.patterns.iter().any(matches) || self.may_name(output)
     }
+
+    /// What a broken file would have named is only a guess, so this errs on the side of keeping.
+    fn may_name(&self, output: &Path) -> bool {
+        if !self.is_incomplete {
+            return false;
+        }
+        let name = output.file_name().unwrap_or_default().to_string_lossy();
+        let mentions_it = |path: &PathBuf| {
+            let text = files::read_text(path, Limit::PolicySize, &Limits::default());
+            text.is_ok_and(|text| text.contains(&*name))
+        };
+        let mut written_by_hand = self
+            .paths
+            .iter()
+            .filter(|path| is_yaml(path) && path.is_file());
+        is_yaml(output) || name.ends_with(".tgz") || written_by_hand.any(mentions_it)
+    }
+}
+
+fn is_yaml(path: &Path) -> bool {
+    path.extension()
+        .is_some_and(|extension| extension == "yaml" || extension == "yml")
 }
 
 /// With the folders before the first `*` resolved, as they are in a real path.

@@ -99,7 +99,7 @@ pub struct Expectations {
 }
 
 impl Standards {
-    /// Notes the files that these options and the policies name, even if a policy cannot be used.
+    /// Also notes the files that these options and the policies name.
     pub fn policies(&self, limits: &Limits, inputs: &mut Inputs) -> Result<Policies> {
         inputs.add(self.policy.iter().chain(&self.values));
         inputs.add(&self.git_repo);

@@ -58,7 +58,7 @@ pub struct Promote {
 impl Promote {
     pub async fn run(self) -> Result<u8> {
         let mut inputs = self.environment.inputs();
-        let promotion = self.prepare(&mut inputs);
+        let promotion = inputs.collect(|inputs| self.prepare(inputs));
         self.output.claim_files(&inputs)?;
         let work = async { promotion?.run(&self.environment.context()?).await };
         self.output

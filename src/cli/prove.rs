@@ -1,4 +1,4 @@
-//! `relproof prove` and `relproof clean`.
+//! `relproof prove`.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -85,7 +85,7 @@ pub struct Prove {
 impl Prove {
     pub async fn run(self) -> Result<u8> {
         let mut inputs = self.environment.inputs();
-        let job = self.prepare(&mut inputs);
+        let job = inputs.collect(|inputs| self.prepare(inputs));
         self.output.claim_files(&inputs)?;
         let work = async { job?.run(&self.environment.context()?).await };
         self.output

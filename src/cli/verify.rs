@@ -39,7 +39,7 @@ pub struct Verify {
 impl Verify {
     pub async fn run(self) -> Result<u8> {
         let mut inputs = self.environment.inputs();
-        let spec = self.prepare(&mut inputs);
+        let spec = inputs.collect(|inputs| self.prepare(inputs));
         self.output.claim_files(&inputs)?;
         let work = async {
             let verified = verify(&spec?, &self.environment.context()?).await;

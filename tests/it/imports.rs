@@ -73,7 +73,7 @@ const MODULES: &[(&str, &str)] = &[
     // It decides nothing, so it sees no facts.
     (
         "cli",
-        "audit check_id checks context init net policy progress promote proof prove registry \
+        "audit check_id checks context files init net policy progress promote proof prove registry \
          report spec verify yaml",
     ),
     (

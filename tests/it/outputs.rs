@@ -88,6 +88,26 @@ fn an_output_that_is_an_input_by_any_name_is_refused_and_no_file_is_touched() {
 }
 
 #[test]
+fn what_a_policy_with_a_mistake_names_is_kept_too_and_an_earlier_report_is_not() {
+    let name = format!("{}/app", writable().host);
+    let sandbox = project_folder(&name);
+    sandbox.write(
+        "relproof.yaml",
+        sandbox.read("relproof.yaml") + "platfroms: []",
+    );
+    for output in ["ha.json", "scenario.yaml", "dist/app-1.4.0.tgz"] {
+        let ran = sandbox.run(&format!("verify oci:image --output json={output}"));
+        ran.refuses(&[&format!("{output} is an input")]);
+    }
+    assert_eq!(sandbox.read("ha.json"), "{}");
+    sandbox.write("report.json", "an earlier report");
+    sandbox
+        .run("verify oci:image --output json=report.json")
+        .refuses(&["platfroms"]);
+    assert!(sandbox.read("report.json").contains("command.input"));
+}
+
+#[test]
 fn an_earlier_report_is_replaced_even_inside_a_folder_that_is_an_input() {
     let name = format!("{}/app", writable().host);
     let sandbox = project_folder(&name);
