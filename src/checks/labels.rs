@@ -85,7 +85,9 @@ fn stated<'a>(whole: &'a Image, image: &'a PlatformImage, name: &str) -> Option<
         .map(String::as_str)
 }
 
-fn each_label(
+/// Judges the `stated` value on each platform, cut short to fit in a message. To read the label
+/// alone and whole, use `case.each_config`.
+fn each_stated_value(
     case: &Case,
     name: &str,
     judge: impl Fn(Option<String>) -> Judgement,
@@ -111,7 +113,7 @@ fn revision(case: &Case) -> Vec<Judgement> {
         )];
     };
     let merge = expected.value.short();
-    each_label(case, REVISION, |label| match label {
+    each_stated_value(case, REVISION, |label| match label {
         Some(label) if expected.value.is_named_by(&label) => {
             Judgement::passed(format!("the revision label is {label}"))
         }
@@ -141,7 +143,7 @@ fn version_label(case: &Case) -> Vec<Judgement> {
     let version = &expected.value;
     let must_exist =
         expected.origin == Origin::ExpectVersionOption || case.spec.policy_file().is_some();
-    each_label(case, VERSION, |label| match label {
+    each_stated_value(case, VERSION, |label| match label {
         Some(label) if version.is_named_by(&label) => {
             Judgement::passed(format!("the version label is {label}"))
         }

@@ -94,9 +94,9 @@ fn chart_mobility(chart: &Chart, target: &Target) -> Mobility {
         .chart
         .rules()
         .and_then(|rules| rules.version.as_ref());
-    let is_fixed_by_channel = !target.is_versioned && stated.is_some_and(Template::is_literal);
+    let has_literal_version = !target.is_versioned && stated.is_some_and(Template::is_literal);
     let is_rolling =
-        version.is_placeholder() || (is_fixed_by_channel && version.has_unnumbered_suffix());
+        version.is_placeholder() || (has_literal_version && version.has_unnumbered_suffix());
     if is_rolling && target.mobility != Mobility::Fixed {
         Mobility::Free
     } else {

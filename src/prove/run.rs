@@ -58,7 +58,7 @@ pub struct Job {
     request: Request,
     policies: Policies,
     /// As far as it is known before an image is built.
-    spec: Spec,
+    provisional_spec: Spec,
     pub scenarios: Vec<Scenario>,
 }
 
@@ -105,13 +105,13 @@ impl Job {
         Ok(Self {
             request,
             policies,
-            spec,
+            provisional_spec: spec,
             scenarios,
         })
     }
 
     fn check(&self) -> Result<()> {
-        let target = self.spec.first_target();
+        let target = self.provisional_spec.first_target();
         let has_package = target.chart.rules().is_some() || target.bundle.rules().is_some();
         let is_installing = !matches!(
             self.request.settings.venue,
@@ -132,7 +132,7 @@ impl Job {
 
     pub async fn run(&self, context: &Context) -> Result<Report> {
         self.check()?;
-        let spec = self.whole_spec(context).await?;
+        let spec = self.final_spec(context).await?;
         let release = LazyRelease::new(&spec, context);
         let previous = spec
             .previous
@@ -162,10 +162,10 @@ impl Job {
     }
 
     /// Builds the image if there is none yet, and adds the names and values that it will run with.
-    async fn whole_spec(&self, context: &Context) -> Result<Spec> {
-        let mut options = self.spec.options.clone();
+    async fn final_spec(&self, context: &Context) -> Result<Spec> {
+        let mut options = self.provisional_spec.options.clone();
         if options.purpose == Purpose::Run && options.final_names.is_empty() {
-            options.local_names = local::names_in_manifests(&self.spec, context).await;
+            options.local_names = local::names_in_manifests(&self.provisional_spec, context).await;
         }
         for scenario in self
             .scenarios

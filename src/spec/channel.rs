@@ -32,14 +32,14 @@ impl Channel {
         let by_shape = tag.map_or(ChannelName::Other, |tag| by_shape(tag, version));
         let by_pattern = tag.and_then(|tag| by_pattern(tag, policy));
         let name = by_pattern.unwrap_or(&by_shape).clone();
-        let stated = policy.channels.get(&name).cloned().unwrap_or_default();
+        let configured = policy.channels.get(&name).cloned().unwrap_or_default();
 
         // A policy's own channel starts out as the built-in one that the tag would be in.
         let model = match name {
             ChannelName::Custom(_) | ChannelName::Other => &by_shape,
             _ => &name,
         };
-        let version_source = stated.version.unwrap_or(match model {
+        let version_source = configured.version.unwrap_or(match model {
             ChannelName::Release => VersionSource::Tag,
             ChannelName::Edge => VersionSource::None,
             _ => VersionSource::Label,
@@ -47,14 +47,14 @@ impl Channel {
         // A pattern that happens to take in a release's tag does not make it movable.
         let usually_moves = matches!(model, ChannelName::Floating | ChannelName::Edge)
             && by_shape != ChannelName::Release;
-        let mobility = match (stated.moves.unwrap_or(usually_moves), version_source) {
+        let mobility = match (configured.moves.unwrap_or(usually_moves), version_source) {
             (false, _) => Mobility::Fixed,
             (true, VersionSource::None) => Mobility::Free,
             (true, VersionSource::Tag | VersionSource::Label) => Mobility::Forward,
         };
         Self {
-            sections: stated.sections.over(&policy.sections),
-            own: stated.sections,
+            sections: configured.sections.over(&policy.sections),
+            own: configured.sections,
             name,
             version_source,
             mobility,

@@ -93,15 +93,17 @@ fn tag_rule(
     policy: &Policy,
 ) -> GitTagRule {
     let is_versioned = channel.version_source != VersionSource::None;
-    match (setting, version.filter(|_| is_versioned)) {
-        (Setting::Off, _) => GitTagRule::None,
-        (Setting::Set(name), Some(_)) => GitTagRule::Spelt(name.clone()),
-        (Setting::Set(name), None) if !name.mentions(Placeholder::Version) => {
-            GitTagRule::Spelt(name.clone())
-        }
-        (Setting::Unset, Some(version)) => GitTagRule::Usual(usual_tags(version)),
-        (_, None) if is_versioned && demands_tag(channel, policy) => GitTagRule::LacksVersion,
-        (_, None) => GitTagRule::None,
+    if setting.is_off() {
+        return GitTagRule::None;
+    }
+    let spelt = setting.value().cloned();
+    if let Some(version) = version.filter(|_| is_versioned) {
+        return spelt.map_or_else(|| GitTagRule::Usual(usual_tags(version)), GitTagRule::Spelt);
+    }
+    match spelt {
+        Some(name) if !name.mentions(Placeholder::Version) => GitTagRule::Spelt(name),
+        _ if is_versioned && demands_tag(channel, policy) => GitTagRule::LacksVersion,
+        _ => GitTagRule::None,
     }
 }
 

@@ -1,4 +1,14 @@
 //! One image of a release: where it is, the names that it goes by, and what it must hold.
+//!
+//! In `promote staging:rc --to app:1.4.0`, under a policy for `app` with the mirror `backup`:
+//!
+//! | Names | Are |
+//! |---|---|
+//! | Final | `app:1.4.0` |
+//! | Aliases | `app:1.4.0`, `staging:rc` |
+//! | Published, and for users | `app`, `backup` |
+//! | Holding | `app`, `staging` |
+//! | Own | `app`, `staging`, `backup` |
 
 use std::collections::BTreeMap;
 

@@ -28,10 +28,14 @@ pub struct Target {
     pub bundle: Wanted<BundleRules>,
     /// Only those that cover this tag.
     pub waivers: Vec<Waiver>,
-    /// What `{version}` stands for.
-    placeholder_version: Option<VersionName>,
-    /// What `{tag}` stands for.
-    placeholder_tag: Option<String>,
+    placeholders: PlaceholderValues,
+}
+
+/// What `{version}` and `{tag}` stand for.
+#[derive(Debug, Clone)]
+struct PlaceholderValues {
+    version: Option<VersionName>,
+    tag: Option<String>,
 }
 
 impl Target {
@@ -43,25 +47,21 @@ impl Target {
         options: &Options,
     ) -> Self {
         let tag = final_name.map_or_else(|| source.tag(), |name| name.tag.clone());
-        let version_for_channel = tag.as_deref().and_then(|tag| clues.known_beside(tag));
+        let version_for_channel = tag
+            .as_deref()
+            .and_then(|tag| clues.for_choosing_channel(tag));
         let mut channel = Channel::of(tag.as_deref(), version_for_channel.as_ref(), policy);
         if options.is_local_build(source) {
             channel.version_source = VersionSource::None;
         }
         let version = clues.claim(tag.as_deref(), channel.version_source);
-        let own_version = version.as_ref().map(|claim| claim.value.clone());
-        let git = GitRules::resolve(&channel, own_version.as_ref(), policy, options);
-
-        // A release may also be given a tag such as `edge`, whose inherited rules speak of a
-        // version.
-        let placeholder_version = match (own_version, final_name) {
-            (None, Some(_)) => final_version(clues),
-            (own, _) => own,
-        };
-        // `{tag}` is the release's tag, which `latest` only follows.
-        let placeholder_tag = match channel.version_source {
-            VersionSource::Label => clues.version_tag().or(tag.as_deref()),
-            VersionSource::Tag | VersionSource::None => tag.as_deref(),
+        let own_version = version.as_ref().map(|claim| &claim.value);
+        let git = GitRules::resolve(&channel, own_version, policy, options);
+        let placeholders = PlaceholderValues {
+            version: own_version
+                .cloned()
+                .or_else(|| version_lent_to(final_name, clues)),
+            tag: releases_tag(tag.as_deref(), &channel, clues).map(str::to_owned),
         };
         let waivers = policy
             .waivers
@@ -77,8 +77,7 @@ impl Target {
             chart: ChartRules::resolve(&channel.sections.chart, source, options),
             bundle: BundleRules::resolve(&channel, options),
             waivers: waivers.cloned().collect(),
-            placeholder_version,
-            placeholder_tag: placeholder_tag.map(str::to_owned),
+            placeholders,
             channel: channel.name,
             tag,
         }
@@ -86,8 +85,8 @@ impl Target {
 
     pub fn placeholders<'a>(&'a self, revision: Option<&'a Commit>) -> Placeholders<'a> {
         Placeholders {
-            version: self.placeholder_version.as_ref().map(VersionName::as_str),
-            tag: self.placeholder_tag.as_deref(),
+            version: self.placeholders.version.as_ref().map(VersionName::as_str),
+            tag: self.placeholders.tag.as_deref(),
             revision: revision.map(Commit::as_str),
         }
     }
@@ -111,9 +110,24 @@ impl Target {
     }
 }
 
-fn final_version(clues: &VersionClues) -> Option<VersionName> {
+/// A final release may also be given a tag such as `edge`, whose inherited rules speak of a
+/// version.
+fn version_lent_to(final_name: Option<&Reference>, clues: &VersionClues) -> Option<VersionName> {
+    final_name?;
     let version = clues.of_release()?.value;
     version.numbered()?.is_final().then_some(version)
+}
+
+/// A tag such as `latest` only follows the release's own.
+fn releases_tag<'a>(
+    own: Option<&'a str>,
+    channel: &Channel,
+    clues: &VersionClues<'a>,
+) -> Option<&'a str> {
+    match channel.version_source {
+        VersionSource::Label => clues.releases_tag().or(own),
+        VersionSource::Tag | VersionSource::None => own,
+    }
 }
 
 fn covers(waiver: &Waiver, tag: Option<&str>) -> bool {

@@ -1,4 +1,12 @@
 //! The one answer to "which version is this?".
+//!
+//! For each target, the first of these that there is:
+//!
+//! 1. `--expect-version`.
+//! 2. Nothing, in a channel that has no versions.
+//! 3. Its own tag, in a channel whose tags spell the version.
+//! 4. A version tag among the other targets, unless the image states another version.
+//! 5. The image's label or annotation.
 
 use super::claim::{Claim, Origin};
 use super::options::Options;
@@ -13,7 +21,7 @@ pub struct VersionClues<'a> {
     /// From the image's label or annotation.
     stated: Option<&'a Version>,
     /// The plainest of the final tags that name a release.
-    version_tag: Option<&'a str>,
+    plainest_version_tag: Option<&'a str>,
     /// Whether the user stands behind the tags, with `--as`, `--to` or a policy.
     tags_are_asserted: bool,
 }
@@ -23,7 +31,7 @@ impl<'a> VersionClues<'a> {
         let mut clues = Self {
             expected: options.version.as_ref(),
             stated,
-            version_tag: None,
+            plainest_version_tag: None,
             tags_are_asserted: has_policy || !options.final_names.is_empty(),
         };
         let tags = options
@@ -31,7 +39,7 @@ impl<'a> VersionClues<'a> {
             .iter()
             .filter_map(|name| name.tag.as_deref());
         let version_tags = tags.filter(|tag| TagShape::of(tag).release(clues.known()).is_some());
-        clues.version_tag = version_tags.min_by_key(|tag| {
+        clues.plainest_version_tag = version_tags.min_by_key(|tag| {
             let is_short = matches!(TagShape::of(tag), TagShape::Short(_));
             (is_short, tag.len(), *tag)
         });
@@ -47,15 +55,17 @@ impl<'a> VersionClues<'a> {
 
     /// As `known`, or else a version tag that shows `tag` to be its series, as `2026.01.3` does
     /// `2026.01`.
-    pub fn known_beside(&self, tag: &str) -> Option<Version> {
-        let of_version_tag =
-            || Version::parse(self.version_tag?).filter(|version| fit(tag, version) == Fit::Series);
+    pub fn for_choosing_channel(&self, tag: &str) -> Option<Version> {
+        let of_version_tag = || {
+            Version::parse(self.plainest_version_tag?)
+                .filter(|version| fit(tag, version) == Fit::Series)
+        };
         self.known().cloned().or_else(of_version_tag)
     }
 
     /// The final tag that names this release, unless the image is known to be another.
-    pub fn version_tag(&self) -> Option<&'a str> {
-        let tag = self.version_tag?;
+    pub fn releases_tag(&self) -> Option<&'a str> {
+        let tag = self.plainest_version_tag?;
         self.known()
             .is_none_or(|known| fit(tag, known) == Fit::Own)
             .then_some(tag)
@@ -82,7 +92,7 @@ impl<'a> VersionClues<'a> {
 
     /// The version for a tag that spells none.
     pub fn of_release(&self) -> Option<Claim<VersionName>> {
-        if let Some(tag) = self.version_tag() {
+        if let Some(tag) = self.releases_tag() {
             return Some(Claim::asserted(
                 self.spelt_by(tag),
                 Origin::OtherTag(tag.to_owned()),

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use futures::FutureExt;
 use futures::future::join_all;
+use jiff::civil::Date;
 use jiff::tz::TimeZone;
 
 use super::verified::Verified;
@@ -48,26 +49,22 @@ pub async fn verify_opened(
 
     // The layers take longest, and all else is read meanwhile.
     let read_images = async { images(spec, &opening.clone().await, context).await };
-    let read_the_rest = async {
-        let spec = if spec.depends_on_stated_version() {
-            spec.with_stated_version(statements.clone().await.version())
-        } else {
-            spec.clone()
-        };
+    let read_per_target = async {
+        let spec = settled(spec, statements.clone()).await;
         let labelled = || statements.clone().map(|statements| statements.revision);
         let reads = spec
             .targets
             .iter()
             .map(|target| gatherer.history_and_packages(&spec, target, labelled()));
-        let rest = join_all(reads).await;
-        (spec, rest)
+        let per_target = join_all(reads).await;
+        (spec, per_target)
     };
-    let (images, (spec, rest)) = tokio::join!(read_images, read_the_rest);
+    let (images, (spec, per_target)) = tokio::join!(read_images, read_per_target);
 
     let completions = spec
         .targets
         .iter()
-        .zip(rest)
+        .zip(per_target)
         .map(|(target, (history, packages))| {
             release(&gatherer, &spec, target, images.clone(), history, packages)
         });
@@ -76,13 +73,25 @@ pub async fn verify_opened(
     let stores = opened
         .iter()
         .map(|image| Some(image.as_ref().ok()?.reader.store.clone()));
-    let today = jiff::Timestamp::now()
-        .to_zoned_datetime(TimeZone::UTC)
-        .date();
     Verified {
         stores: stores.collect(),
-        ..Verified::judge(spec, releases, today)
+        ..Verified::judge(spec, releases, today())
     }
+}
+
+/// Waits for the image's labels only where they could change the spec.
+async fn settled(spec: &Spec, statements: impl Future<Output = Statements>) -> Spec {
+    if spec.depends_on_stated_version() {
+        spec.with_stated_version(statements.await.version())
+    } else {
+        spec.clone()
+    }
+}
+
+fn today() -> Date {
+    jiff::Timestamp::now()
+        .to_zoned_datetime(TimeZone::UTC)
+        .date()
 }
 
 async fn main_statements(opened: Opened) -> Statements {

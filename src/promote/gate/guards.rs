@@ -47,7 +47,7 @@ pub fn objections(
             Mobility::Forward => {
                 objections
                     .others
-                    .extend(rollback(request, versions.best(), holder))
+                    .extend(rollback(request, versions.for_ordering(), holder))
             }
             Mobility::Free => {}
         },
@@ -91,7 +91,8 @@ fn holder<'a>(request: &TagRequest, standing: &'a Standing) -> Result<Option<&'a
     }
 }
 
-/// All that says which version the image is.
+/// All that says which version the image is. A tag must fit every one of them, whereas only one is
+/// needed to tell forward from back.
 struct ImageVersions<'a> {
     /// By its labels or annotations.
     stated: &'a [Version],
@@ -123,7 +124,7 @@ impl<'a> ImageVersions<'a> {
     }
 
     /// Where the platforms disagree, the oldest counts.
-    fn best(&self) -> Option<&'a Version> {
+    fn for_ordering(&self) -> Option<&'a Version> {
         let tagged = self.tagged.as_ref().ok().and_then(Option::as_ref);
         self.stated.iter().min().or(self.claimed).or(tagged)
     }
@@ -198,7 +199,7 @@ fn unfit_to_float(request: &TagRequest, versions: &ImageVersions) -> Option<Judg
     if request.verified.target.channel != ChannelName::Floating {
         return None;
     }
-    match versions.best() {
+    match versions.for_ordering() {
         None if matches!(TagShape::of(tag), TagShape::Short(_)) => {
             let message = format!(
                 "the image states no version, so it cannot be told to belong under the tag {tag}"
