@@ -44,9 +44,7 @@ impl Survey<'_> {
 
     async fn holder(&self, request: &TagRequest<'_>) -> Result<Option<Holder>> {
         let store = self.store(&request.reference.name);
-        let found = store.look_up(request.tag()).await;
-        let about = |fault: Fault| fault.about(format!("looking up {}", request.reference));
-        let Some(document) = found.map_err(about)? else {
+        let Some(document) = store.look_up(request.tag()).await? else {
             return Ok(None);
         };
         let mut holder = Holder {
@@ -102,7 +100,9 @@ impl Survey<'_> {
         {
             stores.extend(verified.main_store().cloned());
         }
-        let found = try_join_all(stores.iter().map(|store| newest_tag_of(digest, store))).await?;
+        // A target's repository may not exist yet.
+        let search = async |store| present(newest_tag_of(digest, store).await).map(Option::flatten);
+        let found = try_join_all(stores.iter().map(search)).await?;
         Ok(found.into_iter().flatten().max())
     }
 }
@@ -112,11 +112,11 @@ fn needs_version(request: &TagRequest) -> bool {
     request.verified.target.is_versioned && (spells_one || request.mobility == Mobility::Forward)
 }
 
-/// The version of the newest release whose tag holds this digest.
+/// The version of the newest release whose tag holds this digest. The fault is missing only if the
+/// list of tags is not found.
 async fn newest_tag_of(digest: &Digest, store: &Store) -> Result<Option<Version>> {
-    let tags = present(store.tags().await)
-        .map_err(|fault| fault.about("listing its repository's tags"))?;
-    let tags = tags.unwrap_or_default();
+    let listed = store.tags().await;
+    let tags = listed.map_err(|fault| fault.about("listing its repository's tags"))?;
     let mut releases = releases_among(&tags);
     releases.retain(|(version, _)| !version.is_placeholder());
     let if_it_holds = async |(version, tag): (Version, &str)| {

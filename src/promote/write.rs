@@ -51,9 +51,7 @@ impl Writer<'_> {
         )
         .await?;
         for (planned, tag_record) in self.plan.iter().zip(&mut record.tags) {
-            self.write(planned)
-                .await
-                .map_err(|fault| fault.about(&planned.reference))?;
+            self.write(planned).await?;
             tag_record.done = true;
         }
         let tags = count(record.tags.len(), "tag");
@@ -121,8 +119,7 @@ impl Writer<'_> {
 
     async fn confirm_unmoved(&self, planned: &PlannedTag) -> Result<()> {
         let reference = &planned.reference;
-        let found = self.store(&reference.name).look_up(planned.tag()).await;
-        let found = found.map_err(|fault| fault.about(format!("looking up {reference}")))?;
+        let found = self.store(&reference.name).look_up(planned.tag()).await?;
         let now = found.map(|document| document.digest);
         if now == planned.previous || now.as_ref() == Some(&planned.digest) {
             return Ok(());

@@ -24,6 +24,9 @@ pub struct NotFound {
 pub enum NotFoundBody {
     /// The distribution error envelope, with a code that says that the thing is not there.
     SaysAbsent,
+    /// The envelope with a code of its own for that, such as `REPOSITORY_NOT_FOUND`. A gateway's
+    /// `ROUTE_NOT_FOUND` looks the same.
+    HintsAbsent,
     Empty,
     /// As a proxy or a portal sends.
     WebPage,
@@ -35,6 +38,8 @@ impl NotFoundBody {
     fn of(reply: &ErrorReply, text: &[u8]) -> Self {
         if reply.errors.iter().any(|error| says_absent(&error.code)) {
             Self::SaysAbsent
+        } else if reply.errors.iter().any(|error| hints_absent(&error.code)) {
+            Self::HintsAbsent
         } else if text.is_empty() {
             Self::Empty
         } else if text.starts_with(b"<") {
@@ -76,7 +81,7 @@ impl NotFound {
         let how = match self.body {
             NotFoundBody::WebPage => "with a web page, not a registry's error",
             NotFoundBody::Empty => "with no body",
-            NotFoundBody::SaysAbsent | NotFoundBody::Other => {
+            NotFoundBody::SaysAbsent | NotFoundBody::HintsAbsent | NotFoundBody::Other => {
                 "without a registry's code for an unknown name or manifest"
             }
         };
@@ -90,19 +95,19 @@ pub fn missing(description: &str) -> Fault {
     Fault::missing(format!("not found ({description})"))
 }
 
-/// Registries add codes of their own, such as `REPOSITORY_NOT_FOUND`. A bare `UNKNOWN` is not one
-/// of these: it stands for an unknown error.
 fn says_absent(code: &OciErrorCode) -> bool {
-    match code {
-        OciErrorCode::ManifestUnknown
-        | OciErrorCode::NameUnknown
-        | OciErrorCode::BlobUnknown
-        | OciErrorCode::ManifestBlobUnknown
-        | OciErrorCode::NotFound => true,
-        OciErrorCode::Other(code) => {
-            let code = code.to_ascii_uppercase().replace(['_', '-', ' '], "");
-            code.contains("NOTFOUND") || (code.ends_with("UNKNOWN") && code != "UNKNOWN")
-        }
-        _ => false,
-    }
+    use OciErrorCode::{BlobUnknown, ManifestBlobUnknown, ManifestUnknown, NameUnknown, NotFound};
+    matches!(
+        code,
+        ManifestUnknown | NameUnknown | BlobUnknown | ManifestBlobUnknown | NotFound
+    )
+}
+
+/// A bare `UNKNOWN` is not one of these: it stands for an unknown error.
+fn hints_absent(code: &OciErrorCode) -> bool {
+    let OciErrorCode::Other(code) = code else {
+        return false;
+    };
+    let code = code.to_ascii_uppercase().replace(['_', '-', ' '], "");
+    code.contains("NOTFOUND") || (code.ends_with("UNKNOWN") && code != "UNKNOWN")
 }

@@ -26,14 +26,16 @@ impl Repository {
         };
         match not_found.body {
             NotFoundBody::SaysAbsent => {}
-            NotFoundBody::Empty => self.confirm_unlisted(tag, &not_found).await?,
+            NotFoundBody::Empty | NotFoundBody::HintsAbsent => {
+                self.confirm_unlisted(tag, &not_found).await?
+            }
             NotFoundBody::WebPage | NotFoundBody::Other => return Err(not_found.inconclusive()),
         }
         Ok(None)
     }
 
-    /// Some registries send a 404 with no body, and so do some proxies. Only a registry can list
-    /// the tags.
+    /// Some registries send a 404 with no body or with a code of their own, and so do some proxies.
+    /// Only a registry can list the tags.
     async fn confirm_unlisted(&self, tag: &str, not_found: &NotFound) -> Result<()> {
         let reason = match self.tag_list().await {
             Ok(Reply::Found(list)) if list.tags.contains(tag) => "the tag list has it".to_owned(),

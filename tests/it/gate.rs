@@ -393,20 +393,27 @@ fn latest_does_not_move_back_whatever_says_which_version_it_holds() {
 
 #[test]
 fn a_tag_list_that_cannot_be_read_is_not_taken_for_no_version() {
-    let no_list = writable_with(|request, storage| {
-        if request.path.contains("/tags/list") {
-            refusal(403, "DENIED")
-        } else {
-            storage.answer(request)
-        }
-    });
-    let gate = gate_at(no_list, &built(VERSION, "a"));
-    gate.holds("latest", &built("", "b"));
-    gate.promote("latest", "").doubts(
-        "promote.target",
-        &["the version that", "403", "--allow-rollback"],
-    );
-    gate.promote("latest", "--allow-rollback").clean();
+    for answer in [
+        refusal(403, "DENIED"),
+        reply(404, "<html>no route</html>"),
+        reply(404, ""),
+    ] {
+        let status = answer.status.to_string();
+        let no_list = writable_with(move |request, storage| {
+            if request.path.contains("/tags/list") {
+                answer.clone()
+            } else {
+                storage.answer(request)
+            }
+        });
+        let gate = gate_at(no_list, &built(VERSION, "a"));
+        gate.holds("latest", &built("", "b"));
+        gate.promote("latest", "").doubts(
+            "promote.target",
+            &["the version that", &status, "--allow-rollback"],
+        );
+        gate.promote("latest", "--allow-rollback").clean();
+    }
 }
 
 #[test]

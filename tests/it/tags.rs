@@ -59,12 +59,17 @@ fn saying_absent_with(not_found: Response) -> WritableRegistry {
 }
 
 #[test]
-fn any_code_for_unknown_or_not_found_shows_that_a_tag_is_free() {
-    for code in ["NAME_UNKNOWN", "NOT_FOUND", "TAG_UNKNOWN", "REPO_NOT_FOUND"] {
+fn a_standard_code_shows_that_a_tag_is_free_and_any_other_needs_the_tag_list() {
+    for (code, is_standard) in [
+        ("NAME_UNKNOWN", true),
+        ("NOT_FOUND", true),
+        ("TAG_UNKNOWN", false),
+        ("REPO_NOT_FOUND", false),
+    ] {
         let registry = saying_absent_with(refusal(404, code));
         promote(&registry).clean();
         assert_eq!(registry.storage.tags()[TAG], root(&candidate()));
-        assert_eq!(registry.server.count("/tags/list"), 0);
+        assert_eq!(registry.server.count("/tags/list") == 0, is_standard);
     }
 }
 
@@ -78,6 +83,7 @@ fn a_404_that_is_not_the_registrys_word_never_frees_a_tag() {
         (refusal(404, "DENIED"), "registry's code"),
         (refusal(404, "UNKNOWN"), "registry's code"),
         (reply(404, ""), "the tag list has it"),
+        (refusal(404, "ROUTE_NOT_FOUND"), "the tag list has it"),
     ] {
         let registry = writable_with(move |request, storage| {
             if is_for_tag(request) && !is_tag_write(request) {
