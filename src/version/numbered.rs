@@ -156,14 +156,10 @@ impl Version {
             )
     }
 
-    /// Flavours and build metadata have no order. Numbered rebuilds of one flavour have.
+    /// Different flavours, and build metadata, have no order.
     pub fn is_older_than(&self, other: &Self) -> bool {
-        let (own, theirs) = (&self.suffix, &other.suffix);
-        let by_revision = match (own.revision, theirs.revision) {
-            (Some(a), Some(b)) if own.flavour == theirs.flavour => a.cmp(&b),
-            _ => Ordering::Equal,
-        };
-        self.compare_commits(other).then(by_revision).is_lt()
+        let by_rebuild = || self.suffix.compare_rebuilds(&other.suffix);
+        self.compare_commits(other).then_with(by_rebuild).is_lt()
     }
 
     /// Whether this is `plain` with a word after it. What is taken for a flavour may also be a
@@ -269,21 +265,35 @@ mod tests {
     }
 
     #[test]
-    fn each_flavour_counts_its_own_rebuilds() {
-        assert!(!version("8.2.1-debian-12-r0").is_older_than(&version("8.2.1-debian-11-r5")));
+    fn builds_of_one_flavour_go_by_their_numbers() {
+        let older_and_newer = [
+            ("debian-11-r5", "debian-12-r0"),
+            ("alpine3.20", "alpine3.21"),
+            ("build.9", "build.10"),
+            ("hotfix.1", "hotfix.2"),
+            ("SNAPSHOT", "alpha.1"),
+        ];
+        for (older, newer) in older_and_newer {
+            let [older, newer] = [older, newer].map(|suffix| version(&format!("1.4.0-{suffix}")));
+            assert!(
+                older.is_older_than(&newer) && !newer.is_older_than(&older),
+                "{older} < {newer}"
+            );
+        }
+        assert!(!version("1.4.0-main-1abcdef").is_older_than(&version("1.4.0-main-2abcdef")));
     }
 
     #[test]
     fn a_flavour_is_final_and_a_pre_release_or_later_commit_is_not() {
         let finals = "1.5.0-ubuntu22.04 8.2.1-debian-12-r0 12.0.0-devel-ubi9 16.0.0-ee.0 \
-                      1.5.0-rhel.9 1.4.0-debug 1.4.0-alpine-edge 1.4.0+rc1 1.4.0_b7 5.1.0.Final \
+                      1.5.0-pg.16 1.4.0-debug 1.4.0-alpine-edge 1.4.0+rc1 1.4.0_b7 5.1.0.Final \
                       1.4.0.post1 1.4.0-3abc123";
         for text in finals.split_whitespace() {
             assert!(version(text).is_final(), "{text}");
         }
         let others = "1.4.0-develop 1.4.0-canary.3 1.4.0-RC1 1.4.0rc1 1.4.0b2 1.4.0_rc1 \
-                      1.4.0~rc1 1.4.0.dev3 1.4.0-SNAPSHOT 1.4.0-M2 1.4.0-anything.3 \
-                      1.4.0-alpine-rc.1 1.4.0-9-gabc1234 1.4.0-0-gabc1234-dirty 1.4-beta";
+                      1.4.0~rc1 1.4.0.dev3 1.4.0-SNAPSHOT 1.4.0-M2 1.4.0-alpine-rc.1 \
+                      1.4.0-9-gabc1234 1.4.0-0-gabc1234-dirty 1.4-beta";
         for text in others.split_whitespace() {
             assert!(!version(text).is_final(), "{text}");
         }

@@ -69,14 +69,24 @@ impl Condition {
         }
     }
 
-    /// Only as many numbers count as the bound spells, so `1.4.2` is equal to the bound `1.4`.
+    /// `1.4.2` is within the bound `1.4`, which is a series, and `1.4.0.10` is above `1.4.0`.
+    fn numbers_that_count(&self, version: &Version) -> usize {
+        let spelt = self.bound.numbers.len();
+        let is_series = spelt < 3 || self.operator == Operator::Exactly;
+        if is_series {
+            spelt
+        } else {
+            spelt.max(version.numbers.len())
+        }
+    }
+
     fn compare(&self, version: &Version) -> Ordering {
         let (own, bound) = (&version.suffix, &self.bound.suffix);
         let by_revision = match bound.revision {
             Some(_) => own.revision.cmp(&bound.revision),
             None => Ordering::Equal,
         };
-        let by_numbers = version.compare_numbers(&self.bound, self.bound.numbers.len());
+        let by_numbers = version.compare_numbers(&self.bound, self.numbers_that_count(version));
         by_numbers
             .then_with(|| own.stage.cmp(&bound.stage))
             .then(own.commits_since_tag.cmp(&bound.commits_since_tag))
@@ -157,6 +167,7 @@ mod tests {
         assert!(contains(">=1.5", "1.5.0-ubuntu22.04") && contains("^8", "8.2.1-debian-12-r0"));
         assert!(!contains(">=1", "1.4.0-canary.3") && !contains(">=1", "1.4.0-9-gabc1234"));
         assert!(contains(">1.4.0-r1", "1.4.0-r2") && !contains("=1.4.0-r1", "1.4.0-r2"));
+        assert!(contains(">1.4.0", "1.4.0.10") && !contains("<=1.4.0", "1.4.0.10"));
         assert!(contains("=1.4.0-alpine", "1.4.0-alpine") && !contains("=1.4.0-alpine", "1.4.0"));
     }
 

@@ -3,8 +3,10 @@
 //! Semantic versioning calls every such suffix a pre-release. Image tags also use one for a
 //! flavour, as in `1.5.0-alpine`, and for a rebuild, as in `1.5.0-r2`, which are final releases.
 
+use std::cmp::Ordering;
+
 /// Words that mark a pre-release when they come before any flavour.
-const PRE_RELEASE_WORDS: [&str; 26] = [
+const PRE_RELEASE_WORDS: [&str; 24] = [
     "alpha",
     "beta",
     "rc",
@@ -15,8 +17,6 @@ const PRE_RELEASE_WORDS: [&str; 26] = [
     "dev",
     "develop",
     "development",
-    "test",
-    "testing",
     "wip",
     "snapshot",
     "nightly",
@@ -34,12 +34,9 @@ const PRE_RELEASE_WORDS: [&str; 26] = [
 ];
 /// Words that mark one even after a flavour. In `alpine-edge`, the last word is Alpine's.
 const CERTAIN_PRE_RELEASE_WORDS: [&str; 3] = ["alpha", "beta", "rc"];
-/// Any other `WORD.NUMBER` is semantic versioning's usual way to write a pre-release.
-const NUMBERED_FLAVOURS: [&str; 20] = [
-    "ce", "ee", "ent", "eks", "gke", "rancher", "alpine", "debian", "ubuntu", "ubi", "rhel", "el",
-    "centos", "fedora", "amzn", "cuda", "fips", "build", "sha", "git",
-];
-const REVISION_WORDS: [&str; 3] = ["r", "rev", "post"];
+/// These come before every other pre-release, whatever the alphabet says.
+const EARLIEST_WORDS: [&str; 2] = ["dev", "snapshot"];
+const REVISION_WORDS: [&str; 6] = ["r", "rev", "p", "patch", "post", "hotfix"];
 
 /// A run of digits or of letters. Numbers compare by value, so `rc9` comes before `rc10`.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -98,6 +95,26 @@ impl Suffix {
         Some(suffix)
     }
 
+    /// Orders two builds of one release in one kind of flavour, as `alpine3.20` before `alpine3.21`
+    /// and `-r1` before `-r2`. Any others are equal.
+    pub fn compare_rebuilds(&self, other: &Self) -> Ordering {
+        let (own, theirs) = (self.flavour_chunks(), other.flavour_chunks());
+        let is_alike = |(a, b): (&Chunk, &Chunk)| {
+            matches!((a, b), (Chunk::Number(_), Chunk::Number(_))) || a == b
+        };
+        if own.len() != theirs.len() || !own.iter().zip(&theirs).all(is_alike) {
+            return Ordering::Equal;
+        }
+        let revisions = self.revision.zip(other.revision);
+        own.cmp(&theirs)
+            .then(revisions.map_or(Ordering::Equal, |(a, b)| a.cmp(&b)))
+    }
+
+    fn flavour_chunks(&self) -> Vec<Chunk> {
+        let ordered = self.flavour.iter().filter(|part| !is_commit_id(part));
+        ordered.flat_map(|part| chunks(part)).collect()
+    }
+
     fn add(&mut self, part: &str) {
         if let Some(revision) = revision_number(part) {
             self.revision = Some(revision);
@@ -119,9 +136,8 @@ impl Suffix {
         if is_commit_id(part) {
             return false;
         }
-        let is_dotted = rest.starts_with('.') && !NUMBERED_FLAVOURS.contains(&word);
         let is_milestone = word == "m" && is_number(rest);
-        word.is_empty() || is_dotted || is_milestone || PRE_RELEASE_WORDS.contains(&word)
+        word.is_empty() || is_milestone || PRE_RELEASE_WORDS.contains(&word)
     }
 }
 
@@ -173,6 +189,7 @@ fn take_git_description(parts: &mut Vec<&str>) -> u64 {
 
 fn revision_number(part: &str) -> Option<u64> {
     let (word, rest) = split_word(part);
+    let rest = rest.strip_prefix('.').unwrap_or(rest);
     if REVISION_WORDS.contains(&word) && is_number(rest) {
         rest.parse().ok()
     } else {
@@ -200,6 +217,9 @@ fn is_commit_id(part: &str) -> bool {
 
 fn chunks(part: &str) -> Vec<Chunk> {
     let mut chunks = Vec::new();
+    if EARLIEST_WORDS.contains(&split_word(part).0) {
+        chunks.push(Chunk::Word(String::new()));
+    }
     for piece in part.split(['.', '_', '~']) {
         for run in piece
             .as_bytes()
