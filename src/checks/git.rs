@@ -74,7 +74,7 @@ fn with_tag(case: &Case, judge: impl Fn(&GitFacts, &TagLookup) -> Judgement) -> 
 fn lacks_version(case: &Case) -> Judgement {
     let channel = &case.target.channel;
     Judgement::unknown(format!(
-        "a {channel} tag takes its version from the label, and this image's label is no version"
+        "the {channel} channel requires a git tag, and this image has no version to name one"
     ))
     .remedy(format!(
         "Point it at a release, or give the {channel} channel `git: {{tag: none}}`."
@@ -120,7 +120,8 @@ fn annotated(case: &Case) -> Vec<Judgement> {
     if !case.target.git.must_be_annotated {
         return vec![Judgement::skipped("the policy does not require it")];
     }
-    if case.release.history.git.is_none() && case.target.is_versioned {
+    let may_have_tag = case.target.is_versioned || case.target.git.tag != GitTagRule::None;
+    if case.release.history.git.is_none() && may_have_tag {
         return no_repository();
     }
     with_tag(case, |_, TagLookup { name, found }| {

@@ -172,13 +172,11 @@ impl GitSection {
 }
 
 impl ChartSection {
-    /// A channel that switches the chart off does not inherit the versions of that chart.
     fn over(&self, base: &Self) -> Self {
-        let versions = if self.location.is_off() { self } else { base };
         Self {
             location: self.location.or(&base.location),
-            version: either(&self.version, &versions.version),
-            app_version: either(&self.app_version, &versions.app_version),
+            version: either(&self.version, &base.version),
+            app_version: either(&self.app_version, &base.app_version),
             values: either(&self.values, &base.values),
             kube_version: either(&self.kube_version, &base.kube_version),
         }

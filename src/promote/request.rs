@@ -3,7 +3,7 @@
 use super::order::Order;
 use crate::fault::{Fault, Result};
 use crate::oci::{Digest, Reference};
-use crate::policy::{Address, Location, Template};
+use crate::policy::{Address, ChannelName, Location, Template};
 use crate::release::Chart;
 use crate::spec::{Mobility, Target};
 use crate::verify::{Verified, VerifiedTarget};
@@ -83,21 +83,27 @@ fn chart_reference(destination: &Location, chart: &Chart) -> Result<Reference> {
     }
 }
 
-/// The chart's own version decides, and no channel makes a released one movable. One that stands
-/// for "the newest build" moves with its channel: `0.0.0-edge`, or a version such as `1.5.0-dev`
-/// that the policy fixes for a channel with no versions.
+/// The chart's own version decides, and no channel makes a released one movable.
 fn chart_mobility(chart: &Chart, target: &Target) -> Mobility {
     let Some(version) = Version::parse(&chart.metadata.version) else {
         return Mobility::Fixed;
     };
+    let channel_moves = target.mobility != Mobility::Fixed;
     let stated = target
         .chart
         .rules()
         .and_then(|rules| rules.version.as_ref());
     let has_literal_version = !target.is_versioned && stated.is_some_and(Template::is_literal);
-    let is_rolling =
-        version.is_placeholder() || (has_literal_version && version.has_unnumbered_suffix());
-    if is_rolling && target.mobility != Mobility::Fixed {
+    let moves = match (version.is_placeholder(), version.has_unnumbered_suffix()) {
+        // `0.0.0-edge` is the newest build, also where a commit's tag is written beside `edge`.
+        (true, true) => target.channel != ChannelName::Release,
+        // `0.0.0-abc1234` may be one build's own.
+        (true, false) => channel_moves,
+        // `1.5.0-dev` is the newest build only where the policy says so.
+        (false, true) => channel_moves && has_literal_version,
+        (false, false) => false,
+    };
+    if moves {
         Mobility::Free
     } else {
         Mobility::Fixed

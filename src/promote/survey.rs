@@ -109,7 +109,7 @@ impl Survey<'_> {
 
 fn needs_version(request: &TagRequest) -> bool {
     let spells_one = Version::parse(request.tag()).is_some();
-    request.verified.target.is_versioned && (spells_one || request.mobility == Mobility::Forward)
+    (spells_one && request.verified.target.is_versioned) || request.mobility == Mobility::Forward
 }
 
 /// The version of the newest release whose tag holds this digest. The fault is missing only if the

@@ -47,10 +47,19 @@ impl Channel {
         // A pattern that happens to take in a release's tag does not make it movable.
         let usually_moves = matches!(model, ChannelName::Floating | ChannelName::Edge)
             && by_shape != ChannelName::Release;
-        let mobility = match (configured.moves.unwrap_or(usually_moves), version_source) {
-            (false, _) => Mobility::Fixed,
-            (true, VersionSource::None) => Mobility::Free,
-            (true, VersionSource::Tag | VersionSource::Label) => Mobility::Forward,
+        // Nor does it free `latest` to move back.
+        let is_named = configured
+            .tags
+            .iter()
+            .any(|pattern| Some(pattern.as_str()) == tag);
+        let happens_to_float =
+            by_shape == ChannelName::Floating && by_pattern.is_some() && !is_named;
+        let mobility = if !configured.moves.unwrap_or(usually_moves) {
+            Mobility::Fixed
+        } else if version_source == VersionSource::None && !happens_to_float {
+            Mobility::Free
+        } else {
+            Mobility::Forward
         };
         Self {
             sections: configured.sections.over(&policy.sections),

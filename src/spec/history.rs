@@ -71,7 +71,10 @@ impl GitRules {
         if policy.levels.is_off(CheckId::GitBranch) {
             branches.clear();
         }
-        let tag = tag_rule(&section.tag, channel, version, policy);
+        let tag = match options.purpose {
+            Purpose::Run if version.is_none() => GitTagRule::None,
+            _ => tag_rule(&section.tag, channel, version, policy),
+        };
         Self {
             repository,
             branches,
@@ -92,27 +95,35 @@ fn tag_rule(
     version: Option<&VersionName>,
     policy: &Policy,
 ) -> GitTagRule {
-    let is_versioned = channel.version_source != VersionSource::None;
     if setting.is_off() {
         return GitTagRule::None;
     }
+    let own = &channel.own.git;
+    let has_own_rule = own.tag.value().is_some() || own.annotated == Some(true);
     let spelt = setting.value().cloned();
-    if let Some(version) = version.filter(|_| is_versioned) {
+    if let Some(version) = version
+        && (has_own_rule || names_a_git_tag(version, channel))
+    {
         return spelt.map_or_else(|| GitTagRule::Usual(usual_tags(version)), GitTagRule::Spelt);
     }
+    // A floating tag stands for a release. Any other build may have no version.
+    let stands_for_release = channel.name == ChannelName::Floating
+        && channel.version_source != VersionSource::None
+        && policy.file.is_some();
     match spelt {
         Some(name) if !name.mentions(Placeholder::Version) => GitTagRule::Spelt(name),
-        _ if is_versioned && demands_tag(channel, policy) => GitTagRule::LacksVersion,
+        _ if has_own_rule || stands_for_release => GitTagRule::LacksVersion,
         _ => GitTagRule::None,
     }
 }
 
-/// A floating tag stands for a release. Any other build may have no version, unless its own channel
-/// has a rule about the git tag.
-fn demands_tag(channel: &Channel, policy: &Policy) -> bool {
-    let own = &channel.own.git;
-    let has_own_rule = own.tag.value().is_some() || own.annotated == Some(true);
-    has_own_rule || (channel.name == ChannelName::Floating && policy.file.is_some())
+/// A label such as `1.4.0-9-gabc1234` says itself that its commit has no tag.
+fn names_a_git_tag(version: &VersionName, channel: &Channel) -> bool {
+    match channel.version_source {
+        VersionSource::Tag => true,
+        VersionSource::Label => !version.numbered().is_some_and(Version::is_after_a_tag),
+        VersionSource::None => false,
+    }
 }
 
 /// Build metadata is often added after tagging, so the version without it is tried last.

@@ -110,23 +110,26 @@ impl Target {
     }
 }
 
-/// A final release may also be given a tag such as `edge`, whose inherited rules speak of a
-/// version.
+/// A release may also be given a tag such as `edge`, whose inherited rules speak of a version. A
+/// label alone shows that only if it is final, since `1.5.0-dev` is no release.
 fn version_lent_to(final_name: Option<&Reference>, clues: &VersionClues) -> Option<VersionName> {
     final_name?;
-    let version = clues.of_release()?.value;
-    version.numbered()?.is_final().then_some(version)
+    let claim = clues.of_release()?;
+    (claim.is_asserted || claim.value.numbered()?.is_final()).then_some(claim.value)
 }
 
-/// A tag such as `latest` only follows the release's own.
+/// `{tag}` is the release's tag, which `latest` or `edge` beside it only follows, unless their
+/// channel has a bundle of its own to find by that tag.
 fn releases_tag<'a>(
     own: Option<&'a str>,
     channel: &Channel,
     clues: &VersionClues<'a>,
 ) -> Option<&'a str> {
-    match channel.version_source {
-        VersionSource::Label => clues.releases_tag().or(own),
-        VersionSource::Tag | VersionSource::None => own,
+    let has_own_bundle = channel.own.bundle.location.value().is_some();
+    if channel.version_source == VersionSource::Tag || has_own_bundle {
+        own
+    } else {
+        clues.releases_tag().or(own)
     }
 }
 

@@ -157,6 +157,35 @@ fn a_git_tag_is_demanded_of_a_floating_tag_and_of_a_channel_that_asks_for_one() 
 }
 
 #[test]
+fn a_commit_after_a_tag_has_no_git_tag_and_an_edge_channel_may_demand_one() {
+    let rule = |rules: &str, tag: &str| target(rules, tag, "1.4.0-9-gabc1234").git.tag;
+    assert_eq!(rule("", "sha-abc1234"), GitTagRule::None);
+    assert_eq!(rule("", "latest"), GitTagRule::LacksVersion);
+    assert_eq!(
+        rule("channels: {edge: {git: {annotated: true}}}", "edge"),
+        GitTagRule::LacksVersion
+    );
+}
+
+#[test]
+fn edge_beside_a_pre_release_fills_inherited_rules_with_that_release() {
+    let edge = |rules: &str| {
+        resolve(rules, promoting(&["edge", "v1.4.0-rc.1"]), "1.4.0-rc.1")
+            .targets
+            .remove(0)
+    };
+    let following = edge("");
+    let values = following.placeholders(None);
+    assert_eq!(
+        (values.version, values.tag),
+        (Some("1.4.0-rc.1"), Some("v1.4.0-rc.1"))
+    );
+    let with_own_bundle =
+        edge("channels: {edge: {kustomize: {reference: 'oci://example.com/dev'}}}");
+    assert_eq!(with_own_bundle.placeholders(None).tag, Some("edge"));
+}
+
+#[test]
 fn a_version_tag_tells_the_tags_beside_it_which_release_this_is() {
     let latest = |label: &str| {
         resolve("", promoting(&["latest", "v1.4.0-alpine", "v1.4.0"]), label)

@@ -103,6 +103,11 @@ impl Version {
         self.suffix.stage == Stage::Final && self.suffix.commits_since_tag == 0
     }
 
+    /// As `git describe` names a commit that has no tag of its own.
+    pub fn is_after_a_tag(&self) -> bool {
+        self.suffix.commits_since_tag > 0
+    }
+
     /// `0.0.0-edge` and its like stand for no version at all.
     pub fn is_placeholder(&self) -> bool {
         self.numbers.iter().all(|number| *number == 0)
@@ -114,7 +119,8 @@ impl Version {
         self.numbers.len() >= 3 && self.is_plain()
     }
 
-    fn is_plain(&self) -> bool {
+    /// Only numbers, and at most build metadata after them.
+    pub fn is_plain(&self) -> bool {
         self.is_final() && self.suffix.flavour.is_empty() && self.suffix.revision.is_none()
     }
 

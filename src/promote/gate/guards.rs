@@ -1,7 +1,7 @@
 //! The rules that every tag is held to, whatever a policy makes of the checks.
 
 use crate::fault::{Fault, Result};
-use crate::policy::ChannelName;
+use crate::policy::{ChannelName, Placeholder};
 use crate::promote::request::{TagRequest, own_tag};
 use crate::promote::standing::{Holder, Standing};
 use crate::release::Chart;
@@ -63,9 +63,13 @@ fn to_the_name(
     versions: &ImageVersions,
 ) -> Option<Judgement> {
     if let Some(chart) = request.chart {
-        return misplaced_chart(request, chart).or_else(|| contested(request, all));
+        return misplaced_chart(request, chart)
+            .or_else(|| contested(request, all))
+            .or_else(|| chart_without_its_release(request, chart, all));
     }
-    if !request.verified.target.is_versioned {
+    // A channel with no versions may have tags such as `1.5.0-dev`, and never a release's.
+    let is_plain_version = Version::parse(request.tag()).is_some_and(|spelt| spelt.is_plain());
+    if !request.verified.target.is_versioned && !is_plain_version {
         return None;
     }
     let objections = [
@@ -136,7 +140,10 @@ fn wrong_version(request: &TagRequest, versions: &ImageVersions) -> Option<Judge
         Judgement::failed(format!(
             "the image is version {version}, and is never given the tag {tag}"
         ))
-        .remedy("Promote it to a tag of its own version.")
+        .remedy(
+            "Promote it to a tag of its own version. If that label is the base image's, set \
+                 your own.",
+        )
     };
     let mut known = versions.stated.iter().chain(versions.expected);
     if let Some(version) = known.find(|version| fit(tag, version) == Fit::Wrong) {
@@ -243,6 +250,31 @@ fn contested(request: &TagRequest, all: &[&TagRequest]) -> Option<Judgement> {
     })
 }
 
+/// Where the policy ties the chart's version to the release's, a build for `edge` must not take
+/// that version, which the release could then never have.
+fn chart_without_its_release(
+    request: &TagRequest,
+    chart: &Chart,
+    all: &[&TagRequest],
+) -> Option<Judgement> {
+    let rules = request.verified.target.chart.rules()?;
+    let is_tied = rules.version.as_ref()?.mentions(Placeholder::Version);
+    let has_version = |other: &&TagRequest| {
+        other.reference == request.reference && other.verified.target.version.is_some()
+    };
+    if !is_tied || all.iter().any(has_version) {
+        return None;
+    }
+    let message = format!(
+        "the chart {} belongs to a release, and no target is that release",
+        chart.metadata.version
+    );
+    Some(
+        Judgement::unknown(message)
+            .remedy("Add the release's tag to --to, or leave out --chart-to."),
+    )
+}
+
 fn taken(request: &TagRequest, holder: &Holder) -> Judgement {
     let remedy = match request.chart {
         Some(_) => "Give the chart a new version. A released chart is never overwritten.",
@@ -271,6 +303,12 @@ fn other_kind(request: &TagRequest, holder: &Holder) -> Judgement {
     .remedy("Check the repository's name.")
 }
 
+/// As `2026.01` is for the image 2026.01, though it would be the series of 2026.01.1.
+fn is_short_tag_of(tag: &str, held: &Version) -> bool {
+    let shape = TagShape::of(tag);
+    matches!(shape, TagShape::Short(_)) && shape.release(Some(held)).is_some()
+}
+
 fn rollback(request: &TagRequest, own: Option<&Version>, holder: &Holder) -> Option<Judgement> {
     let reference = &request.reference;
     match (own, &holder.version) {
@@ -284,6 +322,13 @@ fn rollback(request: &TagRequest, own: Option<&Version>, holder: &Holder) -> Opt
                 remedy = format!("{of_fault} {remedy}");
             }
             Some(Judgement::unknown(&fault.message).remedy(remedy))
+        }
+        (_, Ok(Some(held))) if is_short_tag_of(request.tag(), held) => {
+            let message = format!("{reference} is the release {held} itself, and not a series");
+            Some(
+                Judgement::failed(message)
+                    .remedy("Leave that tag out. To make it a series, give --allow-rollback once."),
+            )
         }
         (Some(own), Ok(Some(held))) if own.is_older_than(held) || own.adds_a_word_to(held) => Some(
             Judgement::failed(format!("{reference} would move back from {held} to {own}"))

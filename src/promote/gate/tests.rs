@@ -326,6 +326,50 @@ fn a_version_that_exists_hides_nothing_about_another() {
     assert_eq!(label.targets, ["example.com/app:1.5.0"]);
 }
 
+#[test]
+fn a_patch_release_does_not_take_the_tag_of_the_release_that_it_follows() {
+    let patch = promoting("2026.01.1", &["2026.01"]);
+    patch
+        .clone()
+        .over("2026.01", "2026.01")
+        .is_told(Outcome::Failed, "is the release 2026.01 itself");
+    assert_eq!(patch.over("2026.01", "2026.01.0").writes(), ["app:2026.01"]);
+}
+
+#[test]
+fn a_pattern_that_takes_in_every_tag_switches_no_guard_off() {
+    let rules = format!("{LABELS_OFF}\nchannels: {{edge: {{tags: ['*']}}}}");
+    let older = |tag| promoting("1.4.0", &[tag]).over("latest", "1.5.0");
+    older("latest")
+        .under(&rules)
+        .is_told(Outcome::Failed, "would move back");
+    older("1.5.0")
+        .under(&rules)
+        .is_told(Outcome::Failed, "is never given the tag");
+    assert_eq!(older("1.5.0-dev").under(&rules).writes().len(), 1);
+    assert_eq!(
+        older("latest")
+            .under("channels: {edge: {tags: [latest]}}")
+            .writes()
+            .len(),
+        1
+    );
+}
+
+#[test]
+fn a_releases_chart_is_written_only_with_that_release() {
+    let rules = "chart: {version: '{version}'}\nchannels: {edge: {chart: {reference: none}}}";
+    let to = |tags: &[&'static str]| promoting("1.4.0", tags).under(rules).with_chart("1.4.0");
+    to(&["edge"]).is_told(Outcome::Unknown, "no target is that release");
+    assert_eq!(to(&["edge", "1.4.0"]).writes().len(), 3);
+}
+
+#[test]
+fn the_edge_chart_moves_beside_a_commits_tag() {
+    let attempt = promoting("main", &["edge", "sha-abc1234"]).with_chart("0.0.0-edge");
+    assert_eq!(attempt.over("0.0.0-edge", "").writes().len(), 3);
+}
+
 const TAGS: [&str; 10] = [
     "1.4.0",
     "1.4.0-debug",
@@ -347,7 +391,7 @@ const RULES: [&str; 6] = [
      '1.4']}]",
     "git: {branch: main}\nchannels: {preview: {tags: [pr-*, '1.*'], git: {repository: none}}}",
     "channels: {floating: {git: {branch: main}}, edge: {moves: false}}",
-    "chart: {version: '{version}'}\nchannels: {edge: {chart: {reference: none}}}",
+    "chart: {appVersion: '{version}'}\nchannels: {edge: {chart: {reference: none}}}",
 ];
 
 static POLICIES: LazyLock<Vec<Policy>> = LazyLock::new(|| RULES.map(Policy::with_rules).into());
