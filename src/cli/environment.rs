@@ -14,7 +14,7 @@ use crate::fault::{Fault, Result};
 use crate::limits::{Limits, Setting};
 use crate::net::NetworkOptions;
 use crate::progress::Progress;
-use crate::registry::Network;
+use crate::registry::{Network, credential_files};
 use crate::stop::Stop;
 
 const SIGNALS: [(SignalKind, &str); 3] = [
@@ -47,10 +47,11 @@ pub struct Environment {
 }
 
 impl Environment {
-    /// The files that these options name, for a command to add its own to.
+    /// The files that reaching a registry takes, for a command to add its own to.
     pub fn inputs(&self) -> Inputs {
         let mut inputs = Inputs::default();
         inputs.add(&self.ca_file);
+        inputs.add(credential_files());
         inputs
     }
 

@@ -9,29 +9,8 @@ use crate::files;
 use crate::limits::{Limit, Limits};
 use crate::oci::Source;
 use crate::policy::LocationTemplate;
+use crate::report::render::is_report;
 use crate::text::glob;
-
-/// What makes up a layout, a chart, a bundle or a build's context. The rest of such a folder is
-/// fair game, since it is often the working folder, with the last run's report in it.
-const CONTENT_OF_A_FOLDER: [&str; 17] = [
-    "oci-layout",
-    "index.json",
-    "blobs/*",
-    "*.yaml",
-    "*.yml",
-    "*.tgz",
-    "Chart.lock",
-    "values.schema.json",
-    "templates/*",
-    "crds/*",
-    "charts/*",
-    "files/*",
-    "*Kustomization",
-    "*.env",
-    "*.properties",
-    "*Dockerfile",
-    ".git/*",
-];
 
 #[derive(Default)]
 pub struct Inputs {
@@ -88,15 +67,32 @@ impl Inputs {
         if !file.is_file() {
             return false;
         }
-        let is_it =
-            |input: &PathBuf| is_same_file(input, &file) || is_content_of(input, &real_path);
-        let matches = |pattern: &String| {
-            let is_match = |path: &Path| glob(pattern, &path.to_string_lossy());
-            let mut folders = real_path.ancestors().skip(1);
-            is_match(&real_path)
-                || folders.any(|folder| is_match(folder) && is_content_of(folder, &real_path))
-        };
-        self.paths.iter().any(is_it) || self.patterns.iter().any(matches) || self.may_name(output)
+        if self.paths.iter().any(|input| is_same_file(input, &file))
+            || self.matches_a_pattern(&real_path)
+        {
+            return true;
+        }
+        // Any file in a chart or a bundle may be part of it. But such a folder is often the working
+        // one, with the last run's report in it.
+        (self.is_in_a_folder(&real_path) && !is_disposable(output)) || self.may_name(output)
+    }
+
+    fn matches_a_pattern(&self, path: &Path) -> bool {
+        self.patterns
+            .iter()
+            .any(|pattern| glob(pattern, &path.to_string_lossy()))
+    }
+
+    fn is_in_a_folder(&self, real_path: &Path) -> bool {
+        let folders: Vec<PathBuf> = self
+            .paths
+            .iter()
+            .filter_map(|path| path.canonicalize().ok())
+            .collect();
+        let mut above = real_path.ancestors().skip(1);
+        above.any(|folder| {
+            folders.iter().any(|input| input == folder) || self.matches_a_pattern(folder)
+        })
     }
 
     /// What a broken file would have named is only a guess, so this errs on the side of keeping.
@@ -136,14 +132,8 @@ fn is_same_file(input: &Path, output: &Metadata) -> bool {
         .is_ok_and(|input| input.dev() == output.dev() && input.ino() == output.ino())
 }
 
-fn is_content_of(folder: &Path, real_path: &Path) -> bool {
-    let Ok(folder) = folder.canonicalize() else {
-        return false;
-    };
-    let Ok(inside) = real_path.strip_prefix(folder) else {
-        return false;
-    };
-    CONTENT_OF_A_FOLDER
-        .iter()
-        .any(|pattern| glob(pattern, &inside.to_string_lossy()))
+/// Empty, or an earlier report.
+fn is_disposable(path: &Path) -> bool {
+    let text = files::read_text(path, Limit::FileSize, &Limits::default());
+    text.is_ok_and(|text| text.is_empty() || is_report(&text))
 }

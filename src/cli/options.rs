@@ -102,7 +102,6 @@ impl Standards {
     /// Also notes the files that these options and the policies name.
     pub fn policies(&self, limits: &Limits, inputs: &mut Inputs) -> Result<Policies> {
         inputs.add(self.policy.iter().chain(&self.values));
-        inputs.add(&self.git_repo);
         inputs.add_packages(self.chart.iter().chain(&self.kustomize));
         if self.policy.is_none() {
             inputs.add(Policies::possible_files()?);

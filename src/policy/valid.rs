@@ -46,7 +46,7 @@ impl Policy {
         settings.filter_map(Setting::value)
     }
 
-    /// Its values, scenarios, keys and git repositories. A URL among them is no path that exists.
+    /// Its values, scenarios and keys. A URL among them is no path that exists.
     pub fn named_paths(&self) -> Vec<&Path> {
         let mut paths: Vec<&Path> = Vec::new();
         let of_charts = self
@@ -70,10 +70,6 @@ impl Policy {
                 paths.push(Path::new(key));
             }
         }
-        let repositories = self
-            .all_sections()
-            .filter_map(|sections| sections.git.repository.value());
-        paths.extend(repositories.map(Path::new));
         paths
     }
 }

@@ -58,7 +58,7 @@ fn search(name: &Name) -> Login {
 }
 
 /// The files of Docker, Helm and Podman, in the order in which they are tried.
-fn config_files() -> Vec<PathBuf> {
+pub fn config_files() -> Vec<PathBuf> {
     let docker_folder = path_from("DOCKER_CONFIG").or_else(|| in_home(".docker"));
     let config_folder = path_from("XDG_CONFIG_HOME").or_else(|| in_home(".config"));
     let files = [

@@ -21,6 +21,7 @@ mod tags;
 mod token;
 mod upload;
 
+pub use self::credentials::config_files as credential_files;
 pub use self::download::Download;
 pub use self::network::Network;
 pub use self::repository::Repository;

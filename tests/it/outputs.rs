@@ -32,6 +32,8 @@ proofs: {require: [scenario: scenario.yaml]}";
         "Containerfile",
         "ca.pem",
         "kubeconfig",
+        "chart/dashboards/app.json",
+        ".docker/config.json",
     ] {
         sandbox.write(file, "{}");
     }
@@ -67,6 +69,12 @@ fn an_output_that_is_an_input_by_any_name_is_refused_and_no_file_is_touched() {
             "Containerfile",
         ),
         (format!("{verify} --ca-file ca.pem"), "ca.pem"),
+        (
+            format!("{verify} --chart chart"),
+            "chart/dashboards/app.json",
+        ),
+        (verify.clone(), ".docker/config.json"),
+        (format!("{promote} --evidence absent.json"), "crds.json"),
         (prove.clone(), "crds.json"),
         (format!("{prove} --kubeconfig kubeconfig"), "kubeconfig"),
         (format!("audit {name}"), "relproof.yaml"),
@@ -111,14 +119,23 @@ fn what_a_policy_with_a_mistake_names_is_kept_too_and_an_earlier_report_is_not()
 fn an_earlier_report_is_replaced_even_inside_a_folder_that_is_an_input() {
     let name = format!("{}/app", writable().host);
     let sandbox = project_folder(&name);
-    sandbox.write("chart/report.json", "an earlier report");
-    let options = "--chart chart --output json=chart/report.json --output text=/dev/null";
+    let formats = [
+        "text", "json", "markdown", "junit", "sarif", "github", "intoto",
+    ];
+    let outputs = formats
+        .map(|format| format!("--output {format}=chart/{format}"))
+        .join(" ");
+    let verify = format!("verify oci:image --as {name}:{VERSION} --chart chart {outputs}");
+    sandbox.run(&verify).clean();
     sandbox
-        .run(&format!("verify oci:image --as {name}:{VERSION} {options}"))
-        .clean();
+        .run(&format!(
+            "{verify} --output text=/dev/null --expect-version 2.0.0"
+        ))
+        .fails("labels.version", &[]);
     assert!(
-        sandbox
-            .read("chart/report.json")
-            .contains("relproof.report/v1")
+        formats
+            .iter()
+            .all(|format| sandbox.read(&format!("chart/{format}")).contains("2.0.0"))
     );
+    sandbox.run(&verify).clean();
 }

@@ -11,12 +11,14 @@ mod junit;
 mod markdown;
 mod markup;
 mod phrases;
+mod recognise;
 mod sarif;
 mod terminal;
 mod text;
 
 pub use self::format::Format;
 pub use self::json::json;
+pub use self::recognise::is_report;
 pub use self::sarif::Rule;
 use crate::report::Report;
 
