@@ -151,9 +151,23 @@ impl Version {
         own.cmp((0..count).map(|place| other.number(place)))
     }
 
+    /// A date as year, month and day, so that `20260105` and `2026.01.06` have an order. Zeros at
+    /// the end make no difference, and are left out.
+    fn comparable_numbers(&self) -> Vec<u64> {
+        let mut numbers = self.numbers.clone();
+        if self.is_date() {
+            let date = self.number(0);
+            numbers.splice(..1, [date / 10_000, date / 100 % 100, date % 100]);
+        }
+        while numbers.last() == Some(&0) {
+            numbers.pop();
+        }
+        numbers
+    }
+
     fn compare_commits(&self, other: &Self) -> Ordering {
-        let count = self.numbers.len().max(other.numbers.len());
-        self.compare_numbers(other, count)
+        self.comparable_numbers()
+            .cmp(&other.comparable_numbers())
             .then_with(|| self.suffix.stage.cmp(&other.suffix.stage))
             .then(
                 self.suffix
@@ -240,7 +254,7 @@ mod tests {
                             1.4.0-canary.10 1.4.0-rc9 1.4.0-rc.10 1.4.0-rc.10-2-gabc1234 v1.4 \
                             1.4.0-9-gabc1234 1.4.0-10-g0000abc-dirty 1.4.0.9 1.4.0.10 1.4.1+b7 \
                             1.5.0-ubuntu22.04 1.10.0 8.2.1-debian-12-r2 8.2.1-debian-12-r10 \
-                            2025.12 2026.01 2026.1.5 2026.02 20260105 2026-01-06";
+                            2025.12 2026.01 2026.1.4 20260105 2026-01-06 2026.02";
         let versions: Vec<Version> = oldest_first.split_whitespace().map(version).collect();
         for (place, older) in versions.iter().enumerate() {
             for newer in &versions[place + 1..] {
@@ -277,6 +291,7 @@ mod tests {
             ("alpine3.20", "alpine3.21"),
             ("build.9", "build.10"),
             ("hotfix.1", "hotfix.2"),
+            ("alpine", "alpine-r1"),
             ("SNAPSHOT", "alpha.1"),
         ];
         for (older, newer) in older_and_newer {

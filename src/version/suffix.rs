@@ -99,15 +99,20 @@ impl Suffix {
     /// and `-r1` before `-r2`. Any others are equal.
     pub fn compare_rebuilds(&self, other: &Self) -> Ordering {
         let (own, theirs) = (self.flavour_chunks(), other.flavour_chunks());
-        let is_alike = |(a, b): (&Chunk, &Chunk)| {
-            matches!((a, b), (Chunk::Number(_), Chunk::Number(_))) || a == b
-        };
-        if own.len() != theirs.len() || !own.iter().zip(&theirs).all(is_alike) {
+        if !is_alike(&own, &theirs) {
             return Ordering::Equal;
         }
-        let revisions = self.revision.zip(other.revision);
-        own.cmp(&theirs)
-            .then(revisions.map_or(Ordering::Equal, |(a, b)| a.cmp(&b)))
+        let revision = |suffix: &Self| suffix.revision.unwrap_or(0);
+        own.cmp(&theirs).then(revision(self).cmp(&revision(other)))
+    }
+
+    /// A tag cannot hold `+`, so `1.4.0-b8` may be meant for `1.4.0+b8`, and is not for `1.4.0+b7`.
+    pub fn spells_another_build_than(&self, other: &Self) -> bool {
+        let (Some(build), Some(part)) = (&other.build, self.flavour.get(other.flavour.len()))
+        else {
+            return false;
+        };
+        part != build && is_alike(&chunks(part), &chunks(build))
     }
 
     fn flavour_chunks(&self) -> Vec<Chunk> {
@@ -213,6 +218,13 @@ fn is_hex(text: &str) -> bool {
 
 fn is_commit_id(part: &str) -> bool {
     part.len() >= 7 && is_hex(part) && !is_number(part)
+}
+
+/// Whether they differ at most in their numbers.
+fn is_alike(a: &[Chunk], b: &[Chunk]) -> bool {
+    let is_pair =
+        |(a, b): (&Chunk, &Chunk)| a == b || matches!((a, b), (Chunk::Number(_), Chunk::Number(_)));
+    a.len() == b.len() && a.iter().zip(b).all(is_pair)
 }
 
 fn chunks(part: &str) -> Vec<Chunk> {

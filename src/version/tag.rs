@@ -56,7 +56,8 @@ pub fn fit(tag: &str, version: &Version) -> Fit {
     if is_short && spelt.is_date() && !version.is_date() {
         return Fit::Silent;
     }
-    let keeps_flavour = spelt.suffix.flavour.starts_with(&version.suffix.flavour);
+    let keeps_suffix = spelt.suffix.flavour.starts_with(&version.suffix.flavour)
+        && !spelt.suffix.spells_another_build_than(&version.suffix);
     if is_short && spelt.numbers.len() < version.numbers.len() {
         return if spelt.shares_numbers_with(version) {
             Fit::Series
@@ -64,7 +65,7 @@ pub fn fit(tag: &str, version: &Version) -> Fit {
             Fit::Wrong
         };
     }
-    if same_spelling(tag, version.as_str()) || (spelt.is_same_release(version) && keeps_flavour) {
+    if same_spelling(tag, version.as_str()) || (spelt.is_same_release(version) && keeps_suffix) {
         Fit::Own
     } else {
         Fit::Wrong
@@ -121,6 +122,7 @@ mod tests {
             ("1.4.0", "1.4.0-9-gabc1234", Fit::Wrong),
             ("1.4.0.10", "1.4.0", Fit::Wrong),
             ("1.4.0_b8", "1.4.0+b7", Fit::Wrong),
+            ("1.4.0-b8", "1.4.0+b7", Fit::Wrong),
             ("2026.02", "2026.01", Fit::Wrong),
             ("1.4", "1.40.0", Fit::Wrong),
             ("20260106", "20260105", Fit::Wrong),
