@@ -459,8 +459,8 @@ fn what_the_chart_names_must_be_where_users_pull_from() {
         "HOST/staging:1.4.0",
         "HOST/staging:candidate",
     ] {
-        deploying(staged, Some("")).fails("workload.image", &["where the candidate is staged"]);
-        deploying(staged, None).warns("workload.image", &["where the candidate is staged"]);
+        deploying(staged, Some("")).fails("workload.image", &["where it is staged"]);
+        deploying(staged, None).warns("workload.image", &["where it is staged"]);
     }
     deploying("HOST/elsewhere:1.4.0", Some("")).warns("workload.image", &["not released to"]);
     deploying("HOST/elsewhere@DIGEST", Some("mirrors: [HOST/elsewhere]")).clean();

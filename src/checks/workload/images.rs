@@ -112,7 +112,7 @@ fn judge_name(case: &Case, reference: &Reference, runs: &str) -> Judgement {
         let is_certain = !spec.published_names.is_empty();
         return Judgement::failed_if(
             is_certain,
-            format!("{runs}, in the repository where the candidate is staged"),
+            format!("{runs}, the candidate's own name where it is staged"),
         )
         .remedy(remedy);
     }
