@@ -110,8 +110,7 @@ fn hash_at_depth(hasher: &mut Hasher, path: &Path, depth: usize) -> io::Result<(
         return Err(io::Error::other("its folders nest without end"));
     }
     if !path.is_dir() {
-        let digest = Digest::of(&std::fs::read(path)?);
-        hasher.update(digest.hex().as_bytes());
+        hasher.update(digest_of_file(path)?.hex().as_bytes());
         return Ok(());
     }
     let mut names = Vec::new();
@@ -124,4 +123,39 @@ fn hash_at_depth(hasher: &mut Hasher, path: &Path, depth: usize) -> io::Result<(
         hash_at_depth(hasher, &path.join(name), depth + 1)?;
     }
     Ok(())
+}
+
+/// An image archive may be larger than memory. A pipe would be empty when the proof came to use
+/// it, and a device may never end.
+fn digest_of_file(path: &Path) -> io::Result<Digest> {
+    let stands_for_an_empty_file = path == Path::new("/dev/null");
+    if !std::fs::metadata(path)?.is_file() && !stands_for_an_empty_file {
+        return Err(io::Error::other(
+            "a pipe or a device cannot be read twice; save its content to a file",
+        ));
+    }
+    let mut hasher = Hasher::default();
+    io::copy(&mut std::fs::File::open(path)?, &mut hasher)?;
+    Ok(hasher.finish())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_cannot_be_read_twice_is_refused() {
+        let fault = hash(&mut Hasher::default(), Path::new("/dev/zero")).unwrap_err();
+        assert_eq!(
+            fault.message,
+            "cannot read /dev/zero: a pipe or a device cannot be read twice; save its content to \
+             a file"
+        );
+    }
+
+    #[test]
+    fn the_null_device_is_an_empty_file() {
+        let digest = digest_of_file(Path::new("/dev/null")).unwrap();
+        assert_eq!(digest, Digest::of(b""));
+    }
 }
