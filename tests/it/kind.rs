@@ -85,32 +85,37 @@ impl Shared {
     /// Each defect, and the check and the words of the one failure that it must cause.
     fn catches(&self, scenario: &str, defects: &[(&str, &str, &[&str])]) {
         for (defect, check, words) in defects {
-            self.sandbox.attempt(&format!(
-                "kubectl wait --for=delete pods --selector app=stand-in --all-namespaces \
-                 --kubeconfig {}",
-                self.kubeconfig
-            ));
-            // What the last controller made is not relproof's to remove, and garbage collection may
-            // lag.
-            self.tool(
-                "kubectl delete gateways,dnsrecordsets,endpointrecordsets --all --all-namespaces",
-            );
-            let ran = self.install(&project(scenario), &format!("defect: {defect}"));
-            eprintln!(
-                "{defect}: {:#}",
-                ran.report["proofs"][0]["diagnostics"]["timeline"]
-            );
-            ran.fails(check, words).has("passed", "proof.cleanup", &[]);
-            assert_eq!(
-                ran.notable()
-                    .iter()
-                    .filter(|result| result["check"].as_str().unwrap().starts_with("proof."))
-                    .count(),
-                1,
-                "{}",
-                ran.summary()
-            );
+            self.catches_one(scenario, defect, check, words);
         }
+    }
+
+    fn catches_one(&self, scenario: &str, defect: &str, check: &str, words: &[&str]) -> Ran {
+        self.sandbox.attempt(&format!(
+            "kubectl wait --for=delete pods --selector app=stand-in --all-namespaces \
+             --kubeconfig {}",
+            self.kubeconfig
+        ));
+        // What the last controller made is not relproof's to remove, and garbage collection may
+        // lag.
+        self.tool(
+            "kubectl delete gateways,dnsrecordsets,endpointrecordsets --all --all-namespaces",
+        );
+        let ran = self.install(&project(scenario), &format!("defect: {defect}"));
+        eprintln!(
+            "{defect}: {:#}",
+            ran.report["proofs"][0]["diagnostics"]["timeline"]
+        );
+        ran.fails(check, words).has("passed", "proof.cleanup", &[]);
+        assert_eq!(
+            ran.notable()
+                .iter()
+                .filter(|result| result["check"].as_str().unwrap().starts_with("proof."))
+                .count(),
+            1,
+            "{}",
+            ran.summary()
+        );
+        ran
     }
 }
 
@@ -268,11 +273,6 @@ fn the_network_services_scenario_passes_the_sound_controller_and_catches_each_de
                 &["the Gateway says PartialFailure", "False, Pending"],
             ),
             (
-                "repeats-event",
-                "proof.scenario",
-                &["waiting on a registrar warns once", "1 time", " times"],
-            ),
-            (
                 "no-event",
                 "proof.scenario",
                 &["waiting on a registrar warns once", "0 times"],
@@ -289,6 +289,13 @@ fn the_network_services_scenario_passes_the_sound_controller_and_catches_each_de
             ),
         ],
     );
+    let words = ["waiting on a registrar warns once", " times"];
+    let repeated = shared.catches_one(SCENARIO, "repeats-event", "proof.scenario", &words);
+    let notable = repeated.notable();
+    let failure = notable
+        .iter()
+        .find(|result| result["check"] == "proof.scenario");
+    assert_eq!(failure.unwrap()["expected"], "1 time");
     plain_and_kustomize_manifests_install_too(&shared);
     nothing_passes_by_accident(&shared);
     no_secret_reaches_the_diagnostics(&shared);
