@@ -81,7 +81,7 @@ pub const CHECKS: &[Check] = &[
         title: "What the proof created is gone",
         about: "The cluster and its kubeconfig, or in an existing cluster the objects that \
                 relproof made.",
-        blind: "What a `run` step created by itself.",
+        blind: "What a `run` step created by itself, and what a chart tells helm to keep.",
         gap: None,
         run: Run::Elsewhere,
     },

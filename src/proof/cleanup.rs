@@ -19,7 +19,7 @@ pub async fn end_session(session: Session<'_>, proof: &mut Proof) {
         .context
         .progress
         .step("removing what the proof created");
-    let undone = cluster::undo(session.ledger, session.cluster).await;
+    let undone = cluster::undo(session).await;
     add_result(
         undone,
         "what relproof created in the cluster is gone",

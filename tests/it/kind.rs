@@ -2,6 +2,7 @@
 
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
+use std::time::Duration;
 
 use crate::support::*;
 
@@ -68,6 +69,19 @@ impl Shared {
             .tool(&format!("{line} --kubeconfig {}", self.kubeconfig))
     }
 
+    /// helm 4's own wait fails now and then.
+    fn uninstall(&self, release: &str) {
+        self.tool(&format!("helm uninstall {release}"));
+        let pods = "kubectl get pods --selector app=stand-in --all-namespaces --output name";
+        for _ in 0..300 {
+            if self.tool(pods).is_empty() {
+                return;
+            }
+            std::thread::sleep(Duration::from_millis(200));
+        }
+        panic!("the pods of {release} are still there");
+    }
+
     fn prove(&self, options: &str) -> Ran {
         self.sandbox.run(&format!(
             "{} --kubeconfig {} {options}",
@@ -90,11 +104,6 @@ impl Shared {
     }
 
     fn catches_one(&self, scenario: &str, defect: &str, check: &str, words: &[&str]) -> Ran {
-        self.sandbox.attempt(&format!(
-            "kubectl wait --for=delete pods --selector app=stand-in --all-namespaces \
-             --kubeconfig {}",
-            self.kubeconfig
-        ));
         // What the last controller made is not relproof's to remove, and garbage collection may
         // lag.
         self.tool(
@@ -175,7 +184,7 @@ fn the_dns_api_scenario_passes_the_sound_controller_and_catches_each_defect() {
         .has("unknown", "proof.install", &["already has"]);
     shared.tool("kubectl get deployment dns-api --namespace dns-api-system");
     shared.tool("kubectl delete gateways,httproutes --all");
-    shared.tool("helm uninstall dns-api --namespace dns-api-system --wait");
+    shared.uninstall("dns-api --namespace dns-api-system");
 
     shared.catches(
         SCENARIO,
@@ -247,7 +256,7 @@ fn the_network_services_scenario_passes_the_sound_controller_and_catches_each_de
     const SCENARIO: &str = "policies/scenarios/network-services-operator.yaml";
     let (shared, sound) = Shared::start(SCENARIO, &[stand_in()]);
     sound.clean().has("passed", "proof.scenario", &[]);
-    shared.tool("helm uninstall stand-in --wait");
+    shared.uninstall("stand-in");
     shared.tool("kubectl delete httpproxies,gateways,domains,dnszones,dnsrecordsets --all");
     shared.catches(
         SCENARIO,
@@ -297,6 +306,7 @@ fn the_network_services_scenario_passes_the_sound_controller_and_catches_each_de
         .find(|result| result["check"] == "proof.scenario");
     assert_eq!(failure.unwrap()["expected"], "1 time");
     plain_and_kustomize_manifests_install_too(&shared);
+    a_charts_objects_are_waited_for_whatever_helm_says(&shared);
     nothing_passes_by_accident(&shared);
     no_secret_reaches_the_diagnostics(&shared);
     a_broken_watch_resumes_with_no_gap(&shared);
@@ -347,6 +357,56 @@ fn plain_and_kustomize_manifests_install_too(shared: &Shared) {
             .contains("timed out after 8s")
     );
     assert_eq!(shared.tool("kubectl get deployments --output name"), "");
+}
+
+fn a_charts_objects_are_waited_for_whatever_helm_says(shared: &Shared) {
+    let real_helm = shared.sandbox.tool("sh -c 'command -v helm'");
+    let helm_whose_wait_ends_early = format!(
+        r#"case "$*" in
+  *uninstall*--wait*) {real_helm} $(echo "$@" | sed 's/--wait//'); echo 'Error: still exists' >&2; exit 1 ;;
+  *) exec {real_helm} "$@" ;;
+esac"#
+    );
+    let map = |metadata: &str| format!("apiVersion: v1\nkind: ConfigMap\nmetadata: {metadata}");
+    shared
+        .sandbox
+        .script("bin/helm", &helm_whose_wait_ends_early)
+        .write(
+            "slow/Chart.yaml",
+            "{apiVersion: v2, name: slow, version: 1.0.0}",
+        )
+        .write(
+            "slow/templates/held.yaml",
+            map("{name: held, finalizers: [example.com/hold]}"),
+        )
+        .write(
+            "slow/templates/kept.yaml",
+            map("{name: kept, annotations: {helm.sh/resource-policy: keep}}"),
+        );
+    let scenario = scenario(
+        shared,
+        "setup: [chart: {reference: slow}]\ninstall: {settle: 0s}",
+    );
+    let deleted_at = "kubectl get configmap held --ignore-not-found \
+                      --output jsonpath={.metadata.deletionTimestamp}";
+
+    std::thread::scope(|scope| {
+        let proving = scope.spawn(|| shared.install(scenario, ""));
+        while shared.tool(deleted_at).is_empty() && !proving.is_finished() {
+            std::thread::sleep(Duration::from_millis(200));
+        }
+        std::thread::sleep(Duration::from_secs(3));
+        assert!(
+            !proving.is_finished(),
+            "{}",
+            proving.join().unwrap().summary()
+        );
+        shared.tool(r#"kubectl patch configmap held --patch '{"metadata":{"finalizers":null}}'"#);
+        let ran = proving.join().unwrap();
+        ran.clean().has("passed", "proof.cleanup", &[]);
+    });
+    shared.tool("kubectl delete configmap kept");
+    std::fs::remove_file(shared.sandbox.path("bin/helm")).unwrap();
 }
 
 fn nothing_passes_by_accident(shared: &Shared) {
@@ -415,7 +475,7 @@ fn a_broken_watch_resumes_with_no_gap(shared: &Shared) {
 }
 
 fn no_secret_reaches_the_diagnostics(shared: &Shared) {
-    shared.tool("helm uninstall stand-in --wait");
+    shared.uninstall("stand-in");
     shared.sandbox.write(
         "secret.yaml",
         "{apiVersion: v1, kind: Secret, metadata: {name: key}, \
@@ -614,11 +674,7 @@ fn a_local_build_is_proved_but_not_authoritative_and_a_stopped_run_leaves_nothin
             line.contains(moment)
         });
         assert!(reached && sandbox.tool("relproof clean").contains("still going"));
-        std::thread::sleep(std::time::Duration::from_millis(if signal == "INT" {
-            700
-        } else {
-            0
-        }));
+        std::thread::sleep(Duration::from_millis(if signal == "INT" { 700 } else { 0 }));
         sandbox.tool(&format!("kill -{signal} {}", child.id()));
         let ran = Ran::of(child.wait_with_output().unwrap());
         if signal == "KILL" {

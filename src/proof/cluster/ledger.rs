@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::collection::Handle;
+use super::helm_release::HelmRelease;
 
 #[derive(Default)]
 pub struct Ledger {
@@ -19,11 +20,6 @@ pub struct Ledger {
 pub(super) struct AddedFinalizer {
     pub object: Handle,
     pub name: String,
-}
-
-pub struct HelmRelease {
-    pub name: String,
-    pub namespace: String,
 }
 
 impl Ledger {

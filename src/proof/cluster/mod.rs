@@ -6,6 +6,7 @@ mod access;
 mod api;
 mod collection;
 pub mod difference;
+mod helm_release;
 pub mod kind;
 mod ledger;
 mod load;
@@ -19,7 +20,7 @@ mod watch;
 
 pub use self::access::Cluster;
 pub use self::collection::Handle;
-pub use self::ledger::HelmRelease;
+pub use self::helm_release::HelmRelease;
 pub use self::load::Archive;
 pub use self::log::{Change, Log, Stream, Verb};
 pub use self::remove::{clean, remove};

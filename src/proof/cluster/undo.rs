@@ -2,22 +2,25 @@
 
 use std::time::Duration;
 
+use serde_json::Value;
 use tokio::time::{Instant, sleep};
 
-use super::access::Cluster;
 use super::collection::Handle;
-use super::ledger::{HelmRelease, Ledger};
-use super::object::title;
+use super::helm_release::HelmRelease;
+use super::object::{self, title};
 use super::request::POLL_INTERVAL;
+use super::session::Session;
 use crate::fault::{Fault, Result};
 use crate::stop::Stop;
 use crate::tools::Helm;
+use crate::yaml;
 
-const GONE_WITHIN: Duration = Duration::from_secs(60);
+const GONE_WITHIN: Duration = Duration::from_secs(120);
 
 /// The scenario's objects go first, while the controller is still there to finalize them. It goes
 /// on after a fault, and gives the first.
-pub async fn undo(ledger: Ledger, cluster: &Cluster) -> Result<()> {
+pub async fn undo(session: Session<'_>) -> Result<()> {
+    let ledger = &session.ledger;
     let end_of_installation = ledger.end_of_installation.unwrap_or(ledger.created.len());
     let (of_installation, of_scenario) = ledger.created.split_at(end_of_installation);
 
@@ -27,7 +30,7 @@ pub async fn undo(ledger: Ledger, cluster: &Cluster) -> Result<()> {
     }
     outcomes.push(delete_all(of_scenario).await);
     for release in ledger.helm_releases.iter().rev() {
-        outcomes.push(uninstall(release, cluster).await);
+        outcomes.push(uninstall(release, &session).await);
     }
     outcomes.push(delete_all(of_installation).await);
     outcomes.into_iter().collect()
@@ -39,35 +42,58 @@ async fn delete_all(objects: &[Handle]) -> Result<()> {
     for object in objects.iter().rev() {
         outcomes.push(object.delete().await);
     }
-    let deadline = Instant::now() + GONE_WITHIN;
-    for object in objects {
-        outcomes.push(wait_until_gone(object, deadline).await);
-    }
+    outcomes.push(wait_until_gone(objects).await);
     outcomes.into_iter().collect()
 }
 
-async fn wait_until_gone(object: &Handle, deadline: Instant) -> Result<()> {
-    while let Ok(Some(stored)) = object.get().await {
-        if Instant::now() > deadline {
-            let message = format!("{} is still being deleted", title(&stored));
-            return Err(Fault::unknown(message));
+async fn wait_until_gone(objects: &[Handle]) -> Result<()> {
+    let deadline = Instant::now() + GONE_WITHIN;
+    for object in objects {
+        while let Some(stored) = object.get().await? {
+            if Instant::now() > deadline {
+                let message = format!("{} is still being deleted", title(&stored));
+                return Err(Fault::unknown(message));
+            }
+            sleep(POLL_INTERVAL).await;
         }
-        sleep(POLL_INTERVAL).await;
     }
     Ok(())
 }
 
-async fn uninstall(release: &HelmRelease, cluster: &Cluster) -> Result<()> {
+/// helm is not asked to wait. Now and then helm 4's wait ends early, with success or with an
+/// error, or misses a deletion and times out.
+async fn uninstall(release: &HelmRelease, session: &Session<'_>) -> Result<()> {
     let helm = Helm::new()?;
-    let run = helm.run([
-        "uninstall",
-        "--ignore-not-found",
-        "--wait",
-        "--cascade=foreground",
-        &format!("--namespace={}", release.namespace),
-        "--",
-        &release.name,
-    ]);
-    cluster.connect(run).output(&Stop::never()).await?;
-    Ok(())
+    let leaving = objects_that_helm_deletes(&helm, release, session).await;
+    let command = helm.run(["uninstall", "--ignore-not-found", "--cascade=foreground"]);
+    let command = release.complete(command, session.cluster);
+    command.output(&Stop::never()).await?;
+    wait_until_gone(&leaving?).await
+}
+
+async fn objects_that_helm_deletes(
+    helm: &Helm,
+    release: &HelmRelease,
+    session: &Session<'_>,
+) -> Result<Vec<Handle>> {
+    let command = release.complete(helm.run(["get", "manifest"]), session.cluster);
+    let finished = command.finish(&Stop::never()).await?;
+    // An installation that fails early leaves no release.
+    if !finished.succeeded() {
+        return Ok(Vec::new());
+    }
+    let manifests = yaml::objects(&finished.stdout).map_err(Fault::unknown)?;
+    let mut objects = Vec::new();
+    for manifest in manifests.iter().filter(|manifest| !is_kept(manifest)) {
+        let api = &session.api;
+        let collection = api.collection_of(manifest, &release.namespace).await?;
+        if let Some(stored) = collection.get(object::name(manifest)).await? {
+            objects.push(collection.handle(&stored));
+        }
+    }
+    Ok(objects)
+}
+
+fn is_kept(manifest: &Value) -> bool {
+    manifest["metadata"]["annotations"]["helm.sh/resource-policy"].is_string()
 }

@@ -10,4 +10,4 @@ mod workload;
 pub use self::container::{VerifiedImage, container_specs};
 pub use self::pods::ReleasePods;
 pub use self::rollout::wait_for_rollout;
-pub use self::workload::{Workload, is_ready, is_workload};
+pub use self::workload::{Workload, is_ready};

@@ -49,7 +49,7 @@ impl Workload {
     }
 }
 
-pub fn is_workload(object: &Value) -> bool {
+fn is_workload(object: &Value) -> bool {
     WORKLOAD_KINDS.contains(&object::kind(object))
         && matches!(text(&object["apiVersion"]), "v1" | "apps/v1" | "batch/v1")
 }

@@ -8,7 +8,6 @@ use serde_json::Value;
 use crate::fault::{Fault, Result};
 use crate::policy::format::Values;
 use crate::proof::cluster::{HelmRelease, Session, object};
-use crate::proof::health::is_workload;
 use crate::release::Chart;
 use crate::tools::{Helm, Run};
 use crate::yaml;
@@ -53,27 +52,25 @@ impl HelmInstall<'_> {
         if must_be_undone {
             self.require_free_name(&helm, session).await?;
             self.create_new_crds(&helm, &chart_path, session).await?;
-            session.ledger.record_helm_release(HelmRelease {
-                name: self.name().to_owned(),
-                namespace: self.namespace.to_owned(),
-            });
+            session.ledger.record_helm_release(self.release());
         }
         self.install(&helm, &chart_path, session).await?;
-        let manifests = self.installed_manifests(&helm, session).await?;
-        if must_be_undone {
-            self.record_workloads(&manifests, session).await?;
-        }
-        Ok(manifests)
+        self.installed_manifests(&helm, session).await
     }
 
     fn name(&self) -> &str {
         self.name.unwrap_or(&self.chart.metadata.name)
     }
 
-    /// Completes a helm command with the cluster, the namespace and the release's name.
+    fn release(&self) -> HelmRelease {
+        HelmRelease {
+            name: self.name().to_owned(),
+            namespace: self.namespace.to_owned(),
+        }
+    }
+
     fn on_release(&self, command: Run, session: &Session) -> Run {
-        let command = command.arg(format!("--namespace={}", self.namespace));
-        session.cluster.connect(command).args(["--", self.name()])
+        self.release().complete(command, session.cluster)
     }
 
     async fn require_free_name(&self, helm: &Helm, session: &Session<'_>) -> Result<()> {
@@ -132,18 +129,6 @@ impl HelmInstall<'_> {
         let get = self.on_release(helm.run(["get", "manifest"]), session);
         let text = get.output(&session.context.stop).await?;
         yaml::objects(&text).map_err(Fault::unknown)
-    }
-
-    /// `helm uninstall --wait` can return while a workload is still stopping, so these are waited
-    /// for too.
-    async fn record_workloads(&self, manifests: &[Value], session: &mut Session<'_>) -> Result<()> {
-        for workload in manifests.iter().filter(|manifest| is_workload(manifest)) {
-            let collection = session.api.collection_of(workload, self.namespace).await?;
-            if let Some(stored) = collection.get(object::name(workload)).await? {
-                session.ledger.record_object(collection.handle(&stored));
-            }
-        }
-        Ok(())
     }
 }
 
