@@ -34,6 +34,11 @@ impl Digest {
         &self.0[HEX_START..]
     }
 
+    /// Where an OCI layout keeps the blob.
+    pub fn layout_path(&self) -> String {
+        format!("blobs/{}/{}", self.algorithm(), self.hex())
+    }
+
     /// The algorithm and the first digits, for display.
     pub fn short(&self) -> &str {
         &self.0[..HEX_START + SHORT_DIGITS]

@@ -8,12 +8,11 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use futures::{StreamExt, TryStreamExt};
-use oci_client::manifest::{self, ImageIndexEntry, OciImageIndex};
 use tempfile::TempDir;
 
 use crate::archive;
 use crate::fault::{Fault, Result};
-use crate::oci::{Descriptor, Digest, Document, Platform, Reference, media};
+use crate::oci::{Descriptor, Digest, Document, Platform, Reference};
 use crate::store::Store;
 use crate::tools::scratch_folder;
 
@@ -40,14 +39,13 @@ impl Archive {
         platform: &Platform,
         names: &[Reference],
     ) -> Result<Self> {
-        let index = index(&manifest.descriptor(), platform, names);
-        let index = serde_json::to_vec(&index).map_err(Fault::scratch)?;
+        let index = index(&manifest.descriptor(), platform, names)?;
         let archive = Self {
             folder: scratch_folder()?,
-            index_digest: Digest::of(&index),
+            index_digest: index.digest,
         };
         let file = Arc::new(File::create(archive.path()).map_err(Fault::scratch)?);
-        let gaps = lay_out(&file, &index, manifest).map_err(Fault::scratch)?;
+        let gaps = lay_out(&file, &index.bytes, manifest).map_err(Fault::scratch)?;
         futures::stream::iter(gaps)
             .map(|gap| gap.fill(store, file.clone()))
             .buffer_unordered(BLOBS_AT_ONCE)
@@ -58,34 +56,14 @@ impl Archive {
 }
 
 /// Lists the one manifest once for each name.
-fn index(manifest: &Descriptor, platform: &Platform, names: &[Reference]) -> OciImageIndex {
-    let entry = |name: &Reference| ImageIndexEntry {
-        media_type: manifest.media_type.clone(),
-        digest: manifest.digest.to_string(),
-        size: manifest.size.cast_signed(),
-        platform: Some(index_platform(platform)),
-        annotations: Some([(NAME_ANNOTATION.to_owned(), name_on_node(name))].into()),
-        artifact_type: manifest.artifact_type.clone(),
+fn index(manifest: &Descriptor, platform: &Platform, names: &[Reference]) -> Result<Document> {
+    let entry = |name: &Reference| Descriptor {
+        platform: Some(platform.clone()),
+        annotations: [(NAME_ANNOTATION.to_owned(), name_on_node(name))].into(),
+        ..manifest.clone()
     };
-    OciImageIndex {
-        schema_version: 2,
-        media_type: Some(media::INDEX.to_owned()),
-        manifests: names.iter().map(entry).collect(),
-        artifact_type: None,
-        annotations: None,
-    }
-}
-
-fn index_platform(platform: &Platform) -> manifest::Platform {
-    let has_variant = !platform.variant.is_empty();
-    manifest::Platform {
-        architecture: platform.architecture.as_str().into(),
-        os: platform.os.as_str().into(),
-        os_version: None,
-        os_features: None,
-        variant: has_variant.then(|| platform.variant.clone()),
-        features: None,
-    }
+    let entries: Vec<Descriptor> = names.iter().map(entry).collect();
+    Document::index_of(&entries).map_err(Fault::unknown)
 }
 
 /// The kubelet asks for a pinned image by its digest alone.
@@ -102,18 +80,14 @@ fn lay_out<'a>(file: &File, index: &[u8], manifest: &'a Document) -> io::Result<
     let mut tar = TarLayout { file, end: 0 };
     tar.append("oci-layout", LAYOUT_MARKER)?;
     tar.append("index.json", index)?;
-    tar.append(&blob_path(&manifest.digest), &manifest.bytes)?;
+    tar.append(&manifest.digest.layout_path(), &manifest.bytes)?;
     let mut gaps = Vec::new();
     for blob in manifest.image().into_iter().flat_map(|image| image.blobs()) {
-        let offset = tar.reserve(&blob_path(&blob.digest), blob.size)?;
+        let offset = tar.reserve(&blob.digest.layout_path(), blob.size)?;
         gaps.push(BlobGap { blob, offset });
     }
     tar.finish()?;
     Ok(gaps)
-}
-
-fn blob_path(digest: &Digest) -> String {
-    format!("blobs/{}/{}", digest.algorithm(), digest.hex())
 }
 
 struct TarLayout<'a> {
@@ -181,6 +155,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+    use crate::oci::media;
 
     #[test]
     fn the_index_lists_the_manifest_under_each_name_that_the_kubelet_asks_for() {
@@ -208,7 +183,7 @@ mod tests {
             entry(&format!("example.com/app@{digest}")),
         ];
         assert_eq!(
-            serde_json::to_value(index).unwrap(),
+            serde_json::from_slice::<serde_json::Value>(&index.unwrap().bytes).unwrap(),
             json!({"schemaVersion": 2, "mediaType": media::INDEX, "manifests": entries})
         );
     }

@@ -36,7 +36,7 @@ impl Local {
     pub fn holding(blobs: &[Bytes]) -> Result<Self> {
         let named = blobs
             .iter()
-            .map(|blob| (layout_path(&Digest::of(blob)), blob));
+            .map(|blob| (Digest::of(blob).layout_path(), blob));
         Ok(Self {
             files: Files::temporary(named)?,
             entries: Vec::new(),
@@ -98,13 +98,9 @@ impl Local {
     fn path(&self, digest: &Digest) -> String {
         match self.paths.get(digest) {
             Some(path) => path.clone(),
-            None => layout_path(digest),
+            None => digest.layout_path(),
         }
     }
-}
-
-fn layout_path(digest: &Digest) -> String {
-    format!("blobs/{}/{}", digest.algorithm(), digest.hex())
 }
 
 fn has_tag(annotations: &Annotations, tag: &str) -> bool {
