@@ -116,6 +116,11 @@ pub fn glob(pattern: &str, text: &str) -> bool {
     WildMatch::new(pattern).matches(text)
 }
 
+/// Of several patterns that match, the one with the highest of this wins.
+pub fn specificity(pattern: &str) -> usize {
+    pattern.replace('*', "").len()
+}
+
 /// Drops the user, password and query from every URL in the text: each can hold a secret.
 pub fn without_url_secrets(text: &str) -> String {
     let words: Vec<String> = text.split(' ').map(word_without_url_secrets).collect();

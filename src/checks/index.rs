@@ -4,7 +4,7 @@ use super::case::{Case, unless_any};
 use super::record::{Check, Run};
 use crate::check_id::CheckId;
 use crate::fault::{Blame, Fault};
-use crate::oci::{Digest, Document, ImageConfig, Platform, Source, media};
+use crate::oci::{Digest, Document, ImageConfig, ImageManifest, Platform, Source};
 use crate::release::{Attachment, Image, LayerFact, PlatformImage};
 use crate::report::Judgement;
 use crate::text::{count, list};
@@ -105,10 +105,7 @@ fn judge_imageless(root: &Document, image: &Image, source: &Source) -> Judgement
     {
         return Judgement::of_fault(&fault.clone().about(source));
     }
-    if root
-        .image()
-        .is_some_and(|manifest| manifest.config.media_type == media::HELM_CONFIG)
-    {
+    if root.image().is_some_and(ImageManifest::is_chart) {
         return Judgement::unknown(format!("{source} is a Helm chart"))
             .remedy("Name the image, and give the chart with --chart.");
     }

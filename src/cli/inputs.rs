@@ -11,6 +11,7 @@ use crate::oci::Source;
 use crate::policy::LocationTemplate;
 use crate::report::render::is_report;
 use crate::text::glob;
+use crate::yaml::is_yaml;
 
 #[derive(Default)]
 pub struct Inputs {
@@ -111,11 +112,6 @@ impl Inputs {
             .filter(|path| is_yaml(path) && path.is_file());
         is_yaml(output) || name.ends_with(".tgz") || written_by_hand.any(mentions_it)
     }
-}
-
-fn is_yaml(path: &Path) -> bool {
-    path.extension()
-        .is_some_and(|extension| extension == "yaml" || extension == "yml")
 }
 
 /// With the folders before the first `*` resolved, as they are in a real path.

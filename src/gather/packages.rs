@@ -9,7 +9,7 @@ use crate::chart::{self, Metadata};
 use crate::context::Context;
 use crate::fault::{Fault, Result};
 use crate::limits::{Limit, Limits};
-use crate::oci::{Document, ImageManifest, Reference, Source, media};
+use crate::oci::{Document, Reference, Source, media};
 use crate::policy::Address;
 use crate::release::{Bundle, Chart, Package};
 use crate::stop::blocking;
@@ -49,8 +49,7 @@ async fn published_chart(
     context: &Context,
 ) -> Result<(Bundle, Option<Metadata>)> {
     let (store, document) = Store::open(&Source::Registry(reference.clone()), context).await?;
-    let is_chart = |manifest: &&ImageManifest| manifest.config.media_type == media::HELM_CONFIG;
-    let Some(manifest) = document.image().filter(is_chart) else {
+    let Some(manifest) = document.image().filter(|manifest| manifest.is_chart()) else {
         return Err(Fault::broken(format!(
             "it is {}, not a Helm chart",
             kind(&document)

@@ -23,6 +23,10 @@ impl ImageManifest {
         media::is_image_config(&self.config.media_type)
     }
 
+    pub fn is_chart(&self) -> bool {
+        self.config.media_type == media::HELM_CONFIG
+    }
+
     pub fn blobs(&self) -> impl Iterator<Item = &Descriptor> + Clone {
         std::iter::once(&self.config).chain(&self.layers)
     }

@@ -7,7 +7,7 @@ use crate::fault::{Fault, Result};
 use crate::limits::Limits;
 use crate::oci::Name;
 use crate::text::list;
-use crate::yaml::File;
+use crate::yaml::{File, is_yaml};
 
 const OWN_FILES: [&str; 2] = ["relproof.yaml", "relproof.yml"];
 const SHARED_FOLDER: &str = "policies";
@@ -107,10 +107,6 @@ fn shared_files() -> Result<Vec<PathBuf>> {
     }
     let entries =
         fs_err::read_dir(SHARED_FOLDER).map_err(|error| Fault::unknown(error.to_string()))?;
-    let is_yaml = |path: &PathBuf| {
-        path.extension()
-            .is_some_and(|extension| extension == "yaml" || extension == "yml")
-    };
     let mut paths: Vec<PathBuf> = entries.flatten().map(|entry| entry.path()).collect();
     paths.retain(|path| is_yaml(path) && !path.is_dir());
     paths.sort();

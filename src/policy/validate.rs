@@ -12,7 +12,7 @@ use super::template::{Placeholder, Template};
 use super::valid::{Levels, Policy, PolicyFile, Proofs, RequiredProof, RequiredSignature, Waiver};
 use crate::check_id::CheckId;
 use crate::fault::{Fault, Result};
-use crate::text::{glob, list};
+use crate::text::{glob, list, specificity};
 use crate::yaml::{self, File, Parsed};
 
 impl Policy {
@@ -99,7 +99,7 @@ impl Validator<'_> {
     /// Where several patterns match a check, the longest wins.
     fn levels(&self, patterns: &BTreeMap<String, format::Level>) -> Result<Levels> {
         let mut shortest_first: Vec<_> = patterns.iter().collect();
-        shortest_first.sort_by_key(|(pattern, _)| pattern.replace('*', "").len());
+        shortest_first.sort_by_key(|(pattern, _)| specificity(pattern));
         let mut levels = BTreeMap::new();
         for (pattern, level) in shortest_first {
             let matched: Vec<CheckId> = adjustable_checks()

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::fault::Result;
+use crate::fault::{Fault, Result};
 use crate::oci::{Digest, Reference};
 use crate::version::Version;
 
@@ -12,6 +12,15 @@ pub struct Standing {
     pub tags: BTreeMap<Reference, Result<Option<Holder>>>,
     /// For an image that states no version: the newest version tag that holds it already.
     pub tagged_version: Result<Option<Version>>,
+}
+
+impl Standing {
+    pub fn holder(&self, tag: &Reference) -> Result<Option<&Holder>> {
+        match self.tags.get(tag) {
+            Some(found) => found.as_ref().map(Option::as_ref).map_err(Fault::clone),
+            None => Err(Fault::unknown(format!("{tag} was not looked up"))),
+        }
+    }
 }
 
 /// What a tag holds now.

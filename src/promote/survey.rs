@@ -10,7 +10,7 @@ use super::standing::{Holder, Standing};
 use crate::context::Context;
 use crate::fault::{Fault, Result, present};
 use crate::gather::{OpenImage, Reader};
-use crate::oci::{Digest, Document, Name, Source, media};
+use crate::oci::{Digest, Document, ImageManifest, Name, Source};
 use crate::spec::Mobility;
 use crate::store::{Access, Store};
 use crate::verify::Verified;
@@ -49,9 +49,7 @@ impl Survey<'_> {
         };
         let mut holder = Holder {
             digest: document.digest.clone(),
-            is_chart: document
-                .image()
-                .is_some_and(|manifest| manifest.config.media_type == media::HELM_CONFIG),
+            is_chart: document.image().is_some_and(ImageManifest::is_chart),
             version: Ok(None),
         };
         if request.mobility == Mobility::Forward && holder.digest != request.digest {

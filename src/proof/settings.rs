@@ -27,7 +27,7 @@ pub enum Venue {
 
 impl Venue {
     /// Otherwise the proof is of what already runs there.
-    pub(super) fn is_installing(&self) -> bool {
+    pub fn is_installing(&self) -> bool {
         match self {
             Self::Kind { .. } => true,
             Self::Existing { install, .. } => *install,

@@ -13,7 +13,7 @@ use crate::limits::Limits;
 use crate::oci::Source;
 use crate::policy::{LocationTemplate, Policies};
 use crate::proof::scenario::{Overrides, Scenario};
-use crate::proof::{Input, Settings, Venue, prove};
+use crate::proof::{Input, Settings, prove};
 use crate::release::Package;
 use crate::report::{Command, Finding, ProofRecord, Report, Verdict};
 use crate::spec::{Options, Purpose, Spec};
@@ -113,10 +113,7 @@ impl Job {
     fn check(&self) -> Result<()> {
         let target = self.provisional_spec.first_target();
         let has_package = target.chart.rules().is_some() || target.bundle.rules().is_some();
-        let is_installing = !matches!(
-            self.request.settings.venue,
-            Venue::Existing { install: false, .. }
-        );
+        let is_installing = self.request.settings.venue.is_installing();
         let needs_package = |scenario: &Scenario| scenario.definition.install.manifests.is_empty();
         if is_installing && !has_package && self.scenarios.iter().any(needs_package) {
             return Err(Fault::unknown("there is nothing to install").remedy(

@@ -1,7 +1,7 @@
 //! Which channel a tag is in.
 
 use crate::policy::{ChannelName, Policy, Sections, VersionSource};
-use crate::text::glob;
+use crate::text::{glob, specificity};
 use crate::version::{TagShape, Version};
 
 /// Whether `promote` may repoint a tag. From the strictest to the freest.
@@ -86,7 +86,7 @@ fn by_pattern<'a>(tag: &str, policy: &'a Policy) -> Option<&'a ChannelName> {
     let mut matches = Vec::new();
     for (name, channel) in &policy.channels {
         for pattern in channel.tags.iter().filter(|pattern| glob(pattern, tag)) {
-            matches.push((pattern.replace('*', "").len(), name));
+            matches.push((specificity(pattern), name));
         }
     }
     let longest = matches

@@ -143,3 +143,9 @@ fn find_word(text: &str, word: &str) -> Option<Range<usize>> {
         !before.contains('#') && !before.ends_with(is_word_char) && !after.starts_with(is_word_char)
     })
 }
+
+/// By its name alone.
+pub fn is_yaml(path: &Path) -> bool {
+    path.extension()
+        .is_some_and(|extension| extension == "yaml" || extension == "yml")
+}

@@ -7,5 +7,5 @@ mod parsed;
 
 pub use self::documents::{documents, objects};
 pub use self::explain::unknown;
-pub use self::file::File;
+pub use self::file::{File, is_yaml};
 pub use self::parsed::Parsed;

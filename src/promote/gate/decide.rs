@@ -150,10 +150,7 @@ fn plan(requests: &[&TagRequest], standing: &Standing) -> Vec<PlannedTag> {
         {
             continue;
         }
-        let holder = standing
-            .tags
-            .get(&request.reference)
-            .and_then(|held| held.as_ref().ok()?.as_ref());
+        let holder = standing.holder(&request.reference).ok().flatten();
         plan.push(PlannedTag {
             reference: request.reference.clone(),
             digest: request.digest.clone(),

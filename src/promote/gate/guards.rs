@@ -37,7 +37,7 @@ pub fn objections(
     objections
         .others
         .extend(to_the_name(request, all, &versions));
-    match holder(request, standing) {
+    match standing.holder(&request.reference) {
         Err(fault) => objections.others.push(Judgement::unread(&fault)),
         Ok(Some(holder)) if holder.digest != request.digest => match request.mobility {
             Mobility::Fixed => objections.taken = Some(taken(request, holder)),
@@ -83,16 +83,6 @@ fn to_the_name(
         .flatten()
         .rev()
         .max_by_key(|judgement| judgement.outcome)
-}
-
-fn holder<'a>(request: &TagRequest, standing: &'a Standing) -> Result<Option<&'a Holder>> {
-    match standing.tags.get(&request.reference) {
-        Some(found) => found.as_ref().map(Option::as_ref).map_err(Fault::clone),
-        None => Err(Fault::unknown(format!(
-            "{} was not looked up",
-            request.reference
-        ))),
-    }
 }
 
 /// All that says which version the image is. A tag must fit every one of them, whereas only one is
