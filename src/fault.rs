@@ -3,7 +3,7 @@
 use std::error::Error;
 use std::fmt::{self, Display};
 
-use crate::limits::Exceeded;
+use crate::limits::{Exceeded, Limit, Limits};
 
 /// Something that was read, or the reason why not.
 pub type Result<T, E = Fault> = std::result::Result<T, E>;
@@ -107,4 +107,12 @@ pub fn with_causes(error: &dyn Error) -> String {
         }
     }
     text
+}
+
+impl Limits {
+    /// As `check`, with a fault that names `what` is too large.
+    pub fn enforce(&self, limit: Limit, value: u64, what: &str) -> Result<()> {
+        self.check(limit, value)
+            .map_err(|exceeded| Fault::limit(what, exceeded))
+    }
 }

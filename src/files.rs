@@ -12,9 +12,7 @@ pub fn read(path: &Path, limit: Limit, limits: &Limits) -> Result<Vec<u8>> {
     // A pipe has no size to ask for, so one byte too many is what shows that the file goes on.
     let bytes = read_at_most(path, limits.get(limit).saturating_add(1))
         .map_err(|error| Fault::unknown(error.to_string()))?;
-    limits
-        .check(limit, bytes.len() as u64)
-        .map_err(|exceeded| Fault::limit(&path.display().to_string(), exceeded))?;
+    limits.enforce(limit, bytes.len() as u64, &path.display().to_string())?;
     Ok(bytes)
 }
 

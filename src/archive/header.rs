@@ -8,7 +8,7 @@ use super::entry::{Entry, Kind, clean};
 use super::errors::malformed;
 use super::extensions::Extensions;
 use super::numbers::header_number;
-use crate::fault::{Fault, Result};
+use crate::fault::Result;
 use crate::limits::{Limit, Limits};
 use crate::text::from_name_bytes;
 
@@ -44,9 +44,7 @@ pub fn decode(header: &Header, mut extensions: Extensions, limits: &Limits) -> R
 }
 
 fn checked_name(bytes: &[u8], limits: &Limits) -> Result<String> {
-    limits
-        .check(Limit::NameLength, bytes.len() as u64)
-        .map_err(|exceeded| Fault::limit("a name in it", exceeded))?;
+    limits.enforce(Limit::NameLength, bytes.len() as u64, "a name in it")?;
     Ok(from_name_bytes(bytes))
 }
 

@@ -20,9 +20,7 @@ pub fn list(file: &File, limits: &Limits) -> Result<Vec<(Entry, u64)>> {
             .map_err(|_| Fault::broken("an entry is impossibly long"))?;
         let data_offset = tar.source().stream_position().map_err(fault)?;
         entries.push((entry, data_offset));
-        limits
-            .check(Limit::Entries, entries.len() as u64)
-            .map_err(|exceeded| Fault::limit("it", exceeded))?;
+        limits.enforce(Limit::Entries, entries.len() as u64, "it")?;
         tar.source().seek_relative(to_next_header).map_err(fault)?;
     }
     Ok(entries)
@@ -41,9 +39,7 @@ pub fn files(
     let mut total_size = 0u64;
     while let Some(entry) = tar.next_entry()? {
         total_size = total_size.saturating_add(entry.size);
-        limits
-            .check(Limit::ChartSize, total_size)
-            .map_err(|exceeded| Fault::limit("its unpacked size", exceeded))?;
+        limits.enforce(Limit::ChartSize, total_size, "its unpacked size")?;
         if entry.kind == Kind::File && wanted(&entry.path) {
             let mut content = Vec::new();
             tar.read_to_end(&mut content).map_err(fault)?;

@@ -9,7 +9,7 @@ use tar::{GnuExtSparseHeader, GnuHeader, GnuSparseHeader};
 
 use super::errors::{bad_sparse_map, fault};
 use super::numbers::{decimal, header_number};
-use crate::fault::{Fault, Result};
+use crate::fault::Result;
 use crate::limits::{Limit, Limits};
 
 /// A tar archive is laid out in blocks of this many bytes.
@@ -126,7 +126,5 @@ pub fn map_in_data(data: &mut impl Read, limits: &Limits) -> Result<Vec<u64>> {
 }
 
 fn check_map_size(size: u64, limits: &Limits) -> Result<()> {
-    limits
-        .check(Limit::PaxSize, size)
-        .map_err(|exceeded| Fault::limit("a sparse map in it", exceeded))
+    limits.enforce(Limit::PaxSize, size, "a sparse map in it")
 }

@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::buffered::read_buffered;
 use super::compression::decompress;
 use super::errors::fault;
-use crate::fault::{Fault, Result};
+use crate::fault::Result;
 use crate::limits::{Limit, Limits};
 use crate::oci::{Digest, Hasher};
 
@@ -52,8 +52,8 @@ impl<'a> Unpacked<'a> {
         self.hasher.update(&self.buffer[..length]);
         self.size_so_far += length as u64;
         self.limits
-            .check(self.size_limit, self.size_so_far)
-            .map_err(|exceeded| io::Error::other(Fault::limit("its unpacked size", exceeded)))
+            .enforce(self.size_limit, self.size_so_far, "its unpacked size")
+            .map_err(io::Error::other)
     }
 }
 

@@ -133,9 +133,7 @@ impl<R: BufRead> Tar<R> {
 
     fn read_extension(&mut self, header: &Header, limit: Limit, what: &str) -> Result<Vec<u8>> {
         let size = header_number(&header.as_old().size)?;
-        self.limits
-            .check(limit, size)
-            .map_err(|exceeded| Fault::limit(what, exceeded))?;
+        self.limits.enforce(limit, size, what)?;
         self.begin_data(size);
         let mut body = Vec::new();
         self.read_to_end(&mut body).map_err(fault)?;

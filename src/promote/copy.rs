@@ -71,10 +71,11 @@ impl Transfer {
             transfer.add_blobs(&tree);
             let mut documents = children_first(tree)?;
             documents.retain(|document| seen.insert(document.digest.clone()));
-            context
-                .limits
-                .check(Limit::IndexWidth, seen.len() as u64 / DOCUMENTS_PER_ENTRY)
-                .map_err(|exceeded| Fault::limit("the list of referrers", exceeded))?;
+            context.limits.enforce(
+                Limit::IndexWidth,
+                seen.len() as u64 / DOCUMENTS_PER_ENTRY,
+                "the list of referrers",
+            )?;
 
             let lookups = documents
                 .iter()

@@ -117,8 +117,9 @@ impl Repository {
                 Err(fault) => return Err(fault.blameless()),
             };
             entries += page.entries();
-            let within_limit = self.http().limits().check(Limit::Tags, entries);
-            within_limit.map_err(|exceeded| Fault::limit("the list", exceeded))?;
+            self.http()
+                .limits()
+                .enforce(Limit::Tags, entries, "the list")?;
             next = page.next.take();
             pages.push(page);
         }

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use super::inode::{Inode, Kind};
 use super::layer::{Item, Layer};
 use super::tree::{Defect, MOST_SYMLINKS, NodeId, Rootfs};
-use crate::fault::{Fault, Result};
+use crate::fault::Result;
 use crate::limits::{Limit, Limits};
 use crate::text::clip;
 
@@ -65,9 +65,11 @@ impl Unpacker<'_> {
                     message: format!("/{} {refusal}", clip(&item.path, LONGEST_QUOTED_PATH)),
                 });
             }
-            limits
-                .check(Limit::Entries, self.rootfs.names_added() as u64)
-                .map_err(|exceeded| Fault::limit("the image's list of files", exceeded))?;
+            limits.enforce(
+                Limit::Entries,
+                self.rootfs.names_added() as u64,
+                "the image's list of files",
+            )?;
         }
         Ok(())
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::inode::{Inode, Kind};
 use crate::archive::{self, Entry, Tar, Unpacked};
 use crate::binary::Content;
-use crate::fault::{Fault, Result};
+use crate::fault::Result;
 use crate::limits::{Limit, Limits};
 use crate::oci::Digest;
 use crate::stop::Stop;
@@ -78,18 +78,14 @@ impl Totals {
     /// never stored. So this catches what counting the inflated bytes would catch late, or never.
     fn add_size(&mut self, entry: &Entry, limits: &Limits) -> Result<()> {
         self.size = self.size.saturating_add(entry.size);
-        limits
-            .check(Limit::UnpackedSize, self.size)
-            .map_err(|exceeded| Fault::limit("its unpacked size", exceeded))
+        limits.enforce(Limit::UnpackedSize, self.size, "its unpacked size")
     }
 
     fn add_item(&mut self, item: &Item, limits: &Limits) -> Result<()> {
         self.items += 1;
         self.name_bytes += (item.path.len() + item.link_target().len()) as u64;
         let weight = self.items.max(self.name_bytes / AVERAGE_NAME_LENGTH);
-        limits
-            .check(Limit::Entries, weight)
-            .map_err(|exceeded| Fault::limit("its list of files", exceeded))
+        limits.enforce(Limit::Entries, weight, "its list of files")
     }
 }
 

@@ -195,8 +195,7 @@ impl Store {
 
     /// A blob small enough to hold.
     pub async fn bytes(&self, blob: &Descriptor, limit: Limit) -> Result<Bytes> {
-        let within_limit = self.context.limits.check(limit, blob.size);
-        within_limit.map_err(|exceeded| Fault::limit("it", exceeded))?;
+        self.context.limits.enforce(limit, blob.size, "it")?;
         self.until_certain(|| async { self.stream(blob)?.read_to_end().await })
             .await
     }

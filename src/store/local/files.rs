@@ -91,9 +91,7 @@ impl Files {
 
     pub fn read(&self, path: &str, limit: Limit, limits: &Limits) -> Result<Bytes> {
         let mut slice = self.slice(path)?;
-        limits
-            .check(limit, slice.size())
-            .map_err(|exceeded| Fault::limit("it", exceeded))?;
+        limits.enforce(limit, slice.size(), "it")?;
         slice.take(slice.size())
     }
 }
@@ -118,9 +116,7 @@ fn decompress_to_temporary(file: File, limits: &Limits) -> Result<File> {
         Err(error) if error.raw_os_error().is_some() => return Err(Fault::scratch(error)),
         Err(error) => return Err(archive::fault(error)),
     };
-    limits
-        .check(Limit::UnpackedSize, size)
-        .map_err(|exceeded| Fault::limit("it", exceeded))?;
+    limits.enforce(Limit::UnpackedSize, size, "it")?;
     Ok(temporary)
 }
 
