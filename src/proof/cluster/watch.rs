@@ -1,6 +1,6 @@
 //! Watches that append to one log. They leave no gaps, or else they say so.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Deref;
 use std::time::Duration;
 
@@ -157,7 +157,9 @@ impl Watches {
             let reached = timeout(LONGEST_LAPSE, self.reach_a_listing(*stream)).await;
             reached.unwrap_or_else(|_| Err(Gap::Lagging.fault(self.collection(*stream))))
         };
-        futures::future::try_join_all(streams.iter().map(catch_up)).await?;
+        // Objects of one kind and namespace share a stream.
+        let distinct: HashSet<&Stream> = streams.iter().collect();
+        futures::future::try_join_all(distinct.into_iter().map(catch_up)).await?;
         Ok(())
     }
 
