@@ -3,14 +3,8 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
+use super::{OFFLINE, versioned};
 use crate::support::*;
-
-fn versioned(version: &str) -> Repository {
-    release(&[
-        sound("amd64").label(VERSION_LABEL, version),
-        sound("arm64").label(VERSION_LABEL, version),
-    ])
-}
 
 fn attested() -> Repository {
     let mut repository = Repository::default();
@@ -23,8 +17,6 @@ fn attested() -> Repository {
 fn root(repository: &Repository) -> Option<String> {
     Some(digest(&repository.tags[VERSION]))
 }
-
-const OFFLINE: &str = "--yes --use-signing-config=false --tlog-upload=false";
 
 #[test]
 #[ignore = "needs docker-registry, crane, helm, cosign and oras"]
@@ -426,124 +418,6 @@ fn no_choice_of_targets_or_options_slips_past_the_policy() {
     plan("", "edge", "APP:1.4").doubts("promote.target", &["states no version"]);
     plan("", "1.5.0-rc.1", "APP:latest").warns("promote.target", &["pre-release"]);
     plan("", "2026.01.05", "APP:2026.01.05").clean();
-}
-
-/// A policy that demands proofs on both platforms, the command for a dry run, and a report that
-/// counts for amd64.
-fn gate(more_rules: &str) -> (Sandbox, String, Value) {
-    let (sandbox, name) = (
-        sandbox().setting("DOCKER_HOST", "unix:///nowhere"),
-        format!("{}/app", serve(|_| refusal(404, "MANIFEST_UNKNOWN")).host),
-    );
-    versioned(VERSION).write(&sandbox.path("image"));
-    sandbox
-        .write("app.tgz", chart_of(&name).archive())
-        .write("values.yaml", "a: 1")
-        .write(
-            "crds.yaml",
-            "{apiVersion: v1, kind: A, metadata: {name: a}}",
-        );
-    sandbox.write(
-        "scenario.yaml",
-        "schema: relproof.scenario/v1\nname: test\nsetup: [file: crds.yaml]",
-    );
-    let proofs = "values: {files: [values.yaml]}, require: [{scenario: scenario.yaml, \
-                  platforms: [linux/amd64, linux/arm64]}]";
-    sandbox.policy(
-        &name,
-        &format!(
-            "checks: {{workload.*: off}}\nchart: {{reference: app.tgz}}\nproofs: \
-                  {{{proofs}{more_rules}}}"
-        ),
-    );
-    // With no Docker the proof does not run, but its report has the hashes. The rest is what a
-    // passing one would add.
-    let mut report = sandbox
-        .run(&format!("prove oci:image --as {name}:{VERSION}"))
-        .report;
-    let ran = json!({"verdict": "accepted", "authoritative": true, "platform": "linux/amd64", "manifest": report["subject"]["platforms"][0]["digest"], "cluster": {"own": true}});
-    report["proofs"][0]
-        .as_object_mut()
-        .unwrap()
-        .extend(ran.as_object().unwrap().clone());
-    let mut other = report.clone();
-    (
-        other["proofs"][0]["platform"],
-        other["proofs"][0]["manifest"],
-    ) = (
-        "linux/arm64".into(),
-        report["subject"]["platforms"][1]["digest"].clone(),
-    );
-    sandbox
-        .write("arm64.json", other.to_string())
-        .write("amd64.json", report.to_string());
-    (
-        sandbox,
-        format!("promote oci:image --to {name}:{VERSION} --dry-run --evidence arm64.json"),
-        report,
-    )
-}
-
-#[test]
-fn evidence_counts_only_for_these_digests_under_this_policy_with_these_files() {
-    let (sandbox, promote, report) = gate("");
-    let both = format!("{promote} --evidence amd64.json");
-    sandbox
-        .run(&promote)
-        .doubts("promote.evidence", &["linux/amd64"])
-        .has("passed", "promote.evidence", &["linux/arm64"]);
-    sandbox.run(&both).clean();
-    for (file, why) in [
-        ("values.yaml", "other values"),
-        ("crds.yaml", "other files"),
-        ("scenario.yaml", "another scenario"),
-        ("relproof.yaml", "another policy"),
-    ] {
-        let original = sandbox.read(file);
-        sandbox
-            .write(file, original.replace("a: 1", "a: 2") + "\n")
-            .run(&both)
-            .doubts("promote.evidence", &[why]);
-        sandbox.write(file, original);
-    }
-    let altered = |pointer: &str, value: Value| {
-        let mut report = report.clone();
-        *report.pointer_mut(pointer).unwrap() = value;
-        sandbox.write("amd64.json", report.to_string()).run(&both)
-    };
-    altered("/subject/digest", json!(sha256(b""))).doubts("promote.evidence", &["another image"]);
-    altered("/subject/chart/contentDigest", json!(sha256(b"")))
-        .doubts("promote.evidence", &["another chart"]);
-    altered("/proofs/0/authoritative", json!(false))
-        .doubts("promote.evidence", &["not authoritative"]);
-    altered("/proofs/0/cluster/own", json!(false))
-        .doubts("promote.evidence", &["not authoritative"]);
-    altered("/proofs/0/verdict", json!("incomplete"))
-        .doubts("promote.evidence", &["did not finish"]);
-    altered("/proofs/0/verdict", json!("rejected")).fails("promote.evidence", &["failed"]);
-    altered("/schema", json!("other")).refuses(&["amd64.json is not"]);
-}
-
-#[test]
-#[ignore = "needs cosign"]
-fn evidence_must_be_signed_where_the_policy_says_so() {
-    let (sandbox, promote, report) = gate(", signer: {key: cosign.pub, transparencyLog: false}");
-    let both = format!("{promote} --evidence amd64.json");
-    sandbox.tool("cosign generate-key-pair");
-    sandbox.run(&both).fails(
-        "promote.evidence",
-        &["there is no amd64.json.sigstore.json"],
-    );
-    for file in ["amd64.json", "arm64.json"] {
-        sandbox.tool(&format!(
-            "cosign sign-blob {OFFLINE} --key cosign.key --bundle {file}.sigstore.json {file}"
-        ));
-    }
-    sandbox.run(&both).clean();
-    sandbox
-        .write("amd64.json", format!("{report:#}"))
-        .run(&both)
-        .fails("promote.evidence", &["the signature of amd64.json"]);
 }
 
 #[test]
