@@ -19,6 +19,7 @@ mod gather;
 mod init;
 mod kubernetes;
 mod limits;
+mod memo;
 mod net;
 mod oci;
 mod policy;

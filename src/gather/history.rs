@@ -5,12 +5,12 @@ use std::time::Duration;
 
 use futures::future::join_all;
 
-use super::memo::Memo;
 use crate::context::Context;
 use crate::fault::{Blame, Fault, Result};
 use crate::files;
 use crate::forge::{Git, GitHub};
 use crate::limits::Limit;
+use crate::memo::Memo;
 use crate::policy::{Placeholders, RequiredRun, Template};
 use crate::release::{BranchLookup, CiFacts, Dockerfile, GitFacts, History, TagLookup, Trees};
 use crate::spec::{CiRules, Claim, Origin, Spec, Target};

@@ -4,7 +4,6 @@
 
 mod history;
 mod image;
-mod memo;
 mod named;
 mod packages;
 mod platform;

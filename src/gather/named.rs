@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use futures::future::{join_all, try_join_all};
 
 use super::image::OpenImage;
-use super::memo::Memo;
 use super::platform::platform;
 use crate::context::Context;
 use crate::fault::{Blame, Result};
+use crate::memo::Memo;
 use crate::oci::{Reference, Source};
 use crate::release::{NamedImage, Rendering};
 use crate::spec::{RenderDepth, Spec};

@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use tokio::sync::Semaphore;
 
-use super::memo::Memo;
 use crate::archive;
 use crate::context::Context;
 use crate::fault::{Fault, Result};
 use crate::limits::Limit;
+use crate::memo::Memo;
 use crate::oci::{Descriptor, Digest, Document, ImageConfig};
 use crate::rootfs::Layer;
 use crate::store::Store;

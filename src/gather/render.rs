@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use futures::future::join_all;
 
-use super::memo::Memo;
 use crate::context::Context;
 use crate::fault::{Fault, Result};
 use crate::kubernetes::Workloads;
+use crate::memo::Memo;
 use crate::policy::Values;
 use crate::release::{Bundle, Chart, PackageKind, Rendering};
 use crate::spec::{BundleRules, ChartRules};

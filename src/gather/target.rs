@@ -1,13 +1,13 @@
 //! The facts that depend on a target's rules: its history, its packages and its signatures.
 
 use super::history::{CiQuery, HistoryReader, Repositories};
-use super::memo::Memo;
 use super::named::NamedImages;
 use super::packages;
 use super::render::Renderer;
 use super::trust::TrustReader;
 use crate::context::Context;
 use crate::fault::Result;
+use crate::memo::Memo;
 use crate::policy::{Address, Placeholders};
 use crate::release::{
     Bundle, Chart, CiFacts, Dockerfile, History, Packages, Release, Rendering, Trust,

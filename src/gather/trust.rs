@@ -4,10 +4,10 @@ use futures::StreamExt;
 use futures::future::join_all;
 
 use super::image::OpenImage;
-use super::memo::Memo;
 use super::reader::Reader;
 use crate::context::Context;
 use crate::fault::{Fault, Result};
+use crate::memo::Memo;
 use crate::oci::{Digest, Name, Platform, Source};
 use crate::policy::{Credential, Placeholders, RequiredSignature, Signer, Subject};
 use crate::release::{Attempt, Image, Packages, Release, Trust};

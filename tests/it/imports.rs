@@ -21,6 +21,7 @@ const MODULES: &[(&str, &str)] = &[
     ("check_id", ""),
     ("files", ""),
     ("yaml", "files"),
+    ("memo", ""),
     ("progress", ""),
     ("archive", ""),
     ("binary", "archive"),
@@ -45,8 +46,8 @@ const MODULES: &[(&str, &str)] = &[
     // It judges nothing, so it knows neither checks nor results.
     (
         "gather",
-        "archive binary chart context files forge kubernetes policy release rootfs spec start \
-         store tools yaml",
+        "archive binary chart context files forge kubernetes memo policy release rootfs spec \
+         start store tools yaml",
     ),
     (
         "verify",
@@ -62,8 +63,8 @@ const MODULES: &[(&str, &str)] = &[
     ),
     (
         "promote",
-        "archive chart check_id context files gather policy proof release report spec store \
-         tools verify yaml",
+        "archive chart check_id context files gather memo policy proof release report spec \
+         store tools verify yaml",
     ),
     (
         "audit",

@@ -7,6 +7,7 @@ use serde::Deserialize;
 use crate::context::Context;
 use crate::fault::{Fault, Result};
 use crate::limits::{Limit, Limits};
+use crate::memo::Memo;
 use crate::policy::Signer;
 use crate::report::{PolicyRecord, ProofRecord, SCHEMA, Subject};
 use crate::tools::{cosign, scratch_folder};
@@ -16,6 +17,8 @@ pub struct Evidence {
     pub(super) path: PathBuf,
     bytes: Vec<u8>,
     pub(super) report: Proved,
+    /// Every target asks, and most name the same signer.
+    signed_by: Memo<Signer, Result<()>>,
 }
 
 /// The parts of a report that count. Its results are passed over, so a later version's checks do
@@ -49,10 +52,10 @@ impl Evidence {
             path: path.to_owned(),
             bytes,
             report,
+            signed_by: Memo::default(),
         })
     }
 
-    /// Checks the bytes that were parsed, and not the file, which may have changed since.
     pub async fn authenticate(&self, signer: Result<Signer>, context: &Context) -> Result<()> {
         let path = self.path.display();
         let bundle = signature_path(&self.path);
@@ -65,13 +68,25 @@ impl Evidence {
                     )),
                 );
             }
-            let folder = scratch_folder()?;
-            let copy = folder.path().join("report.json");
-            std::fs::write(&copy, &self.bytes).map_err(Fault::scratch)?;
-            cosign::verify_file(&copy, &bundle, &signer?, context).await
+            let signer = signer?;
+            let check = self.check_signature(&bundle, &signer, context);
+            self.signed_by.get(signer.clone(), check).await
         };
         verify
             .await
             .map_err(|fault| fault.about(format!("the signature of {path}")))
+    }
+
+    /// Checks the bytes that were parsed, and not the file, which may have changed since.
+    async fn check_signature(
+        &self,
+        bundle: &Path,
+        signer: &Signer,
+        context: &Context,
+    ) -> Result<()> {
+        let folder = scratch_folder()?;
+        let copy = folder.path().join("report.json");
+        std::fs::write(&copy, &self.bytes).map_err(Fault::scratch)?;
+        cosign::verify_file(&copy, bundle, signer, context).await
     }
 }

@@ -120,3 +120,20 @@ fn evidence_must_be_signed_where_the_policy_says_so() {
         .run(&both)
         .fails("promote.evidence", &["the signature of amd64.json"]);
 }
+
+#[test]
+fn a_reports_signature_is_checked_once_for_all_the_targets() {
+    let (sandbox, promote, _) = gate(", signer: {key: cosign.pub}");
+    sandbox
+        .script("bin/cosign", "echo $1 >>calls")
+        .write("cosign.pub", "")
+        .write("arm64.json.sigstore.json", "");
+    let version = promote.split(' ').nth(3).unwrap();
+    let latest = version.replace(&format!(":{VERSION}"), ":latest");
+    sandbox.run(&format!("{promote} --to {latest}")).has(
+        "passed",
+        "promote.evidence",
+        &["linux/arm64"],
+    );
+    assert_eq!(sandbox.read("calls"), "verify-blob\n");
+}
