@@ -48,9 +48,11 @@ impl GitTagRule {
 }
 
 impl GitRules {
+    /// `stated` is the version in the image's label or annotation.
     pub(super) fn resolve(
         channel: &Channel,
         version: Option<&VersionName>,
+        stated: Option<&Version>,
         policy: &Policy,
         options: &Options,
     ) -> Self {
@@ -71,10 +73,16 @@ impl GitRules {
         if policy.levels.is_off(CheckId::GitBranch) {
             branches.clear();
         }
-        let tag = match options.purpose {
+        let mut tag = match options.purpose {
             Purpose::Run if version.is_none() => GitTagRule::None,
             _ => tag_rule(&section.tag, channel, version, policy),
         };
+        if let GitTagRule::Usual(names) = &mut tag
+            && repository.is_some()
+            && let Some(build) = stated.filter(|stated| is_build_of(stated, version))
+        {
+            names.extend(spellings(build.as_str()));
+        }
         Self {
             repository,
             branches,
@@ -86,6 +94,11 @@ impl GitRules {
                 .clone()
                 .unwrap_or_else(|| "Dockerfile".into()),
         }
+    }
+
+    /// Whether the image's label could add a name to look for.
+    pub(super) fn depends_on_stated_version(&self) -> bool {
+        self.repository.is_some() && matches!(self.tag, GitTagRule::Usual(_))
     }
 }
 
@@ -129,12 +142,20 @@ fn names_a_git_tag(version: &VersionName, channel: &Channel) -> bool {
 /// Build metadata is often added after tagging, so the version without it is tried last.
 fn usual_tags(version: &VersionName) -> Vec<Template> {
     let without_build = version.numbered().and_then(Version::without_build);
-    let spellings = [version.as_str()]
+    let versions = [version.as_str()]
         .into_iter()
         .chain(without_build.as_ref().map(Version::as_str));
-    spellings
-        .flat_map(|spelt| [Template::new(format!("v{spelt}")), Template::new(spelt)])
-        .collect()
+    versions.flat_map(spellings).collect()
+}
+
+fn spellings(version: &str) -> [Template; 2] {
+    [Template::new(format!("v{version}")), Template::new(version)]
+}
+
+/// An image's tag cannot hold the `+` of `1.4.0+b7`, though its git tag can.
+fn is_build_of(stated: &Version, version: Option<&VersionName>) -> bool {
+    let bare = stated.without_build();
+    version.is_some_and(|version| bare.is_some_and(|bare| bare.as_str() == version.as_str()))
 }
 
 #[derive(Debug, Clone)]

@@ -93,14 +93,17 @@ impl Spec {
     /// Whether the version that the image states could change any target. Where it could not, the
     /// chart and the git tag can be read without waiting for the image's labels.
     pub fn depends_on_stated_version(&self) -> bool {
-        let is_settled = |target: &Target| match (&target.version, target.numbered_version()) {
-            (Some(claim), Some(_)) if claim.origin == Origin::ExpectVersionOption => true,
-            (Some(claim), Some(version)) if matches!(claim.origin, Origin::OwnTag(_)) => {
-                version.is_full_and_plain()
-            }
-            _ => false,
-        };
-        !self.targets.iter().all(is_settled)
+        let has_settled_version =
+            |target: &Target| match (&target.version, target.numbered_version()) {
+                (Some(claim), Some(_)) if claim.origin == Origin::ExpectVersionOption => true,
+                (Some(claim), Some(version)) if matches!(claim.origin, Origin::OwnTag(_)) => {
+                    version.is_full_and_plain()
+                }
+                _ => false,
+            };
+        self.targets
+            .iter()
+            .any(|target| !has_settled_version(target) || target.git.depends_on_stated_version())
     }
 
     /// A tag such as `1.4` may yet turn out to be a release's own, and not a series.

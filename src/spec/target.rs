@@ -56,7 +56,7 @@ impl Target {
         }
         let version = clues.claim(tag.as_deref(), channel.version_source);
         let own_version = version.as_ref().map(|claim| &claim.value);
-        let git = GitRules::resolve(&channel, own_version, policy, options);
+        let git = GitRules::resolve(&channel, own_version, clues.stated(), policy, options);
         let placeholders = PlaceholderValues {
             version: own_version
                 .cloned()

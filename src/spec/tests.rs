@@ -265,6 +265,8 @@ channels:
   preview: {tags: [pr-*], moves: true, git: {repository: none}}";
 
 static POLICY: LazyLock<Policy> = LazyLock::new(|| Policy::with_rules(EVERY_KIND_OF_RULE));
+static POLICY_WITHOUT_GIT: LazyLock<Policy> =
+    LazyLock::new(|| Policy::with_rules("chart: {reference: app.tgz}"));
 
 /// All of a target's rules, less which version the release is.
 fn rules_of(target: &Target) -> String {
@@ -311,11 +313,12 @@ proptest! {
         tags in subsequence(&TAGS, 1..=2),
         expected in proptest::option::of(select(&LABELS[1..])),
         label in select(&LABELS),
+        policy in select(vec![&*POLICY, &*POLICY_WITHOUT_GIT]),
     ) {
         let options = Options { version: expected.map(VersionName::new), ..promoting(&tags) };
-        let unread = resolve_under(&POLICY, options.clone(), "");
+        let unread = resolve_under(policy, options.clone(), "");
         if !unread.depends_on_stated_version() {
-            let read = resolve_under(&POLICY, options, label);
+            let read = resolve_under(policy, options, label);
             prop_assert_eq!(format!("{:?}", read.targets), format!("{:?}", unread.targets));
         }
     }

@@ -46,6 +46,10 @@ impl<'a> VersionClues<'a> {
         clues
     }
 
+    pub fn stated(&self) -> Option<&'a Version> {
+        self.stated
+    }
+
     /// The version as the user or the image gives it, whatever any tag spells.
     fn known(&self) -> Option<&'a Version> {
         self.expected

@@ -267,6 +267,20 @@ fn a_floating_tag_takes_its_version_from_the_label_and_edge_has_none() {
 }
 
 #[test]
+fn the_git_tag_may_have_the_build_metadata_that_the_images_tag_leaves_out() {
+    let sandbox = history();
+    sandbox.tool("git -C origin tag v1.6.0+b7 main");
+    let options = "--git-repo origin";
+    check(&sandbox, "1.6.0", "main", "1.6.0+b7", options)
+        .clean()
+        .has("passed", "git.tag", &["v1.6.0+b7"]);
+    // The tag 1.4.0 is the git tag v1.4.0's, as long as there is one.
+    sandbox.tool("git -C origin tag v1.4.0+b7 main");
+    check(&sandbox, "1.4.0", "main", "1.4.0+b7", options)
+        .fails("labels.revision", &["the git tag v1.4.0"]);
+}
+
+#[test]
 fn the_dockerfile_at_the_merge_commit_names_the_cause() {
     let sandbox = history();
     let broken = release(&[
