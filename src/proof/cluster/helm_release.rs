@@ -1,7 +1,19 @@
 //! What helm calls a release: one installation of a chart.
 
 use super::access::Cluster;
-use crate::tools::Run;
+use crate::fault::Result;
+use crate::stop::Stop;
+use crate::tools::{Helm, Run};
+
+/// helm 3 lists only some states unless asked, and helm 4 has no `--all`.
+const EVERY_STATE: [&str; 6] = [
+    "--deployed",
+    "--failed",
+    "--pending",
+    "--superseded",
+    "--uninstalled",
+    "--uninstalling",
+];
 
 pub struct HelmRelease {
     pub name: String,
@@ -11,7 +23,20 @@ pub struct HelmRelease {
 impl HelmRelease {
     /// Completes a helm command with the cluster, the namespace and the release's name.
     pub fn complete(&self, command: Run, cluster: &Cluster) -> Run {
-        let command = command.arg(format!("--namespace={}", self.namespace));
-        cluster.connect(command).args(["--", &self.name])
+        self.in_namespace(command, cluster).args(["--", &self.name])
+    }
+
+    /// Asks for a list, since `helm status` fails alike for a release that is absent and for a
+    /// cluster that does not answer.
+    pub async fn exists(&self, helm: &Helm, cluster: &Cluster, stop: &Stop) -> Result<bool> {
+        let list = helm
+            .run(["list", "--short", &format!("--filter=^{}$", self.name)])
+            .args(EVERY_STATE);
+        let names = self.in_namespace(list, cluster).output(stop).await?;
+        Ok(names.lines().any(|name| name == self.name))
+    }
+
+    fn in_namespace(&self, command: Run, cluster: &Cluster) -> Run {
+        cluster.connect(command.arg(format!("--namespace={}", self.namespace)))
     }
 }

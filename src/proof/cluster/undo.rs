@@ -76,13 +76,14 @@ async fn objects_that_helm_deletes(
     release: &HelmRelease,
     session: &Session<'_>,
 ) -> Result<Vec<Handle>> {
-    let command = release.complete(helm.run(["get", "manifest"]), session.cluster);
-    let finished = command.finish(&Stop::never()).await?;
+    let stop = Stop::never();
     // An installation that fails early leaves no release.
-    if !finished.succeeded() {
+    if !release.exists(helm, session.cluster, &stop).await? {
         return Ok(Vec::new());
     }
-    let manifests = yaml::objects(&finished.stdout).map_err(Fault::unknown)?;
+    let command = release.complete(helm.run(["get", "manifest"]), session.cluster);
+    let text = command.output(&stop).await?;
+    let manifests = yaml::objects(&text).map_err(Fault::unknown)?;
     let mut objects = Vec::new();
     for manifest in manifests.iter().filter(|manifest| !is_kept(manifest)) {
         let api = &session.api;

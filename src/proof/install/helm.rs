@@ -74,8 +74,8 @@ impl HelmInstall<'_> {
     }
 
     async fn require_free_name(&self, helm: &Helm, session: &Session<'_>) -> Result<()> {
-        let status = self.on_release(helm.run(["status"]), session);
-        if status.finish(&session.context.stop).await?.succeeded() {
+        let stop = &session.context.stop;
+        if self.release().exists(helm, session.cluster, stop).await? {
             let message = format!("the cluster already has a Helm release {}", self.name());
             return Err(Fault::unknown(message).remedy("Leave out --install to check that one."));
         }

@@ -158,6 +158,7 @@ fn the_network_services_scenario_passes_the_sound_controller_and_catches_each_de
     existing::plain_and_kustomize_manifests_install_too(&shared);
     existing::a_charts_objects_are_waited_for_whatever_helm_says(&shared);
     existing::nothing_passes_by_accident(&shared);
+    existing::a_users_helm_release_survives_a_failed_look_up(&shared);
     existing::no_secret_reaches_the_diagnostics(&shared);
     existing::a_broken_watch_resumes_with_no_gap(&shared);
 }

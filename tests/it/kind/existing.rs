@@ -142,6 +142,27 @@ pub fn nothing_passes_by_accident(shared: &Shared) {
     .clean();
 }
 
+/// The Helm release `stand-in` must be installed.
+pub fn a_users_helm_release_survives_a_failed_look_up(shared: &Shared) {
+    let scenario = scenario(shared, "install: {settle: 0s}");
+    shared
+        .install(scenario, "")
+        .doubts("proof.install", &["already has a Helm release stand-in"]);
+
+    let real_helm = shared.sandbox.tool("sh -c 'command -v helm'");
+    let helm_that_cannot_look = format!(
+        r#"case "$1" in
+  status | list) echo 'Error: etcdserver: request timed out' >&2; exit 1 ;;
+  *) exec {real_helm} "$@" ;;
+esac"#
+    );
+    shared.sandbox.script("bin/helm", &helm_that_cannot_look);
+    let ran = shared.install(scenario, "");
+    std::fs::remove_file(shared.sandbox.path("bin/helm")).unwrap();
+    assert_eq!(shared.tool("helm list --short"), "stand-in");
+    ran.doubts("proof.install", &["request timed out"]);
+}
+
 pub fn a_broken_watch_resumes_with_no_gap(shared: &Shared) {
     // Writes a brief state straight to the API server while relproof's own connections, through a
     // relay, are cut.
