@@ -445,6 +445,20 @@ proptest! {
         prop_assert!(attempt.verdict() >= fewer.verdict());
     }
 
+    /// For an image with no label, the version tag is all that one target may supply to another.
+    #[test]
+    fn beside_a_version_tag_a_target_gets_no_more_than_it_would_after_it(
+        attempt in attempts(vec![""]),
+    ) {
+        let together = Attempt { tags: [&attempt.tags[..], &["1.4.0"]].concat(), ..attempt };
+        if together.decide().plan.is_some() {
+            for tag in &together.tags {
+                let afterwards = Attempt { tags: vec![tag], tagged: "1.4.0", ..together.clone() };
+                prop_assert!(afterwards.decide().plan.is_some(), "{tag}");
+            }
+        }
+    }
+
     #[test]
     fn there_is_a_plan_exactly_when_each_target_would_have_one_alone(
         attempt in attempts(VERSIONS.into()),
