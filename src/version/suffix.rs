@@ -115,6 +115,14 @@ impl Suffix {
         part != build && is_alike(&chunks(part), &chunks(build))
     }
 
+    /// Whether each spells something that the other lacks. `alpine` may stand for `alpine3.20`, and
+    /// no flavour at all for the default one.
+    pub fn is_other_flavour_than(&self, other: &Self) -> bool {
+        let (own, theirs) = (self.flavour_chunks(), other.flavour_chunks());
+        let says_more = |a: &[Chunk], b: &[Chunk]| a.iter().any(|chunk| !b.contains(chunk));
+        says_more(&own, &theirs) && says_more(&theirs, &own)
+    }
+
     fn flavour_chunks(&self) -> Vec<Chunk> {
         let ordered = self.flavour.iter().filter(|part| !is_commit_id(part));
         ordered.flat_map(|part| chunks(part)).collect()

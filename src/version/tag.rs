@@ -59,11 +59,9 @@ pub fn fit(tag: &str, version: &Version) -> Fit {
     let keeps_suffix = spelt.suffix.flavour.starts_with(&version.suffix.flavour)
         && !spelt.suffix.spells_another_build_than(&version.suffix);
     if is_short && spelt.numbers.len() < version.numbers.len() {
-        return if spelt.shares_numbers_with(version) {
-            Fit::Series
-        } else {
-            Fit::Wrong
-        };
+        let is_within = spelt.shares_numbers_with(version)
+            && !spelt.suffix.is_other_flavour_than(&version.suffix);
+        return if is_within { Fit::Series } else { Fit::Wrong };
     }
     if same_spelling(tag, version.as_str()) || (spelt.is_same_release(version) && keeps_suffix) {
         Fit::Own
@@ -112,6 +110,13 @@ mod tests {
             ("2026.01", "2026.01", Fit::Own),
             ("1.4", "1.4", Fit::Own),
             ("1.4-alpine", "1.4.2", Fit::Series),
+            ("1.4", "1.4.2-alpine", Fit::Series),
+            ("1.4-alpine", "1.4.2-alpine3.20", Fit::Series),
+            ("1.4-alpine3.20", "1.4.2-alpine", Fit::Series),
+            ("1.4-alpine", "1.4.2-3abc123", Fit::Series),
+            ("8-debian-12", "8.2.1-debian-12-r0", Fit::Series),
+            ("1.4-alpine", "1.4.2-ubuntu22.04", Fit::Wrong),
+            ("1.4-ubuntu24.04", "1.4.2-ubuntu22.04", Fit::Wrong),
             ("1", "1.4", Fit::Series),
             ("1.4", "1.4.0.10", Fit::Series),
             ("1.5.0-ubuntu22.04", "1.4.0", Fit::Wrong),
