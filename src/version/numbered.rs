@@ -314,6 +314,7 @@ mod tests {
         }
         let others = "1.4.0-develop 1.4.0-canary.3 1.4.0-RC1 1.4.0rc1 1.4.0b2 1.4.0_rc1 \
                       1.4.0~rc1 1.4.0.dev3 1.4.0-SNAPSHOT 1.4.0-M2 1.4.0-alpine-rc.1 \
+                      1.4.0-alpine-canary.3 1.4.0-jre-SNAPSHOT 1.4.0-ubi9-nightly \
                       1.4.0-9-gabc1234 1.4.0-0-gabc1234-dirty 1.4-beta";
         for text in others.split_whitespace() {
             assert!(!version(text).is_final(), "{text}");

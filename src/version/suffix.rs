@@ -33,7 +33,8 @@ const PRE_RELEASE_WORDS: [&str; 24] = [
     "dirty",
 ];
 /// Words that mark one even after a flavour. In `alpine-edge`, the last word is Alpine's.
-const CERTAIN_PRE_RELEASE_WORDS: [&str; 3] = ["alpha", "beta", "rc"];
+const CERTAIN_PRE_RELEASE_WORDS: [&str; 6] =
+    ["alpha", "beta", "rc", "canary", "nightly", "snapshot"];
 /// These come before every other pre-release, whatever the alphabet says.
 const EARLIEST_WORDS: [&str; 2] = ["dev", "snapshot"];
 const REVISION_WORDS: [&str; 6] = ["r", "rev", "p", "patch", "post", "hotfix"];
