@@ -3,11 +3,11 @@
 use super::order::Order;
 use crate::fault::{Fault, Result};
 use crate::oci::{Digest, Reference};
-use crate::policy::{Address, ChannelName, Location, Template};
+use crate::policy::{Address, ChannelName, Location};
 use crate::release::Chart;
 use crate::spec::{Mobility, Target};
 use crate::verify::{Verified, VerifiedTarget};
-use crate::version::Version;
+use crate::version::{Version, same_spelling};
 
 pub struct TagRequest<'a> {
     pub reference: Reference,
@@ -93,14 +93,14 @@ fn chart_mobility(chart: &Chart, target: &Target) -> Mobility {
         .chart
         .rules()
         .and_then(|rules| rules.version.as_ref());
-    let has_literal_version = !target.is_versioned && stated.is_some_and(Template::is_literal);
+    let is_spelt = stated.is_some_and(|stated| same_spelling(stated.as_str(), version.as_str()));
     let moves = match (version.is_placeholder(), version.has_unnumbered_suffix()) {
         // `0.0.0-edge` is the newest build, also where a commit's tag is written beside `edge`.
         (true, true) => target.channel != ChannelName::Release,
         // `0.0.0-abc1234` may be one build's own.
         (true, false) => channel_moves,
         // `1.5.0-dev` is the newest build only where the policy says so.
-        (false, true) => channel_moves && has_literal_version,
+        (false, true) => channel_moves && !target.is_versioned && is_spelt,
         (false, false) => false,
     };
     if moves {

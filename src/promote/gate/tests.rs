@@ -290,6 +290,15 @@ fn only_a_chart_that_stands_for_the_newest_build_is_overwritten() {
 }
 
 #[test]
+fn a_policy_makes_only_the_chart_version_that_it_spells_movable() {
+    promoting("1.4.0", &["edge"])
+        .under("checks: {chart.identity: warn}\nchannels: {edge: {chart: {version: 0.0.0-edge}}}")
+        .with_chart("1.5.0-beta")
+        .over("1.5.0-beta", "")
+        .is_told(Outcome::Failed, "does not move");
+}
+
+#[test]
 fn a_version_that_exists_is_said_first_and_comparisons_with_it_are_set_aside() {
     let attempt = promoting("1.4.0", &["latest", "1.3.0"])
         .under("platforms: [linux/arm64]")
