@@ -6,7 +6,7 @@ use crate::promote::request::{TagRequest, own_tag};
 use crate::promote::standing::{Holder, Standing};
 use crate::release::Chart;
 use crate::report::Judgement;
-use crate::spec::Mobility;
+use crate::spec::{Mobility, Target};
 use crate::verify::Verified;
 use crate::version::{Fit, TagShape, Version, VersionName, fit};
 
@@ -249,10 +249,10 @@ fn chart_without_its_release(
 ) -> Option<Judgement> {
     let rules = request.verified.target.chart.rules()?;
     let is_tied = rules.version.as_ref()?.mentions(Placeholder::Version);
-    let has_version = |other: &&TagRequest| {
-        other.reference == request.reference && other.verified.target.version.is_some()
+    let is_its_release = |other: &&TagRequest| {
+        other.reference == request.reference && stands_for_its_version(&other.verified.target)
     };
-    if !is_tied || all.iter().any(has_version) {
+    if !is_tied || all.iter().any(is_its_release) {
         return None;
     }
     let message = format!(
@@ -263,6 +263,15 @@ fn chart_without_its_release(
         Judgement::unknown(message)
             .remedy("Add the release's tag to --to, or leave out --chart-to."),
     )
+}
+
+/// A commit's tag is no release just because a label names one: so may every build until the next.
+fn stands_for_its_version(target: &Target) -> bool {
+    let Some(claim) = &target.version else {
+        return false;
+    };
+    let is_final = target.numbered_version().is_some_and(Version::is_final);
+    claim.is_asserted || target.channel != ChannelName::Other || !is_final
 }
 
 fn taken(request: &TagRequest, holder: &Holder) -> Judgement {

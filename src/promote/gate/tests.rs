@@ -370,7 +370,13 @@ fn a_releases_chart_is_written_only_with_that_release() {
     let rules = "chart: {version: '{version}'}\nchannels: {edge: {chart: {reference: none}}}";
     let to = |tags: &[&'static str]| promoting("1.4.0", tags).under(rules).with_chart("1.4.0");
     to(&["edge"]).is_told(Outcome::Unknown, "no target is that release");
+    to(&["edge", "sha-abc1234"]).is_told(Outcome::Unknown, "no target is that release");
     assert_eq!(to(&["edge", "1.4.0"]).writes().len(), 3);
+    assert_eq!(to(&["sha-abc1234", "1.4.0"]).writes().len(), 3);
+
+    let described = "1.4.0-9-gabc1234";
+    let of_one_commit = promoting(described, &["sha-abc1234"]).with_chart(described);
+    assert_eq!(of_one_commit.under(rules).writes().len(), 2);
 }
 
 #[test]
