@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use reqwest::StatusCode;
 use serde::{Deserialize, Deserializer};
 
-use super::not_found::{NotFound, Reply};
+use super::not_found::{NotFound, NotFoundBody, Reply};
 use super::repository::Repository;
 use crate::fault::{Fault, Result};
 use crate::limits::Limit;
@@ -62,7 +62,12 @@ impl Repository {
     pub async fn tags(&self) -> Result<Vec<String>> {
         let tags = match self.tag_list().await? {
             Reply::Found(list) => list.tags,
-            Reply::NotFound(not_found) => return Err(not_found.missing()),
+            Reply::NotFound(not_found) => {
+                return Err(match not_found.body {
+                    NotFoundBody::SaysAbsent | NotFoundBody::HintsAbsent => not_found.missing(),
+                    _ => not_found.inconclusive(),
+                });
+            }
         };
         // A tag goes into URLs, so one that no registry would allow is not taken on trust.
         Ok(tags.into_iter().filter(|tag| is_tag(tag)).collect())

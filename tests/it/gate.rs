@@ -417,6 +417,22 @@ fn a_tag_list_that_cannot_be_read_is_not_taken_for_no_version() {
 }
 
 #[test]
+fn a_proxys_page_for_the_tag_list_is_not_taken_for_a_new_repository() {
+    let no_list = writable_with(|request, storage| {
+        if request.path.contains("/tags/list") {
+            reply(404, "<html>no route</html>")
+        } else {
+            storage.answer(request)
+        }
+    });
+    gate_at(no_list, &built("", "a")).promote("2.0.0", "").has(
+        "warned",
+        "promote.target",
+        &["cannot tell", "web page"],
+    );
+}
+
+#[test]
 fn an_edge_tag_moves_to_any_build() {
     for (held, offered) in [
         ("1.4.0-9-gabc1234", "1.4.0-10-gdef5678"),
