@@ -1,6 +1,8 @@
 //! The rules that every tag is held to, whatever a policy makes of the checks.
 
-use crate::fault::{Fault, Result};
+use super::image_versions::ImageVersions;
+use super::rollback::rollback;
+use crate::fault::Fault;
 use crate::policy::{ChannelName, Placeholder};
 use crate::promote::request::{TagRequest, own_tag};
 use crate::promote::standing::{Holder, Standing};
@@ -8,9 +10,7 @@ use crate::release::Chart;
 use crate::report::Judgement;
 use crate::spec::{Mobility, Target};
 use crate::verify::Verified;
-use crate::version::{Fit, TagShape, Version, VersionName, fit};
-
-const ALLOW_ROLLBACK: &str = "If that is meant, give --allow-rollback.";
+use crate::version::{Fit, TagShape, Version, fit};
 
 #[derive(Default)]
 pub struct Objections {
@@ -83,45 +83,6 @@ fn to_the_name(
         .flatten()
         .rev()
         .max_by_key(|judgement| judgement.outcome)
-}
-
-/// All that says which version the image is. A tag must fit every one of them, whereas only one is
-/// needed to tell forward from back.
-struct ImageVersions<'a> {
-    /// By its labels or annotations.
-    stated: &'a [Version],
-    /// Why it may state more.
-    unread: Option<&'a Fault>,
-    /// By `--expect-version`.
-    expected: Option<&'a Version>,
-    /// The version that this target is held to.
-    claimed: Option<&'a Version>,
-    /// By a version tag that holds it already.
-    tagged: &'a Result<Option<Version>>,
-}
-
-impl<'a> ImageVersions<'a> {
-    fn of(request: &TagRequest<'a>, verified: &'a Verified, standing: &'a Standing) -> Self {
-        let statements = &verified.main_image().statements;
-        Self {
-            stated: &statements.versions,
-            unread: statements.unread.as_ref(),
-            expected: verified
-                .spec
-                .options
-                .version
-                .as_ref()
-                .and_then(VersionName::numbered),
-            claimed: request.verified.target.numbered_version(),
-            tagged: &standing.tagged_version,
-        }
-    }
-
-    /// Where the platforms disagree, the oldest counts.
-    fn for_ordering(&self) -> Option<&'a Version> {
-        let tagged = self.tagged.as_ref().ok().and_then(Option::as_ref);
-        self.stated.iter().min().or(self.claimed).or(tagged)
-    }
 }
 
 fn wrong_version(request: &TagRequest, versions: &ImageVersions) -> Option<Judgement> {
@@ -300,50 +261,4 @@ fn other_kind(request: &TagRequest, holder: &Holder) -> Judgement {
         request.reference
     ))
     .remedy("Check the repository's name.")
-}
-
-/// As `2026.01` is for the image 2026.01, though it would be the series of 2026.01.1.
-fn is_short_tag_of(tag: &str, held: &Version) -> bool {
-    let shape = TagShape::of(tag);
-    matches!(shape, TagShape::Short(_)) && shape.release(Some(held)).is_some()
-}
-
-fn rollback(request: &TagRequest, own: Option<&Version>, holder: &Holder) -> Option<Judgement> {
-    let reference = &request.reference;
-    match (own, &holder.version) {
-        (_, Err(fault)) => {
-            let fault = fault
-                .clone()
-                .about(format!("the version that {reference} holds"));
-            let mut remedy =
-                "To move it whichever version that is, give --allow-rollback.".to_owned();
-            if let Some(of_fault) = &fault.remedy {
-                remedy = format!("{of_fault} {remedy}");
-            }
-            Some(Judgement::unknown(&fault.message).remedy(remedy))
-        }
-        (_, Ok(Some(held))) if is_short_tag_of(request.tag(), held) => {
-            let message = format!("{reference} is the release {held} itself, and not a series");
-            Some(
-                Judgement::failed(message)
-                    .remedy("Leave that tag out. To make it a series, give --allow-rollback once."),
-            )
-        }
-        (Some(own), Ok(Some(held))) if own.is_older_than(held) || own.adds_a_word_to(held) => Some(
-            Judgement::failed(format!("{reference} would move back from {held} to {own}"))
-                .remedy(ALLOW_ROLLBACK),
-        ),
-        (Some(own), Ok(None)) => Some(Judgement::warned(format!(
-            "what {reference} holds states no version, so {own} cannot be told to be newer"
-        ))),
-        (None, Ok(Some(held))) => {
-            let message =
-                format!("{reference} holds {held}, and this release states no version to compare");
-            Some(
-                Judgement::unknown(message)
-                    .remedy("Give --expect-version, or --allow-rollback to move it anyway."),
-            )
-        }
-        (Some(_), Ok(Some(_))) | (None, Ok(None)) => None,
-    }
 }

@@ -2,6 +2,8 @@
 
 mod decide;
 mod guards;
+mod image_versions;
+mod rollback;
 #[cfg(test)]
 mod tests;
 

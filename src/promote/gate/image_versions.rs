@@ -1,0 +1,45 @@
+//! All that says which version the image is.
+
+use crate::fault::{Fault, Result};
+use crate::promote::request::TagRequest;
+use crate::promote::standing::Standing;
+use crate::verify::Verified;
+use crate::version::{Version, VersionName};
+
+/// A tag must fit every one of them, whereas only one is needed to tell forward from back.
+pub struct ImageVersions<'a> {
+    /// By its labels or annotations.
+    pub stated: &'a [Version],
+    /// Why it may state more.
+    pub unread: Option<&'a Fault>,
+    /// By `--expect-version`.
+    pub expected: Option<&'a Version>,
+    /// The version that this target is held to.
+    pub claimed: Option<&'a Version>,
+    /// By a version tag that holds it already.
+    pub tagged: &'a Result<Option<Version>>,
+}
+
+impl<'a> ImageVersions<'a> {
+    pub fn of(request: &TagRequest<'a>, verified: &'a Verified, standing: &'a Standing) -> Self {
+        let statements = &verified.main_image().statements;
+        Self {
+            stated: &statements.versions,
+            unread: statements.unread.as_ref(),
+            expected: verified
+                .spec
+                .options
+                .version
+                .as_ref()
+                .and_then(VersionName::numbered),
+            claimed: request.verified.target.numbered_version(),
+            tagged: &standing.tagged_version,
+        }
+    }
+
+    /// Where the platforms disagree, the oldest counts.
+    pub fn for_ordering(&self) -> Option<&'a Version> {
+        let tagged = self.tagged.as_ref().ok().and_then(Option::as_ref);
+        self.stated.iter().min().or(self.claimed).or(tagged)
+    }
+}

@@ -1,0 +1,54 @@
+//! Whether a tag that may only move forward would move back.
+
+use crate::promote::request::TagRequest;
+use crate::promote::standing::Holder;
+use crate::report::Judgement;
+use crate::version::{TagShape, Version};
+
+const ALLOW_ROLLBACK: &str = "If that is meant, give --allow-rollback.";
+
+/// As `2026.01` is for the image 2026.01, though it would be the series of 2026.01.1.
+fn is_short_tag_of(tag: &str, held: &Version) -> bool {
+    let shape = TagShape::of(tag);
+    matches!(shape, TagShape::Short(_)) && shape.release(Some(held)).is_some()
+}
+
+pub fn rollback(request: &TagRequest, own: Option<&Version>, holder: &Holder) -> Option<Judgement> {
+    let reference = &request.reference;
+    match (own, &holder.version) {
+        (_, Err(fault)) => {
+            let fault = fault
+                .clone()
+                .about(format!("the version that {reference} holds"));
+            let mut remedy =
+                "To move it whichever version that is, give --allow-rollback.".to_owned();
+            if let Some(of_fault) = &fault.remedy {
+                remedy = format!("{of_fault} {remedy}");
+            }
+            Some(Judgement::unknown(&fault.message).remedy(remedy))
+        }
+        (_, Ok(Some(held))) if is_short_tag_of(request.tag(), held) => {
+            let message = format!("{reference} is the release {held} itself, and not a series");
+            Some(
+                Judgement::failed(message)
+                    .remedy("Leave that tag out. To make it a series, give --allow-rollback once."),
+            )
+        }
+        (Some(own), Ok(Some(held))) if own.is_older_than(held) || own.adds_a_word_to(held) => Some(
+            Judgement::failed(format!("{reference} would move back from {held} to {own}"))
+                .remedy(ALLOW_ROLLBACK),
+        ),
+        (Some(own), Ok(None)) => Some(Judgement::warned(format!(
+            "what {reference} holds states no version, so {own} cannot be told to be newer"
+        ))),
+        (None, Ok(Some(held))) => {
+            let message =
+                format!("{reference} holds {held}, and this release states no version to compare");
+            Some(
+                Judgement::unknown(message)
+                    .remedy("Give --expect-version, or --allow-rollback to move it anyway."),
+            )
+        }
+        (Some(_), Ok(Some(_))) | (None, Ok(None)) => None,
+    }
+}
