@@ -44,11 +44,9 @@ pub fn objections(
             _ if holder.is_chart != request.chart.is_some() => {
                 objections.others.push(other_kind(request, holder))
             }
-            Mobility::Forward => {
-                objections
-                    .others
-                    .extend(rollback(request, versions.for_ordering(), holder))
-            }
+            Mobility::Forward => objections
+                .others
+                .extend(rollback(request, &versions, holder)),
             Mobility::Free => {}
         },
         Ok(_) => {}

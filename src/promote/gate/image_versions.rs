@@ -4,7 +4,7 @@ use crate::fault::{Fault, Result};
 use crate::promote::request::TagRequest;
 use crate::promote::standing::Standing;
 use crate::verify::Verified;
-use crate::version::{Version, VersionName};
+use crate::version::{Fit, Version, VersionName, fit};
 
 /// A tag must fit every one of them, whereas only one is needed to tell forward from back.
 pub struct ImageVersions<'a> {
@@ -39,7 +39,19 @@ impl<'a> ImageVersions<'a> {
 
     /// Where the platforms disagree, the oldest counts.
     pub fn for_ordering(&self) -> Option<&'a Version> {
-        let tagged = self.tagged.as_ref().ok().and_then(Option::as_ref);
-        self.stated.iter().min().or(self.claimed).or(tagged)
+        self.stated.iter().min().or(self.claimed).or(self.of_tag())
+    }
+
+    /// The version of a tag that holds it already, unless that is a candidate's or a series'.
+    pub fn released_as(&self) -> Option<&'a Version> {
+        let tagged = self.of_tag()?;
+        let is_series = self
+            .claimed
+            .is_some_and(|claimed| fit(tagged.as_str(), claimed) == Fit::Series);
+        (tagged.is_final() && !is_series).then_some(tagged)
+    }
+
+    fn of_tag(&self) -> Option<&'a Version> {
+        self.tagged.as_ref().ok()?.as_ref()
     }
 }

@@ -1,5 +1,6 @@
 //! Whether a tag that may only move forward would move back.
 
+use super::image_versions::ImageVersions;
 use crate::promote::request::TagRequest;
 use crate::promote::standing::Holder;
 use crate::report::Judgement;
@@ -13,7 +14,35 @@ fn is_short_tag_of(tag: &str, held: &Version) -> bool {
     matches!(shape, TagShape::Short(_)) && shape.release(Some(held)).is_some()
 }
 
-pub fn rollback(request: &TagRequest, own: Option<&Version>, holder: &Holder) -> Option<Judgement> {
+pub fn rollback(
+    request: &TagRequest,
+    versions: &ImageVersions,
+    holder: &Holder,
+) -> Option<Judgement> {
+    by_version(request, versions.for_ordering(), holder)
+        .or_else(|| by_earlier_release(request, versions, holder))
+}
+
+fn moves_back(request: &TagRequest, held: &Version, own: &Version) -> Judgement {
+    let reference = &request.reference;
+    Judgement::failed(format!("{reference} would move back from {held} to {own}"))
+        .remedy(ALLOW_ROLLBACK)
+}
+
+/// What was released under one version is no newer for being given another.
+fn by_earlier_release(
+    request: &TagRequest,
+    versions: &ImageVersions,
+    holder: &Holder,
+) -> Option<Judgement> {
+    let released = versions.released_as()?;
+    let held = holder.version.as_ref().ok()?.as_ref()?;
+    released
+        .is_older_than(held)
+        .then(|| moves_back(request, held, released))
+}
+
+fn by_version(request: &TagRequest, own: Option<&Version>, holder: &Holder) -> Option<Judgement> {
     let reference = &request.reference;
     match (own, &holder.version) {
         (_, Err(fault)) => {
@@ -34,10 +63,9 @@ pub fn rollback(request: &TagRequest, own: Option<&Version>, holder: &Holder) ->
                     .remedy("Leave that tag out. To make it a series, give --allow-rollback once."),
             )
         }
-        (Some(own), Ok(Some(held))) if own.is_older_than(held) || own.adds_a_word_to(held) => Some(
-            Judgement::failed(format!("{reference} would move back from {held} to {own}"))
-                .remedy(ALLOW_ROLLBACK),
-        ),
+        (Some(own), Ok(Some(held))) if own.is_older_than(held) || own.adds_a_word_to(held) => {
+            Some(moves_back(request, held, own))
+        }
         (Some(own), Ok(None)) => Some(Judgement::warned(format!(
             "what {reference} holds states no version, so {own} cannot be told to be newer"
         ))),

@@ -272,6 +272,23 @@ fn a_floating_tag_moves_only_forward_and_an_edge_tag_anywhere() {
 }
 
 #[test]
+fn a_new_version_tag_does_not_make_an_old_release_newer() {
+    let again = |tagged, tag, held| Attempt {
+        tagged,
+        ..promoting("", &["latest", tag]).over("latest", held)
+    };
+    for back in [
+        again("8.2.1-debian-12-r0", "8.2.1", "8.2.1-debian-12-r1"),
+        again("1.4.0", "1.4.0.11", "1.4.0.10"),
+    ] {
+        back.is_told(Outcome::Failed, "would move back");
+    }
+    // A release may be the very bytes of its candidate, or of what its series holds.
+    assert_eq!(again("1.4.0-rc.1", "1.4.0", "1.4.0-rc.2").writes().len(), 2);
+    assert_eq!(again("1.4", "1.4.2", "1.4.1").writes().len(), 2);
+}
+
+#[test]
 fn only_a_chart_that_stands_for_the_newest_build_is_overwritten() {
     let over = |tag, version: &'static str| {
         let rules = format!("channels: {{edge: {{chart: {{version: {version}}}}}}}");
