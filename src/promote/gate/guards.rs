@@ -109,14 +109,20 @@ fn wrong_version(request: &TagRequest, versions: &ImageVersions) -> Option<Judge
     if let Some(fault) = versions.unread {
         return Some(Judgement::unread(&cannot_tell(fault)));
     }
-    // That tag's suffix does not count, since a release may be the very bytes of its `-rc.1`.
     match versions.tagged {
-        Ok(Some(tagged)) if !tagged.shares_numbers_with(&spelt) => Some(refuse(tagged)),
+        Ok(Some(tagged)) if rules_out(tagged, tag, &spelt) => Some(refuse(tagged)),
         Ok(_) => None,
         Err(fault) => Some(
             Judgement::warned(cannot_tell(fault).message).remedy("Give the image a version label."),
         ),
     }
+}
+
+/// A release may be the very bytes of its `-rc.1`, and never those of a commit that came after it.
+fn rules_out(tagged: &Version, tag: &str, spelt: &Version) -> bool {
+    let came_after =
+        tagged.is_after_a_tag() && spelt.is_older_than(tagged) && fit(tag, tagged) == Fit::Wrong;
+    came_after || !tagged.shares_numbers_with(spelt)
 }
 
 /// An image that states no version is still not two releases at once.

@@ -210,6 +210,12 @@ fn an_image_with_no_label_is_the_version_that_its_tags_say() {
     };
     released("1.4.0").is_told(Outcome::Failed, "is version 1.3.0-rc.1");
     assert_eq!(released("1.3.0").writes(), ["app:1.3.0"]);
+    let described = |tagged| Attempt {
+        tagged,
+        ..promoting("", &["1.4.0"])
+    };
+    described("1.4.0-9-gabc1234").is_told(Outcome::Failed, "is version 1.4.0-9-gabc1234");
+    assert_eq!(described("1.4.0-rc.1-9-gabc1234").writes(), ["app:1.4.0"]);
     promoting("", &["1.4.0", "1.5.0"]).is_told(Outcome::Failed, "spell different versions");
     promoting("", &["1.4.0", "1.3"]).is_told(Outcome::Failed, "spell different versions");
     promoting("", &["1.4"]).is_told(Outcome::Unknown, "states no version");
