@@ -14,7 +14,7 @@ use crate::oci::{Digest, Document, ImageManifest, Name, Source};
 use crate::spec::Mobility;
 use crate::store::{Access, Store};
 use crate::verify::Verified;
-use crate::version::{TagShape, Version, releases_among};
+use crate::version::{TagShape, Version, version_tags};
 
 const LOOKUPS_AT_ONCE: usize = 16;
 
@@ -115,13 +115,11 @@ fn needs_version(request: &TagRequest) -> bool {
 async fn newest_tag_of(digest: &Digest, store: &Store) -> Result<Option<Version>> {
     let listed = store.tags().await;
     let tags = listed.map_err(|fault| fault.about("listing its repository's tags"))?;
-    let mut releases = releases_among(&tags);
-    releases.retain(|(version, _)| !version.is_placeholder());
     let if_it_holds = async |(version, tag): (Version, &str)| {
         let held = store.digest_of(tag).await?;
         Ok::<_, Fault>((held.as_ref() == Some(digest)).then_some(version))
     };
-    let mut newest_first = futures::stream::iter(releases.into_iter().rev())
+    let mut newest_first = futures::stream::iter(version_tags(&tags))
         .map(if_it_holds)
         .buffered(LOOKUPS_AT_ONCE);
     while let Some(found) = newest_first.try_next().await? {

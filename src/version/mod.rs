@@ -11,4 +11,4 @@ pub use self::commit::Commit;
 pub use self::name::VersionName;
 pub use self::numbered::{Version, bare, same_spelling};
 pub use self::range::Range;
-pub use self::tag::{Fit, TagShape, fit, releases_among};
+pub use self::tag::{Fit, TagShape, fit, releases_among, version_tags};

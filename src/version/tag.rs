@@ -1,5 +1,7 @@
 //! What an image's tag says about its version.
 
+use std::collections::HashSet;
+
 use super::numbered::{Version, same_spelling};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -80,13 +82,37 @@ pub fn releases_among(tags: &[String]) -> Vec<(Version, &str)> {
     let longer = releases
         .iter()
         .filter(|(version, _)| version.numbers.len() > 2);
-    let series: std::collections::HashSet<Vec<u64>> = longer
+    let series: HashSet<Vec<u64>> = longer
         .map(|(version, _)| version.numbers[..2].to_vec())
         .collect();
     releases
         .retain(|(version, _)| version.numbers.len() >= 2 && !series.contains(&version.numbers));
     releases.sort();
     releases
+}
+
+/// The tags that may say which version an image is, the most telling first: the releases from the
+/// newest, and then such as `1.4` beside `1.4.1`. With no `1.4.0`, that is a release if no longer
+/// tag holds the same image.
+pub fn version_tags(tags: &[String]) -> Vec<(Version, &str)> {
+    let releases = releases_among(tags);
+    let spelt_in_full: HashSet<&[u64]> = releases
+        .iter()
+        .filter(|(version, _)| version.number(2) == 0 && version.is_final())
+        .map(|(version, _)| &version.numbers[..2])
+        .collect();
+    let mut short: Vec<(Version, &str)> = tags
+        .iter()
+        .filter_map(|tag| Some((Version::parse(tag)?, tag.as_str())))
+        .filter(|(version, _)| version.numbers.len() == 2)
+        .filter(|(version, _)| !spelt_in_full.contains(&version.numbers[..]))
+        .filter(|short| releases.binary_search(short).is_err())
+        .collect();
+    short.sort();
+    let mut telling = [short, releases].concat();
+    telling.retain(|(version, _)| !version.is_placeholder());
+    telling.reverse();
+    telling
 }
 
 #[cfg(test)]

@@ -392,6 +392,28 @@ fn latest_does_not_move_back_whatever_says_which_version_it_holds() {
 }
 
 #[test]
+fn a_release_of_two_numbers_is_still_one_after_its_first_patch() {
+    let patched = |first: &str| {
+        let gate = gate(&built("", "new"));
+        gate.policy("checks: {labels.version: off}")
+            .holds(first, &built("", "first"))
+            .holds("1.5.1", &built("", "patch"));
+        gate
+    };
+    let gate = patched("1.5");
+    gate.holds("latest", &built("", "first"))
+        .promote("1.4.0 latest", "")
+        .fails("promote.target", &["from 1.5 to 1.4.0"]);
+    gate.promote("1.5.2 1.5", "")
+        .fails("promote.target", &["is the release 1.5 itself"]);
+    // Beside 1.5.0, the tag 1.5 is a series whatever it holds.
+    patched("1.5.0")
+        .holds("1.5", &built("", "rebuilt"))
+        .promote("1.5.2 1.5", "")
+        .warns("promote.target", &["states no version"]);
+}
+
+#[test]
 fn a_tag_list_that_cannot_be_read_is_not_taken_for_no_version() {
     for answer in [
         refusal(403, "DENIED"),
