@@ -30,4 +30,14 @@ pub struct Holder {
     pub is_chart: bool,
     /// Read only where the tag may move forward and not back.
     pub version: Result<Option<Version>>,
+    /// Read only where it states the same release as the image does.
+    pub rebuilds: Rebuilds,
+}
+
+/// A label often says `8.2.1` where only a tag says `8.2.1-debian-12-r1`. These are the newest such
+/// tags in the repository.
+#[derive(Debug, Clone, Default)]
+pub struct Rebuilds {
+    pub of_holder: Option<Version>,
+    pub of_image: Option<Version>,
 }

@@ -6,7 +6,7 @@ use futures::future::{join_all, try_join_all};
 use futures::{StreamExt, TryStreamExt};
 
 use super::request::TagRequest;
-use super::standing::{Holder, Standing};
+use super::standing::{Holder, Rebuilds, Standing};
 use crate::context::Context;
 use crate::fault::{Fault, Result, present};
 use crate::gather::{OpenImage, Reader};
@@ -51,9 +51,20 @@ impl Survey<'_> {
             digest: document.digest.clone(),
             is_chart: document.image().is_some_and(ImageManifest::is_chart),
             version: Ok(None),
+            rebuilds: Rebuilds::default(),
         };
-        if request.mobility == Mobility::Forward && holder.digest != request.digest {
-            holder.version = self.version_of(document, store).await;
+        if request.mobility != Mobility::Forward || holder.digest == request.digest {
+            return Ok(Some(holder));
+        }
+        holder.version = self.version_of(document, store.clone()).await;
+        if let Ok(Some(held)) = &holder.version
+            && let Some(own) = request.verified.target.numbered_version()
+            && own.is_same_release(held)
+        {
+            match rebuilds(held, &holder.digest, &request.digest, &store).await {
+                Ok(rebuilds) => holder.rebuilds = rebuilds,
+                Err(fault) => holder.version = Err(fault),
+            }
         }
         Ok(Some(holder))
     }
@@ -113,16 +124,47 @@ fn needs_version(request: &TagRequest) -> bool {
 /// The version of the newest release whose tag holds this digest. The fault is missing only if the
 /// list of tags is not found.
 async fn newest_tag_of(digest: &Digest, store: &Store) -> Result<Option<Version>> {
+    let tags = list_tags(store).await?;
+    first_that_holds(digest, version_tags(&tags), store).await
+}
+
+async fn rebuilds(
+    release: &Version,
+    holder: &Digest,
+    image: &Digest,
+    store: &Store,
+) -> Result<Rebuilds> {
+    let tags = list_tags(store).await?;
+    let mut of_release = version_tags(&tags);
+    of_release.retain(|(version, _)| version.is_rebuild_of(release));
+    let (of_holder, of_image) = tokio::try_join!(
+        first_that_holds(holder, of_release.clone(), store),
+        first_that_holds(image, of_release, store)
+    )?;
+    Ok(Rebuilds {
+        of_holder,
+        of_image,
+    })
+}
+
+async fn list_tags(store: &Store) -> Result<Vec<String>> {
     let listed = store.tags().await;
-    let tags = listed.map_err(|fault| fault.about("listing its repository's tags"))?;
+    listed.map_err(|fault| fault.about("listing its repository's tags"))
+}
+
+async fn first_that_holds(
+    digest: &Digest,
+    tags: Vec<(Version, &str)>,
+    store: &Store,
+) -> Result<Option<Version>> {
     let if_it_holds = async |(version, tag): (Version, &str)| {
         let held = store.digest_of(tag).await?;
         Ok::<_, Fault>((held.as_ref() == Some(digest)).then_some(version))
     };
-    let mut newest_first = futures::stream::iter(version_tags(&tags))
+    let mut in_order = futures::stream::iter(tags)
         .map(if_it_holds)
         .buffered(LOOKUPS_AT_ONCE);
-    while let Some(found) = newest_first.try_next().await? {
+    while let Some(found) = in_order.try_next().await? {
         if found.is_some() {
             return Ok(found);
         }

@@ -108,6 +108,16 @@ impl Version {
         self.suffix.commits_since_tag > 0
     }
 
+    /// Such as `8.2.1-debian-12-r0` or `1.4.0-hotfix.1`.
+    pub fn is_rebuild(&self) -> bool {
+        self.suffix.revision.is_some()
+    }
+
+    /// Whether this is a rebuild of the same release as `other`, which may be another of them.
+    pub fn is_rebuild_of(&self, other: &Self) -> bool {
+        self.is_rebuild() && self.compare_commits(other).is_eq()
+    }
+
     /// `0.0.0-edge` and its like stand for no version at all.
     pub fn is_placeholder(&self) -> bool {
         self.numbers.iter().all(|number| *number == 0)

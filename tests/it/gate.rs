@@ -392,6 +392,28 @@ fn latest_does_not_move_back_whatever_says_which_version_it_holds() {
 }
 
 #[test]
+fn latest_does_not_move_back_to_a_rebuild_that_only_the_tags_number() {
+    let after_r1 = || {
+        let gate = gate(&built("8.2.1", "a"));
+        gate.holds("8.2.1-debian-12-r1", &built("8.2.1", "b"))
+            .holds("latest", &built("8.2.1", "b"));
+        gate
+    };
+    let back = ["from 8.2.1-debian-12-r1 to 8.2.1-debian-12-r0"];
+    after_r1()
+        .promote("8.2.1-debian-12-r0 latest", "")
+        .fails("promote.target", &back);
+    after_r1()
+        .holds("8.2.1-debian-12-r0", &built("8.2.1", "a"))
+        .promote("latest", "")
+        .fails("promote.target", &back);
+    after_r1()
+        .promote("latest", "")
+        .warns("promote.target", &["cannot be told to be newer"]);
+    after_r1().promote("8.2.1-debian-12-r2 latest", "").clean();
+}
+
+#[test]
 fn a_release_of_two_numbers_is_still_one_after_its_first_patch() {
     let patched = |first: &str| {
         let gate = gate(&built("", "new"));

@@ -46,7 +46,7 @@ pub fn objections(
             }
             Mobility::Forward => objections
                 .others
-                .extend(rollback(request, &versions, holder)),
+                .extend(rollback(request, all, &versions, holder)),
             Mobility::Free => {}
         },
         Ok(_) => {}

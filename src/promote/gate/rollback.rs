@@ -14,13 +14,16 @@ fn is_short_tag_of(tag: &str, held: &Version) -> bool {
     matches!(shape, TagShape::Short(_)) && shape.release(Some(held)).is_some()
 }
 
+/// `all` are the promotion's requests, this one among them.
 pub fn rollback(
     request: &TagRequest,
+    all: &[&TagRequest],
     versions: &ImageVersions,
     holder: &Holder,
 ) -> Option<Judgement> {
     by_version(request, versions.for_ordering(), holder)
         .or_else(|| by_earlier_release(request, versions, holder))
+        .or_else(|| by_rebuild(request, all, versions, holder))
 }
 
 fn moves_back(request: &TagRequest, held: &Version, own: &Version) -> Judgement {
@@ -40,6 +43,38 @@ fn by_earlier_release(
     released
         .is_older_than(held)
         .then(|| moves_back(request, held, released))
+}
+
+/// Within one release, whatever numbers the image's rebuild counts: its label, a tag that holds it,
+/// or one that it is about to get. The oldest decides.
+fn by_rebuild(
+    request: &TagRequest,
+    all: &[&TagRequest],
+    versions: &ImageVersions,
+    holder: &Holder,
+) -> Option<Judgement> {
+    let held = holder.rebuilds.of_holder.as_ref()?;
+    let of_targets = all
+        .iter()
+        .filter(|other| other.chart.is_none())
+        .filter_map(|other| Version::parse(other.tag()));
+    let oldest = of_targets
+        .chain(versions.for_ordering().cloned())
+        .chain(holder.rebuilds.of_image.clone())
+        .filter(|own| own.is_rebuild_of(held))
+        .min();
+    match oldest {
+        Some(own) => own
+            .is_older_than(held)
+            .then(|| moves_back(request, held, &own)),
+        None => Some(
+            Judgement::warned(format!(
+                "{} holds {held}, and this build of that release cannot be told to be newer",
+                request.reference
+            ))
+            .remedy("Add the tag that numbers this rebuild to --to."),
+        ),
+    }
 }
 
 fn by_version(request: &TagRequest, own: Option<&Version>, holder: &Holder) -> Option<Judgement> {

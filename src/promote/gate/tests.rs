@@ -14,7 +14,7 @@ use crate::oci::{Digest, VERSION};
 use crate::policy::Policy;
 use crate::promote::order::Order;
 use crate::promote::request;
-use crate::promote::standing::{Holder, Standing};
+use crate::promote::standing::{Holder, Rebuilds, Standing};
 use crate::release::{Bundle, Chart, Package, Release, fixtures};
 use crate::report::{Outcome, Verdict};
 use crate::spec::{Options, Spec};
@@ -112,6 +112,7 @@ impl Attempt {
                 digest: Digest::of(b"other"),
                 is_chart: request.chart.is_some(),
                 version: Ok(Version::parse(version)),
+                rebuilds: Rebuilds::default(),
             })),
         };
         let standing = Standing {
