@@ -139,13 +139,18 @@ fn names_a_git_tag(version: &VersionName, channel: &Channel) -> bool {
     }
 }
 
-/// Build metadata is often added after tagging, so the version without it is tried last.
+/// Build metadata or a flavour is often added after tagging, so the version without it is tried last.
 fn usual_tags(version: &VersionName) -> Vec<Template> {
-    let without_build = version.numbered().and_then(Version::without_build);
-    let versions = [version.as_str()]
-        .into_iter()
-        .chain(without_build.as_ref().map(Version::as_str));
-    versions.flat_map(spellings).collect()
+    let mut names = Vec::from(spellings(version.as_str()));
+    if let Some(version) = version.numbered() {
+        for plainer in [version.without_build(), version.without_flavour()]
+            .iter()
+            .flatten()
+        {
+            names.extend(spellings(plainer.as_str()));
+        }
+    }
+    names
 }
 
 fn spellings(version: &str) -> [Template; 2] {

@@ -224,6 +224,14 @@ impl Version {
     pub fn without_build(&self) -> Option<Self> {
         Self::parse(self.text.split_once('+')?.0)
     }
+
+    /// `8.2.1` for `8.2.1-debian-12-r0`, and `None` if it ends in no flavour or revision.
+    pub fn without_flavour(&self) -> Option<Self> {
+        self.text
+            .match_indices('-')
+            .filter_map(|(end, _)| Self::parse(&self.text[..end]))
+            .find(|plainer| self.is_flavour_of(plainer))
+    }
 }
 
 fn agree<T: PartialEq>(a: &Option<T>, b: &Option<T>) -> bool {

@@ -281,6 +281,21 @@ fn the_git_tag_may_have_the_build_metadata_that_the_images_tag_leaves_out() {
 }
 
 #[test]
+fn a_flavour_or_a_rebuild_may_share_its_releases_git_tag() {
+    let sandbox = history();
+    let options = "--git-repo origin";
+    for version in ["1.4.0-ubuntu22.04", "1.4.0-debian-12-r0"] {
+        check(&sandbox, version, "v1.4.0", version, options)
+            .clean()
+            .has("passed", "git.tag", &["v1.4.0 "]);
+        check(&sandbox, version, "main", version, options)
+            .fails("labels.revision", &["the git tag v1.4.0"]);
+    }
+    check(&sandbox, "1.4.0-rc.1", "v1.4.0", "1.4.0-rc.1", options)
+        .fails("git.tag", &["v1.4.0-rc.1"]);
+}
+
+#[test]
 fn the_dockerfile_at_the_merge_commit_names_the_cause() {
     let sandbox = history();
     let broken = release(&[
