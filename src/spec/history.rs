@@ -130,13 +130,10 @@ fn tag_rule(
     }
 }
 
-/// A label such as `1.4.0-9-gabc1234` says itself that its commit has no tag.
+/// A version such as `1.4.0-9-gabc1234` says itself that its commit has no tag.
 fn names_a_git_tag(version: &VersionName, channel: &Channel) -> bool {
-    match channel.version_source {
-        VersionSource::Tag => true,
-        VersionSource::Label => !version.numbered().is_some_and(Version::is_after_a_tag),
-        VersionSource::None => false,
-    }
+    channel.version_source != VersionSource::None
+        && !version.numbered().is_some_and(Version::is_after_a_tag)
 }
 
 /// Build metadata or a flavour is often added after tagging, so the version without it is tried last.

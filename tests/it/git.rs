@@ -296,6 +296,26 @@ fn a_flavour_or_a_rebuild_may_share_its_releases_git_tag() {
 }
 
 #[test]
+fn a_name_from_git_describe_is_no_git_tag_and_needs_none() {
+    let sandbox = history_and_clone("");
+    let described = sandbox.tool("git -C origin describe main");
+    let version = described.trim_start_matches('v');
+    for place in ["origin", "clone"] {
+        let options = format!("--git-repo {place} --git-branch main");
+        check(&sandbox, version, "main", version, &options)
+            .clean()
+            .has("skipped", "git.tag", &[])
+            .has("passed", "git.branch", &[]);
+    }
+    sandbox.policy(
+        "example.com/app",
+        "channels: {release: {git: {tag: 'v{version}'}}}",
+    );
+    let options = "--policy relproof.yaml --git-repo origin";
+    check(&sandbox, version, "main", version, options).fails("git.tag", &["no such tag"]);
+}
+
+#[test]
 fn the_dockerfile_at_the_merge_commit_names_the_cause() {
     let sandbox = history();
     let broken = release(&[

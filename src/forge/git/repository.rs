@@ -72,6 +72,12 @@ impl Repository {
         Ok(finished.stdout.trim().parse().ok())
     }
 
+    /// `resolve` would take a name that ends as `git describe`'s do for that commit, ref or no ref.
+    pub async fn has_ref(&self, name: &str) -> Result<bool> {
+        let run = self.command(&["show-ref", "--verify", "--quiet", "--", name]);
+        Ok(run.finish(&self.stop).await?.succeeded())
+    }
+
     /// A branch whose name looks like a commit id does not count.
     pub async fn has_commit(&self, commit: &Commit) -> Result<bool> {
         Ok(self.whole_id(commit).await?.is_some())

@@ -68,6 +68,9 @@ async fn in_lone_clone(clone: &LocalClone, name: &str) -> Result<GitTag> {
 
 async fn local_tag(clone: &LocalClone, name: &str) -> Result<Option<Tag>> {
     let repository = &clone.repository;
+    if !repository.has_ref(name).await? {
+        return Ok(None);
+    }
     let Some(object) = repository.resolve(name).await? else {
         return Ok(None);
     };
