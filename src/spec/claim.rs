@@ -16,7 +16,7 @@ pub enum Origin {
     RevisionOption,
     /// The tag that is being judged.
     OwnTag(String),
-    /// A version tag that the same command writes.
+    /// A version tag that the same command writes, or reads the image from.
     OtherTag(String),
     GitTag(String),
     VersionLabel,

@@ -43,6 +43,21 @@ fn version_of(target: &Target) -> Option<&str> {
 }
 
 #[test]
+fn an_image_with_no_label_is_promoted_as_the_release_that_its_tag_names() {
+    let version_from = |source: &str, label: &str| {
+        let source = format!("example.com/app:{source}").parse().unwrap();
+        let spec = Spec::under(Policy::default(), &source, promoting(&["latest"])).unwrap();
+        let spec = spec.with_stated_version(Version::parse(label).as_ref());
+        version_of(spec.first_target()).map(str::to_owned)
+    };
+    assert_eq!(version_from("v1.5.0", "").as_deref(), Some("1.5.0"));
+    assert_eq!(version_from("1.5.0", "1.4.0").as_deref(), Some("1.4.0"));
+    for no_release in ["1.5", "1.5.0-rc.1", "1.5.0-candidate", "0.0.0"] {
+        assert_eq!(version_from(no_release, ""), None, "{no_release}");
+    }
+}
+
+#[test]
 fn a_tag_and_the_images_version_choose_the_channel() {
     use ChannelName::{Edge, Floating, Other, Release};
     use Mobility::{Fixed, Forward, Free};

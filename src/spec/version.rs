@@ -7,6 +7,7 @@
 //! 3. Its own tag, in a channel whose tags spell the version.
 //! 4. A version tag among the other targets, unless the image states another version.
 //! 5. The image's label or annotation.
+//! 6. The tag that it has now, if that is a plain release's.
 
 use super::claim::{Claim, Origin};
 use super::options::Options;
@@ -20,6 +21,8 @@ pub struct VersionClues<'a> {
     expected: Option<&'a VersionName>,
     /// From the image's label or annotation.
     stated: Option<&'a Version>,
+    /// The tag that the image is read from.
+    present_tag: Option<&'a str>,
     /// The plainest of the final tags that name a release.
     plainest_version_tag: Option<&'a str>,
     /// Whether the user stands behind the tags, with `--as`, `--to` or a policy.
@@ -27,10 +30,16 @@ pub struct VersionClues<'a> {
 }
 
 impl<'a> VersionClues<'a> {
-    pub fn new(options: &'a Options, stated: Option<&'a Version>, has_policy: bool) -> Self {
+    pub fn new(
+        options: &'a Options,
+        stated: Option<&'a Version>,
+        present_tag: Option<&'a str>,
+        has_policy: bool,
+    ) -> Self {
         let mut clues = Self {
             expected: options.version.as_ref(),
             stated,
+            present_tag,
             plainest_version_tag: None,
             tags_are_asserted: has_policy || !options.final_names.is_empty(),
         };
@@ -102,8 +111,24 @@ impl<'a> VersionClues<'a> {
                 Origin::OtherTag(tag.to_owned()),
             ));
         }
-        let stated = VersionName::Numbered(self.stated?.clone());
-        Some(Claim::inferred(stated, Origin::VersionLabel))
+        let Some(stated) = self.stated else {
+            return self.of_present_tag();
+        };
+        Some(Claim::inferred(
+            VersionName::Numbered(stated.clone()),
+            Origin::VersionLabel,
+        ))
+    }
+
+    /// A candidate's tag may have any suffix, so only a plain one counts.
+    fn of_present_tag(&self) -> Option<Claim<VersionName>> {
+        let tag = self.present_tag?;
+        let version = Version::parse(tag)
+            .filter(|version| version.is_full_and_plain() && !version.is_placeholder())?;
+        Some(Claim::inferred(
+            VersionName::Numbered(version),
+            Origin::OtherTag(tag.to_owned()),
+        ))
     }
 
     /// The tag `1.4.0-alpine` on an image labelled 1.4.0 is a flavour of the release 1.4.0.
