@@ -4,6 +4,8 @@ use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+use walkdir::WalkDir;
+
 use crate::fault::Result;
 use crate::files;
 use crate::limits::{Limit, Limits};
@@ -75,7 +77,34 @@ impl Inputs {
         }
         // Any file in a chart or a bundle may be part of it. But such a folder is often the working
         // one, with the last run's report in it.
-        (self.is_in_a_folder(&real_path) && !is_disposable(output)) || self.may_name(output)
+        let may_be_part = || {
+            self.is_in_a_folder(&real_path)
+                || self.may_be_a_base(&real_path)
+                || self.is_linked_from_a_folder(&real_path, &file)
+        };
+        self.may_name(output) || (!is_disposable(output) && may_be_part())
+    }
+
+    fn folders(&self) -> impl Iterator<Item = &PathBuf> {
+        self.paths.iter().filter(|path| path.is_dir())
+    }
+
+    /// A kustomization may name YAML outside its own folder, and no report is YAML.
+    fn may_be_a_base(&self, real_path: &Path) -> bool {
+        is_yaml(real_path) && self.folders().next().is_some()
+    }
+
+    /// helm follows the links in a chart's folder.
+    fn is_linked_from_a_folder(&self, real_path: &Path, file: &Metadata) -> bool {
+        let leads_there = |link: &Path| {
+            link.canonicalize()
+                .is_ok_and(|target| real_path.starts_with(target))
+        };
+        let mut entries = self.folders().flat_map(WalkDir::new).flatten();
+        entries.any(|entry| {
+            is_same_file(entry.path(), file)
+                || (entry.path_is_symlink() && leads_there(entry.path()))
+        })
     }
 
     fn matches_a_pattern(&self, path: &Path) -> bool {

@@ -34,11 +34,25 @@ proofs: {require: [scenario: scenario.yaml]}";
         "kubeconfig",
         "chart/dashboards/app.json",
         ".docker/config.json",
+        "linked/file.json",
+        "linked/folder/app.json",
+        "linked/hard.json",
+        "overlay/kustomization.yaml",
+        "base/pod.yaml",
     ] {
         sandbox.write(file, "{}");
     }
     std::os::unix::fs::symlink("p.json", sandbox.path("symbolic.json")).unwrap();
     std::fs::hard_link(sandbox.path("p.json"), sandbox.path("hard.json")).unwrap();
+    for name in ["file.json", "folder"] {
+        let link = sandbox.path(&format!("chart/{name}"));
+        std::os::unix::fs::symlink(format!("../linked/{name}"), link).unwrap();
+    }
+    std::fs::hard_link(
+        sandbox.path("linked/hard.json"),
+        sandbox.path("chart/hard.json"),
+    )
+    .unwrap();
     sandbox
 }
 
@@ -73,6 +87,10 @@ fn an_output_that_is_an_input_by_any_name_is_refused_and_no_file_is_touched() {
             format!("{verify} --chart chart"),
             "chart/dashboards/app.json",
         ),
+        (format!("{verify} --chart chart"), "chart/file.json"),
+        (format!("{verify} --chart chart"), "linked/folder/app.json"),
+        (format!("{verify} --chart chart"), "linked/hard.json"),
+        (format!("{verify} --kustomize overlay"), "base/pod.yaml"),
         (verify.clone(), ".docker/config.json"),
         (format!("{promote} --evidence absent.json"), "crds.json"),
         (prove.clone(), "crds.json"),
