@@ -241,7 +241,10 @@ fn stands_for_its_version(target: &Target) -> bool {
 
 fn taken(request: &TagRequest, holder: &Holder) -> Judgement {
     let remedy = match request.chart {
-        Some(_) => "Give the chart a new version. A released chart is never overwritten.",
+        Some(_) => {
+            "A released chart is never overwritten. Give this one a new version, or if helm has \
+             pushed it already, leave out --chart-to."
+        }
         None => {
             "Publish a new version. If this tag is meant to move, give its channel `moves: true`."
         }
