@@ -56,7 +56,8 @@ impl HistoryReader<'_> {
             Some(git) => self.tag(git).await,
             None => None,
         };
-        let merge_commit = merge_commit(self.spec.options.merge_commit.as_ref(), tag.as_ref());
+        let merge_commit = merge_commit(self.spec.options.merge_commit.as_ref(), tag.as_ref())
+            .or_else(|| self.target.described_commit());
         let commit = match &merge_commit {
             Some(claim) => Some(claim.value.clone()),
             None => labelled.await,

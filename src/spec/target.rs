@@ -1,7 +1,7 @@
 //! One tag of a release, and the rules that hold for it alone.
 
 use super::channel::{Channel, Mobility};
-use super::claim::Claim;
+use super::claim::{Claim, Origin};
 use super::history::{CiRules, GitRules};
 use super::options::Options;
 use super::packages::{BundleRules, ChartRules, Wanted};
@@ -103,6 +103,20 @@ impl Target {
             .flatten()
             .chain(of_bundle)
             .any(|template| template.mentions(Placeholder::Revision))
+    }
+
+    /// A tag that `git describe` wrote names its commit, in place of the git tag that it lacks.
+    pub fn described_commit(&self) -> Option<Claim<Commit>> {
+        self.git.repository.as_ref()?;
+        let claim = self
+            .version
+            .as_ref()
+            .filter(|claim| matches!(claim.origin, Origin::OwnTag(_)))?;
+        Some(Claim {
+            value: claim.value.numbered()?.described_commit()?,
+            origin: claim.origin.clone(),
+            is_asserted: claim.is_asserted,
+        })
     }
 
     pub fn numbered_version(&self) -> Option<&Version> {

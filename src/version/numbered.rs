@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 use std::fmt;
 use std::ops::RangeInclusive;
 
+use super::commit::Commit;
 use super::suffix::{Stage, Suffix};
 
 const LONGEST_TEXT: usize = 256;
@@ -106,6 +107,12 @@ impl Version {
     /// As `git describe` names a commit that has no tag of its own.
     pub fn is_after_a_tag(&self) -> bool {
         self.suffix.commits_since_tag > 0
+    }
+
+    /// `abc1234` for `1.4.0-9-gabc1234`.
+    pub fn described_commit(&self) -> Option<Commit> {
+        let mut parts = self.text.rsplit('-').filter(|_| self.is_after_a_tag());
+        parts.find_map(|part| part.strip_prefix('g')?.parse().ok())
     }
 
     /// Such as `8.2.1-debian-12-r0` or `1.4.0-hotfix.1`.

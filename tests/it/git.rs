@@ -306,6 +306,7 @@ fn a_name_from_git_describe_is_no_git_tag_and_needs_none() {
             .clean()
             .has("skipped", "git.tag", &[])
             .has("passed", "git.branch", &[]);
+        check(&sandbox, version, "main~1", version, &options).fails("labels.revision", &[version]);
     }
     sandbox.policy(
         "example.com/app",
