@@ -232,8 +232,12 @@ impl Version {
         Self::parse(self.text.split_once('+')?.0)
     }
 
-    /// `8.2.1` for `8.2.1-debian-12-r0`, and `None` if it ends in no flavour or revision.
+    /// `8.2.1` for `8.2.1-debian-12-r0`, and `None` if it ends in no flavour or rebuild. A hotfix
+    /// is never built from the plain release's commit, so it has no such plainer version.
     pub fn without_flavour(&self) -> Option<Self> {
+        if self.suffix.is_patch {
+            return None;
+        }
         self.text
             .match_indices('-')
             .filter_map(|(end, _)| Self::parse(&self.text[..end]))

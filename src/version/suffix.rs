@@ -37,7 +37,10 @@ const CERTAIN_PRE_RELEASE_WORDS: [&str; 6] =
     ["alpha", "beta", "rc", "canary", "nightly", "snapshot"];
 /// These come before every other pre-release, whatever the alphabet says.
 const EARLIEST_WORDS: [&str; 2] = ["dev", "snapshot"];
-const REVISION_WORDS: [&str; 6] = ["r", "rev", "p", "patch", "post", "hotfix"];
+/// Revisions that are built from the release's own commit.
+const REBUILD_WORDS: [&str; 2] = ["r", "rev"];
+/// Revisions that have a commit of their own.
+const PATCH_WORDS: [&str; 4] = ["p", "patch", "post", "hotfix"];
 
 /// A run of digits or of letters. Numbers compare by value, so `rc9` comes before `rc10`.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -63,6 +66,8 @@ pub struct Suffix {
     pub flavour: Vec<String>,
     /// The 0 in `8.2.1-debian-12-r0`.
     pub revision: Option<u64>,
+    /// Whether the revision changes the source, as `hotfix.1` does.
+    pub is_patch: bool,
     /// `b7` in `1.4.0+b7`.
     pub build: Option<String>,
 }
@@ -132,6 +137,7 @@ impl Suffix {
     fn add(&mut self, part: &str) {
         if let Some(revision) = revision_number(part) {
             self.revision = Some(revision);
+            self.is_patch = PATCH_WORDS.contains(&split_word(part).0);
         } else if self.is_pre_release_part(part) {
             match &mut self.stage {
                 Stage::PreRelease(earlier) => earlier.extend(chunks(part)),
@@ -204,7 +210,7 @@ fn take_git_description(parts: &mut Vec<&str>) -> u64 {
 fn revision_number(part: &str) -> Option<u64> {
     let (word, rest) = split_word(part);
     let rest = rest.strip_prefix('.').unwrap_or(rest);
-    if REVISION_WORDS.contains(&word) && is_number(rest) {
+    if (REBUILD_WORDS.contains(&word) || PATCH_WORDS.contains(&word)) && is_number(rest) {
         rest.parse().ok()
     } else {
         None

@@ -291,8 +291,9 @@ fn a_flavour_or_a_rebuild_may_share_its_releases_git_tag() {
         check(&sandbox, version, "main", version, options)
             .fails("labels.revision", &["the git tag v1.4.0"]);
     }
-    check(&sandbox, "1.4.0-rc.1", "v1.4.0", "1.4.0-rc.1", options)
-        .fails("git.tag", &["v1.4.0-rc.1"]);
+    for version in ["1.4.0-rc.1", "1.4.0-hotfix.1", "1.4.0-alpine-p2"] {
+        check(&sandbox, version, "v1.4.0", version, options).fails("git.tag", &[version]);
+    }
 }
 
 #[test]
