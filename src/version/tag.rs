@@ -92,8 +92,8 @@ pub fn releases_among(tags: &[String]) -> Vec<(Version, &str)> {
 }
 
 /// The tags that may say which version an image is, the most telling first: the releases from the
-/// newest, and then such as `1.4` beside `1.4.1`. With no `1.4.0`, that is a release if no longer
-/// tag holds the same image.
+/// newest, then the commits after them, and then such as `1.4` beside `1.4.1`. With no `1.4.0`,
+/// that is a release if no longer tag holds the same image.
 pub fn version_tags(tags: &[String]) -> Vec<(Version, &str)> {
     let releases = releases_among(tags);
     let spelt_in_full: HashSet<&[u64]> = releases
@@ -109,7 +109,10 @@ pub fn version_tags(tags: &[String]) -> Vec<(Version, &str)> {
         .filter(|short| releases.binary_search(short).is_err())
         .collect();
     short.sort();
-    let mut telling = [short, releases].concat();
+    let (described, released) = releases
+        .into_iter()
+        .partition(|(version, _)| version.is_after_a_tag());
+    let mut telling = [short, described, released].concat();
     telling.retain(|(version, _)| !version.is_placeholder());
     telling.reverse();
     telling
@@ -190,5 +193,23 @@ mod tests {
             .map(|(_, tag)| tag)
             .collect();
         assert_eq!(releases, ["1.9", "1.10.0-rc.1", "1.10.0"]);
+    }
+
+    #[test]
+    fn a_releases_own_tag_tells_more_than_a_later_commits_or_a_short_one() {
+        let tags = [
+            "1.4",
+            "1.4.0",
+            "1.4.0-1-gabc1234",
+            "1.5",
+            "1.5.1",
+            "0.0.0-edge",
+        ]
+        .map(String::from);
+        let telling: Vec<&str> = version_tags(&tags)
+            .into_iter()
+            .map(|(_, tag)| tag)
+            .collect();
+        assert_eq!(telling, ["1.5.1", "1.4.0", "1.4.0-1-gabc1234", "1.5"]);
     }
 }

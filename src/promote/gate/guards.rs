@@ -118,11 +118,11 @@ fn wrong_version(request: &TagRequest, versions: &ImageVersions) -> Option<Judge
     }
 }
 
-/// A release may be the very bytes of its `-rc.1`, and never those of a commit that came after it.
+/// A release may be the very bytes of its `-rc.1`. Only its hotfix may be those of a later commit.
 fn rules_out(tagged: &Version, tag: &str, spelt: &Version) -> bool {
-    let came_after =
-        tagged.is_after_a_tag() && spelt.is_older_than(tagged) && fit(tag, tagged) == Fit::Wrong;
-    came_after || !tagged.shares_numbers_with(spelt)
+    let came_after = tagged.is_after_a_tag() && spelt.is_older_than(tagged);
+    let is_plain_release = !spelt.is_rebuild() && fit(tag, tagged) != Fit::Series;
+    (came_after && is_plain_release) || !tagged.shares_numbers_with(spelt)
 }
 
 /// An image that states no version is still not two releases at once.

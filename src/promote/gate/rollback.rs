@@ -40,9 +40,9 @@ fn by_earlier_release(
 ) -> Option<Judgement> {
     let released = versions.released_as()?;
     let held = holder.version.as_ref().ok()?.as_ref()?;
-    released
-        .is_older_than(held)
-        .then(|| moves_back(request, held, released))
+    // A rebuild may be staged under the plain version.
+    let may_be_rebuild = !released.is_rebuild() && held.is_rebuild_of(released);
+    (released.is_older_than(held) && !may_be_rebuild).then(|| moves_back(request, held, released))
 }
 
 /// Within one release, whatever numbers the image's rebuild counts: its label, a tag that holds it,

@@ -293,6 +293,14 @@ fn a_new_version_tag_does_not_make_an_old_release_newer() {
     // A release may be the very bytes of its candidate, or of what its series holds.
     assert_eq!(again("1.4.0-rc.1", "1.4.0", "1.4.0-rc.2").writes().len(), 2);
     assert_eq!(again("1.4", "1.4.2", "1.4.1").writes().len(), 2);
+    // A rebuild may be staged under the plain version, and a hotfix under its commit's name.
+    assert_eq!(again("1.4.0", "1.4.0-r2", "1.4.0-r1").writes().len(), 2);
+    assert_eq!(
+        again("1.4.0-2-gabc1234", "1.4.0-hotfix.1", "1.4.0")
+            .writes()
+            .len(),
+        2
+    );
 }
 
 #[test]
