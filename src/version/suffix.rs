@@ -37,6 +37,8 @@ const CERTAIN_PRE_RELEASE_WORDS: [&str; 6] =
     ["alpha", "beta", "rc", "canary", "nightly", "snapshot"];
 /// These come before every other pre-release, whatever the alphabet says.
 const EARLIEST_WORDS: [&str; 2] = ["dev", "snapshot"];
+/// Words that mark a series, as in `1.4.x` and `1-stable`, and are no flavour of it.
+const SERIES_WORDS: [&str; 5] = ["x", "latest", "stable", "lts", "current"];
 /// Revisions that are built from the release's own commit.
 const REBUILD_WORDS: [&str; 2] = ["r", "rev"];
 /// Revisions that have a commit of their own.
@@ -124,7 +126,9 @@ impl Suffix {
     /// Whether each spells something that the other lacks. `alpine` may stand for `alpine3.20`, and
     /// no flavour at all for the default one.
     pub fn is_other_flavour_than(&self, other: &Self) -> bool {
-        let (own, theirs) = (self.flavour_chunks(), other.flavour_chunks());
+        let marks_series = |chunk: &Chunk| matches!(chunk, Chunk::Word(word) if SERIES_WORDS.contains(&word.as_str()));
+        let (mut own, theirs) = (self.flavour_chunks(), other.flavour_chunks());
+        own.retain(|chunk| !marks_series(chunk));
         let says_more = |a: &[Chunk], b: &[Chunk]| a.iter().any(|chunk| !b.contains(chunk));
         says_more(&own, &theirs) && says_more(&theirs, &own)
     }

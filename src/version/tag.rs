@@ -143,6 +143,8 @@ mod tests {
             ("1.4-alpine", "1.4.2-alpine3.20", Fit::Series),
             ("1.4-alpine3.20", "1.4.2-alpine", Fit::Series),
             ("1.4-alpine", "1.4.2-3abc123", Fit::Series),
+            ("1.4.x", "1.4.2-alpine", Fit::Series),
+            ("1-stable", "1.4.2-alpine", Fit::Series),
             ("8-debian-12", "8.2.1-debian-12-r0", Fit::Series),
             ("1.4-alpine", "1.4.2-ubuntu22.04", Fit::Wrong),
             ("1.4-ubuntu24.04", "1.4.2-ubuntu22.04", Fit::Wrong),
