@@ -236,7 +236,11 @@ fn stands_for_its_version(target: &Target) -> bool {
         return false;
     };
     let is_final = target.numbered_version().is_some_and(Version::is_final);
-    claim.is_asserted || target.channel != ChannelName::Other || !is_final
+    let spells_it = target
+        .tag
+        .as_ref()
+        .is_some_and(|tag| tag.contains(claim.value.as_str()));
+    claim.is_asserted || spells_it || target.channel != ChannelName::Other || !is_final
 }
 
 fn taken(request: &TagRequest, holder: &Holder) -> Judgement {

@@ -406,6 +406,8 @@ fn a_releases_chart_is_written_only_with_that_release() {
     assert_eq!(to(&["edge", "1.4.0"]).writes().len(), 3);
     assert_eq!(to(&["sha-abc1234", "1.4.0"]).writes().len(), 3);
 
+    assert_eq!(to(&["release-1.4.0"]).writes().len(), 2);
+
     let described = "1.4.0-9-gabc1234";
     let of_one_commit = promoting(described, &["sha-abc1234"]).with_chart(described);
     assert_eq!(of_one_commit.under(rules).writes().len(), 2);
