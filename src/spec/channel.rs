@@ -69,6 +69,11 @@ impl Channel {
             mobility,
         }
     }
+
+    /// A floating tag stands for a release. Any other build may have no version.
+    pub fn follows_releases(&self) -> bool {
+        self.name == ChannelName::Floating && self.version_source != VersionSource::None
+    }
 }
 
 fn by_shape(tag: &str, version: Option<&Version>) -> ChannelName {

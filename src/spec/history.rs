@@ -6,8 +6,7 @@ use super::channel::Channel;
 use super::options::{Options, Purpose};
 use crate::check_id::CheckId;
 use crate::policy::{
-    ChannelName, CiSection, GitSection, Placeholder, Policy, RequiredRun, Setting, Template,
-    VersionSource,
+    CiSection, GitSection, Placeholder, Policy, RequiredRun, Setting, Template, VersionSource,
 };
 use crate::version::{Version, VersionName};
 
@@ -119,10 +118,7 @@ fn tag_rule(
     {
         return spelt.map_or_else(|| GitTagRule::Usual(usual_tags(version)), GitTagRule::Spelt);
     }
-    // A floating tag stands for a release. Any other build may have no version.
-    let stands_for_release = channel.name == ChannelName::Floating
-        && channel.version_source != VersionSource::None
-        && policy.file.is_some();
+    let stands_for_release = channel.follows_releases() && policy.file.is_some();
     match spelt {
         Some(name) if !name.mentions(Placeholder::Version) => GitTagRule::Spelt(name),
         _ if has_own_rule || stands_for_release => GitTagRule::LacksVersion,

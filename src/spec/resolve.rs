@@ -200,13 +200,7 @@ fn targets(
     policy: &Policy,
     options: &Options,
 ) -> Vec<Target> {
-    let present_tag = source.tag().filter(|_| !options.final_names.is_empty());
-    let clues = VersionClues::new(
-        options,
-        stated,
-        present_tag.as_deref(),
-        policy.file.is_some(),
-    );
+    let clues = VersionClues::new(options, stated, policy.file.is_some());
     if options.final_names.is_empty() {
         return vec![Target::resolve(None, source, &clues, policy, options)];
     }

@@ -5,7 +5,7 @@ use super::claim::{Claim, Origin};
 use super::history::{CiRules, GitRules};
 use super::options::Options;
 use super::packages::{BundleRules, ChartRules, Wanted};
-use super::version::VersionClues;
+use super::version::{VersionClues, of_present_tag};
 use crate::oci::{Reference, Source};
 use crate::policy::{ChannelName, Placeholder, Placeholders, Policy, VersionSource, Waiver};
 use crate::text::glob;
@@ -54,7 +54,10 @@ impl Target {
         if options.is_local_build(source) {
             channel.version_source = VersionSource::None;
         }
-        let version = clues.claim(tag.as_deref(), channel.version_source);
+        let mut version = clues.claim(tag.as_deref(), channel.version_source);
+        if version.is_none() && final_name.is_some() && channel.follows_releases() {
+            version = of_present_tag(source);
+        }
         let own_version = version.as_ref().map(|claim| &claim.value);
         let git = GitRules::resolve(&channel, own_version, clues.stated(), policy, options);
         let placeholders = PlaceholderValues {

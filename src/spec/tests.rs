@@ -44,12 +44,15 @@ fn version_of(target: &Target) -> Option<&str> {
 
 #[test]
 fn an_image_with_no_label_is_promoted_as_the_release_that_its_tag_names() {
-    let version_from = |source: &str, label: &str| {
+    let version_under = |tag: &str, source: &str, label: &str| {
         let source = format!("example.com/app:{source}").parse().unwrap();
-        let spec = Spec::under(Policy::default(), &source, promoting(&["latest"])).unwrap();
+        let spec = Spec::under(Policy::default(), &source, promoting(&[tag])).unwrap();
         let spec = spec.with_stated_version(Version::parse(label).as_ref());
         version_of(spec.first_target()).map(str::to_owned)
     };
+    // A staging tag may be a build's number, which no commit's tag is held to.
+    assert_eq!(version_under("sha-abc1234", "0.1.457", ""), None);
+    let version_from = |source, label| version_under("latest", source, label);
     assert_eq!(version_from("v1.5.0", "").as_deref(), Some("1.5.0"));
     assert_eq!(version_from("1.5.0", "1.4.0").as_deref(), Some("1.4.0"));
     for no_release in ["1.5", "1.5.0-rc.1", "1.5.0-candidate", "0.0.0"] {

@@ -7,10 +7,11 @@
 //! 3. Its own tag, in a channel whose tags spell the version.
 //! 4. A version tag among the other targets, unless the image states another version.
 //! 5. The image's label or annotation.
-//! 6. The tag that it has now, if that is a plain release's.
+//! 6. For a floating tag, the plain release's tag that the image is promoted from.
 
 use super::claim::{Claim, Origin};
 use super::options::Options;
+use crate::oci::Source;
 use crate::policy::VersionSource;
 use crate::version::{Fit, TagShape, Version, VersionName, fit};
 
@@ -21,8 +22,6 @@ pub struct VersionClues<'a> {
     expected: Option<&'a VersionName>,
     /// From the image's label or annotation.
     stated: Option<&'a Version>,
-    /// The tag that the image is read from.
-    present_tag: Option<&'a str>,
     /// The plainest of the final tags that name a release.
     plainest_version_tag: Option<&'a str>,
     /// Whether the user stands behind the tags, with `--as`, `--to` or a policy.
@@ -30,16 +29,10 @@ pub struct VersionClues<'a> {
 }
 
 impl<'a> VersionClues<'a> {
-    pub fn new(
-        options: &'a Options,
-        stated: Option<&'a Version>,
-        present_tag: Option<&'a str>,
-        has_policy: bool,
-    ) -> Self {
+    pub fn new(options: &'a Options, stated: Option<&'a Version>, has_policy: bool) -> Self {
         let mut clues = Self {
             expected: options.version.as_ref(),
             stated,
-            present_tag,
             plainest_version_tag: None,
             tags_are_asserted: has_policy || !options.final_names.is_empty(),
         };
@@ -111,24 +104,8 @@ impl<'a> VersionClues<'a> {
                 Origin::OtherTag(tag.to_owned()),
             ));
         }
-        let Some(stated) = self.stated else {
-            return self.of_present_tag();
-        };
-        Some(Claim::inferred(
-            VersionName::Numbered(stated.clone()),
-            Origin::VersionLabel,
-        ))
-    }
-
-    /// A candidate's tag may have any suffix, so only a plain one counts.
-    fn of_present_tag(&self) -> Option<Claim<VersionName>> {
-        let tag = self.present_tag?;
-        let version = Version::parse(tag)
-            .filter(|version| version.is_full_and_plain() && !version.is_placeholder())?;
-        Some(Claim::inferred(
-            VersionName::Numbered(version),
-            Origin::OtherTag(tag.to_owned()),
-        ))
+        let stated = VersionName::Numbered(self.stated?.clone());
+        Some(Claim::inferred(stated, Origin::VersionLabel))
     }
 
     /// The tag `1.4.0-alpine` on an image labelled 1.4.0 is a flavour of the release 1.4.0.
@@ -141,4 +118,15 @@ impl<'a> VersionClues<'a> {
             _ => spelt,
         }
     }
+}
+
+/// A candidate's tag may have any suffix, so only a plain one counts.
+pub fn of_present_tag(source: &Source) -> Option<Claim<VersionName>> {
+    let tag = source.tag()?;
+    let version = Version::parse(&tag)
+        .filter(|version| version.is_full_and_plain() && !version.is_placeholder())?;
+    Some(Claim::inferred(
+        VersionName::Numbered(version),
+        Origin::OtherTag(tag),
+    ))
 }
