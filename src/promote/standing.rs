@@ -31,13 +31,13 @@ pub struct Holder {
     /// Read only where the tag may move forward and not back.
     pub version: Result<Option<Version>>,
     /// Read only where it states the same release as the image does.
-    pub rebuilds: Rebuilds,
+    pub rebuilds: Result<Rebuilds>,
 }
 
-/// A label often says `8.2.1` where only a tag says `8.2.1-debian-12-r1`. These are the newest such
-/// tags in the repository.
+/// A label often says `8.2.1` where only a tag says `8.2.1-debian-12-r1`. These are all such
+/// tags in the repository, newest first.
 #[derive(Debug, Clone, Default)]
 pub struct Rebuilds {
-    pub of_holder: Option<Version>,
-    pub of_image: Option<Version>,
+    pub of_holder: Vec<Version>,
+    pub of_image: Vec<Version>,
 }

@@ -51,7 +51,7 @@ impl Survey<'_> {
             digest: document.digest.clone(),
             is_chart: document.image().is_some_and(ImageManifest::is_chart),
             version: Ok(None),
-            rebuilds: Rebuilds::default(),
+            rebuilds: Ok(Rebuilds::default()),
         };
         if request.mobility != Mobility::Forward || holder.digest == request.digest {
             return Ok(Some(holder));
@@ -61,10 +61,7 @@ impl Survey<'_> {
             && let Some(own) = request.verified.target.numbered_version()
             && own.is_same_release(held)
         {
-            match rebuilds(held, &holder.digest, &request.digest, &store).await {
-                Ok(rebuilds) => holder.rebuilds = rebuilds,
-                Err(fault) => holder.version = Err(fault),
-            }
+            holder.rebuilds = rebuilds(held, &holder.digest, &request.digest, &store).await;
         }
         Ok(Some(holder))
     }
@@ -137,13 +134,23 @@ async fn rebuilds(
     let tags = list_tags(store).await?;
     let mut of_release = version_tags(&tags);
     of_release.retain(|(version, _)| version.is_rebuild_of(release));
-    let (of_holder, of_image) = tokio::try_join!(
-        first_that_holds(holder, of_release.clone(), store),
-        first_that_holds(image, of_release, store)
-    )?;
+    let with_digest = async |(version, tag): (Version, &str)| {
+        Ok::<_, Fault>((version, store.digest_of(tag).await?))
+    };
+    let found: Vec<(Version, Option<Digest>)> = futures::stream::iter(of_release)
+        .map(with_digest)
+        .buffered(LOOKUPS_AT_ONCE)
+        .try_collect()
+        .await?;
+    let holding = |digest: &Digest| {
+        let matching = found
+            .iter()
+            .filter(|(_, held)| held.as_ref() == Some(digest));
+        matching.map(|(version, _)| version.clone()).collect()
+    };
     Ok(Rebuilds {
-        of_holder,
-        of_image,
+        of_holder: holding(holder),
+        of_image: holding(image),
     })
 }
 

@@ -411,6 +411,19 @@ fn latest_does_not_move_back_to_a_rebuild_that_only_the_tags_number() {
         .promote("latest", "")
         .warns("promote.target", &["cannot be told to be newer"]);
     after_r1().promote("8.2.1-debian-12-r2 latest", "").clean();
+    after_r1()
+        .holds("8.2.1-r1", &built("8.2.1", "b"))
+        .either_way("8.2.1-debian-12-r0 latest", "8.2.1-r0", "", |ran| {
+            ran.fails("promote.target", &["would move back"]);
+        });
+
+    let mirror = after_r1();
+    mirror
+        .registry
+        .storage
+        .push("staging", "8.2.1-debian-12-r0", &built("8.2.1", "a"));
+    let from_r0 = mirror.fill("promote HOST/staging:8.2.1-debian-12-r0 --to HOST/app:latest");
+    mirror.sandbox.run(&from_r0).fails("promote.target", &back);
 }
 
 #[test]
@@ -474,6 +487,21 @@ fn a_proxys_page_for_the_tag_list_is_not_taken_for_a_new_repository() {
         "promote.target",
         &["cannot tell", "web page"],
     );
+}
+
+#[test]
+fn a_new_build_of_the_same_release_needs_no_tag_list_to_take_latest() {
+    let no_list = writable_with(|request, storage| {
+        if request.path.contains("/tags/list") {
+            reply(404, "<html>no route</html>")
+        } else {
+            storage.answer(request)
+        }
+    });
+    gate_at(no_list, &built("2.0.0", "a"))
+        .holds("latest", &built("2.0.0", "b"))
+        .promote("latest", "")
+        .warns("promote.target", &["cannot be told to be newer"]);
 }
 
 #[test]

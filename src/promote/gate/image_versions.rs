@@ -18,11 +18,14 @@ pub struct ImageVersions<'a> {
     pub claimed: Option<&'a Version>,
     /// By a version tag that holds it already.
     pub tagged: &'a Result<Option<Version>>,
+    /// By the tag that it is promoted from. This counts only to number a rebuild.
+    pub of_source: Option<Version>,
 }
 
 impl<'a> ImageVersions<'a> {
     pub fn of(request: &TagRequest<'a>, verified: &'a Verified, standing: &'a Standing) -> Self {
         let statements = &verified.main_image().statements;
+        let source_tag = verified.spec.main_image().source.tag();
         Self {
             stated: &statements.versions,
             unread: statements.unread.as_ref(),
@@ -34,6 +37,7 @@ impl<'a> ImageVersions<'a> {
                 .and_then(VersionName::numbered),
             claimed: request.verified.target.numbered_version(),
             tagged: &standing.tagged_version,
+            of_source: source_tag.and_then(|tag| Version::parse(&tag)),
         }
     }
 

@@ -46,35 +46,46 @@ fn by_earlier_release(
 }
 
 /// Within one release, whatever numbers the image's rebuild counts: its label, a tag that holds it,
-/// or one that it is about to get. The oldest decides.
+/// or one that it is about to get. If any of them is older than any of the holder's, it moves back.
 fn by_rebuild(
     request: &TagRequest,
     all: &[&TagRequest],
     versions: &ImageVersions,
     holder: &Holder,
 ) -> Option<Judgement> {
-    let held = holder.rebuilds.of_holder.as_ref()?;
+    let reference = &request.reference;
+    let rebuilds = match &holder.rebuilds {
+        Ok(rebuilds) => rebuilds,
+        Err(fault) => {
+            return Some(Judgement::warned(format!(
+                "{reference} holds a build of the same release, and this one cannot be told to be newer: {}",
+                fault.message
+            )));
+        }
+    };
+    let newest_held = rebuilds.of_holder.first()?;
     let of_targets = all
         .iter()
         .filter(|other| other.chart.is_none())
         .filter_map(|other| Version::parse(other.tag()));
-    let oldest = of_targets
+    let own_numbers: Vec<Version> = of_targets
         .chain(versions.for_ordering().cloned())
-        .chain(holder.rebuilds.of_image.clone())
-        .filter(|own| own.is_rebuild_of(held))
-        .min();
-    match oldest {
-        Some(own) => own
-            .is_older_than(held)
-            .then(|| moves_back(request, held, &own)),
-        None => Some(
-            Judgement::warned(format!(
-                "{} holds {held}, and this build of that release cannot be told to be newer",
-                request.reference
-            ))
-            .remedy("Add the tag that numbers this rebuild to --to."),
-        ),
+        .chain(versions.of_source.clone())
+        .chain(rebuilds.of_image.iter().cloned())
+        .filter(|own| own.is_rebuild_of(newest_held))
+        .collect();
+    if own_numbers.is_empty() {
+        let message = format!(
+            "{reference} holds {newest_held}, and this build of that release cannot be told to be newer"
+        );
+        return Some(
+            Judgement::warned(message).remedy("Add the tag that numbers this rebuild to --to."),
+        );
     }
+    rebuilds.of_holder.iter().find_map(|held| {
+        let older = own_numbers.iter().find(|own| own.is_older_than(held))?;
+        Some(moves_back(request, held, older))
+    })
 }
 
 fn by_version(request: &TagRequest, own: Option<&Version>, holder: &Holder) -> Option<Judgement> {

@@ -112,7 +112,7 @@ impl Attempt {
                 digest: Digest::of(b"other"),
                 is_chart: request.chart.is_some(),
                 version: Ok(Version::parse(version)),
-                rebuilds: Rebuilds::default(),
+                rebuilds: Ok(Rebuilds::default()),
             })),
         };
         let standing = Standing {
