@@ -4,7 +4,7 @@ use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 use crate::fault::Result;
 use crate::files;
@@ -48,8 +48,9 @@ impl Inputs {
             let template = location.template();
             if template.is_literal() {
                 self.add([template.as_str()]);
-            } else {
-                self.patterns.extend(anchored(&template.fill_all_with("*")));
+            } else if let Some(pattern) = anchored(&template.fill_all_with("*")) {
+                self.add(folders_that_match(&pattern));
+                self.patterns.push(pattern);
             }
         }
     }
@@ -149,6 +150,20 @@ fn anchored(pattern: &str) -> Option<String> {
     let (folder, rest) = pattern.split_at(known.rfind('/').map_or(0, |slash| slash + 1));
     let folder = Path::new(".").join(folder).canonicalize().ok()?;
     Some(folder.join(rest).to_string_lossy().into_owned())
+}
+
+/// By the names that they are reached by, so that one which is a link is among them.
+fn folders_that_match(pattern: &str) -> Vec<PathBuf> {
+    let is_known = |path: &Path| !path.to_string_lossy().contains('*');
+    let mut above = Path::new(pattern).ancestors().enumerate();
+    let Some((depth, known)) = above.find(|(_, path)| is_known(path)) else {
+        return Vec::new();
+    };
+    let entries = WalkDir::new(known).follow_links(true).max_depth(depth);
+    let paths = entries.into_iter().flatten().map(DirEntry::into_path);
+    paths
+        .filter(|path| path.is_dir() && glob(pattern, &path.to_string_lossy()))
+        .collect()
 }
 
 fn is_same_file(input: &Path, output: &Metadata) -> bool {

@@ -114,6 +114,27 @@ fn an_output_that_is_an_input_by_any_name_is_refused_and_no_file_is_touched() {
 }
 
 #[test]
+fn what_is_linked_from_a_folder_that_a_placeholder_names_is_kept() {
+    let name = format!("{}/app", writable().host);
+    let sandbox = project_folder(&name);
+    let policy = sandbox.read("relproof.yaml");
+    sandbox.write(
+        "relproof.yaml",
+        policy.replace("dist/app-{version}.tgz", "./charts/{version}"),
+    );
+    std::fs::create_dir(sandbox.path("charts")).unwrap();
+    std::os::unix::fs::symlink("../chart", sandbox.path(&format!("charts/{VERSION}"))).unwrap();
+    for output in ["chart/dashboards/app.json", "linked/folder/app.json"] {
+        sandbox
+            .run(&format!(
+                "verify oci:image --as {name}:{VERSION} --output json={output}"
+            ))
+            .refuses(&[&format!("{output} is an input")]);
+        assert_eq!(sandbox.read(output), "{}");
+    }
+}
+
+#[test]
 fn what_a_policy_with_a_mistake_names_is_kept_too_and_an_earlier_report_is_not() {
     let name = format!("{}/app", writable().host);
     let sandbox = project_folder(&name);
