@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 
 use futures::future::{join_all, try_join_all};
-use futures::{StreamExt, TryStreamExt};
+use futures::{Stream, StreamExt, TryStreamExt};
 
 use super::request::TagRequest;
 use super::standing::{Holder, Rebuilds, Standing};
 use crate::context::Context;
-use crate::fault::{Fault, Result, present};
+use crate::fault::{Result, present};
 use crate::gather::{OpenImage, Reader};
 use crate::oci::{Digest, Document, ImageManifest, Name, Source};
 use crate::spec::Mobility;
@@ -122,7 +122,13 @@ fn needs_version(request: &TagRequest) -> bool {
 /// list of tags is not found.
 async fn newest_tag_of(digest: &Digest, store: &Store) -> Result<Option<Version>> {
     let tags = list_tags(store).await?;
-    first_that_holds(digest, version_tags(&tags), store).await
+    let mut in_order = with_digests(version_tags(&tags), store);
+    while let Some((version, held)) = in_order.try_next().await? {
+        if held.as_ref() == Some(digest) {
+            return Ok(Some(version));
+        }
+    }
+    Ok(None)
 }
 
 async fn rebuilds(
@@ -134,14 +140,7 @@ async fn rebuilds(
     let tags = list_tags(store).await?;
     let mut of_release = version_tags(&tags);
     of_release.retain(|(version, _)| version.is_rebuild_of(release));
-    let with_digest = async |(version, tag): (Version, &str)| {
-        Ok::<_, Fault>((version, store.digest_of(tag).await?))
-    };
-    let found: Vec<(Version, Option<Digest>)> = futures::stream::iter(of_release)
-        .map(with_digest)
-        .buffered(LOOKUPS_AT_ONCE)
-        .try_collect()
-        .await?;
+    let found: Vec<_> = with_digests(of_release, store).try_collect().await?;
     let holding = |digest: &Digest| {
         let matching = found
             .iter()
@@ -159,22 +158,12 @@ async fn list_tags(store: &Store) -> Result<Vec<String>> {
     listed.map_err(|fault| fault.about("listing its repository's tags"))
 }
 
-async fn first_that_holds(
-    digest: &Digest,
+/// Each version with the digest that its tag holds, in the order given.
+fn with_digests(
     tags: Vec<(Version, &str)>,
     store: &Store,
-) -> Result<Option<Version>> {
-    let if_it_holds = async |(version, tag): (Version, &str)| {
-        let held = store.digest_of(tag).await?;
-        Ok::<_, Fault>((held.as_ref() == Some(digest)).then_some(version))
-    };
-    let mut in_order = futures::stream::iter(tags)
-        .map(if_it_holds)
-        .buffered(LOOKUPS_AT_ONCE);
-    while let Some(found) = in_order.try_next().await? {
-        if found.is_some() {
-            return Ok(found);
-        }
-    }
-    Ok(None)
+) -> impl Stream<Item = Result<(Version, Option<Digest>)>> {
+    futures::stream::iter(tags)
+        .map(async |(version, tag)| Ok((version, store.digest_of(tag).await?)))
+        .buffered(LOOKUPS_AT_ONCE)
 }
