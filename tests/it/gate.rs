@@ -448,6 +448,16 @@ fn a_release_of_two_numbers_is_still_one_after_its_first_patch() {
         .warns("promote.target", &["states no version"]);
 }
 
+fn listing_tags_as(answer: Response) -> WritableRegistry {
+    writable_with(move |request, storage| {
+        if request.path.contains("/tags/list") {
+            answer.clone()
+        } else {
+            storage.answer(request)
+        }
+    })
+}
+
 #[test]
 fn a_tag_list_that_cannot_be_read_is_not_taken_for_no_version() {
     for answer in [
@@ -456,13 +466,7 @@ fn a_tag_list_that_cannot_be_read_is_not_taken_for_no_version() {
         reply(404, ""),
     ] {
         let status = answer.status.to_string();
-        let no_list = writable_with(move |request, storage| {
-            if request.path.contains("/tags/list") {
-                answer.clone()
-            } else {
-                storage.answer(request)
-            }
-        });
+        let no_list = listing_tags_as(answer);
         let gate = gate_at(no_list, &built(VERSION, "a"));
         gate.holds("latest", &built("", "b"));
         gate.promote("latest", "").doubts(
@@ -475,13 +479,7 @@ fn a_tag_list_that_cannot_be_read_is_not_taken_for_no_version() {
 
 #[test]
 fn a_proxys_page_for_the_tag_list_is_not_taken_for_a_new_repository() {
-    let no_list = writable_with(|request, storage| {
-        if request.path.contains("/tags/list") {
-            reply(404, "<html>no route</html>")
-        } else {
-            storage.answer(request)
-        }
-    });
+    let no_list = listing_tags_as(reply(404, "<html>no route</html>"));
     gate_at(no_list, &built("", "a")).promote("2.0.0", "").has(
         "warned",
         "promote.target",
@@ -491,13 +489,7 @@ fn a_proxys_page_for_the_tag_list_is_not_taken_for_a_new_repository() {
 
 #[test]
 fn a_new_build_of_the_same_release_needs_no_tag_list_to_take_latest() {
-    let no_list = writable_with(|request, storage| {
-        if request.path.contains("/tags/list") {
-            reply(404, "<html>no route</html>")
-        } else {
-            storage.answer(request)
-        }
-    });
+    let no_list = listing_tags_as(reply(404, "<html>no route</html>"));
     gate_at(no_list, &built("2.0.0", "a"))
         .holds("latest", &built("2.0.0", "b"))
         .promote("latest", "")
