@@ -35,6 +35,8 @@ pub enum Limit {
     /// Of evidence, a Dockerfile, values or manifests.
     FileSize,
     Tags,
+    /// That match one pattern.
+    Branches,
 }
 
 impl Limit {
@@ -55,6 +57,7 @@ impl Limit {
             Self::PolicyDepth => 64,
             Self::FileSize => 64 * MIB,
             Self::Tags => 100_000,
+            Self::Branches => 256,
         }
     }
 }

@@ -33,8 +33,8 @@ pub const CHECKS: &[Check] = &[
         id: CheckId::GitBranch,
         title: "The commit was merged into the branch",
         about: "Without this, a tag on unmerged work would agree with its own labels. Where no \
-                merge commit is known, the revision label's commit is used. A clone's `origin` \
-                decides.",
+                merge commit is known, the revision label's commit is used. For a pattern, any \
+                branch that matches will do. A clone's `origin` decides.",
         blind: "A merge that was later reverted.",
         gap: Some("the branch"),
         run: Run::Once(branch),
@@ -145,9 +145,9 @@ fn branch(case: &Case) -> Vec<Judgement> {
         return no_repository();
     };
     let commit = list(&git.commit);
-    let judge = |BranchLookup { name, holds_commit }: &BranchLookup| match holds_commit {
-        Ok(true) => Judgement::passed(format!("{commit} is on the branch {name}")),
-        Ok(false) => Judgement::failed(format!("the commit {commit} was never merged into {name}"))
+    let judge = |BranchLookup { name, holder }: &BranchLookup| match holder {
+        Ok(Some(branch)) => Judgement::passed(format!("{commit} is on the branch {branch}")),
+        Ok(None) => Judgement::failed(format!("the commit {commit} was never merged into {name}"))
             .contrast(format!("a commit reachable from {name}"), &commit)
             .remedy(format!("Merge the work, and release from {name}.")),
         Err(fault) => Judgement::unread(&fault.clone().about(format!("the branch {name}")))

@@ -59,7 +59,7 @@ pub struct Standards {
     /// Where the release's git tag is looked up
     #[arg(long, value_name = "PATH|URL", value_parser = not_empty)]
     git_repo: Option<String>,
-    /// The branch that the commit must have been merged into
+    /// The branch that the commit must have been merged into, or a pattern such as release-*
     #[arg(long, value_name = "NAME", value_parser = not_empty)]
     git_branch: Option<String>,
     /// The chart: oci://HOST/PATH[:VERSION], a .tgz or a folder

@@ -9,7 +9,7 @@ use crate::context::Context;
 use crate::fault::{Blame, Fault, Result};
 use crate::files;
 use crate::forge::{Git, GitHub};
-use crate::limits::Limit;
+use crate::limits::{Limit, Limits};
 use crate::memo::Memo;
 use crate::policy::{Placeholders, RequiredRun, Template};
 use crate::release::{BranchLookup, CiFacts, Dockerfile, GitFacts, History, TagLookup, Trees};
@@ -106,7 +106,7 @@ impl HistoryReader<'_> {
         let branches = rules
             .branches
             .iter()
-            .map(|branch| look_up_branch(git, branch, commit, placeholders));
+            .map(|branch| look_up_branch(git, branch, commit, placeholders, &self.context.limits));
         let branches = join_all(branches).await;
         let trees = match &self.spec.options.tested_commit {
             Some(tested) => Some(trees(git, commit, tested).await),
@@ -219,15 +219,16 @@ async fn look_up_branch(
     name: &Template,
     commit: Option<&Commit>,
     placeholders: Placeholders<'_>,
+    limits: &Limits,
 ) -> BranchLookup {
     let filled = name.fill(placeholders);
-    let holds_commit = async {
+    let holder = async {
         git.clone()?
-            .is_on_branch(known(commit)?, &filled.clone()?)
+            .branch_with(known(commit)?, &filled.clone()?, limits)
             .await
     };
     BranchLookup {
-        holds_commit: holds_commit.await,
+        holder: holder.await,
         name: filled.unwrap_or_else(|_| name.to_string()),
     }
 }

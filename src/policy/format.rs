@@ -15,7 +15,7 @@ pub const NONE: &str = "none";
 
 /// What a release of one image must be. Paths are relative to this file. Where text may hold
 /// `{version}`, `{tag}` or `{revision}`, they stand for the release's version (with no leading
-/// `v`), its tag and its merge commit.
+/// `v`), its tag and its merge commit. `{major}` and `{minor}` are the version's first two numbers.
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 #[schemars(title = "relproof policy", extend("required" = ["schema", "image"]))]
@@ -54,7 +54,8 @@ pub struct Policy {
 pub struct Git {
     /// A path or a URL.
     pub repository: Option<String>,
-    /// The branch that the commit must have been merged into.
+    /// The branch that the commit must have been merged into, such as `main`,
+    /// `release-{major}.{minor}` or `release-*`.
     pub branch: Option<String>,
     /// The release's git tag, or `none`. The default is `v{version}`.
     pub tag: Option<String>,

@@ -1,15 +1,19 @@
-//! Text in which `{version}`, `{tag}` and `{revision}` are filled in.
+//! Text in which placeholders such as `{version}` are filled in.
 
 use std::fmt;
 
 use strum::VariantArray;
 
 use crate::fault::{Fault, Result};
+use crate::text::without_url_secrets;
+use crate::version::Version;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr, strum::VariantArray)]
 #[strum(serialize_all = "lowercase")]
 pub enum Placeholder {
     Version,
+    Major,
+    Minor,
     Tag,
     Revision,
 }
@@ -39,6 +43,25 @@ pub struct Placeholders<'a> {
     pub revision: Option<&'a str>,
 }
 
+impl Placeholders<'_> {
+    fn value_of(&self, placeholder: Placeholder) -> Option<String> {
+        let number = |place| {
+            Some(
+                Version::parse(self.version?)?
+                    .spelt_number(place)?
+                    .to_owned(),
+            )
+        };
+        match placeholder {
+            Placeholder::Version => self.version.map(str::to_owned),
+            Placeholder::Major => number(0),
+            Placeholder::Minor => number(1),
+            Placeholder::Tag => self.tag.map(str::to_owned),
+            Placeholder::Revision => self.revision.map(str::to_owned),
+        }
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Template(String);
 
@@ -53,6 +76,12 @@ impl Template {
 
     pub fn mentions(&self, placeholder: Placeholder) -> bool {
         self.0.contains(&placeholder.in_braces())
+    }
+
+    /// Whether it takes the version, or a part of it.
+    pub fn depends_on_version(&self) -> bool {
+        let parts = [Placeholder::Version, Placeholder::Major, Placeholder::Minor];
+        parts.into_iter().any(|part| self.mentions(part))
     }
 
     pub fn is_literal(&self) -> bool {
@@ -82,13 +111,9 @@ impl Template {
             if !self.mentions(placeholder) {
                 continue;
             }
-            let value = match placeholder {
-                Placeholder::Version => values.version,
-                Placeholder::Tag => values.tag,
-                Placeholder::Revision => values.revision,
-            };
+            let value = values.value_of(placeholder);
             let value = value.ok_or_else(|| self.lacks(placeholder))?;
-            filled = filled.replace(&placeholder.in_braces(), value);
+            filled = filled.replace(&placeholder.in_braces(), &value);
         }
         Ok(filled)
     }
@@ -104,11 +129,12 @@ impl Template {
     fn lacks(&self, placeholder: Placeholder) -> Fault {
         let option = match placeholder {
             Placeholder::Revision => "--revision",
-            Placeholder::Version | Placeholder::Tag => "--as or --expect-version",
+            _ => "--as or --expect-version",
         };
         let name = placeholder.name();
+        let text = without_url_secrets(&self.0);
         Fault::unknown(format!(
-            "this release has no {name}, so `{self}` cannot be filled in"
+            "this release has no {name}, so `{text}` cannot be filled in"
         ))
         .remedy(format!(
             "Give {option}, or give this tag's channel its own rule under `channels`."
@@ -145,6 +171,21 @@ mod tests {
             ..tag_only
         };
         assert_eq!(template.fill(both).unwrap(), "edge-v1.4.0");
+    }
+
+    #[test]
+    fn major_and_minor_are_spelt_as_the_version_spells_them() {
+        let branch = |version| {
+            let values = Placeholders {
+                version: Some(version),
+                ..Placeholders::default()
+            };
+            Template::new("release-{major}.{minor}").fill(values).ok()
+        };
+        assert_eq!(branch("1.14.2-rc.1").as_deref(), Some("release-1.14"));
+        assert_eq!(branch("2026.01").as_deref(), Some("release-2026.01"));
+        assert_eq!(branch("7"), None);
+        assert_eq!(branch("edge"), None);
     }
 
     #[test]

@@ -54,8 +54,10 @@ pub struct TagLookup {
 
 #[derive(Debug, Clone)]
 pub struct BranchLookup {
+    /// A name or a pattern.
     pub name: String,
-    pub holds_commit: Result<bool>,
+    /// The branch that holds the commit, if one does.
+    pub holder: Result<Option<String>>,
 }
 
 #[derive(Debug, Clone)]

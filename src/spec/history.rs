@@ -5,16 +5,14 @@ use std::time::Duration;
 use super::channel::Channel;
 use super::options::{Options, Purpose};
 use crate::check_id::CheckId;
-use crate::policy::{
-    CiSection, GitSection, Placeholder, Policy, RequiredRun, Setting, Template, VersionSource,
-};
+use crate::policy::{CiSection, GitSection, Policy, RequiredRun, Setting, Template, VersionSource};
 use crate::version::{Version, VersionName};
 
 #[derive(Debug, Clone)]
 pub struct GitRules {
     /// A path or a URL.
     pub repository: Option<String>,
-    /// The commit must be on each of these.
+    /// The commit must be on each of these, or for a pattern on some branch that matches it.
     pub branches: Vec<Template>,
     pub tag: GitTagRule,
     /// The policy spells the tag, so there has to be a repository to look in.
@@ -120,7 +118,7 @@ fn tag_rule(
     }
     let stands_for_release = channel.follows_releases() && policy.file.is_some();
     match spelt {
-        Some(name) if !name.mentions(Placeholder::Version) => GitTagRule::Spelt(name),
+        Some(name) if !name.depends_on_version() => GitTagRule::Spelt(name),
         _ if has_own_rule || stands_for_release => GitTagRule::LacksVersion,
         _ => GitTagRule::None,
     }

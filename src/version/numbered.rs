@@ -99,6 +99,12 @@ impl Version {
         &self.text
     }
 
+    /// One of its numbers with any leading zero, such as the `01` of `2026.01`.
+    pub fn spelt_number(&self, place: usize) -> Option<&str> {
+        self.numbers.get(place)?;
+        self.text.split(|c: char| !c.is_ascii_digit()).nth(place)
+    }
+
     /// Neither a pre-release nor a commit after a release. A flavour is final.
     pub fn is_final(&self) -> bool {
         self.suffix.stage == Stage::Final && self.suffix.commits_since_tag == 0

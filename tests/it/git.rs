@@ -339,3 +339,25 @@ fn an_option_that_nothing_would_act_on_is_refused() {
     verify(&[sound("amd64")], "--git-repo nowhere")
         .doubts("git.tag", &["neither a folder nor a URL"]);
 }
+
+#[test]
+fn a_branch_may_be_named_by_the_versions_numbers_or_by_a_pattern() {
+    let sandbox = history();
+    sandbox.tool("git -C origin branch release-1.4 v1.4.0");
+    sandbox.tool("git -C origin branch release-1.5 tested");
+    check_out(&sandbox, "v1.4.0");
+    for place in ["origin", "clone"] {
+        let on = |branch: &str, version: &str| {
+            let options = format!("--git-repo {place} --git-branch {branch}");
+            check(&sandbox, version, &format!("v{version}"), version, &options)
+        };
+        for branch in ["release-{major}.{minor}", "release-*"] {
+            on(branch, VERSION)
+                .clean()
+                .has("passed", "git.branch", &["release-1.4"]);
+            on(branch, "1.5.0").fails("git.branch", &["never merged into release-"]);
+        }
+        on("hotfix-*", VERSION).doubts("git.branch", &["no branch that matches"]);
+        on("release-* --limit branches=1", VERSION).doubts("git.branch", &["branches limit"]);
+    }
+}

@@ -1,18 +1,65 @@
 //! Whether a commit was merged into a branch.
 
+use std::cmp::Reverse;
+
 use super::clone::LocalClone;
 use super::origin::Origin;
 use super::ref_name::check_ref_name;
 use super::source::{Git, no_origin};
 use crate::fault::{Fault, Result};
-use crate::version::Commit;
+use crate::limits::{Limit, Limits};
+use crate::text::glob;
+use crate::version::{Commit, Version};
 
 impl Git {
-    pub async fn is_on_branch(&self, commit: &Commit, branch: &str) -> Result<bool> {
-        let branch = branch
+    /// The first branch that holds the commit, of those that `wanted` names or matches.
+    pub async fn branch_with(
+        &self,
+        commit: &Commit,
+        wanted: &str,
+        limits: &Limits,
+    ) -> Result<Option<String>> {
+        let wanted = wanted
             .strip_prefix("refs/heads/")
-            .or(branch.strip_prefix("origin/"))
-            .unwrap_or(branch);
+            .or(wanted.strip_prefix("origin/"))
+            .unwrap_or(wanted);
+        let branches = if wanted.contains(['*', '?']) {
+            self.branches_matching(wanted, limits).await?
+        } else {
+            vec![wanted.to_owned()]
+        };
+        for branch in branches {
+            if self.is_on_branch(commit, &branch).await? {
+                return Ok(Some(branch));
+            }
+        }
+        Ok(None)
+    }
+
+    /// At least one. Each may cost a fetch, so the likeliest, with the highest number, is first.
+    async fn branches_matching(&self, pattern: &str, limits: &Limits) -> Result<Vec<String>> {
+        let mut branches = match (&self.clone, &self.origin) {
+            (_, Some(origin)) => origin.branches().await?,
+            (Some(clone), None) => clone.branches().await?,
+            (None, None) => return Err(no_origin()),
+        };
+        branches.retain(|branch| glob(pattern, branch));
+        if branches.is_empty() {
+            return Err(Fault::unknown("the repository has no branch that matches"));
+        }
+        limits.enforce(
+            Limit::Branches,
+            branches.len() as u64,
+            "the list of those that match",
+        )?;
+        branches.sort_by_cached_key(|branch| {
+            let numbered = branch.trim_start_matches(|c: char| !c.is_ascii_digit());
+            Reverse(Version::parse(numbered))
+        });
+        Ok(branches)
+    }
+
+    async fn is_on_branch(&self, commit: &Commit, branch: &str) -> Result<bool> {
         check_ref_name(branch)?;
         match (&self.clone, &self.origin) {
             (Some(clone), Some(origin)) => in_clone_of(origin, clone, commit, branch).await,

@@ -26,6 +26,12 @@ impl LocalClone {
         })
     }
 
+    pub async fn branches(&self) -> Result<Vec<String>> {
+        let list = ["for-each-ref", "--format=%(refname:strip=2)", "refs/heads"];
+        let listed = self.repository.output(&list).await?;
+        Ok(listed.lines().map(str::to_owned).collect())
+    }
+
     /// Whether it was made as actions/checkout makes one for a tag: shallow, with no branch
     /// fetched. Its commit then came by a tag of origin's.
     pub async fn is_checkout_of_tag(&self) -> Result<bool> {

@@ -51,14 +51,24 @@ impl Origin {
 
     /// The id that the remote has now for a tag or a branch, which is given by its whole name.
     pub async fn look_up(&self, name: &str) -> Result<Option<Commit>> {
+        let ending = format!("\t{name}");
+        let mut lines = self.listing().await?.lines();
+        Ok(lines.find_map(|line| line.strip_suffix(&ending)?.parse().ok()))
+    }
+
+    pub async fn branches(&self) -> Result<Vec<String>> {
+        let lines = self.listing().await?.lines();
+        let names = lines.filter_map(|line| Some(line.split_once("\trefs/heads/")?.1));
+        Ok(names.map(str::to_owned).collect())
+    }
+
+    async fn listing(&self) -> Result<&str> {
         let list = || async {
             let args = ["ls-remote", "--tags", "--heads", "origin"];
             self.fetched().await?.output(&args).await
         };
         let listing = self.listing.get_or_init(list).await;
-        let mut lines = listing.as_ref().map_err(Clone::clone)?.lines();
-        let ending = format!("\t{name}");
-        Ok(lines.find_map(|line| line.strip_suffix(&ending)?.parse().ok()))
+        listing.as_deref().map_err(Clone::clone)
     }
 
     /// Fetches commits, without their trees.
