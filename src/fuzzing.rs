@@ -51,6 +51,7 @@ pub fn text(bytes: &[u8]) {
     let _ = ImageConfig::parse(bytes);
     let _ = Provenance::parse(bytes);
     let _ = chart::Metadata::parse(bytes);
+    let _ = chart::Index::parse(bytes);
     policy(bytes);
 
     let text = String::from_utf8_lossy(bytes).into_owned();

@@ -30,6 +30,10 @@ pub enum Limit {
     NameLength,
     PaxSize,
     ChartSize,
+    /// Of a classic Helm repository's `index.yaml`.
+    ChartIndexSize,
+    /// That are looked at in a registry, to find one by its appVersion.
+    ChartVersions,
     PolicySize,
     PolicyDepth,
     /// Of evidence, a Dockerfile, values or manifests.
@@ -53,6 +57,8 @@ impl Limit {
             Self::NameLength => 8 * KIB,
             Self::PaxSize => MIB,
             Self::ChartSize => 100 * MIB,
+            Self::ChartIndexSize => 128 * MIB,
+            Self::ChartVersions => 2000,
             Self::PolicySize => MIB,
             Self::PolicyDepth => 64,
             Self::FileSize => 64 * MIB,

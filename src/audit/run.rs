@@ -11,7 +11,7 @@ use super::since::failures;
 use crate::check_id::CheckId;
 use crate::context::Context;
 use crate::fault::{Fault, Result};
-use crate::gather::{OpenImage, Reader, Repositories};
+use crate::gather::{OpenImage, Reader, Shared};
 use crate::oci::{Descriptor, Digest, Name, Source};
 use crate::policy::Policies;
 use crate::report::{AuditReport, Finding, Judgement, PolicyRecord};
@@ -78,7 +78,7 @@ impl Audit {
         context: &Context,
     ) -> Vec<Judged> {
         let uses = BlobUses::count(&resolved);
-        let repositories = Repositories::default();
+        let shared = Shared::default();
         let bar = context.progress.items("verifying tags", resolved.len());
         let verify = async |(place, resolved): (usize, Resolved)| {
             let blobs = blobs(&resolved);
@@ -88,7 +88,7 @@ impl Audit {
                 version,
                 image,
             } = resolved;
-            let results = self.results(&tag, image, &repositories, context).await;
+            let results = self.results(&tag, image, &shared, context).await;
             uses.release(&blobs, reader);
             let judged = Judged::new(tag, version.is_some(), digest.as_ref(), results);
             context.progress.tick(
@@ -111,11 +111,11 @@ impl Audit {
         &self,
         tag: &str,
         image: Result<OpenImage>,
-        repositories: &Repositories,
+        shared: &Shared,
         context: &Context,
     ) -> Vec<Finding> {
         match self.spec_for(tag) {
-            Ok(spec) => verify_opened(&spec, async { vec![image] }, repositories, context)
+            Ok(spec) => verify_opened(&spec, async { vec![image] }, shared, context)
                 .await
                 .results(),
             Err(fault) => vec![Judgement::unread(&fault).by(CheckId::CommandInput)],

@@ -19,9 +19,10 @@ pub const CHECKS: &[Check] = &[
         id: CheckId::ChartPublished,
         title: "The chart, or kustomize bundle, is published and whole",
         about: "The reference holds a Helm chart, not an image, and its archive has a \
-                `Chart.yaml`. Where the policy has rules for a chart or a bundle and nothing \
-                says where it is, this is unknown.",
-        blind: "Charts in classic HTTP repositories. Download one and give its path.",
+                `Chart.yaml`. In a classic repository, the archive has the digest that \
+                `index.yaml` lists. Where the policy has rules for a chart or a bundle and \
+                nothing says where it is, this is unknown.",
+        blind: "A `.prov` file, and the digest of an archive for which `index.yaml` lists none.",
         gap: Some("a chart"),
         run: Run::Once(published),
     },
@@ -37,7 +38,8 @@ pub const CHECKS: &[Check] = &[
     Check {
         id: CheckId::ChartConfig,
         title: "The chart's config and Chart.yaml agree",
-        about: "Registries and catalogues show the config, while Helm installs the archive.",
+        about: "Catalogues show the config, or the entry in `index.yaml`, while Helm installs the \
+                archive.",
         blind: "Fields other than name, version and appVersion.",
         gap: None,
         run: Run::Once(config),
@@ -147,9 +149,8 @@ fn wrong_name(found: &str, reference: Option<&Reference>, rules: &ChartRules) ->
     {
         return Some(wrong_field("name", found, expected, "its reference"));
     }
-    let published = rules.published_repository()?;
-    (published.last_part() != found)
-        .then(|| wrong_field("name", found, published.last_part(), "the policy"))
+    let published = rules.published.as_ref()?.chart_name()?;
+    (published != found).then(|| wrong_field("name", found, &published, "the policy"))
 }
 
 fn wrong_version(
@@ -181,17 +182,26 @@ fn wrong_field(field: &str, found: &str, expected: &str, origin: &str) -> Judgem
 fn config(case: &Case) -> Vec<Judgement> {
     with_chart(case, |chart, _| {
         let in_archive = describe(&chart.metadata);
-        Ok(vec![match chart.config.as_ref().map(describe) {
+        let (listing, remedy) = match chart.bundle.published {
+            Some(_) => (
+                "config",
+                "Push the chart with `helm push`, which writes the one from the other.",
+            ),
+            None => ("index entry", "Write index.yaml with `helm repo index`."),
+        };
+        Ok(vec![match chart.listed.as_ref().map(describe) {
             None => Judgement::skipped("the chart is not in a registry"),
-            Some(config) if config == in_archive => {
-                Judgement::passed("the config and Chart.yaml agree")
+            Some(listed) if listed == in_archive => {
+                Judgement::passed(format!("the {listing} and Chart.yaml agree"))
             }
-            Some(config) => Judgement::failed("the chart's config and its Chart.yaml disagree")
-                .contrast(
-                    format!("{config} (the config)"),
-                    format!("{in_archive} (Chart.yaml)"),
-                )
-                .remedy("Push the chart with `helm push`, which writes the one from the other."),
+            Some(listed) => {
+                Judgement::failed(format!("the chart's {listing} and its Chart.yaml disagree"))
+                    .contrast(
+                        format!("{listed} (the {listing})"),
+                        format!("{in_archive} (Chart.yaml)"),
+                    )
+                    .remedy(remedy)
+            }
         }])
     })
 }
@@ -249,7 +259,7 @@ impl ExpectedAppVersion {
             version, origin, ..
         } = self;
         let judgement = match found {
-            Some(found) if VersionName::new(version).is_named_by(found) => {
+            Some(found) if VersionName::new(version).is_carried_as(found) => {
                 return Judgement::passed(format!("the chart's appVersion is {found}"));
             }
             Some(found) => Judgement::failed_if(

@@ -6,12 +6,12 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::environment::Environment;
-use super::options;
+use super::options::{self, ChartOptions};
 use super::output::print;
 use crate::fault::{Fault, Result};
 use crate::init;
 use crate::oci::{Reference, Source};
-use crate::policy::LocationTemplate;
+
 use crate::spec::Options;
 use crate::text::inert;
 
@@ -28,9 +28,8 @@ pub struct Init {
     /// The name that it is published under, if that is not REF
     #[arg(long = "as", value_name = "REF", value_parser = options::tagged)]
     final_name: Option<Reference>,
-    /// Its chart: oci://HOST/PATH[:VERSION], a .tgz or a folder
-    #[arg(long, value_name = "REF", value_parser = options::location)]
-    chart: Option<LocationTemplate>,
+    #[command(flatten)]
+    chart: ChartOptions,
     /// Where to write the policy, or - for standard output
     #[arg(long, value_name = "FILE", default_value = "relproof.yaml")]
     policy: PathBuf,
@@ -42,7 +41,8 @@ impl Init {
     pub async fn run(self) -> Result<u8> {
         let options = Options {
             final_names: self.final_name.iter().cloned().collect(),
-            chart: self.chart.clone(),
+            chart: self.chart.location.clone(),
+            chart_repository: self.chart.repository.clone(),
             ..Options::default()
         };
         let text = init::draft(&self.source, options, &self.environment.context()?).await?;

@@ -43,7 +43,7 @@ impl Inputs {
     pub fn add_packages<'a>(&mut self, locations: impl IntoIterator<Item = &'a LocationTemplate>) {
         for location in locations
             .into_iter()
-            .filter(|location| !location.is_in_registry())
+            .filter(|location| location.is_on_this_machine())
         {
             let template = location.template();
             if template.is_literal() {

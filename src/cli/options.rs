@@ -9,7 +9,7 @@ use super::inputs::Inputs;
 use crate::fault::Result;
 use crate::limits::Limits;
 use crate::oci::{Platform, Reference};
-use crate::policy::{LocationTemplate, Policies, Template, Values};
+use crate::policy::{LocationTemplate, Policies, Template, Values, WebAddress};
 use crate::spec::{ChartState, Options};
 use crate::version::{Commit, VersionName};
 
@@ -46,6 +46,17 @@ pub fn tagged(text: &str) -> Result<Reference, String> {
     Ok(reference)
 }
 
+#[derive(Args, Clone)]
+pub struct ChartOptions {
+    /// The chart: oci://HOST/PATH[:VERSION], NAME[:VERSION] in --chart-repo, the path or URL of a
+    /// .tgz, or a folder
+    #[arg(long = "chart", value_name = "REF", value_parser = location)]
+    pub location: Option<LocationTemplate>,
+    /// The classic Helm repository that has the chart
+    #[arg(long = "chart-repo", value_name = "URL")]
+    pub repository: Option<WebAddress>,
+}
+
 /// What holds for every tag of an image.
 #[derive(Args, Clone)]
 #[command(next_help_heading = "What the release must be")]
@@ -62,9 +73,8 @@ pub struct Standards {
     /// The branch that the commit must have been merged into, or a pattern such as release-*
     #[arg(long, value_name = "NAME", value_parser = not_empty)]
     git_branch: Option<String>,
-    /// The chart: oci://HOST/PATH[:VERSION], a .tgz or a folder
-    #[arg(long, value_name = "REF", value_parser = location)]
-    chart: Option<LocationTemplate>,
+    #[command(flatten)]
+    chart: ChartOptions,
     /// Helm values to render the chart with, besides its defaults; repeatable
     #[arg(long, value_name = "FILE")]
     pub values: Vec<PathBuf>,
@@ -102,7 +112,7 @@ impl Standards {
     /// Also notes the files that these options and the policies name.
     pub fn policies(&self, limits: &Limits, inputs: &mut Inputs) -> Result<Policies> {
         inputs.add(self.policy.iter().chain(&self.values));
-        inputs.add_packages(self.chart.iter().chain(&self.kustomize));
+        inputs.add_packages(self.chart.location.iter().chain(&self.kustomize));
         if self.policy.is_none() {
             inputs.add(Policies::possible_files()?);
         }
@@ -126,7 +136,8 @@ impl Standards {
             platforms: self.require_platform.clone(),
             git_repository: self.git_repo.clone(),
             git_branch: self.git_branch.clone().map(Template::new),
-            chart: self.chart.clone(),
+            chart: self.chart.location.clone(),
+            chart_repository: self.chart.repository.clone(),
             values: self.values.iter().map(named_set).collect(),
             bundle: self.kustomize.clone(),
             overlays: self.overlay.clone(),
@@ -144,7 +155,7 @@ impl Expectations {
 
     pub fn options(&self, final_names: &[Reference]) -> Options {
         // A chart that is given beside a candidate is a candidate too.
-        let is_staged = !final_names.is_empty() && self.standards.chart.is_some();
+        let is_staged = !final_names.is_empty() && self.standards.chart.location.is_some();
         Options {
             final_names: final_names.to_vec(),
             chart_state: if is_staged {

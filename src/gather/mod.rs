@@ -2,6 +2,7 @@
 //!
 //! Each read starts as soon as what it depends on is known, and what is shared is read once.
 
+mod chart_search;
 mod history;
 mod image;
 mod named;
@@ -9,15 +10,15 @@ mod packages;
 mod platform;
 mod reader;
 mod render;
+mod slips;
 mod target;
 mod tree;
 mod trust;
 
-pub use self::history::Repositories;
 pub use self::image::{OpenImage, image};
 pub use self::packages::chart;
 pub use self::platform::platform;
 pub use self::reader::Reader;
-pub use self::target::Gatherer;
+pub use self::target::{Gatherer, Shared};
 pub use self::tree::Tree;
 pub use self::trust::pull_anonymously;

@@ -5,12 +5,13 @@ use std::path::Path;
 use bytes::Bytes;
 use futures::future::try_join_all;
 
+use super::slips;
 use crate::chart::{self, Metadata};
 use crate::context::Context;
 use crate::fault::{Fault, Result};
 use crate::limits::{Limit, Limits};
 use crate::oci::{Document, Reference, Source, media};
-use crate::policy::Address;
+use crate::policy::{Address, WebAddress};
 use crate::release::{Bundle, Chart, Package};
 use crate::stop::blocking;
 use crate::store::Store;
@@ -21,26 +22,76 @@ pub async fn chart(address: &Address, context: &Context) -> Result<Chart> {
         let (bundle, config) = match address {
             Address::Registry(reference) => published_chart(reference, context).await?,
             Address::Path(path) => (local(path, &context.limits)?, None),
+            Address::Url(url) => (downloaded(url, url, context).await?, None),
         };
-        let package = bundle.package.clone();
-        let limits = context.limits;
-        let metadata = blocking(move || metadata(&package, &limits)).await?;
-        Ok(Chart {
-            bundle,
-            metadata,
-            config,
-        })
+        if bundle.published.is_none() {
+            slips::expect_chart(&bundle.package, &context.limits)?;
+        }
+        opened_chart(bundle, config, context).await
     };
     read.await
         .map_err(|fault: Fault| fault.about(format!("the chart {address}")))
 }
 
+/// `listed` is what its repository says of it.
+pub(super) async fn opened_chart(
+    bundle: Bundle,
+    listed: Option<Metadata>,
+    context: &Context,
+) -> Result<Chart> {
+    let package = bundle.package.clone();
+    let limits = context.limits;
+    let metadata = blocking(move || metadata(&package, &limits)).await?;
+    Ok(Chart {
+        bundle,
+        metadata,
+        listed,
+    })
+}
+
 pub async fn bundle(address: &Address, context: &Context) -> Result<Bundle> {
-    let read = match address {
-        Address::Registry(reference) => published_bundle(reference, context).await,
-        Address::Path(path) => local(path, &context.limits),
+    let read = async {
+        let bundle = match address {
+            Address::Registry(reference) => published_bundle(reference, context).await?,
+            Address::Path(path) => local(path, &context.limits)?,
+            Address::Url(_) => {
+                return Err(Fault::unknown("a bundle is not read from a URL").remedy(
+                    "Give plain manifests with --manifests, or a bundle as a folder or as oci://HOST/PATH.",
+                ));
+            }
+        };
+        slips::expect_bundle(&bundle.package, &context.limits)?;
+        Ok(bundle)
     };
-    read.map_err(|fault| fault.about(format!("the kustomize bundle {address}")))
+    read.await
+        .map_err(|fault| fault.about(format!("the kustomize bundle {address}")))
+}
+
+/// `origin` is where the link to it was found.
+pub(super) async fn downloaded(
+    origin: &WebAddress,
+    url: &WebAddress,
+    context: &Context,
+) -> Result<Bundle> {
+    let archive = download(origin, url, Limit::ChartSize, context).await?;
+    Ok(Bundle {
+        location: url.to_string(),
+        published: None,
+        package: Package::Archive(archive),
+    })
+}
+
+pub(super) async fn download(
+    origin: &WebAddress,
+    url: &WebAddress,
+    limit: Limit,
+    context: &Context,
+) -> Result<Bytes> {
+    let download = context
+        .network
+        .http
+        .download(origin.url(), url.url(), limit);
+    context.stop.guard(download).await
 }
 
 /// Also gives the metadata in its config.
@@ -120,7 +171,10 @@ fn read(path: &Path, limits: &Limits) -> Result<Vec<u8>> {
         if path.exists() {
             fault
         } else {
-            fault.remedy("One in a registry is named as oci://HOST/PATH:VERSION.")
+            fault.remedy(
+                "One in a registry is named as oci://HOST/PATH:VERSION, and a chart in a classic \
+                 repository as --chart NAME:VERSION --chart-repo URL.",
+            )
         }
     })
 }

@@ -8,17 +8,19 @@ use crate::context::Context;
 use crate::fault::{Fault, Result};
 use crate::kubernetes::Workloads;
 use crate::memo::Memo;
+use crate::oci::Digest;
 use crate::policy::Values;
 use crate::release::{Bundle, Chart, PackageKind, Rendering};
-use crate::spec::{BundleRules, ChartRules};
+use crate::spec::{AssumedCluster, BundleRules, ChartRules};
 use crate::tools::{Templated, helm, kustomize};
 use crate::yaml;
 
 #[derive(PartialEq, Eq, Hash)]
 struct ChartRun {
     location: String,
+    digest: Option<Digest>,
     values: Option<Values>,
-    kube_version: String,
+    cluster: AssumedCluster,
 }
 
 #[derive(PartialEq, Eq, Hash)]
@@ -73,12 +75,11 @@ impl Renderer {
         let run = ChartRun {
             location: chart.bundle.location.clone(),
             values: values.cloned(),
-            kube_version: rules.kube_version.clone(),
+            digest: chart.bundle.package.digest(),
+            cluster: rules.cluster.clone(),
         };
         let template = async {
-            match helm::template(&chart.bundle.package, values, &rules.kube_version, context)
-                .await?
-            {
+            match helm::template(&chart.bundle.package, values, &rules.cluster, context).await? {
                 Templated::Manifests(text) => workloads(&text).map(Output::Workloads),
                 Templated::NeedsInput { complaint } => Ok(Output::NeedsInput { complaint }),
             }
@@ -87,8 +88,10 @@ impl Renderer {
             Output::Workloads(workloads) => Ok(Some(workloads)),
             // The named sets are there to give what the defaults lack.
             Output::NeedsInput { .. } if values.is_none() && !rules.values.is_empty() => Ok(None),
-            Output::NeedsInput { complaint } => Err(Fault::unknown(complaint)
-                .remedy("Give what it asks for with --values, or under chart.values.")),
+            Output::NeedsInput { complaint } => Err(Fault::unknown(complaint).remedy(
+                "Give what it asks for with --values, or under chart.values. If it asks for an API \
+                 of the cluster, list that under chart.apiVersions.",
+            )),
         }
     }
 

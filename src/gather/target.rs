@@ -1,5 +1,6 @@
 //! The facts that depend on a target's rules: its history, its packages and its signatures.
 
+use super::chart_search::ChartFinder;
 use super::history::{CiQuery, HistoryReader, Repositories};
 use super::named::NamedImages;
 use super::packages;
@@ -12,16 +13,23 @@ use crate::policy::{Address, Placeholders};
 use crate::release::{
     Bundle, Chart, CiFacts, Dockerfile, History, Packages, Release, Rendering, Trust,
 };
-use crate::spec::{RenderDepth, Spec, Target};
+use crate::spec::{ChartQuery, RenderDepth, Spec, Target};
 use crate::version::Commit;
+
+/// What many releases can share, as those of an audit do.
+#[derive(Default)]
+pub struct Shared {
+    repositories: Repositories,
+    charts: ChartFinder,
+}
 
 /// Serves all the targets of one release. What they share is read once, so that each is judged on
 /// the same bytes.
 pub struct Gatherer<'a> {
     context: &'a Context,
-    repositories: &'a Repositories,
+    shared: &'a Shared,
     ci_answers: Memo<CiQuery, Result<CiFacts>>,
-    charts: Memo<Address, Result<Chart>>,
+    charts: Memo<ChartQuery, Result<Chart>>,
     bundles: Memo<Address, Result<Bundle>>,
     renderer: Renderer,
     named_images: NamedImages,
@@ -29,10 +37,10 @@ pub struct Gatherer<'a> {
 }
 
 impl<'a> Gatherer<'a> {
-    pub fn new(repositories: &'a Repositories, context: &'a Context) -> Self {
+    pub fn new(shared: &'a Shared, context: &'a Context) -> Self {
         Self {
             context,
-            repositories,
+            shared,
             ci_answers: Memo::default(),
             charts: Memo::default(),
             bundles: Memo::default(),
@@ -95,7 +103,7 @@ impl<'a> Gatherer<'a> {
         HistoryReader {
             spec,
             target,
-            repositories: self.repositories,
+            repositories: &self.shared.repositories,
             ci_answers: &self.ci_answers,
             context: self.context,
         }
@@ -122,11 +130,10 @@ impl<'a> Gatherer<'a> {
         let Some(rules) = target.chart.rules() else {
             return (None, Vec::new());
         };
-        let chart = match rules.address(placeholders) {
-            Ok(address) => {
-                self.charts
-                    .get(address.clone(), packages::chart(&address, self.context))
-                    .await
+        let chart = match rules.query(placeholders) {
+            Ok(query) => {
+                let find = self.shared.charts.find(&query, self.context);
+                self.charts.get(query.clone(), find).await
             }
             Err(fault) => Err(fault),
         };
@@ -148,7 +155,7 @@ impl<'a> Gatherer<'a> {
         let Some(rules) = target.bundle.rules() else {
             return (None, Vec::new());
         };
-        let bundle = match rules.address(placeholders) {
+        let bundle = match rules.location.address(placeholders) {
             Ok(address) => {
                 self.bundles
                     .get(address.clone(), packages::bundle(&address, self.context))

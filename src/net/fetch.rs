@@ -10,8 +10,9 @@ use super::headers::{authorization, next_page};
 use super::http::Http;
 use super::request::Request;
 use super::status::reject_transient;
-use super::urls::{address, may_carry_secrets};
+use super::urls::{address, may_carry_secrets, without_login};
 use crate::fault::{Fault, Result};
+use crate::limits::Limit;
 
 pub struct Fetched {
     pub status: StatusCode,
@@ -34,10 +35,56 @@ impl Http {
             Some(token) if may_carry_secrets(origin) => Some(authorization("Bearer", token)?),
             _ => None,
         };
+        let fetched = self
+            .fetch_within(origin, request, bearer.as_ref(), most_bytes)
+            .await?;
+        fetched.ok_or_else(|| {
+            Fault::unknown(format!(
+                "{} sent more than {most_bytes} bytes",
+                address(origin)
+            ))
+        })
+    }
+
+    /// A file that ought to be at `url`, which `origin` is or links to. A 404 is its absence. A
+    /// password in the URL is sent only if the network cannot read it.
+    pub async fn download(&self, origin: &Url, url: &Url, limit: Limit) -> Result<Bytes> {
+        let target = if may_carry_secrets(url) {
+            url.clone()
+        } else {
+            without_login(url)
+        };
+        let request = Request::get(target);
+        let fetched = self
+            .fetch_within(origin, &request, None, self.limits().get(limit))
+            .await?;
+        let Some(Fetched { status, body, .. }) = fetched else {
+            return Err(Fault::limit("it", self.limits().exceeded(limit)));
+        };
+        let answer = format!("{} answered {status}", address(url));
+        match status {
+            StatusCode::OK => Ok(body),
+            StatusCode::NOT_FOUND | StatusCode::GONE => Err(Fault::missing(answer)),
+            StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => Err(Fault::unknown(answer)
+                .remedy("Put a login in the URL, as https://USER:PASSWORD@HOST/PATH.")),
+            _ => Err(Fault::unknown(answer)),
+        }
+    }
+
+    /// `None` if the body is longer than `most_bytes`.
+    async fn fetch_within(
+        &self,
+        origin: &Url,
+        request: &Request,
+        authorization: Option<&HeaderValue>,
+        most_bytes: u64,
+    ) -> Result<Option<Fetched>> {
         let mut retry = self.retry();
         loop {
-            let attempt = self.try_fetch(origin, request, bearer.as_ref(), most_bytes);
-            match attempt.await {
+            match self
+                .try_fetch(origin, request, authorization, most_bytes)
+                .await
+            {
                 Ok(fetched) => return Ok(fetched),
                 Err(failure) => retry.wait(failure).await?,
             }
@@ -50,15 +97,12 @@ impl Http {
         request: &Request,
         authorization: Option<&HeaderValue>,
         most_bytes: u64,
-    ) -> Result<Fetched, Failure> {
+    ) -> Result<Option<Fetched>, Failure> {
         let response = self.send(origin, request, authorization).await?;
         let response = reject_transient(response).await?;
         let status = response.status();
         let next = next_page(&response);
-        let Some(body) = self.body(response, most_bytes).await? else {
-            let message = format!("{} sent more than {most_bytes} bytes", address(origin));
-            return Err(Fault::unknown(message).into());
-        };
-        Ok(Fetched { status, next, body })
+        let body = self.body(response, most_bytes).await?;
+        Ok(body.map(|body| Fetched { status, next, body }))
     }
 }

@@ -18,6 +18,14 @@ pub fn may_carry_secrets(url: &Url) -> bool {
     uses_tls(url) || is_loopback(url)
 }
 
+pub fn without_login(url: &Url) -> Url {
+    let mut bare = url.clone();
+    // These fail only for a URL that cannot have a login.
+    let _ = bare.set_username("");
+    let _ = bare.set_password(None);
+    bare
+}
+
 pub fn uses_tls(url: &Url) -> bool {
     url.scheme() == "https"
 }

@@ -5,7 +5,7 @@ use std::fmt;
 use std::time::Duration;
 
 use super::format::{Values, VersionSource};
-use super::location::LocationTemplate;
+use super::location::{LocationTemplate, WebAddress};
 use super::requirements::RequiredRun;
 use super::template::Template;
 
@@ -106,10 +106,12 @@ pub struct GitSection {
 #[derive(Debug, Clone, Default)]
 pub struct ChartSection {
     pub location: Setting<LocationTemplate>,
+    pub repository: Option<WebAddress>,
     pub version: Option<Template>,
     pub app_version: Option<Template>,
     pub values: Option<BTreeMap<String, Values>>,
     pub kube_version: Option<String>,
+    pub api_versions: Option<Vec<String>>,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -175,10 +177,12 @@ impl ChartSection {
     fn over(&self, base: &Self) -> Self {
         Self {
             location: self.location.or(&base.location),
+            repository: either(&self.repository, &base.repository),
             version: either(&self.version, &base.version),
             app_version: either(&self.app_version, &base.app_version),
             values: either(&self.values, &base.values),
             kube_version: either(&self.kube_version, &base.kube_version),
+            api_versions: either(&self.api_versions, &base.api_versions),
         }
     }
 }

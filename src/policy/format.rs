@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::location::WebAddress;
 use crate::oci::{Name, Platform};
 use crate::yaml::Parsed;
 
@@ -68,8 +69,11 @@ pub struct Git {
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Chart {
-    /// `oci://HOST/PATH[:VERSION]`, a `.tgz`, a folder, or `none`.
+    /// `oci://HOST/PATH[:VERSION]`, `NAME[:VERSION]` in `repository`, the path or URL of a `.tgz`,
+    /// a folder, or `none`. With no version, it is the chart whose appVersion is the release's.
     pub reference: Option<String>,
+    /// The URL of a classic Helm repository, which has an `index.yaml`.
+    pub repository: Option<Parsed<WebAddress>>,
     /// The version that the chart must have. `{version}` ties it to the release's.
     pub version: Option<String>,
     /// The appVersion that the chart must have. The default is the release's version.
@@ -78,6 +82,8 @@ pub struct Chart {
     pub values: Option<BTreeMap<String, Values>>,
     /// The Kubernetes version to render for.
     pub kube_version: Option<String>,
+    /// APIs that the cluster is taken to serve, such as `monitoring.coreos.com/v1`.
+    pub api_versions: Option<Vec<String>>,
 }
 
 /// Helm values: the files in order, then what is inline.

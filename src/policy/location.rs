@@ -1,20 +1,71 @@
-//! Where a chart or a kustomize bundle is.
+//! Where a chart, a kustomize bundle or a file of manifests is.
 
 use std::fmt;
 use std::path::PathBuf;
 use std::str::FromStr;
 
+use url::Url;
+
 use super::template::{Placeholders, Template};
 use crate::fault::{Fault, Result};
 use crate::oci::{Name, Reference};
+use crate::text::without_url_secrets;
 
 const SCHEME: &str = "oci://";
+
+/// An `http` or `https` URL. It is shown without its password and query, which may be secret.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct WebAddress(Url);
+
+impl WebAddress {
+    pub fn url(&self) -> &Url {
+        &self.0
+    }
+
+    /// Where a link leads from the folder that this names. As Helm does, it keeps the query for a
+    /// link that is relative.
+    pub fn follow(&self, link: &str) -> Result<Self, String> {
+        if link.contains("://") {
+            return link.parse();
+        }
+        let mut folder = self.0.clone();
+        folder.set_path(&format!("{}/", self.0.path().trim_end_matches('/')));
+        let mut url = folder.join(link).map_err(|error| error.to_string())?;
+        if url.origin() == self.0.origin() && url.query().is_none() {
+            url.set_query(self.0.query());
+        }
+        url.as_str().parse()
+    }
+}
+
+impl FromStr for WebAddress {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match Url::parse(text) {
+            Ok(url) if matches!(url.scheme(), "http" | "https") => Ok(Self(url)),
+            _ if text.starts_with(SCHEME) => Err(format!(
+                "a chart in a registry needs no repository: name it as {SCHEME}HOST/PATH/NAME"
+            )),
+            _ => Err("write it as https://HOST/PATH".into()),
+        }
+    }
+}
+
+impl fmt::Display for WebAddress {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut shown = self.0.clone();
+        shown.set_fragment(None);
+        f.write_str(&without_url_secrets(shown.as_str()))
+    }
+}
 
 /// One package, ready to be read.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Address {
     Registry(Reference),
     Path(PathBuf),
+    Url(WebAddress),
 }
 
 impl FromStr for Address {
@@ -35,6 +86,7 @@ impl fmt::Display for Address {
         match self {
             Self::Registry(reference) => write!(f, "{SCHEME}{reference}"),
             Self::Path(path) => path.display().fmt(f),
+            Self::Url(url) => url.fmt(f),
         }
     }
 }
@@ -52,7 +104,7 @@ impl Location {
             Self::Complete(Address::Registry(Reference { name, .. })) | Self::Repository(name) => {
                 Some(name)
             }
-            Self::Complete(Address::Path(_)) => None,
+            Self::Complete(Address::Path(_) | Address::Url(_)) => None,
         }
     }
 }
@@ -64,9 +116,10 @@ impl FromStr for Location {
         match text.strip_prefix(SCHEME) {
             Some(rest) if Reference::is_bare(rest) => rest.parse().map(Self::Repository),
             Some(rest) => in_registry(rest).map(Self::Complete),
-            None if text.contains("://") => {
-                Err("write oci://HOST/PATH:VERSION, or download it and give its path".into())
-            }
+            None if text.contains("://") => match text.parse() {
+                Ok(url) => Ok(Self::Complete(Address::Url(url))),
+                Err(_) => Err("write oci://HOST/PATH:VERSION, https://HOST/PATH or a path".into()),
+            },
             None => Ok(Self::Complete(Address::Path(text.into()))),
         }
     }
@@ -77,41 +130,98 @@ fn in_registry(reference: &str) -> Result<Address, String> {
     reference.replace('+', "_").parse().map(Address::Registry)
 }
 
+impl Address {
+    pub fn tagged(name: &Name, version: &str) -> Result<Self> {
+        in_registry(&format!("{name}:{version}")).map_err(Fault::unknown)
+    }
+}
+
+/// Whether the text could be `NAME[:VERSION]` in a classic Helm repository.
+pub(super) fn is_chart_name(text: &str) -> bool {
+    !text.contains('/') && !text.starts_with('.') && !text.ends_with(".tgz")
+}
+
 /// A location that may hold placeholders.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct LocationTemplate(Template);
+pub struct LocationTemplate {
+    template: Template,
+    /// The classic Helm repository, where the template is `NAME[:VERSION]`.
+    classic_repository: Option<WebAddress>,
+}
 
 impl LocationTemplate {
     pub fn new(template: Template) -> Self {
-        Self(template)
+        Self {
+            template,
+            classic_repository: None,
+        }
     }
 
-    /// The whole repository, so that each release has its own package there.
-    pub fn of_repository(name: &Name) -> Self {
-        Self(Template::new(format!("{SCHEME}{name}")))
+    /// Only a chart's name can be in a classic repository. Any other location stays as it is.
+    #[must_use]
+    pub fn in_repository(&self, repository: Option<&WebAddress>) -> Self {
+        let repository = repository.filter(|_| is_chart_name(self.template.as_str()));
+        Self {
+            template: self.template.clone(),
+            classic_repository: repository.or(self.classic_repository()).cloned(),
+        }
+    }
+
+    /// Its whole repository, so that each release has its own package there.
+    pub fn without_version(&self) -> Option<Self> {
+        let text = match self.classic_repository {
+            Some(_) => self.chart_name()?,
+            None => format!("{SCHEME}{}", self.repository()?),
+        };
+        Some(Self {
+            template: Template::new(text),
+            ..self.clone()
+        })
     }
 
     pub fn template(&self) -> &Template {
-        &self.0
+        &self.template
     }
 
-    pub fn is_in_registry(&self) -> bool {
-        self.0.as_str().starts_with(SCHEME)
+    pub fn classic_repository(&self) -> Option<&WebAddress> {
+        self.classic_repository.as_ref()
     }
 
-    /// `None` for a path, and where the repository itself depends on a placeholder.
+    pub fn is_on_this_machine(&self) -> bool {
+        self.classic_repository.is_none() && !self.template.as_str().contains("://")
+    }
+
+    /// `None` outside a registry, and where the repository itself depends on a placeholder.
     pub fn repository(&self) -> Option<Name> {
-        let (path, last) = self.0.as_str().strip_prefix(SCHEME)?.rsplit_once('/')?;
+        let (path, last) = self
+            .template
+            .as_str()
+            .strip_prefix(SCHEME)?
+            .rsplit_once('/')?;
         let name = last.split([':', '@']).next()?;
         format!("{path}/{name}").parse().ok()
     }
 
-    /// A repository with no tag gets `usual_tag`.
-    pub fn address(&self, usual_tag: &Template, values: Placeholders) -> Result<Address> {
-        match self.0.fill(values)?.parse().map_err(Fault::unknown)? {
+    /// The name that a repository of either kind has the chart under.
+    pub fn chart_name(&self) -> Option<String> {
+        let name = match self.classic_repository {
+            Some(_) => self.template.as_str().split(':').next()?.to_owned(),
+            None => self.repository()?.last_part().to_owned(),
+        };
+        (!name.contains('{')).then_some(name)
+    }
+
+    /// For one that is in no classic repository.
+    pub fn fill(&self, values: Placeholders) -> Result<Location> {
+        self.template.fill(values)?.parse().map_err(Fault::unknown)
+    }
+
+    /// A repository with no tag gets the release's.
+    pub fn address(&self, values: Placeholders) -> Result<Address> {
+        match self.fill(values)? {
             Location::Complete(address) => Ok(address),
             Location::Repository(name) => {
-                in_registry(&format!("{name}:{}", usual_tag.fill(values)?)).map_err(Fault::unknown)
+                Address::tagged(&name, &Template::new("{tag}").fill(values)?)
             }
         }
     }
@@ -125,6 +235,6 @@ impl FromStr for LocationTemplate {
         if !text.contains('{') {
             text.parse::<Location>()?;
         }
-        Ok(Self(Template::new(text)))
+        Ok(Self::new(Template::new(text)))
     }
 }

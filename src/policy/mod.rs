@@ -12,7 +12,7 @@ mod validate;
 pub use self::channel::{ChannelName, ChartSection, CiSection, GitSection, Sections, Setting};
 pub use self::find::Policies;
 pub use self::format::{Level, Subject, Values, VersionSource};
-pub use self::location::{Address, Location, LocationTemplate};
+pub use self::location::{Address, Location, LocationTemplate, WebAddress};
 pub use self::requirements::{Credential, RequiredRun, RunName, Signer};
 pub use self::template::{Placeholder, Placeholders, Template};
 pub use self::valid::{Levels, Policy, PolicyFile, Proofs, RequiredSignature, Waiver};

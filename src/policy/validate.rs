@@ -6,7 +6,7 @@ use super::channel::{
     BundleSection, Channel, ChannelName, ChartSection, CiSection, GitSection, Sections, Setting,
 };
 use super::format::{self, NONE, Subject, Values};
-use super::location::LocationTemplate;
+use super::location::{LocationTemplate, WebAddress, is_chart_name};
 use super::requirements::{Credential, RequiredRun, RunName, Signer};
 use super::template::{Placeholder, Template};
 use super::valid::{Levels, Policy, PolicyFile, Proofs, RequiredProof, RequiredSignature, Waiver};
@@ -57,7 +57,7 @@ impl Validator<'_> {
         let waivers = each(raw.waivers, |waiver| self.waiver(waiver))?;
         let sections = Sections {
             git: self.git(raw.git)?,
-            chart: self.chart(raw.chart)?,
+            chart: self.chart(raw.chart, None)?,
             bundle: self.bundle(raw.kustomize)?,
             ci: self.ci(raw.ci, None)?,
         };
@@ -148,7 +148,7 @@ impl Validator<'_> {
             moves: raw.moves,
             sections: Sections {
                 git: self.git(raw.git)?,
-                chart: self.chart(raw.chart)?,
+                chart: self.chart(raw.chart, base.chart.repository.as_ref())?,
                 bundle: self.bundle(raw.kustomize)?,
                 ci: self.ci(raw.ci, base.ci.repository.as_deref())?,
             },
@@ -165,14 +165,31 @@ impl Validator<'_> {
         })
     }
 
-    fn chart(&self, raw: format::Chart) -> Result<ChartSection> {
+    fn chart(
+        &self,
+        raw: format::Chart,
+        inherited_repository: Option<&WebAddress>,
+    ) -> Result<ChartSection> {
+        let repository = raw.repository.map(|url| url.0);
+        let is_classic = repository.is_some() || inherited_repository.is_some();
+        let location = |text: String| {
+            if is_classic && is_chart_name(&text) {
+                self.template(text).map(LocationTemplate::new)
+            } else if repository.is_some() {
+                let message = "with a `repository`, the reference is NAME or NAME:VERSION";
+                Err(self.file.error_on(&text, message))
+            } else {
+                self.location(text)
+            }
+        };
         let anchored = |sets: BTreeMap<String, Values>| {
             sets.into_iter()
                 .map(|(name, values)| (name, self.values(values)))
                 .collect()
         };
         Ok(ChartSection {
-            location: setting(raw.reference, |text| self.location(text))?,
+            location: setting(raw.reference, location)?,
+            repository,
             version: raw.version.map(|text| self.template(text)).transpose()?,
             app_version: raw
                 .app_version
@@ -180,6 +197,7 @@ impl Validator<'_> {
                 .transpose()?,
             values: raw.values.map(anchored),
             kube_version: raw.kube_version,
+            api_versions: raw.api_versions,
         })
     }
 

@@ -65,8 +65,8 @@ pub struct Bundle {
 pub struct Chart {
     pub bundle: Bundle,
     pub metadata: Metadata,
-    /// The copy of the metadata that a registry holds beside the archive.
-    pub config: Option<Metadata>,
+    /// The copy of the metadata in a registry's config, or in a classic repository's index.
+    pub listed: Option<Metadata>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -1,6 +1,7 @@
 //! A pure function from a policy and a command's options to all that a release is held to.
 
 mod channel;
+mod chart;
 mod claim;
 mod history;
 mod image;
@@ -12,11 +13,12 @@ mod target;
 mod version;
 
 pub use self::channel::Mobility;
+pub use self::chart::{AssumedCluster, ChartQuery, ChartRules};
 pub use self::claim::{Claim, Origin};
 pub use self::history::{CiRules, GitTagRule};
 pub use self::image::ImageSpec;
 pub use self::options::{ChartState, Options, Purpose};
-pub use self::packages::{BundleRules, ChartRules, Wanted};
+pub use self::packages::{BundleRules, Wanted};
 pub use self::resolve::{RenderDepth, Spec};
 pub use self::target::Target;
 

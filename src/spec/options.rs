@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use crate::oci::{Platform, Reference, Source};
-use crate::policy::{LocationTemplate, Template, Values};
+use crate::policy::{LocationTemplate, Template, Values, WebAddress};
 use crate::version::{Commit, VersionName};
 
 #[derive(Debug, Clone, Default)]
@@ -27,6 +27,7 @@ pub struct Options {
     pub ci_wait: Option<Duration>,
 
     pub chart: Option<LocationTemplate>,
+    pub chart_repository: Option<WebAddress>,
     pub chart_state: ChartState,
     /// From `--values`, by name.
     pub values: BTreeMap<String, Values>,

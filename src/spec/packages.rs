@@ -1,17 +1,9 @@
-//! The chart and the kustomize bundle that a target is deployed with.
-
-use std::collections::BTreeMap;
+//! Whether a target has a package, and the rules for a kustomize bundle.
 
 use super::channel::Channel;
 use super::options::{Options, Purpose};
-use crate::fault::Result;
-use crate::oci::{Name, Source};
-use crate::policy::{
-    Address, ChartSection, LocationTemplate, Placeholders, Setting, Template, Values,
-};
+use crate::policy::{LocationTemplate, Setting};
 
-/// A build of helm may default to a version so old that current charts refuse it.
-const KUBE_VERSION: &str = "1.34.0";
 const TOP_FOLDER: &str = ".";
 
 /// Whether a target has a package, and if not, why not.
@@ -34,7 +26,11 @@ impl<Rules> Wanted<Rules> {
         }
     }
 
-    fn absent(setting: &Setting<LocationTemplate>, has_rules: bool, options: &Options) -> Self {
+    pub(super) fn absent(
+        setting: &Setting<LocationTemplate>,
+        has_rules: bool,
+        options: &Options,
+    ) -> Self {
         if setting.is_off() {
             Self::SwitchedOff
         } else if has_rules && options.purpose == Purpose::Release {
@@ -42,68 +38,6 @@ impl<Rules> Wanted<Rules> {
         } else {
             Self::No
         }
-    }
-}
-
-#[derive(Debug, Clone)]
-pub struct ChartRules {
-    pub location: LocationTemplate,
-    /// Where the policy says that users get it, wherever `--chart` finds it now.
-    pub published: Option<LocationTemplate>,
-    pub version: Option<Template>,
-    pub app_version: Option<Template>,
-    /// Named sets to render it with, besides its defaults.
-    pub values: BTreeMap<String, Values>,
-    pub kube_version: String,
-}
-
-impl ChartRules {
-    pub(super) fn resolve(
-        section: &ChartSection,
-        source: &Source,
-        options: &Options,
-    ) -> Wanted<Self> {
-        let Some(location) = options.chart.as_ref().or(section.location.value()) else {
-            let has_values = section.values.as_ref().is_some_and(|sets| !sets.is_empty());
-            let has_rules =
-                section.version.is_some() || section.app_version.is_some() || has_values;
-            return Wanted::absent(&section.location, has_rules, options);
-        };
-        let mut values = section.values.clone().unwrap_or_default();
-        values.extend(options.values.clone());
-        values.extend(options.proof_values.clone());
-        let mut rules = Self {
-            location: location.clone(),
-            published: section
-                .location
-                .value()
-                .filter(|location| location.is_in_registry())
-                .cloned(),
-            version: section.version.clone(),
-            app_version: section.app_version.clone(),
-            values,
-            kube_version: section
-                .kube_version
-                .clone()
-                .unwrap_or_else(|| KUBE_VERSION.into()),
-        };
-        if options.is_local_build(source) {
-            rules.version = None;
-            rules.app_version = None;
-        }
-        Wanted::Yes(rules)
-    }
-
-    pub fn address(&self, values: Placeholders) -> Result<Address> {
-        let usual_tag = self
-            .version
-            .clone()
-            .unwrap_or_else(|| Template::new("{version}"));
-        self.location.address(&usual_tag, values)
-    }
-
-    pub fn published_repository(&self) -> Option<Name> {
-        self.published.as_ref()?.repository()
     }
 }
 
@@ -140,16 +74,12 @@ impl BundleRules {
         let published = section
             .location
             .value()
-            .filter(|location| location.is_in_registry())
+            .filter(|location| !location.is_on_this_machine())
             .cloned();
         Wanted::Yes(Self {
             location: location.clone(),
             published,
             overlays,
         })
-    }
-
-    pub fn address(&self, values: Placeholders) -> Result<Address> {
-        self.location.address(&Template::new("{tag}"), values)
     }
 }

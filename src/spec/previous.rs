@@ -50,19 +50,20 @@ fn earlier_package(
     published: Option<&LocationTemplate>,
 ) -> Result<LocationTemplate> {
     if let Some(given) = given {
-        return Ok(given.clone());
+        // As after --chart, a name with no version is a folder.
+        let has_version = given.template().as_str().contains(':');
+        return Ok(given.in_repository(current.classic_repository().filter(|_| has_version)));
     }
     if let Some(published) = published
-        && !current.is_in_registry()
+        && current.is_on_this_machine()
     {
         return Ok(published.clone());
     }
     if !current.template().is_literal() {
         return Ok(current.clone());
     }
-    match current.repository() {
-        Some(name) => Ok(LocationTemplate::of_repository(&name)),
-        None => Err(Fault::unknown("the baseline's own chart is not known")
-            .remedy("Give it with --baseline-chart.")),
-    }
+    current.without_version().ok_or_else(|| {
+        Fault::unknown("the baseline's own chart is not known")
+            .remedy("Give it with --baseline-chart.")
+    })
 }

@@ -187,6 +187,14 @@ impl Spec {
         if !options.values.is_empty() && !has_chart {
             return needs("--values", "--chart");
         }
+        let mut charts = self
+            .targets
+            .iter()
+            .filter_map(|target| target.chart.rules());
+        let has_classic_chart = charts.any(|chart| chart.location.classic_repository().is_some());
+        if options.chart_repository.is_some() && !has_classic_chart {
+            return needs("--chart-repo", "--chart NAME[:VERSION]");
+        }
         if !options.overlays.is_empty() && !has_bundle {
             return needs("--overlay", "--kustomize");
         }

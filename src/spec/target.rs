@@ -1,10 +1,11 @@
 //! One tag of a release, and the rules that hold for it alone.
 
 use super::channel::{Channel, Mobility};
+use super::chart::ChartRules;
 use super::claim::{Claim, Origin};
 use super::history::{CiRules, GitRules};
 use super::options::Options;
-use super::packages::{BundleRules, ChartRules, Wanted};
+use super::packages::{BundleRules, Wanted};
 use super::version::{VersionClues, of_present_tag};
 use crate::oci::{Reference, Source};
 use crate::policy::{ChannelName, Placeholder, Placeholders, Policy, VersionSource, Waiver};
@@ -66,6 +67,13 @@ impl Target {
                 .or_else(|| version_lent_to(final_name, clues)),
             tag: releases_tag(tag.as_deref(), &channel, clues).map(str::to_owned),
         };
+        let mut chart = ChartRules::resolve(&channel.sections.chart, options);
+        if let Wanted::Yes(rules) = &mut chart
+            && options.is_local_build(source)
+        {
+            rules.version = None;
+            rules.app_version = None;
+        }
         let waivers = policy
             .waivers
             .iter()
@@ -77,7 +85,7 @@ impl Target {
             version,
             git,
             ci: CiRules::resolve(&channel.sections.ci, policy, options),
-            chart: ChartRules::resolve(&channel.sections.chart, source, options),
+            chart,
             bundle: BundleRules::resolve(&channel, options),
             waivers: waivers.cloned().collect(),
             placeholders,
@@ -96,11 +104,13 @@ impl Target {
 
     /// Whether a package cannot be found until the merge commit is known.
     pub fn packages_depend_on_commit(&self) -> bool {
-        let of_chart = self
-            .chart
-            .rules()
-            .into_iter()
-            .flat_map(|chart| [Some(chart.location.template()), chart.version.as_ref()]);
+        let of_chart = self.chart.rules().into_iter().flat_map(|chart| {
+            [
+                Some(chart.location.template()),
+                chart.version.as_ref(),
+                chart.app_version.as_ref(),
+            ]
+        });
         let of_bundle = self.bundle.rules().map(|bundle| bundle.location.template());
         of_chart
             .flatten()

@@ -126,7 +126,7 @@ channels:
         .chart
         .rules()
         .unwrap()
-        .address(floating.placeholders(None));
+        .query(floating.placeholders(None));
     assert_eq!(
         chart.unwrap().to_string(),
         "oci://example.com/charts/app:1.4.0"

@@ -15,6 +15,7 @@ use crate::limits::{Limit, Limits};
 use crate::oci::Digest;
 use crate::policy::format::Values;
 use crate::release::Package;
+use crate::spec::AssumedCluster;
 
 /// What helm says when a sound chart lacks something that only its user can give.
 const NEEDS_INPUT: [&str; 3] = [
@@ -40,14 +41,16 @@ pub enum Templated {
 pub async fn template(
     chart: &Package,
     values: Option<&Values>,
-    kube_version: &str,
+    cluster: &AssumedCluster,
     context: &Context,
 ) -> Result<Templated> {
     let helm = Helm::new()?;
+    let apis = cluster.api_versions.iter();
     let run = helm
         .run(["template", "release"])
         .arg(helm.chart(chart)?)
-        .args(["--kube-version", kube_version])
+        .args(["--kube-version", &cluster.kube_version])
+        .args(apis.map(|api| format!("--api-versions={api}")))
         .args(helm.values(values, &context.limits)?);
     interpret(run.finish(&context.stop).await?)
 }

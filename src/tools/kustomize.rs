@@ -14,6 +14,11 @@ use crate::stop::Stop;
 /// Signs that it could not fetch a remote base, which is the network's fault.
 const REMOTE_BASE: [&str; 2] = ["://", "git "];
 
+pub fn has_kustomization(folder: &Path) -> bool {
+    let names = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+    names.iter().any(|name| folder.join(name).is_file())
+}
+
 /// The manifests that one folder of a bundle turns into.
 pub async fn kustomize(
     package: &Package,
@@ -32,7 +37,18 @@ pub async fn kustomize(
     };
     let folder = top.join(archive::clean(overlay));
     if !folder.is_dir() {
-        return Err(Fault::missing("there is no such folder in the bundle"));
+        let fault = Fault::missing("there is no such folder in the bundle");
+        return Err(match package {
+            Package::Archive(_) => fault,
+            Package::Folder(_) => fault.blameless().remedy("Correct the overlay's name."),
+        });
+    }
+    if folder == top && !has_kustomization(&folder) {
+        return Err(
+            Fault::unknown("the top of the bundle has no kustomization").remedy(
+                "Name a folder in it with --overlay, or give plain manifests with --manifests.",
+            ),
+        );
     }
     let run = KUBECTL.run(["kustomize"]).arg(folder);
     let finished = run.isolated(home.path(), &[]).finish(stop).await?;

@@ -8,7 +8,7 @@ mod programs;
 mod scratch;
 
 pub use self::helm::{Helm, Templated};
-pub use self::kustomize::kustomize;
+pub use self::kustomize::{has_kustomization, kustomize};
 pub use self::process::Run;
 pub use self::programs::{DOCKER, GIT, KIND};
 pub use self::scratch::scratch_folder;

@@ -11,7 +11,7 @@ use super::verified::Verified;
 use crate::checks;
 use crate::context::Context;
 use crate::fault::{Fault, Result};
-use crate::gather::{self, Gatherer, OpenImage, Repositories};
+use crate::gather::{self, Gatherer, OpenImage, Shared};
 use crate::release::{History, Image, Packages, Release, Statements, Trust};
 use crate::spec::{Spec, Target};
 
@@ -32,7 +32,7 @@ pub async fn verify(spec: &Spec, context: &Context) -> Verified {
             .iter()
             .map(|image| OpenImage::open(&image.source, context)),
     );
-    verify_opened(spec, opening, &Repositories::default(), context).await
+    verify_opened(spec, opening, &Shared::default(), context).await
 }
 
 /// As [`verify`], for a caller that opens the spec's images itself, to share what many releases
@@ -40,10 +40,10 @@ pub async fn verify(spec: &Spec, context: &Context) -> Verified {
 pub async fn verify_opened(
     spec: &Spec,
     opening: impl Future<Output = Vec<Result<OpenImage>>>,
-    repositories: &Repositories,
+    shared: &Shared,
     context: &Context,
 ) -> Verified {
-    let gatherer = Gatherer::new(repositories, context);
+    let gatherer = Gatherer::new(shared, context);
     let opening = opening.map(Opened::from).shared();
     let statements = opening.clone().then(main_statements).shared();
 

@@ -31,6 +31,13 @@ impl VersionName {
         }
     }
 
+    /// Whether a chart with this appVersion is for this release. One chart serves every flavour.
+    pub fn is_carried_as(&self, app_version: &str) -> bool {
+        let versions = self.numbered().zip(Version::parse(app_version));
+        self.is_named_by(app_version)
+            || versions.is_some_and(|(own, carried)| own.is_flavour_of(&carried))
+    }
+
     /// Whether a label or a field with this text names the same release, in the same flavour.
     pub fn is_named_by(&self, text: &str) -> bool {
         if same_spelling(self.as_str(), text) {

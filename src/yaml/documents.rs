@@ -10,6 +10,7 @@ use crate::text::clip;
 const MOST_NODES: usize = 20_000_000;
 const MOST_DOCUMENTS: usize = 100_000;
 const MOST_DEPTH: usize = 128;
+const MOST_ALIASED_BYTES: usize = 64 << 20;
 const LONGEST_ERROR: usize = 300;
 
 /// Every document in a stream.
@@ -19,6 +20,8 @@ pub fn documents<T: DeserializeOwned>(text: &str) -> Result<Vec<T>, String> {
         max_events: 2 * MOST_NODES,
         max_documents: MOST_DOCUMENTS,
         max_depth: MOST_DEPTH,
+        // The text itself has been bounded, and aliases have a bound of their own.
+        max_total_scalar_bytes: text.len().saturating_add(MOST_ALIASED_BYTES),
     };
     let options = serde_saphyr::options! {
         budget: budget,

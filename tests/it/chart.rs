@@ -20,7 +20,11 @@ fn published(tag: &str, chart: &Chart, rules: &str, options: &str) -> Ran {
 fn the_chart_must_be_published_and_be_this_releases() {
     let (plain, named) = (chart_of("example.com/app"), "--chart oci://HOST/charts/app");
     published(VERSION, &plain, "", named).clean();
-    published("1.3.0", &plain, "", named).fails("chart.published", &["not found"]);
+    let earlier = plain
+        .clone()
+        .set("version", "1.3.0")
+        .set("appVersion", "1.3.0");
+    published("1.3.0", &earlier, "", named).fails("chart.published", &["not found"]);
     published(VERSION, &plain, "", "--chart oci://HOST/app:1.4.0")
         .fails("chart.published", &["not a Helm chart"]);
     published(VERSION, &plain, "", "--chart absent.tgz")

@@ -30,7 +30,7 @@ const MODULES: &[(&str, &str)] = &[
     ("chart", "yaml"),
     ("kubernetes", ""),
     ("policy", "check_id yaml"),
-    ("spec", "check_id policy"),
+    ("spec", "chart check_id policy"),
     ("release", "chart kubernetes rootfs spec start"),
     ("report", "check_id"),
     (
@@ -40,7 +40,7 @@ const MODULES: &[(&str, &str)] = &[
     ("net", "files"),
     ("registry", "files net"),
     ("context", "progress registry"),
-    ("tools", "archive context files policy release"),
+    ("tools", "archive context files policy release spec"),
     ("store", "archive context net registry tools"),
     ("forge", "context net policy release tools"),
     // It judges nothing, so it knows neither checks nor results.

@@ -14,6 +14,7 @@ mod kind;
 mod limits;
 mod loader;
 mod outputs;
+mod packages;
 mod policy;
 mod project;
 mod promote;

@@ -5,7 +5,9 @@ use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::sync::{Arc, Mutex};
 
-use super::{Repository, digest};
+use serde_json::{Value, json};
+
+use super::{Chart, Repository, digest, sha256};
 
 #[derive(Clone, Debug, Default)]
 pub struct Request {
@@ -294,5 +296,29 @@ pub fn guard(request: &Request, token: &str, answer: Response) -> Response {
                 request.header("host")
             ),
         ),
+    }
+}
+
+/// What a server answers that has the charts under `/charts`, as `helm repo index` lays them out. `edit` sees each entry.
+pub fn classic_repository(
+    charts: &[Chart],
+    edit: &dyn Fn(&mut Value),
+) -> impl Fn(&Request) -> Response + Send + Sync + use<> {
+    let mut files = HashMap::new();
+    let mut listings = Vec::new();
+    for chart in charts {
+        let name = format!("app-{}.tgz", chart.metadata["version"].as_str().unwrap());
+        let mut listing = chart.metadata.clone();
+        listing["digest"] = sha256(&chart.archive())[7..].into();
+        listing["urls"] = json!([name]);
+        edit(&mut listing);
+        listings.push(listing);
+        files.insert(format!("/charts/{name}"), chart.archive());
+    }
+    let index = json!({"apiVersion": "v1", "entries": {"app": listings}});
+    files.insert("/charts/index.yaml".into(), index.to_string().into());
+    move |request| match files.get(&request.path) {
+        Some(bytes) => reply(200, bytes),
+        None => reply(404, "not found"),
     }
 }

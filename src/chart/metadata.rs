@@ -1,4 +1,4 @@
-//! A chart's metadata. No I/O.
+//! What a chart says about itself.
 
 use serde::Deserialize;
 

@@ -1,0 +1,9 @@
+//! A chart's metadata, a classic repository's index, and which of many charts is meant. No I/O.
+
+mod choice;
+mod index;
+mod metadata;
+
+pub use self::choice::Choice;
+pub use self::index::{Index, Listing};
+pub use self::metadata::{Metadata, is_metadata_path};

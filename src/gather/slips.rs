@@ -1,0 +1,132 @@
+//! Telling a package that was given to the wrong option from one that is broken.
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use crate::fault::{Fault, Result};
+use crate::limits::Limits;
+use crate::release::Package;
+use crate::tools::has_kustomization;
+use crate::{archive, chart, text, yaml};
+
+/// What a file or a folder looks like.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    Chart,
+    Bundle,
+    Manifests,
+    ChartYaml,
+    Kustomization,
+    RepositoryIndex,
+    WebPage,
+    OtherText,
+}
+
+impl Kind {
+    fn slip(self) -> Fault {
+        let (what, remedy) = match self {
+            Self::Chart => ("a Helm chart", "Give it with --chart."),
+            Self::Bundle => ("a kustomize folder", "Give it with --kustomize."),
+            Self::Manifests => ("a file of plain manifests", "Give it with --manifests."),
+            Self::ChartYaml => ("a chart's Chart.yaml", "Give its folder with --chart."),
+            Self::Kustomization => ("a kustomization", "Give its folder with --kustomize."),
+            Self::RepositoryIndex => (
+                "the index of a Helm repository",
+                "Give --chart NAME, and the URL before /index.yaml with --chart-repo.",
+            ),
+            Self::WebPage => (
+                "a web page",
+                "Give the URL of the file itself, or a Helm repository's with --chart-repo.",
+            ),
+            Self::OtherText => (
+                "text with no Kubernetes object in it",
+                "Give Helm values with --values, and plain manifests with --manifests.",
+            ),
+        };
+        Fault::unknown(format!("it is {what}")).remedy(remedy)
+    }
+
+    fn of(package: &Package, limits: &Limits) -> Option<Self> {
+        match package {
+            Package::Folder(folder) => Self::of_folder(folder),
+            Package::Archive(bytes) => Self::of_file(bytes, limits),
+        }
+    }
+
+    fn of_folder(folder: &Path) -> Option<Self> {
+        if has_kustomization(folder) {
+            return Some(Self::Bundle);
+        }
+        folder.join("Chart.yaml").is_file().then_some(Self::Chart)
+    }
+
+    fn of_file(bytes: &[u8], limits: &Limits) -> Option<Self> {
+        match as_text(bytes) {
+            Some(text) if text.trim().is_empty() => None,
+            Some(text) => Some(Self::of_text(&text)),
+            None => {
+                let is_telling =
+                    |path: &str| chart::is_metadata_path(path) || path.contains("kustomization");
+                let files = archive::files(bytes, limits, is_telling).ok()?;
+                let is_chart = !files.is_empty()
+                    && files.iter().all(|(path, _)| chart::is_metadata_path(path));
+                is_chart.then_some(Self::Chart)
+            }
+        }
+    }
+
+    fn of_text(text: &str) -> Self {
+        if text.trim_start().starts_with('<') {
+            return Self::WebPage;
+        }
+        Self::of_objects(&yaml::objects(text).unwrap_or_default())
+    }
+
+    fn of_objects(objects: &[Value]) -> Self {
+        let Some(first) = objects.first() else {
+            return Self::OtherText;
+        };
+        let api = first["apiVersion"].as_str().unwrap_or_default();
+        let is_kindless = first["kind"].is_null();
+        if api.starts_with("kustomize.config.k8s.io/")
+            || (is_kindless && first["resources"].is_array())
+        {
+            Self::Kustomization
+        } else if objects
+            .iter()
+            .any(|object| object["kind"].is_string() && object["apiVersion"].is_string())
+        {
+            Self::Manifests
+        } else if first["entries"].is_object() {
+            Self::RepositoryIndex
+        } else if first["name"].is_string() && !first["version"].is_null() {
+            Self::ChartYaml
+        } else {
+            Self::OtherText
+        }
+    }
+}
+
+/// A plain tar file may decode, and has NULs.
+fn as_text(bytes: &[u8]) -> Option<String> {
+    text::decode(bytes).filter(|text| !text.contains('\0'))
+}
+
+pub fn expect_chart(package: &Package, limits: &Limits) -> Result<()> {
+    let is_ruled_out = match package {
+        Package::Folder(folder) => !folder.join("Chart.yaml").exists(),
+        Package::Archive(bytes) => as_text(bytes).is_some(),
+    };
+    match is_ruled_out.then(|| Kind::of(package, limits)).flatten() {
+        Some(other) => Err(other.slip()),
+        None => Ok(()),
+    }
+}
+
+pub fn expect_bundle(package: &Package, limits: &Limits) -> Result<()> {
+    match Kind::of(package, limits) {
+        None | Some(Kind::Bundle) => Ok(()),
+        Some(other) => Err(other.slip()),
+    }
+}
