@@ -17,7 +17,7 @@ use crate::version::{Version, VersionName, same_spelling};
 pub const CHECKS: &[Check] = &[
     Check {
         id: CheckId::ChartPublished,
-        title: "The chart, or kustomize bundle, is published and whole",
+        title: "The chart, bundle or manifests are published and whole",
         about: "The reference holds a Helm chart, not an image, and its archive has a \
                 `Chart.yaml`. In a classic repository, the archive has the digest that \
                 `index.yaml` lists. Where the policy has rules for a chart or a bundle and \
@@ -82,6 +82,10 @@ fn published(case: &Case) -> Vec<Judgement> {
         .map(|chart| chart.as_ref().map(|chart| &chart.bundle));
     let bundle = packages.bundle.iter().map(Result::as_ref);
     let mut judgements: Vec<Judgement> = chart.chain(bundle).map(judge_package).collect();
+    judgements.extend(packages.manifests.iter().map(|file| match file {
+        Ok(file) => Judgement::passed(format!("read {}", file.location)),
+        Err(fault) => unreadable(fault),
+    }));
     if matches!(case.target.chart, Wanted::Unlocated) {
         judgements.push(unlocated("chart", "Give --chart, or set chart.reference."));
     }
@@ -106,9 +110,13 @@ fn judge_package(package: Result<&Bundle, &Fault>) -> Judgement {
                 ..Judgement::passed(format!("read {}", bundle.location))
             }
         }
-        Err(fault) => Judgement::of_fault(fault)
-            .remedy_if_failed("Publish it under that reference, or correct the reference."),
+        Err(fault) => unreadable(fault),
     }
+}
+
+fn unreadable(fault: &Fault) -> Judgement {
+    Judgement::of_fault(fault)
+        .remedy_if_failed("Publish it under that reference, or correct the reference.")
 }
 
 /// A rule of the policy never passes for want of somewhere to look.

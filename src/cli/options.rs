@@ -84,6 +84,9 @@ pub struct Standards {
     /// A folder of the bundle to render; repeatable
     #[arg(long, value_name = "PATH")]
     overlay: Vec<String>,
+    /// A file of plain manifests, such as install.yaml; repeatable
+    #[arg(long, value_name = "FILE|URL", value_parser = location)]
+    manifests: Vec<LocationTemplate>,
 }
 
 /// What holds for one release.
@@ -113,6 +116,7 @@ impl Standards {
     pub fn policies(&self, limits: &Limits, inputs: &mut Inputs) -> Result<Policies> {
         inputs.add(self.policy.iter().chain(&self.values));
         inputs.add_packages(self.chart.location.iter().chain(&self.kustomize));
+        inputs.add_packages(&self.manifests);
         if self.policy.is_none() {
             inputs.add(Policies::possible_files()?);
         }
@@ -141,6 +145,7 @@ impl Standards {
             values: self.values.iter().map(named_set).collect(),
             bundle: self.kustomize.clone(),
             overlays: self.overlay.clone(),
+            manifests: self.manifests.clone(),
             ..Options::default()
         }
     }

@@ -41,9 +41,6 @@ pub struct Prove {
     /// requires]
     #[arg(long, value_name = "FILE")]
     scenario: Vec<PathBuf>,
-    /// Install these plain manifests rather than a chart; repeatable
-    #[arg(long, value_name = "FILE")]
-    manifests: Vec<PathBuf>,
     /// The release's namespace
     #[arg(long, value_name = "NAME")]
     namespace: Option<String>,
@@ -105,7 +102,7 @@ impl Prove {
         for image in self.source.iter().chain(&self.baseline) {
             inputs.add_image(image);
         }
-        inputs.add(self.scenario.iter().chain(&self.manifests));
+        inputs.add(&self.scenario);
         inputs.add(self.build.iter().chain(&self.kubeconfig));
         inputs.add_packages(&self.baseline_chart);
         let limits = self.environment.limits();
@@ -129,7 +126,7 @@ impl Prove {
             scenario_files: self.scenario.clone(),
             overrides: Overrides {
                 values: self.expectations.standards.values.clone(),
-                manifests: self.manifests.clone(),
+
                 namespace: self.namespace.clone(),
             },
             baseline,

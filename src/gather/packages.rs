@@ -1,21 +1,22 @@
-//! Reading the chart and the kustomize bundle.
+//! Reading a chart, a kustomize bundle or a file of manifests from its address.
 
 use std::path::Path;
 
 use bytes::Bytes;
 use futures::future::try_join_all;
+use serde_json::Value;
 
 use super::slips;
 use crate::chart::{self, Metadata};
 use crate::context::Context;
 use crate::fault::{Fault, Result};
 use crate::limits::{Limit, Limits};
-use crate::oci::{Document, Reference, Source, media};
+use crate::oci::{Digest, Document, Reference, Source, media};
 use crate::policy::{Address, WebAddress};
-use crate::release::{Bundle, Chart, Package};
+use crate::release::{Bundle, Chart, Manifests, Package};
 use crate::stop::blocking;
 use crate::store::Store;
-use crate::{archive, files};
+use crate::{archive, files, text, yaml};
 
 pub async fn chart(address: &Address, context: &Context) -> Result<Chart> {
     let read = async {
@@ -65,6 +66,44 @@ pub async fn bundle(address: &Address, context: &Context) -> Result<Bundle> {
     };
     read.await
         .map_err(|fault| fault.about(format!("the kustomize bundle {address}")))
+}
+
+pub async fn manifests(address: &Address, context: &Context) -> Result<Manifests> {
+    let read = async {
+        let bytes = match address {
+            Address::Url(url) => download(url, url, Limit::FileSize, context).await?,
+            Address::Path(path) if path.is_dir() => return Err(slips::folder_for_manifests(path)),
+            Address::Path(path) => files::read(path, Limit::FileSize, &context.limits)?.into(),
+            Address::Registry(_) => {
+                return Err(
+                    Fault::unknown("plain manifests are not read from a registry")
+                        .remedy("Give a chart with --chart, or a bundle with --kustomize."),
+                );
+            }
+        };
+        Ok(Manifests {
+            location: address.to_string(),
+            digest: Digest::of(&bytes),
+            objects: objects(&bytes, &context.limits)?.into(),
+        })
+    };
+    read.await
+        .map_err(|fault| fault.about(format!("the manifests {address}")))
+}
+
+/// kubectl's parser may take what this one does not, so only an empty file is certainly broken.
+fn objects(bytes: &[u8], limits: &Limits) -> Result<Vec<Value>> {
+    let text = text::decode(bytes).ok_or_else(|| "it is not UTF-8".to_owned());
+    let parsed = text.and_then(|text| yaml::objects(&text));
+    slips::expect_manifests(bytes, parsed.as_deref().ok(), limits)?;
+    let objects = parsed.map_err(|why| {
+        Fault::unknown(why)
+            .remedy("Mend its YAML. If it is a template, give its chart with --chart.")
+    })?;
+    if objects.is_empty() {
+        return Err(Fault::broken("it holds no object"));
+    }
+    Ok(objects)
 }
 
 /// `origin` is where the link to it was found.

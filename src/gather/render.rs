@@ -10,7 +10,7 @@ use crate::kubernetes::Workloads;
 use crate::memo::Memo;
 use crate::oci::Digest;
 use crate::policy::Values;
-use crate::release::{Bundle, Chart, PackageKind, Rendering};
+use crate::release::{Bundle, Chart, Manifests, PackageKind, Rendering};
 use crate::spec::{AssumedCluster, BundleRules, ChartRules};
 use crate::tools::{Templated, helm, kustomize};
 use crate::yaml;
@@ -125,4 +125,12 @@ fn workloads(manifests: &str) -> Result<Arc<Workloads>> {
     let objects = yaml::objects(manifests)
         .map_err(|why| Fault::unknown(why).about("cannot read the manifests"))?;
     Ok(Arc::new(Workloads::of(&objects)))
+}
+
+pub fn plain(manifests: &Manifests) -> Rendering {
+    Rendering {
+        name: manifests.location.clone(),
+        kind: PackageKind::Manifests,
+        workloads: Ok(Some(Arc::new(Workloads::of(&manifests.objects)))),
+    }
 }

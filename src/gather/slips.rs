@@ -130,3 +130,23 @@ pub fn expect_bundle(package: &Package, limits: &Limits) -> Result<()> {
         Some(other) => Err(other.slip()),
     }
 }
+
+/// `objects` are those of the file, if it parses.
+pub fn expect_manifests(bytes: &[u8], objects: Option<&[Value]>, limits: &Limits) -> Result<()> {
+    let kind = match objects {
+        Some([_, ..]) => objects.map(Kind::of_objects),
+        // Text that does not parse gets the parser's own message.
+        _ => Kind::of_file(bytes, limits).filter(|kind| *kind != Kind::OtherText),
+    };
+    match kind {
+        None | Some(Kind::Manifests) => Ok(()),
+        Some(other) => Err(other.slip()),
+    }
+}
+
+pub fn folder_for_manifests(folder: &Path) -> Fault {
+    match Kind::of_folder(folder) {
+        Some(other) => other.slip(),
+        None => Fault::unknown("it is a folder").remedy("Give each file with its own --manifests."),
+    }
+}

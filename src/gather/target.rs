@@ -1,17 +1,19 @@
 //! The facts that depend on a target's rules: its history, its packages and its signatures.
 
+use futures::future::join_all;
+
 use super::chart_search::ChartFinder;
 use super::history::{CiQuery, HistoryReader, Repositories};
 use super::named::NamedImages;
 use super::packages;
-use super::render::Renderer;
+use super::render::{self, Renderer};
 use super::trust::TrustReader;
 use crate::context::Context;
 use crate::fault::Result;
 use crate::memo::Memo;
 use crate::policy::{Address, Placeholders};
 use crate::release::{
-    Bundle, Chart, CiFacts, Dockerfile, History, Packages, Release, Rendering, Trust,
+    Bundle, Chart, CiFacts, Dockerfile, History, Manifests, Packages, Release, Rendering, Trust,
 };
 use crate::spec::{ChartQuery, RenderDepth, Spec, Target};
 use crate::version::Commit;
@@ -31,6 +33,7 @@ pub struct Gatherer<'a> {
     ci_answers: Memo<CiQuery, Result<CiFacts>>,
     charts: Memo<ChartQuery, Result<Chart>>,
     bundles: Memo<Address, Result<Bundle>>,
+    manifests: Memo<Address, Result<Manifests>>,
     renderer: Renderer,
     named_images: NamedImages,
     trust: TrustReader,
@@ -44,6 +47,7 @@ impl<'a> Gatherer<'a> {
             ci_answers: Memo::default(),
             charts: Memo::default(),
             bundles: Memo::default(),
+            manifests: Memo::default(),
             renderer: Renderer::default(),
             named_images: NamedImages::default(),
             trust: TrustReader::default(),
@@ -66,7 +70,7 @@ impl<'a> Gatherer<'a> {
         (history, packages)
     }
 
-    /// The chart and the bundle and what they render to, without asking about any image in them.
+    /// The packages and what they render to, without asking about any image in them.
     pub async fn rendered_packages(
         &self,
         spec: &Spec,
@@ -74,14 +78,16 @@ impl<'a> Gatherer<'a> {
         commit: Option<&Commit>,
     ) -> Packages {
         let placeholders = target.placeholders(commit);
-        let ((chart, of_chart), (bundle, of_bundle)) = tokio::join!(
+        let ((chart, of_chart), (bundle, of_bundle), (manifests, of_manifests)) = tokio::join!(
             self.chart(spec, target, placeholders),
-            self.bundle(spec, target, placeholders)
+            self.bundle(spec, target, placeholders),
+            self.manifests(spec, target, placeholders),
         );
         Packages {
             chart,
             bundle,
-            renderings: [of_chart, of_bundle].concat(),
+            manifests,
+            renderings: [of_chart, of_bundle, of_manifests].concat(),
             ..Packages::default()
         }
     }
@@ -170,5 +176,24 @@ impl<'a> Gatherer<'a> {
             _ => Vec::new(),
         };
         (Some(bundle), renderings)
+    }
+
+    async fn manifests(
+        &self,
+        spec: &Spec,
+        target: &Target,
+        placeholders: Placeholders<'_>,
+    ) -> (Vec<Result<Manifests>>, Vec<Rendering>) {
+        let reads = target.manifests.iter().map(async |location| {
+            let address = location.address(placeholders)?;
+            let read = packages::manifests(&address, self.context);
+            self.manifests.get(address.clone(), read).await
+        });
+        let files = join_all(reads).await;
+        let renderings = match spec.render_depth {
+            RenderDepth::Nothing => Vec::new(),
+            _ => files.iter().flatten().map(render::plain).collect(),
+        };
+        (files, renderings)
     }
 }

@@ -90,6 +90,7 @@ pub struct Sections {
     pub git: GitSection,
     pub chart: ChartSection,
     pub bundle: BundleSection,
+    pub manifests: Option<Vec<LocationTemplate>>,
     pub ci: CiSection,
 }
 
@@ -143,6 +144,7 @@ impl Sections {
                 location: self.bundle.location.or(&base.bundle.location),
                 overlays: either(&self.bundle.overlays, &base.bundle.overlays),
             },
+            manifests: either(&self.manifests, &base.manifests),
             ci: CiSection {
                 repository: either(&self.ci.repository, &base.ci.repository),
                 commit: either(&self.ci.commit, &base.ci.commit),

@@ -36,6 +36,8 @@ pub struct Policy {
     pub git: Git,
     pub chart: Chart,
     pub kustomize: Kustomize,
+    /// Files of plain manifests, such as `install.yaml`, by path or URL.
+    pub manifests: Option<Vec<String>>,
     pub ci: Ci,
     /// Each of these must hold.
     pub signatures: Vec<Signature>,
@@ -196,6 +198,8 @@ pub struct Channel {
     pub git: Git,
     pub chart: Chart,
     pub kustomize: Kustomize,
+    /// In place of the policy's. An empty list switches them off.
+    pub manifests: Option<Vec<String>>,
     pub ci: Ci,
 }
 

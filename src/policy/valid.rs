@@ -38,12 +38,17 @@ impl Policy {
         of_channels.chain([&self.sections])
     }
 
-    /// Of every channel's chart and bundle.
+    /// Of every channel's chart, bundle and manifests.
     pub fn package_locations(&self) -> impl Iterator<Item = &LocationTemplate> {
         let settings = self
             .all_sections()
             .flat_map(|sections| [&sections.chart.location, &sections.bundle.location]);
-        settings.filter_map(Setting::value)
+        let manifests = self
+            .all_sections()
+            .filter_map(|sections| sections.manifests.as_ref());
+        settings
+            .filter_map(Setting::value)
+            .chain(manifests.flatten())
     }
 
     /// Its values, scenarios and keys. A URL among them is no path that exists.

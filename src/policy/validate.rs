@@ -59,6 +59,7 @@ impl Validator<'_> {
             git: self.git(raw.git)?,
             chart: self.chart(raw.chart, None)?,
             bundle: self.bundle(raw.kustomize)?,
+            manifests: self.manifests(raw.manifests)?,
             ci: self.ci(raw.ci, None)?,
         };
         let mut channels = BTreeMap::new();
@@ -150,6 +151,7 @@ impl Validator<'_> {
                 git: self.git(raw.git)?,
                 chart: self.chart(raw.chart, base.chart.repository.as_ref())?,
                 bundle: self.bundle(raw.kustomize)?,
+                manifests: self.manifests(raw.manifests)?,
                 ci: self.ci(raw.ci, base.ci.repository.as_deref())?,
             },
         })
@@ -206,6 +208,11 @@ impl Validator<'_> {
             location: setting(raw.reference, |text| self.location(text))?,
             overlays: raw.overlays,
         })
+    }
+
+    fn manifests(&self, raw: Option<Vec<String>>) -> Result<Option<Vec<LocationTemplate>>> {
+        raw.map(|places| each(places, |text| self.location(text)))
+            .transpose()
     }
 
     fn ci(&self, raw: format::Ci, inherited_repository: Option<&str>) -> Result<CiSection> {

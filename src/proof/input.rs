@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use crate::check_id::CheckId;
 use crate::fault::Result;
 use crate::oci::{Digest, Name, Reference, Source};
-use crate::release::{Bundle, Chart, PlatformImage};
+use crate::release::{Bundle, Chart, Manifests, PlatformImage};
 use crate::report::{Finding, Outcome};
 use crate::store::Store;
 use crate::verify::{Verified, VerifiedTarget};
@@ -23,6 +23,9 @@ pub struct Input<'a> {
     pub store: Option<Store>,
     pub chart: Option<&'a Result<Chart>>,
     pub bundle: Option<&'a Result<Bundle>>,
+    pub manifests: &'a [Result<Manifests>],
+    /// They were given with `--manifests`, and so are installed rather than a chart or a bundle.
+    pub prefers_manifests: bool,
     /// The folder of the bundle to install, unless the scenario names another.
     pub overlay: String,
     /// The repositories that hold this image, or will.
@@ -67,6 +70,8 @@ impl<'a> Input<'a> {
             store: verified.main_store().cloned(),
             chart: packages.chart.as_ref(),
             bundle: packages.bundle.as_ref(),
+            manifests: &packages.manifests,
+            prefers_manifests: !verified.spec.options.manifests.is_empty(),
             overlay: first_overlay.map_or(".", String::as_str).to_owned(),
             own_names: image_spec.own_names(),
             aliases: image_spec.aliases.clone(),

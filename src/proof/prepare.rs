@@ -118,6 +118,7 @@ impl<'a> Reservation<'a> {
     async fn pack(&self, input: &Input<'_>, scenario: &Scenario) -> Result<Option<Archive>> {
         if let Some(Err(fault)) = input.chart
             && scenario.definition.install.manifests.is_empty()
+            && !input.prefers_manifests
         {
             return Err(fault.clone().blameless());
         }

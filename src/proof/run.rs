@@ -117,8 +117,12 @@ impl Prover<'_> {
             doubts.push("the image is a local build, not the published bytes");
         }
         let method = Method::choose(&prepared.input, self.scenario);
-        if method.is_some_and(|method| method.is_from_folder()) {
+        if method.is_ok_and(|method| method.is_from_folder()) {
             doubts.push("it was installed from a folder");
+        }
+        let input = &prepared.input;
+        if input.prefers_manifests && (input.chart.is_some() || input.bundle.is_some()) {
+            doubts.push("it installed --manifests, and not the chart or bundle");
         }
         if !prepared.session.cluster.is_own {
             doubts.push("the cluster is not relproof's own");

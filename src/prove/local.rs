@@ -37,7 +37,7 @@ pub async fn build(folder: &Path, dockerfile: Option<&Path>, context: &Context) 
     Ok(Source::Daemon(id.trim().to_owned()))
 }
 
-/// What the chart, or else the bundle, calls the image: its references to the policy's image, or
+/// What the package that is installed calls the image: its references to the policy's image, or
 /// to the only repository that it uses.
 pub async fn names_in_manifests(spec: &Spec, context: &Context) -> Vec<Reference> {
     // The names are needed even where the policy has no check of the manifests.
@@ -49,10 +49,14 @@ pub async fn names_in_manifests(spec: &Spec, context: &Context) -> Vec<Reference
         .rendered_packages(&spec, spec.first_target(), None)
         .await;
 
-    let kind = if packages.readable_chart().is_some() {
+    let kind = if !spec.options.manifests.is_empty() {
+        PackageKind::Manifests
+    } else if packages.chart.is_some() {
         PackageKind::Chart
-    } else {
+    } else if packages.bundle.is_some() {
         PackageKind::Bundle
+    } else {
+        PackageKind::Manifests
     };
     let of_kind = packages
         .rendered()

@@ -112,7 +112,7 @@ impl Job {
 
     fn check(&self) -> Result<()> {
         let target = self.provisional_spec.first_target();
-        let has_package = target.chart.rules().is_some() || target.bundle.rules().is_some();
+        let has_package = target.has_package();
         let is_installing = self.request.settings.venue.is_installing();
         let needs_package = |scenario: &Scenario| scenario.definition.install.manifests.is_empty();
         if is_installing && !has_package && self.scenarios.iter().any(needs_package) {

@@ -17,7 +17,9 @@ pub use self::history::{
     Trees,
 };
 pub use self::image::{Attachment, Image};
-pub use self::packages::{Bundle, Chart, NamedImage, Package, PackageKind, Packages, Rendering};
+pub use self::packages::{
+    Bundle, Chart, Manifests, NamedImage, Package, PackageKind, Packages, Rendering,
+};
 pub use self::platform::{Contents, LayerFact, PlatformImage};
 pub use self::provenance::{Dockerfile, Provenance};
 pub use self::statements::Statements;

@@ -1,13 +1,14 @@
-//! The chart or kustomize bundle, and what it renders to.
+//! The chart, kustomize bundle and plain manifests, and what they render to.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use bytes::Bytes;
+use serde_json::Value;
 
 use crate::chart::Metadata;
-use crate::fault::Result;
+use crate::fault::{Fault, Result};
 use crate::kubernetes::Workloads;
 use crate::oci::{Digest, Document, Platform, Reference};
 
@@ -15,6 +16,7 @@ use crate::oci::{Digest, Document, Platform, Reference};
 pub struct Packages {
     pub chart: Option<Result<Chart>>,
     pub bundle: Option<Result<Bundle>>,
+    pub manifests: Vec<Result<Manifests>>,
     pub renderings: Vec<Rendering>,
     /// What the registries say of each image that a rendering names.
     pub named_images: BTreeMap<Reference, Result<NamedImage>>,
@@ -27,6 +29,17 @@ impl Packages {
 
     pub fn readable_bundle(&self) -> Option<&Bundle> {
         self.bundle.as_ref()?.as_ref().ok()
+    }
+
+    /// Why each package that is wanted could not be read.
+    pub fn faults(&self) -> impl Iterator<Item = &Fault> {
+        let of_chart = self.chart.iter().filter_map(|chart| chart.as_ref().err());
+        let of_bundle = self
+            .bundle
+            .iter()
+            .filter_map(|bundle| bundle.as_ref().err());
+        let of_manifests = self.manifests.iter().filter_map(|file| file.as_ref().err());
+        of_chart.chain(of_bundle).chain(of_manifests)
     }
 
     /// Each rendering that gave manifests.
@@ -69,10 +82,19 @@ pub struct Chart {
     pub listed: Option<Metadata>,
 }
 
+/// One file of plain manifests.
+#[derive(Debug, Clone)]
+pub struct Manifests {
+    pub location: String,
+    pub digest: Digest,
+    pub objects: Arc<[Value]>,
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum PackageKind {
     Chart,
     Bundle,
+    Manifests,
 }
 
 #[derive(Debug, Clone)]

@@ -102,6 +102,9 @@ pub struct Subject {
     pub other_digests: Vec<String>,
     pub chart: Option<PackageRecord>,
     pub kustomize: Option<PackageRecord>,
+    /// Files of plain manifests.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub manifests: Vec<PackageRecord>,
     /// The digest that each other reference in the rendered manifests resolved to.
     pub named_images: BTreeMap<String, String>,
 }

@@ -35,6 +35,8 @@ pub struct Options {
     pub proof_values: BTreeMap<String, Values>,
     pub bundle: Option<LocationTemplate>,
     pub overlays: Vec<String>,
+    /// In place of the policy's.
+    pub manifests: Vec<LocationTemplate>,
 }
 
 /// Why the image is read.

@@ -1,4 +1,4 @@
-//! Whether a target has a package, and the rules for a kustomize bundle.
+//! Whether a target has a package, and the rules for a kustomize bundle and plain manifests.
 
 use super::channel::Channel;
 use super::options::{Options, Purpose};
@@ -81,5 +81,13 @@ impl BundleRules {
             published,
             overlays,
         })
+    }
+}
+
+pub(super) fn manifests(channel: &Channel, options: &Options) -> Vec<LocationTemplate> {
+    if options.manifests.is_empty() {
+        channel.sections.manifests.clone().unwrap_or_default()
+    } else {
+        options.manifests.clone()
     }
 }

@@ -16,6 +16,7 @@ impl Spec {
     ) -> Result<Self> {
         let mut options = Options {
             purpose: Purpose::Run,
+            manifests: self.options.manifests.clone(),
             ..Options::default()
         };
         let target = self.first_target();

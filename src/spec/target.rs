@@ -5,10 +5,12 @@ use super::chart::ChartRules;
 use super::claim::{Claim, Origin};
 use super::history::{CiRules, GitRules};
 use super::options::Options;
-use super::packages::{BundleRules, Wanted};
+use super::packages::{BundleRules, Wanted, manifests};
 use super::version::{VersionClues, of_present_tag};
 use crate::oci::{Reference, Source};
-use crate::policy::{ChannelName, Placeholder, Placeholders, Policy, VersionSource, Waiver};
+use crate::policy::{
+    ChannelName, LocationTemplate, Placeholder, Placeholders, Policy, VersionSource, Waiver,
+};
 use crate::text::glob;
 use crate::version::{Commit, Version, VersionName};
 
@@ -27,6 +29,8 @@ pub struct Target {
     pub ci: Option<CiRules>,
     pub chart: Wanted<ChartRules>,
     pub bundle: Wanted<BundleRules>,
+    /// Files of plain manifests.
+    pub manifests: Vec<LocationTemplate>,
     /// Only those that cover this tag.
     pub waivers: Vec<Waiver>,
     placeholders: PlaceholderValues,
@@ -87,6 +91,7 @@ impl Target {
             ci: CiRules::resolve(&channel.sections.ci, policy, options),
             chart,
             bundle: BundleRules::resolve(&channel, options),
+            manifests: manifests(&channel, options),
             waivers: waivers.cloned().collect(),
             placeholders,
             channel: channel.name,
@@ -102,6 +107,10 @@ impl Target {
         }
     }
 
+    pub fn has_package(&self) -> bool {
+        self.chart.rules().is_some() || self.bundle.rules().is_some() || !self.manifests.is_empty()
+    }
+
     /// Whether a package cannot be found until the merge commit is known.
     pub fn packages_depend_on_commit(&self) -> bool {
         let of_chart = self.chart.rules().into_iter().flat_map(|chart| {
@@ -115,6 +124,7 @@ impl Target {
         of_chart
             .flatten()
             .chain(of_bundle)
+            .chain(self.manifests.iter().map(LocationTemplate::template))
             .any(|template| template.mentions(Placeholder::Revision))
     }
 

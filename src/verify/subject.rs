@@ -1,7 +1,7 @@
 //! The head of a report: every digest that was read, and the policy.
 
 use crate::oci::{Digest, REVISION, VERSION};
-use crate::release::{Bundle, Chart, Image, PlatformImage, Release};
+use crate::release::{Bundle, Chart, Image, Manifests, PlatformImage, Release};
 use crate::report::{Executable, PackageRecord, PlatformRecord, PolicyRecord, Subject};
 use crate::spec::{Spec, Target};
 use crate::start::Link;
@@ -57,6 +57,12 @@ pub fn subject(spec: &Spec, target: &Target, release: &Release) -> Subject {
         other_digests: other_digests(image),
         chart: packages.readable_chart().map(chart_record),
         kustomize: packages.readable_bundle().map(package_record),
+        manifests: packages
+            .manifests
+            .iter()
+            .flatten()
+            .map(manifests_record)
+            .collect(),
         named_images: named_images.collect(),
     }
 }
@@ -111,6 +117,14 @@ fn chart_record(chart: &Chart) -> PackageRecord {
         version: Some(clipped(&chart.metadata.version)),
         app_version: chart.metadata.app_version.as_deref().map(clipped),
         ..package_record(&chart.bundle)
+    }
+}
+
+fn manifests_record(file: &Manifests) -> PackageRecord {
+    PackageRecord {
+        reference: file.location.clone(),
+        content_digest: Some(file.digest.to_string()),
+        ..PackageRecord::default()
     }
 }
 

@@ -24,6 +24,7 @@ pub fn image(case: &Case) -> Vec<Judgement> {
         }
         judgements.extend(judge_undeployed(case, PackageKind::Chart));
         judgements.extend(judge_undeployed(case, PackageKind::Bundle));
+        judgements.extend(judge_undeployed(case, PackageKind::Manifests));
         judgements
     })
 }
@@ -184,7 +185,12 @@ fn judge_undeployed(case: &Case, kind: PackageKind) -> Option<Judgement> {
             .filter(|rendering| rendering.kind == kind)
     };
     let rendered: Vec<&Workloads> = renderings().filter_map(Rendering::manifests).collect();
-    if rendered.is_empty() || renderings().any(|rendering| rendering.workloads.is_err()) {
+    let lacks_a_file =
+        kind == PackageKind::Manifests && packages.manifests.iter().any(Result::is_err);
+    if rendered.is_empty()
+        || lacks_a_file
+        || renderings().any(|rendering| rendering.workloads.is_err())
+    {
         return None;
     }
     let references: BTreeSet<Reference> = rendered.into_iter().flat_map(references_in).collect();
@@ -197,6 +203,7 @@ fn judge_undeployed(case: &Case, kind: PackageKind) -> Option<Judgement> {
     let package = match kind {
         PackageKind::Chart => "the chart",
         PackageKind::Bundle => "the kustomize bundle",
+        PackageKind::Manifests => "the set of plain manifests",
     };
     let is_unread = |reference: &Reference| match packages.named_images.get(reference) {
         Some(Err(fault)) => fault.blame == Blame::Unknown,

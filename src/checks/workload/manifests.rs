@@ -71,20 +71,7 @@ pub fn containers(packages: &Packages) -> Vec<Placed<'_>> {
 /// The faults that kept something from being rendered. That a package is missing or broken is for
 /// `chart.published` to fail.
 fn unrendered(packages: &Packages) -> Vec<Fault> {
-    let of_chart = packages
-        .chart
-        .as_ref()
-        .and_then(|chart| chart.as_ref().err());
-    let of_bundle = packages
-        .bundle
-        .as_ref()
-        .and_then(|bundle| bundle.as_ref().err());
-    let mut faults: Vec<Fault> = of_chart
-        .into_iter()
-        .chain(of_bundle)
-        .cloned()
-        .map(Fault::blameless)
-        .collect();
+    let mut faults: Vec<Fault> = packages.faults().cloned().map(Fault::blameless).collect();
     for rendering in &packages.renderings {
         if let Err(fault) = &rendering.workloads {
             faults.push(fault.clone().about(format!("rendering {}", rendering.name)));

@@ -1,12 +1,14 @@
 //! Which of the required proofs the evidence shows.
 
+use std::collections::BTreeSet;
+
 use super::file::Evidence;
 use crate::fault::Result;
 use crate::limits::Limits;
 use crate::oci::{Digest, Platform};
 use crate::policy::Proofs;
 use crate::proof::scenario::{Overrides, Scenario};
-use crate::release::{Bundle, PlatformImage, Release};
+use crate::release::{Bundle, Packages, PlatformImage, Release};
 use crate::report::{Judgement, PackageRecord, ProofRecord, Verdict};
 use crate::spec::{Spec, Target, Wanted};
 use crate::text::list;
@@ -182,6 +184,10 @@ impl Promoted<'_> {
                 "it installed another bundle",
             ),
             (
+                has_same_manifests(packages, &report.subject.manifests),
+                "it was given other manifests",
+            ),
+            (
                 report.policy.digest == policy,
                 "it ran under another policy",
             ),
@@ -217,4 +223,14 @@ fn is_same_package<Rules>(
     let ours = ours.map(|bundle| bundle.package.digest().as_ref().map(Digest::to_string));
     let theirs = theirs.as_ref().map(|record| record.content_digest.clone());
     matches!(wanted, Wanted::SwitchedOff) || ours == theirs
+}
+
+fn has_same_manifests(ours: &Packages, theirs: &[PackageRecord]) -> bool {
+    let ours = ours
+        .manifests
+        .iter()
+        .flatten()
+        .map(|file| Some(file.digest.to_string()));
+    let theirs = theirs.iter().map(|record| record.content_digest.clone());
+    ours.collect::<BTreeSet<_>>() == theirs.collect()
 }

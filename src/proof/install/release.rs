@@ -11,11 +11,14 @@ use crate::limits::Limits;
 use crate::proof::cluster::{ApiError, ErrorKind, Session};
 use crate::proof::input::Input;
 use crate::proof::scenario::{Scenario, manifests};
-use crate::release::{Bundle, Chart, Package};
+use crate::release::{Bundle, Chart, Manifests, Package};
 use crate::tools::kustomize;
 
 pub enum Method<'a> {
-    Manifests(&'a [PathBuf]),
+    Manifests {
+        of_scenario: &'a [PathBuf],
+        of_release: &'a [Result<Manifests>],
+    },
     Chart(&'a Chart),
     Kustomize {
         bundle: &'a Bundle,
@@ -24,26 +27,43 @@ pub enum Method<'a> {
 }
 
 impl<'a> Method<'a> {
-    /// What the scenario asks for, or else the chart, or else the bundle.
-    pub fn choose(input: &'a Input, scenario: &'a Scenario) -> Option<Self> {
+    /// The manifests that the scenario and the command line ask for, or else the chart, the bundle
+    /// or the policy's manifests. The fault is that of a package that cannot be read.
+    pub fn choose(input: &'a Input, scenario: &'a Scenario) -> Result<Self> {
         let install = &scenario.definition.install;
-        if !install.manifests.is_empty() {
-            return Some(Self::Manifests(&install.manifests));
+        if !install.manifests.is_empty() || input.prefers_manifests {
+            return Ok(Self::Manifests {
+                of_scenario: &install.manifests,
+                of_release: if input.prefers_manifests {
+                    input.manifests
+                } else {
+                    &[]
+                },
+            });
         }
-        if let Some(Ok(chart)) = input.chart
+        if let Some(chart) = input.chart
             && install.overlay.is_none()
         {
-            return Some(Self::Chart(chart));
+            return readable(chart).map(Self::Chart);
         }
-        Some(Self::Kustomize {
-            bundle: input.bundle?.as_ref().ok()?,
-            overlay: install.overlay.as_deref().unwrap_or(&input.overlay),
+        if let Some(bundle) = input.bundle {
+            return Ok(Self::Kustomize {
+                bundle: readable(bundle)?,
+                overlay: install.overlay.as_deref().unwrap_or(&input.overlay),
+            });
+        }
+        if input.manifests.is_empty() || install.overlay.is_some() {
+            return Err(Fault::unknown("there is no chart or bundle to install"));
+        }
+        Ok(Self::Manifests {
+            of_scenario: &[],
+            of_release: input.manifests,
         })
     }
 
     pub fn is_from_folder(&self) -> bool {
         let bundle = match self {
-            Self::Manifests(_) => return false,
+            Self::Manifests { .. } => return false,
             Self::Chart(chart) => &chart.bundle,
             Self::Kustomize { bundle, .. } => bundle,
         };
@@ -59,9 +79,18 @@ pub async fn release(
 ) -> Result<Vec<Value>> {
     let namespace = scenario.release_namespace();
     let Context { limits, stop, .. } = session.context;
-    match Method::choose(input, scenario) {
-        Some(Method::Manifests(paths)) => apply(read_all(paths, limits)?, namespace, session).await,
-        Some(Method::Chart(chart)) => {
+    match Method::choose(input, scenario)? {
+        Method::Manifests {
+            of_scenario,
+            of_release,
+        } => {
+            let mut objects = read_all(of_scenario, limits)?;
+            for file in of_release {
+                objects.extend(manifests::identified(readable(file)?.objects.to_vec())?);
+            }
+            apply(objects, namespace, session).await
+        }
+        Method::Chart(chart) => {
             let install = HelmInstall {
                 chart,
                 name: scenario.definition.install.name.as_deref(),
@@ -72,12 +101,16 @@ pub async fn release(
             };
             install.run(session).await
         }
-        Some(Method::Kustomize { bundle, overlay }) => {
+        Method::Kustomize { bundle, overlay } => {
             let text = kustomize(&bundle.package, overlay, limits, stop).await?;
             apply(manifests::parse(&text)?, namespace, session).await
         }
-        None => Err(Fault::unknown("there is no chart or bundle to install")),
     }
+}
+
+/// That a package is missing or broken is for `chart.published` to fail.
+fn readable<T>(package: &Result<T>) -> Result<&T> {
+    package.as_ref().map_err(|fault| fault.clone().blameless())
 }
 
 fn read_all(paths: &[PathBuf], limits: &Limits) -> Result<Vec<Value>> {

@@ -36,7 +36,7 @@ pub struct Scenario {
 #[derive(Debug, Clone, Default)]
 pub struct Overrides {
     pub values: Vec<PathBuf>,
-    pub manifests: Vec<PathBuf>,
+
     pub namespace: Option<String>,
 }
 
@@ -57,15 +57,8 @@ impl Scenario {
             },
         };
         let folder = file.as_ref().map_or(Path::new(""), File::folder).to_owned();
-        let mut named = paths::resolve(&mut definition, &folder);
+        let named = paths::resolve(&mut definition, &folder);
 
-        for path in &overrides.manifests {
-            definition.install.manifests.push(path.clone());
-            named.push(NamedPath {
-                path: path.clone(),
-                content: Content::Manifests,
-            });
-        }
         if let Some(namespace) = &overrides.namespace {
             definition.install.namespace = Some(namespace.clone());
         }
@@ -174,9 +167,8 @@ steps:
   - always: {object: map, during: [apply: {file: f.yaml}, apply: {file: g.yaml}]}
   - unchanged: {objects: [map], during: [run: {command: [sh], files: [h.yaml]}]}
 ";
-    const FILES: [&str; 10] = [
-        "a.yaml", "b.yaml", "c.yaml", "d.yaml", "e.yaml", "f.yaml", "g.yaml", "h.yaml", "i.yaml",
-        "j.yaml",
+    const FILES: [&str; 9] = [
+        "a.yaml", "b.yaml", "c.yaml", "d.yaml", "e.yaml", "f.yaml", "g.yaml", "h.yaml", "j.yaml",
     ];
 
     fn load_in(folder: &Path) -> Scenario {
@@ -189,7 +181,6 @@ steps:
         let path = folder.join("scenario.yaml");
         std::fs::write(&path, SCENARIO).unwrap();
         let overrides = Overrides {
-            manifests: vec![folder.join("i.yaml")],
             values: vec![folder.join("j.yaml")],
             namespace: Some("other".into()),
         };
@@ -207,7 +198,7 @@ steps:
         let scenario = load_in(tempfile::tempdir().unwrap().path());
         assert_eq!(
             scenario.digest.hex(),
-            "fed576e8e6289fa75a262cd3a858647c085c5f41574d7f7d6fdf459a2f83e938"
+            "9c4c127a21a8ba13cae439d2c8a39111e13628f9e5ef2fd796bd9d062c9c5eb2"
         );
         assert_eq!(
             scenario.values_digest().hex(),

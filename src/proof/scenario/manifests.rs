@@ -14,7 +14,11 @@ pub fn read(path: &Path, limits: &Limits) -> Result<Vec<Value>> {
 }
 
 pub fn parse(text: &str) -> Result<Vec<Value>> {
-    let manifests = yaml::objects(text).map_err(Fault::unknown)?;
+    identified(yaml::objects(text).map_err(Fault::unknown)?)
+}
+
+/// The same objects, provided that each can be applied.
+pub fn identified(manifests: Vec<Value>) -> Result<Vec<Value>> {
     if manifests.is_empty() || !manifests.iter().all(is_identified) {
         return Err(Fault::unknown(
             "it must hold objects, each with apiVersion, kind and metadata.name",

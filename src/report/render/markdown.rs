@@ -92,6 +92,9 @@ fn read_back(subject: &Subject) -> String {
     if let Some(bundle) = &subject.kustomize {
         rows.push(package_row("kustomize bundle", bundle));
     }
+    for file in &subject.manifests {
+        rows.push(package_row("manifests", file));
+    }
     if let Some(revision) = &subject.revision {
         rows.push(vec!["merge commit".into(), code(revision)]);
     }

@@ -71,6 +71,9 @@ fn digests(subject: &Subject) -> Vec<Vec<Styled>> {
     if let Some(bundle) = &subject.kustomize {
         rows.push(package("kustomize", bundle));
     }
+    for file in &subject.manifests {
+        rows.push(package("manifests", file));
+    }
     rows
 }
 

@@ -1,6 +1,7 @@
 //! Charts and manifests, wherever they are kept.
 
 mod classic;
+mod manifests;
 mod registry;
 mod slips;
 

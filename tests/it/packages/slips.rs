@@ -35,6 +35,13 @@ fn the_right_option_is_named() {
         ("--chart base", "--kustomize"),
         ("--chart http://HOST/charts", "--chart-repo"),
         ("--chart example/app", "--chart-repo"),
+        ("--manifests chart", "--chart"),
+        ("--manifests app.tgz", "--chart"),
+        ("--manifests base", "--kustomize"),
+        ("--manifests base/kustomization.yaml", "--kustomize"),
+        ("--manifests values.yaml", "--values"),
+        ("--manifests http://HOST/install.yaml", "the file itself"),
+        ("--manifests tmp", "its own --manifests"),
     ] {
         let options = options.replace("HOST", &page.host);
         let ran = sandbox.verify(&release(&[sound("amd64")]), &options);

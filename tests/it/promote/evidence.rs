@@ -81,6 +81,9 @@ fn evidence_counts_only_for_these_digests_under_this_policy_with_these_files() {
             .doubts("promote.evidence", &[why]);
         sandbox.write(file, original);
     }
+    sandbox
+        .run(&format!("{both} --manifests crds.yaml"))
+        .doubts("promote.evidence", &["other manifests"]);
     let altered = |pointer: &str, value: Value| {
         let mut report = report.clone();
         *report.pointer_mut(pointer).unwrap() = value;

@@ -283,3 +283,15 @@ impl Chart {
             .collect::<Vec<_>>()))
     }
 }
+
+/// A Pod with this one container, as a document of plain manifests.
+pub fn pod(name: &str, mut container: Value) -> String {
+    container["name"] = "main".into();
+    let spec = json!({"containers": [container]});
+    let pod = json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": name}, "spec": spec});
+    format!("---\n{pod}\n")
+}
+
+pub fn pod_of(image: &str) -> String {
+    pod("app", json!({"image": image}))
+}
