@@ -97,6 +97,8 @@ pub enum CheckId {
     WorkloadImage,
     #[strum(serialize = "workload.other-images")]
     WorkloadOtherImages,
+    #[strum(serialize = "workload.floating-tag")]
+    WorkloadFloatingTag,
     #[strum(serialize = "workload.start")]
     WorkloadStart,
     #[strum(serialize = "trust.signature")]

@@ -7,27 +7,55 @@ use crate::report::Judgement;
 use crate::spec::{Claim, ImageSpec, Origin, Spec, Target};
 use crate::version::Commit;
 
-/// One image of a release, under the rules of one target.
+/// A release under the rules of one target.
 #[derive(Clone, Copy)]
-pub struct Case<'a> {
+pub struct Whole<'a> {
     /// What was read.
     pub release: &'a Release,
-    pub image: &'a Image,
-    /// What is asked of the whole release, of this image, and under this tag.
+    /// What is asked of the whole release, and under this tag.
     pub spec: &'a Spec,
-    pub image_spec: &'a ImageSpec,
     pub target: &'a Target,
 }
 
-impl<'a> Case<'a> {
-    /// The same case for each image of the release.
-    pub fn for_each_image(self) -> impl Iterator<Item = Self> {
+/// The same, for one of its images.
+#[derive(Clone, Copy)]
+pub struct Case<'a> {
+    pub release: &'a Release,
+    pub spec: &'a Spec,
+    pub target: &'a Target,
+    pub image: &'a Image,
+    pub image_spec: &'a ImageSpec,
+}
+
+impl<'a> Whole<'a> {
+    pub fn images(self) -> impl Iterator<Item = Case<'a>> {
         let images = self.release.images.iter().zip(&self.spec.images);
-        images.map(move |(image, image_spec)| Self {
+        images.map(move |(image, image_spec)| Case {
+            release: self.release,
+            spec: self.spec,
+            target: self.target,
             image,
             image_spec,
-            ..self
         })
+    }
+
+    pub fn main(self) -> Option<Case<'a>> {
+        self.images().next()
+    }
+
+    pub fn placeholders(&self) -> Placeholders<'a> {
+        self.target
+            .placeholders(self.release.history.merge_commit())
+    }
+}
+
+impl<'a> Case<'a> {
+    pub fn whole(&self) -> Whole<'a> {
+        Whole {
+            release: self.release,
+            spec: self.spec,
+            target: self.target,
+        }
     }
 
     /// Judges each platform, and marks each judgement with it.
@@ -71,11 +99,6 @@ impl<'a> Case<'a> {
                 image.platform.os
             ))],
         })
-    }
-
-    pub fn placeholders(&self) -> Placeholders<'a> {
-        self.target
-            .placeholders(self.release.history.merge_commit())
     }
 
     /// The merge commit, or else what the platform's own label claims.

@@ -2,7 +2,7 @@
 
 use jiff::civil::Date;
 
-use super::case::Case;
+use super::case::{Case, Whole, unless_any};
 use super::record::{Check, Run};
 use super::settle::settle;
 use super::{
@@ -36,21 +36,18 @@ pub fn all() -> impl Iterator<Item = &'static Check> {
 
 /// The results of every check for one target, after the policy's levels and that target's waivers.
 pub fn judge(spec: &Spec, target: &Target, release: &Release, today: Date) -> Vec<Finding> {
-    let main = Case {
+    let whole = Whole {
         release,
-        image: release.main_image(),
         spec,
-        image_spec: spec.main_image(),
         target,
     };
     // A reference that is not found may be a slip, and so is every name that was derived from it.
-    let is_absent = main
-        .image
-        .root
-        .as_ref()
-        .is_err_and(|fault| fault.blame == Blame::Missing);
+    let is_absent = whole.main().is_some_and(|main| {
+        let root = main.image.root.as_ref();
+        root.is_err_and(|fault| fault.blame == Blame::Missing)
+    });
     let checks = all().filter(|check| !is_absent || check.id.family() == "index");
-    let found = checks.flat_map(|check| run(check, main)).collect();
+    let found = checks.flat_map(|check| run(check, whole)).collect();
 
     let mut results = settle(found, spec.levels(), &target.waivers, today);
     let is_unread = release
@@ -66,31 +63,35 @@ pub fn judge(spec: &Spec, target: &Target, release: &Release, today: Date) -> Ve
     results
 }
 
-fn run(check: &Check, main: Case) -> Vec<Finding> {
-    let (judge, cases) = match check.run {
-        Run::PerImage(judge) => (judge, main.for_each_image().collect()),
-        Run::Once(judge) => (judge, vec![main]),
-        Run::Elsewhere => return Vec::new(),
+const NOTHING_TO_CHECK: &str = "there is nothing for it to check";
+
+fn run(check: &Check, whole: Whole) -> Vec<Finding> {
+    let judgements = match check.run {
+        Run::PerImage(judge) => whole
+            .images()
+            .flat_map(|case| of_image(judge, &case))
+            .collect(),
+        Run::Once(judge) => unless_any(judge(&whole), Judgement::skipped(NOTHING_TO_CHECK)),
+        Run::Elsewhere => Vec::new(),
     };
-    let mut findings = Vec::new();
-    for case in cases {
-        let mut judgements = judge(&case);
-        if judgements.is_empty() {
-            let is_unread = case.image.platforms.is_empty();
-            let why = if is_unread {
-                "no image was read"
-            } else {
-                "there is nothing for it to check"
-            };
-            judgements.push(Judgement::skipped(why));
-        }
-        findings.extend(
-            judgements
-                .into_iter()
-                .map(|judgement| judgement.by(check.id)),
-        );
-    }
-    findings
+    judgements
+        .into_iter()
+        .map(|judgement| judgement.by(check.id))
+        .collect()
+}
+
+fn of_image(judge: fn(&Case) -> Vec<Judgement>, case: &Case) -> Vec<Judgement> {
+    let why = if case.image.platforms.is_empty() {
+        "no image was read"
+    } else {
+        NOTHING_TO_CHECK
+    };
+    let judgements = unless_any(judge(case), Judgement::skipped(why));
+    let name = case.image_spec.title();
+    judgements
+        .into_iter()
+        .map(|judgement| judgement.of_image(&name))
+        .collect()
 }
 
 #[cfg(test)]

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use super::case::{Case, unless_any};
+use super::case::{Whole, unless_any};
 use super::record::{Check, Run};
 use crate::chart::Metadata;
 use crate::check_id::CheckId;
@@ -60,10 +60,10 @@ const LONGEST_FIELD: usize = 100;
 
 /// A fault from `judge` is one of filling in the policy's placeholders, and leaves it unknown.
 fn with_chart(
-    case: &Case,
+    whole: &Whole,
     judge: impl Fn(&Chart, &ChartRules) -> Result<Vec<Judgement>>,
 ) -> Vec<Judgement> {
-    let (Some(chart), Some(rules)) = (&case.release.packages.chart, case.target.chart.rules())
+    let (Some(chart), Some(rules)) = (&whole.release.packages.chart, whole.target.chart.rules())
     else {
         return vec![Judgement::skipped("no chart was given")];
     };
@@ -74,8 +74,8 @@ fn with_chart(
     judged.unwrap_or_else(|fault| vec![Judgement::unread(&fault)])
 }
 
-fn published(case: &Case) -> Vec<Judgement> {
-    let packages = &case.release.packages;
+fn published(whole: &Whole) -> Vec<Judgement> {
+    let packages = &whole.release.packages;
     let chart = packages
         .chart
         .iter()
@@ -86,10 +86,10 @@ fn published(case: &Case) -> Vec<Judgement> {
         Ok(file) => Judgement::passed(format!("read {}", file.location)),
         Err(fault) => unreadable(fault),
     }));
-    if matches!(case.target.chart, Wanted::Unlocated) {
+    if matches!(whole.target.chart, Wanted::Unlocated) {
         judgements.push(unlocated("chart", "Give --chart, or set chart.reference."));
     }
-    if matches!(case.target.bundle, Wanted::Unlocated) {
+    if matches!(whole.target.bundle, Wanted::Unlocated) {
         judgements.push(unlocated(
             "kustomize bundle",
             "Give --kustomize, or set kustomize.reference.",
@@ -127,8 +127,8 @@ fn unlocated(kind: &str, remedy: &str) -> Judgement {
     .remedy(remedy)
 }
 
-fn identity(case: &Case) -> Vec<Judgement> {
-    with_chart(case, |chart, rules| {
+fn identity(whole: &Whole) -> Vec<Judgement> {
+    with_chart(whole, |chart, rules| {
         let name = clip(&chart.metadata.name, LONGEST_FIELD);
         let version = clip(&chart.metadata.version, LONGEST_FIELD);
         let reference = chart
@@ -139,7 +139,7 @@ fn identity(case: &Case) -> Vec<Judgement> {
         let tied = rules
             .version
             .as_ref()
-            .map(|tied| tied.fill(case.placeholders()))
+            .map(|tied| tied.fill(whole.placeholders()))
             .transpose()?;
         let wrong = wrong_name(&name, reference, rules)
             .into_iter()
@@ -187,8 +187,8 @@ fn wrong_field(field: &str, found: &str, expected: &str, origin: &str) -> Judgem
     ))
 }
 
-fn config(case: &Case) -> Vec<Judgement> {
-    with_chart(case, |chart, _| {
+fn config(whole: &Whole) -> Vec<Judgement> {
+    with_chart(whole, |chart, _| {
         let in_archive = describe(&chart.metadata);
         let (listing, remedy) = match chart.bundle.published {
             Some(_) => (
@@ -233,26 +233,26 @@ struct ExpectedAppVersion {
 }
 
 impl ExpectedAppVersion {
-    fn of(case: &Case, rules: &ChartRules) -> Result<Option<Self>> {
+    fn of(whole: &Whole, rules: &ChartRules) -> Result<Option<Self>> {
         if let Some(template) = &rules.app_version {
             return Ok(Some(Self::new(
-                case,
-                template.fill(case.placeholders())?,
+                whole,
+                template.fill(whole.placeholders())?,
                 "the policy",
             )));
         }
-        Ok(case.target.version.as_ref().map(|claim| Self {
+        Ok(whole.target.version.as_ref().map(|claim| Self {
             is_asserted: claim.is_asserted,
-            ..Self::new(case, claim.value.to_string(), &claim.origin)
+            ..Self::new(whole, claim.value.to_string(), &claim.origin)
         }))
     }
 
-    fn new(case: &Case, version: String, origin: impl Display) -> Self {
-        let label = case
-            .image
-            .platforms
-            .iter()
-            .find_map(|image| image.label(VERSION));
+    fn new(whole: &Whole, version: String, origin: impl Display) -> Self {
+        let mut platforms = whole
+            .main()
+            .into_iter()
+            .flat_map(|main| &main.image.platforms);
+        let label = platforms.find_map(|image| image.label(VERSION));
         let is_labelled = label.is_some_and(|label| VersionName::new(&version).is_named_by(label));
         Self {
             version,
@@ -288,14 +288,14 @@ impl ExpectedAppVersion {
     }
 }
 
-fn app_version(case: &Case) -> Vec<Judgement> {
-    with_chart(case, |chart, rules| {
+fn app_version(whole: &Whole) -> Vec<Judgement> {
+    with_chart(whole, |chart, rules| {
         let found = chart
             .metadata
             .app_version
             .as_deref()
             .map(|found| clip(found, LONGEST_FIELD));
-        Ok(vec![match ExpectedAppVersion::of(case, rules)? {
+        Ok(vec![match ExpectedAppVersion::of(whole, rules)? {
             Some(expected) => expected.judge(found.as_deref()),
             None => Judgement::skipped("the release has no version to compare it with"),
         }])

@@ -1,6 +1,6 @@
 //! CI succeeded on the exact commits.
 
-use super::case::Case;
+use super::case::Whole;
 use super::record::{Check, Run};
 use crate::check_id::CheckId;
 use crate::release::{CiFacts, PullRequest, RunFact, RunState};
@@ -31,11 +31,11 @@ pub const CHECKS: &[Check] = &[
 ];
 
 fn with_facts(
-    case: &Case,
+    whole: &Whole,
     is_required: fn(&CiRules) -> bool,
     judge: impl Fn(&CiFacts) -> Vec<Judgement>,
 ) -> Vec<Judgement> {
-    match (&case.target.ci, &case.release.history.ci) {
+    match (&whole.target.ci, &whole.release.history.ci) {
         (Some(rules), Some(Ok(facts))) if is_required(rules) => judge(facts),
         (Some(rules), Some(Err(fault))) if is_required(rules) => vec![Judgement::unread(fault)],
         _ => vec![Judgement::skipped("the policy does not require it")],
@@ -71,17 +71,17 @@ fn judge_run(run: &RunFact, commit: &Commit) -> Judgement {
     }
 }
 
-fn commit(case: &Case) -> Vec<Judgement> {
+fn commit(whole: &Whole) -> Vec<Judgement> {
     let judge = |ci: &CiFacts| {
         ci.runs
             .iter()
             .map(|run| judge_run(run, &ci.commit))
             .collect()
     };
-    with_facts(case, |rules| rules.on_commit.is_some(), judge)
+    with_facts(whole, |rules| rules.on_commit.is_some(), judge)
 }
 
-fn pull_request(case: &Case) -> Vec<Judgement> {
+fn pull_request(whole: &Whole) -> Vec<Judgement> {
     let judge = |ci: &CiFacts| match &ci.pull_request {
         None => Vec::new(),
         Some(Err(fault)) => vec![Judgement::unread(&fault.clone().about("the pull request"))],
@@ -93,12 +93,12 @@ fn pull_request(case: &Case) -> Vec<Judgement> {
             vec![Judgement::failed(message).remedy("Release what a pull request merged.")]
         }
         Some(Ok(Some(pull))) => {
-            let head = judge_head(pull, case.spec.options.tested_commit.as_ref());
+            let head = judge_head(pull, whole.spec.options.tested_commit.as_ref());
             let runs = pull.runs.iter().map(|run| judge_run(run, &pull.head));
             [head].into_iter().chain(runs).collect()
         }
     };
-    with_facts(case, |rules| rules.on_pull_request.is_some(), judge)
+    with_facts(whole, |rules| rules.on_pull_request.is_some(), judge)
 }
 
 fn judge_head(pull: &PullRequest, tested: Option<&Commit>) -> Judgement {

@@ -1,6 +1,6 @@
 //! The release is the commit that was merged and tested.
 
-use super::case::Case;
+use super::case::Whole;
 use super::record::{Check, Run};
 use crate::check_id::CheckId;
 use crate::release::{BranchLookup, GitFacts, TagLookup, Trees};
@@ -56,23 +56,25 @@ fn no_repository() -> Vec<Judgement> {
     vec![unknown.remedy("Give --git-repo, or set git.repository.")]
 }
 
-fn with_tag(case: &Case, judge: impl Fn(&GitFacts, &TagLookup) -> Judgement) -> Vec<Judgement> {
-    let Some(git) = &case.release.history.git else {
+fn with_tag(whole: &Whole, judge: impl Fn(&GitFacts, &TagLookup) -> Judgement) -> Vec<Judgement> {
+    let Some(git) = &whole.release.history.git else {
         return vec![Judgement::skipped("no git repository was given")];
     };
     vec![match &git.tag {
         Some(lookup) => judge(git, lookup),
-        None if case.target.git.tag == GitTagRule::LacksVersion
-            && !case.image.platforms.is_empty() =>
+        None if whole.target.git.tag == GitTagRule::LacksVersion
+            && whole
+                .main()
+                .is_none_or(|main| !main.image.platforms.is_empty()) =>
         {
-            lacks_version(case)
+            lacks_version(whole)
         }
         None => Judgement::skipped("this release has no version, and so no git tag"),
     }]
 }
 
-fn lacks_version(case: &Case) -> Judgement {
-    let channel = &case.target.channel;
+fn lacks_version(whole: &Whole) -> Judgement {
+    let channel = &whole.target.channel;
     Judgement::unknown(format!(
         "the {channel} channel requires a git tag, and this image has no version to name one"
     ))
@@ -81,12 +83,12 @@ fn lacks_version(case: &Case) -> Judgement {
     ))
 }
 
-fn tag(case: &Case) -> Vec<Judgement> {
-    let history = &case.release.history;
-    if history.git.is_none() && case.target.git.is_tag_spelt {
+fn tag(whole: &Whole) -> Vec<Judgement> {
+    let history = &whole.release.history;
+    if history.git.is_none() && whole.target.git.is_tag_spelt {
         return no_repository();
     }
-    with_tag(case, |git, TagLookup { name, found }| {
+    with_tag(whole, |git, TagLookup { name, found }| {
         let about = format!("the git tag {name} in {}", git.repository);
         let tag = match found {
             Ok(tag) => tag,
@@ -116,15 +118,15 @@ fn tag(case: &Case) -> Vec<Judgement> {
     })
 }
 
-fn annotated(case: &Case) -> Vec<Judgement> {
-    if !case.target.git.must_be_annotated {
+fn annotated(whole: &Whole) -> Vec<Judgement> {
+    if !whole.target.git.must_be_annotated {
         return vec![Judgement::skipped("the policy does not require it")];
     }
-    let may_have_tag = case.target.is_versioned || case.target.git.tag != GitTagRule::None;
-    if case.release.history.git.is_none() && may_have_tag {
+    let may_have_tag = whole.target.is_versioned || whole.target.git.tag != GitTagRule::None;
+    if whole.release.history.git.is_none() && may_have_tag {
         return no_repository();
     }
-    with_tag(case, |_, TagLookup { name, found }| {
+    with_tag(whole, |_, TagLookup { name, found }| {
         match found.clone().and_then(|tag| tag.object) {
             Ok(Some(_)) => Judgement::passed(format!("the git tag {name} is annotated")),
             Ok(None) => Judgement::failed(format!("the git tag {name} is lightweight"))
@@ -135,13 +137,13 @@ fn annotated(case: &Case) -> Vec<Judgement> {
     })
 }
 
-fn branch(case: &Case) -> Vec<Judgement> {
-    if case.target.git.branches.is_empty() {
+fn branch(whole: &Whole) -> Vec<Judgement> {
+    if whole.target.git.branches.is_empty() {
         return vec![Judgement::skipped(
             "no git repository and branch were given",
         )];
     }
-    let Some(git) = &case.release.history.git else {
+    let Some(git) = &whole.release.history.git else {
         return no_repository();
     };
     let commit = list(&git.commit);
@@ -156,8 +158,8 @@ fn branch(case: &Case) -> Vec<Judgement> {
     git.branches.iter().map(judge).collect()
 }
 
-fn candidate(case: &Case) -> Vec<Judgement> {
-    let history = &case.release.history;
+fn candidate(whole: &Whole) -> Vec<Judgement> {
+    let history = &whole.release.history;
     let of_option = history.git.as_ref().and_then(|git| git.trees.as_ref());
     let of_pull_request = history.pull_request().map(|pull| &pull.trees);
     let Trees {

@@ -313,7 +313,7 @@ fn judge_required(
     name: &str,
     pattern: &Template,
 ) -> Option<Judgement> {
-    let pattern = match pattern.fill(case.placeholders()) {
+    let pattern = match pattern.fill(case.whole().placeholders()) {
         Ok(pattern) => pattern,
         Err(fault) => return Some(Judgement::unread(&fault)),
     };

@@ -1,6 +1,6 @@
 //! What a check says about itself, and how it is run.
 
-use super::case::Case;
+use super::case::{Case, Whole};
 use crate::check_id::CheckId;
 use crate::report::Judgement;
 
@@ -22,8 +22,8 @@ pub struct Check {
 pub(super) enum Run {
     /// For each image of the release, which is `case.image`.
     PerImage(fn(&Case) -> Vec<Judgement>),
-    /// For the release as a whole. `case.image` is its main image.
-    Once(fn(&Case) -> Vec<Judgement>),
+    /// For the release as a whole.
+    Once(fn(&Whole) -> Vec<Judgement>),
     /// `prove`, `promote` or the policy carries it out.
     Elsewhere,
 }

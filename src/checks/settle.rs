@@ -88,12 +88,15 @@ fn covers(waiver: &Waiver, finding: &Finding) -> bool {
         .platform
         .as_ref()
         .is_none_or(|platform| Some(platform.to_string()) == finding.platform);
-    let is_at_path = waiver.path.as_ref().is_none_or(|pattern| {
-        finding
-            .path
-            .as_ref()
-            .is_some_and(|path| glob(pattern, path))
-    });
+    let is_at_path = matches(&waiver.path, &finding.path);
+    let is_of_image = matches(&waiver.image, &finding.image);
     let is_waivable = matches!(finding.outcome, Outcome::Failed | Outcome::Warned);
-    waiver.check == finding.check && is_waivable && is_on_platform && is_at_path
+    waiver.check == finding.check && is_waivable && is_of_image && is_on_platform && is_at_path
+}
+
+/// With no pattern, anything will do.
+fn matches(pattern: &Option<String>, text: &Option<String>) -> bool {
+    pattern
+        .as_ref()
+        .is_none_or(|pattern| text.as_ref().is_some_and(|text| glob(pattern, text)))
 }

@@ -1,6 +1,6 @@
 //! The release is signed, and public, where the policy says so.
 
-use super::case::{Case, unless_any};
+use super::case::{Whole, unless_any};
 use super::record::{Check, Run};
 use crate::check_id::CheckId;
 use crate::fault::Blame;
@@ -29,9 +29,9 @@ pub const CHECKS: &[Check] = &[
     },
 ];
 
-fn signature(case: &Case) -> Vec<Judgement> {
+fn signature(whole: &Whole) -> Vec<Judgement> {
     each_attempt(
-        &case.release.trust.signatures,
+        &whole.release.trust.signatures,
         |Attempt {
              subject, outcome, ..
          }| match outcome {
@@ -44,9 +44,9 @@ fn signature(case: &Case) -> Vec<Judgement> {
     )
 }
 
-fn public(case: &Case) -> Vec<Judgement> {
+fn public(whole: &Whole) -> Vec<Judgement> {
     each_attempt(
-        &case.release.trust.anonymous_pulls,
+        &whole.release.trust.anonymous_pulls,
         |Attempt {
              subject, outcome, ..
          }| match outcome {

@@ -10,7 +10,7 @@ use crate::context::Context;
 use crate::fault::{Blame, Result};
 use crate::memo::Memo;
 use crate::oci::{Reference, Source};
-use crate::release::{NamedImage, Rendering};
+use crate::release::{NamedImage, Packages, Use};
 use crate::spec::{RenderDepth, Spec};
 
 /// Resolves each reference once, however many renderings name it.
@@ -20,7 +20,7 @@ pub struct NamedImages(Memo<Reference, Result<NamedImage>>);
 impl NamedImages {
     pub async fn look_up(
         &self,
-        renderings: &[Rendering],
+        packages: &Packages,
         spec: &Spec,
         context: &Context,
     ) -> BTreeMap<Reference, Result<NamedImage>> {
@@ -31,7 +31,7 @@ impl NamedImages {
                 .await;
             (reference, found)
         };
-        let wanted = references(renderings, spec)
+        let wanted = references(packages, spec)
             .into_iter()
             .filter(|reference| is_wanted(reference, spec));
         join_all(wanted.map(look_up)).await.into_iter().collect()
@@ -39,27 +39,16 @@ impl NamedImages {
 }
 
 /// Outside a container, only a mention of the release's own image counts.
-fn references(renderings: &[Rendering], spec: &Spec) -> BTreeSet<Reference> {
-    let is_own = |reference: &Reference| {
+fn references(packages: &Packages, spec: &Spec) -> BTreeSet<Reference> {
+    let is_own = |used: &Use| {
         spec.images
             .iter()
-            .any(|image| image.is_own(&reference.name))
+            .any(|image| image.is_own(&used.reference.name))
     };
-    let mut references = BTreeSet::new();
-    for workloads in renderings.iter().filter_map(Rendering::manifests) {
-        references.extend(
-            workloads
-                .containers
-                .iter()
-                .filter_map(|container| container.image.parse().ok()),
-        );
-        let mentioned = workloads
-            .mentions
-            .iter()
-            .filter_map(|(image, _)| image.parse().ok());
-        references.extend(mentioned.filter(is_own));
-    }
-    references
+    let uses = packages.uses().into_iter();
+    uses.filter(|used| used.container().is_some() || is_own(used))
+        .map(|used| used.reference)
+        .collect()
 }
 
 fn is_wanted(reference: &Reference, spec: &Spec) -> bool {

@@ -119,7 +119,7 @@ impl<'a> Gatherer<'a> {
         let packages = self.rendered_packages(spec, target, commit).await;
         let named_images = self
             .named_images
-            .look_up(&packages.renderings, spec, self.context)
+            .look_up(&packages, spec, self.context)
             .await;
         Packages {
             named_images,

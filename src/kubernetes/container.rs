@@ -4,8 +4,10 @@ use serde_json::Value;
 
 use super::fields::{items, text, texts};
 use super::placement::Placement;
-use crate::oci::Platform;
+use crate::oci::{Platform, Reference};
 
+/// Istio's webhook puts its proxy in place of this.
+const PLACEHOLDER_IMAGE: &str = "auto";
 /// Where a container may name a command besides its own.
 const EXEC_ACTIONS: [(&str, Trigger); 5] = [
     ("/livenessProbe", Trigger::Probe("liveness")),
@@ -49,6 +51,8 @@ pub struct Container {
     pub dropped_capabilities: Vec<String>,
     pub mounts: Vec<String>,
     pub actions: Vec<Action>,
+    /// Only `helm test` runs it.
+    pub is_test: bool,
     placement: Placement,
 }
 
@@ -77,8 +81,28 @@ impl Container {
             dropped_capabilities: texts(&own_security["capabilities"]["drop"]),
             mounts: mount_paths(container),
             actions: exec_actions(container),
+            is_test: false,
             placement: Placement::of(pod),
         }
+    }
+
+    /// `None` for a malformed one, and for a placeholder that is replaced when the pod is admitted.
+    pub fn reference(&self) -> Option<Reference> {
+        self.image
+            .parse()
+            .ok()
+            .filter(|_| self.image != PLACEHOLDER_IMAGE)
+    }
+
+    /// With no slash, `redis:6379` is more likely a host and its port.
+    pub(super) fn images_in_arguments(&self) -> impl Iterator<Item = Reference> {
+        let is_separator = |c: char| !c.is_ascii_alphanumeric() && !"._-/:@".contains(c);
+        let values = self.env.iter().filter_map(|(_, value)| value.as_ref());
+        let texts = self.command.iter().chain(&self.args).chain(values);
+        texts
+            .flat_map(move |text| text.split(is_separator))
+            .filter(|word| word.contains('/') && !Reference::is_bare(word))
+            .filter_map(|word| word.parse().ok())
     }
 
     pub fn may_run_on(&self, platform: &Platform) -> bool {

@@ -6,4 +6,4 @@ mod placement;
 mod workloads;
 
 pub use self::container::{Action, Container, Trigger};
-pub use self::workloads::Workloads;
+pub use self::workloads::{MentionKind, Workloads};

@@ -22,9 +22,25 @@ const CONTAINER_LISTS: [&str; 3] = ["containers", "initContainers", "ephemeralCo
 #[derive(Debug, Clone, Default)]
 pub struct Workloads {
     pub containers: Vec<Container>,
-    /// An `image` field outside any container, as an operator's custom resource has, and the
-    /// object that holds it.
-    pub mentions: Vec<(String, String)>,
+    pub mentions: Vec<Mention>,
+}
+
+/// An image that is named other than as a container's own.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Mention {
+    pub image: Reference,
+    /// Such as "Database/db".
+    pub place: String,
+    pub kind: MentionKind,
+    pub is_in_test: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum MentionKind {
+    /// An `image` field, as an operator's custom resource has.
+    Field,
+    /// In an argument or a variable, as of an operator that starts pods of its own.
+    Argument,
 }
 
 /// The object that is being searched.
@@ -32,6 +48,7 @@ struct Owner {
     /// Such as "Deployment/app".
     name: String,
     is_built_in: bool,
+    is_test: bool,
 }
 
 impl Workloads {
@@ -47,6 +64,7 @@ impl Workloads {
             let owner = Owner {
                 name: format!("{kind}/{}", name.unwrap_or_default()),
                 is_built_in: BUILT_IN_APIS.iter().any(|api| object["apiVersion"] == *api),
+                is_test: is_test_hook(metadata),
             };
             workloads.search(object, &owner);
         }
@@ -66,7 +84,12 @@ impl Workloads {
                 // Without a tag, it is a repository to which an operator adds a version from
                 // elsewhere.
                 ("image", Value::String(image)) if !Reference::is_bare(image) => {
-                    self.mentions.push((image.clone(), owner.name.clone()));
+                    self.mentions.extend(image.parse().map(|image| Mention {
+                        image,
+                        place: owner.name.clone(),
+                        kind: MentionKind::Field,
+                        is_in_test: owner.is_test,
+                    }));
                 }
                 (_, Value::Array(items)) => {
                     for item in items {
@@ -83,11 +106,25 @@ impl Workloads {
             // In a custom resource, a container with no image is a patch for one that its
             // operator makes.
             if owner.is_built_in || container["image"].is_string() {
-                let container = Container::of(container, pod, &owner.name);
+                let mut container = Container::of(container, pod, &owner.name);
+                container.is_test = owner.is_test;
+                self.mentions
+                    .extend(container.images_in_arguments().map(|image| Mention {
+                        image,
+                        place: format!("an argument or variable of {}", container.place),
+                        kind: MentionKind::Argument,
+                        is_in_test: owner.is_test,
+                    }));
                 self.containers.push(container);
             }
         }
     }
+}
+
+/// Whether only `helm test` creates it.
+fn is_test_hook(metadata: &Value) -> bool {
+    let hooks = text(&metadata["annotations"]["helm.sh/hook"]);
+    hooks.is_some_and(|hooks| hooks.split(',').all(|hook| hook.trim().starts_with("test")))
 }
 
 #[cfg(test)]
@@ -143,9 +180,40 @@ items:
             main.may_run_on(&"linux/amd64".parse().unwrap())
                 && !main.may_run_on(&"linux/arm64".parse().unwrap())
         );
+        let [mention] = &workloads.mentions[..] else {
+            panic!("{workloads:?}")
+        };
         assert_eq!(
-            workloads.mentions,
-            [("c:1".to_owned(), "Database/db".to_owned())]
+            (mention.image.to_string().as_str(), mention.place.as_str()),
+            ("docker.io/library/c:1", "Database/db")
+        );
+    }
+
+    #[test]
+    fn an_argument_names_an_image_only_by_a_path_with_a_tag_or_a_digest() {
+        let pod = r#"
+apiVersion: v1
+kind: Pod
+spec:
+  containers:
+    - image: main
+      command: [sh, -c, "run --sidecar 'a.example/a:1' redis:6379"]
+      args: [--solver=b.example:5000/b:2, "https://c.example/c:3", d.example/untagged]
+      env: [{name: IMAGES, value: '{"e":"e.example/e:5"},f.example/f:6'}]"#;
+        let workloads = Workloads::of(&crate::yaml::objects(pod).unwrap());
+        let images: Vec<String> = workloads
+            .mentions
+            .iter()
+            .map(|mention| mention.image.to_string())
+            .collect();
+        assert_eq!(
+            images,
+            [
+                "a.example/a:1",
+                "b.example:5000/b:2",
+                "e.example/e:5",
+                "f.example/f:6"
+            ]
         );
     }
 }

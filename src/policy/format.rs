@@ -229,6 +229,8 @@ pub enum Level {
 pub struct Waiver {
     pub check: String,
     pub reason: String,
+    /// Only for this image: its repository, with no tag. `*` stands for anything.
+    pub image: Option<String>,
     /// Only on this platform.
     pub platform: Option<Parsed<Platform>>,
     /// Only for results about this path. `*` stands for anything.

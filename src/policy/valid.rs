@@ -127,6 +127,8 @@ impl Levels {
 pub struct Waiver {
     pub check: CheckId,
     pub reason: String,
+    /// A pattern for a repository.
+    pub image: Option<String>,
     pub platform: Option<Platform>,
     /// A pattern.
     pub path: Option<String>,

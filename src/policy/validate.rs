@@ -12,6 +12,7 @@ use super::template::{Placeholder, Template};
 use super::valid::{Levels, Policy, PolicyFile, Proofs, RequiredProof, RequiredSignature, Waiver};
 use crate::check_id::CheckId;
 use crate::fault::{Fault, Result};
+use crate::oci::Name;
 use crate::text::{glob, list, specificity};
 use crate::yaml::{self, File, Parsed};
 
@@ -123,11 +124,23 @@ impl Validator<'_> {
         Ok(Waiver {
             check,
             reason: raw.reason,
+            image: raw.image.map(|text| self.image_pattern(text)).transpose()?,
             platform: raw.platform.map(|platform| platform.0),
             path: raw.path,
             tags: raw.tags,
             expires: raw.expires.map(|day| day.0),
         })
+    }
+
+    /// A plain name gets Docker's defaults, as the names in results have.
+    fn image_pattern(&self, text: String) -> Result<String> {
+        if text.contains(['*', '?']) {
+            return Ok(text);
+        }
+        let name = text
+            .parse::<Name>()
+            .map_err(|why| self.file.error_on(&text, &why))?;
+        Ok(name.to_string())
     }
 
     fn channel(

@@ -9,6 +9,7 @@ mod platform;
 mod provenance;
 mod statements;
 mod trust;
+mod uses;
 
 use std::sync::Arc;
 
@@ -24,6 +25,7 @@ pub use self::platform::{Contents, LayerFact, PlatformImage};
 pub use self::provenance::{Dockerfile, Provenance};
 pub use self::statements::Statements;
 pub use self::trust::{Attempt, Trust};
+pub use self::uses::Use;
 
 /// A release as one target's rules see it. Every target shares the images.
 #[derive(Debug, Clone)]

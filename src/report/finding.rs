@@ -81,7 +81,10 @@ pub struct Finding<Id = CheckId> {
     /// The check's id, as `relproof checks` lists it.
     pub check: Id,
     pub outcome: Outcome,
-    /// Absent for a result about the whole release.
+    /// The repository of the image that it is about. Absent for a result about the whole release.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub image: Option<String>,
+    /// Absent for a result about no one platform.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub platform: Option<String>,
     /// In a promotion to several tags, those that it holds for. Absent where it holds for all,
@@ -110,6 +113,9 @@ pub struct Finding<Id = CheckId> {
     /// The reason that the policy gives for waiving it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub waiver: Option<String>,
+    /// What the report lists as not verified because of it.
+    #[serde(skip)]
+    pub gap: Option<String>,
 }
 
 fn text(value: impl Display) -> Option<String> {
@@ -124,6 +130,7 @@ impl Judgement {
         Self {
             check: (),
             outcome,
+            image: None,
             platform: None,
             targets: Vec::new(),
             message: clip(&message.to_string(), LONGEST_TEXT),
@@ -135,6 +142,7 @@ impl Judgement {
             cause: None,
             remedy: None,
             waiver: None,
+            gap: None,
         }
     }
 
@@ -156,6 +164,14 @@ impl Judgement {
 
     pub fn unknown(message: impl Display) -> Self {
         Self::new(Outcome::Unknown, message)
+    }
+
+    /// For what nobody asked for and could not be checked, which leaves no run incomplete.
+    pub fn unverified(what: impl Display, why: impl Display) -> Self {
+        Self {
+            gap: text(what),
+            ..Self::skipped(why)
+        }
     }
 
     /// Fails on certainty, and warns on suspicion.
@@ -196,6 +212,7 @@ impl Judgement {
         Finding {
             check,
             outcome: self.outcome,
+            image: self.image,
             platform: self.platform,
             targets: self.targets,
             message: self.message,
@@ -207,11 +224,20 @@ impl Judgement {
             cause: self.cause,
             remedy: self.remedy,
             waiver: self.waiver,
+            gap: self.gap,
         }
     }
 }
 
 impl<Id> Finding<Id> {
+    #[must_use]
+    pub fn of_image(self, name: impl Display) -> Self {
+        Self {
+            image: text(name),
+            ..self
+        }
+    }
+
     #[must_use]
     pub fn on(self, platform: impl Display) -> Self {
         Self {
@@ -278,6 +304,15 @@ impl<Id> Finding<Id> {
         } else {
             self
         }
+    }
+
+    /// For what cannot stop a release, however it turns out.
+    #[must_use]
+    pub fn only_warn_if(mut self, is_minor: bool) -> Self {
+        if is_minor {
+            self.outcome = self.outcome.min(Outcome::Warned);
+        }
+        self
     }
 
     pub fn is_notable(&self) -> bool {

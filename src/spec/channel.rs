@@ -2,7 +2,7 @@
 
 use crate::policy::{ChannelName, Policy, Sections, VersionSource};
 use crate::text::{glob, specificity};
-use crate::version::{TagShape, Version};
+use crate::version::{TagShape, Version, is_edge_word, is_floating_word};
 
 /// Whether `promote` may repoint a tag. From the strictest to the freest.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -78,11 +78,14 @@ impl Channel {
 
 fn by_shape(tag: &str, version: Option<&Version>) -> ChannelName {
     let shape = TagShape::of(tag);
-    match (tag, &shape) {
-        _ if shape.release(version).is_some() => ChannelName::Release,
-        ("latest" | "stable", _) | (_, TagShape::Short(_)) => ChannelName::Floating,
-        ("edge" | "main" | "master" | "nightly", _) => ChannelName::Edge,
-        _ => ChannelName::Other,
+    if shape.release(version).is_some() {
+        ChannelName::Release
+    } else if is_floating_word(tag) || matches!(shape, TagShape::Short(_)) {
+        ChannelName::Floating
+    } else if is_edge_word(tag) {
+        ChannelName::Edge
+    } else {
+        ChannelName::Other
     }
 }
 

@@ -82,6 +82,16 @@ impl ImageSpec {
             .or_else(|| self.published_names.first().cloned())
     }
 
+    /// What results and waivers call it: the policy's name for it, wherever it is now.
+    pub fn title(&self) -> String {
+        let name = self
+            .published_names
+            .first()
+            .cloned()
+            .or_else(|| self.name());
+        name.map_or_else(|| self.source.to_string(), |name| name.to_string())
+    }
+
     /// The repositories that hold it now, or will once it has its final names.
     fn holding_names(&self) -> impl Iterator<Item = Name> {
         self.aliases

@@ -11,4 +11,6 @@ pub use self::commit::Commit;
 pub use self::name::VersionName;
 pub use self::numbered::{Version, bare, same_spelling};
 pub use self::range::Range;
-pub use self::tag::{Fit, TagShape, fit, releases_among, version_tags};
+pub use self::tag::{
+    Fit, TagShape, fit, is_edge_word, is_floating_word, releases_among, version_tags,
+};

@@ -36,6 +36,16 @@ impl TagShape {
     }
 }
 
+/// Such as `latest`, which follows the releases.
+pub fn is_floating_word(tag: &str) -> bool {
+    matches!(tag, "latest" | "stable")
+}
+
+/// Such as `edge`, which follows a branch.
+pub fn is_edge_word(tag: &str) -> bool {
+    matches!(tag, "edge" | "main" | "master" | "nightly")
+}
+
 /// How a tag stands to an image's version.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Fit {

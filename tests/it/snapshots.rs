@@ -116,10 +116,7 @@ fn a_policy_that_cannot_be_used() {
 #[test]
 fn a_proof_with_no_docker() {
     let sandbox = on_disk(&two_platforms(VERSION)).setting("PATH", "/nowhere");
-    sandbox.write(
-        "pod.yaml",
-        "{apiVersion: v1, kind: Pod, metadata: {name: a}}",
-    );
+    sandbox.write("pod.yaml", pod_of(&format!("{NAME}:{VERSION}")));
     pin(
         "unproved",
         &sandbox,

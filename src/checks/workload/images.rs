@@ -1,64 +1,67 @@
 //! The manifests deploy the very digest that is verified, by a name that users can pull.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use super::manifests::{Pulls, containers, with_manifests};
+use super::manifests::{Pulls, with_manifests};
 use crate::checks::case::Case;
 use crate::fault::Blame;
-use crate::kubernetes::{Container, Workloads};
+use crate::kubernetes::Container;
 use crate::oci::Reference;
-use crate::release::{PackageKind, Packages, Rendering};
+use crate::release::{PackageKind, Use};
 use crate::report::Judgement;
 use crate::text::list;
 use crate::version::same_spelling;
 
 pub fn image(case: &Case) -> Vec<Judgement> {
-    with_manifests(case, |case| {
+    with_manifests(&case.whole(), || {
         let packages = &case.release.packages;
-        let mut judgements = Vec::new();
-        for (reference, place) in first_places(packages) {
-            judgements.extend(judge_reference(case, &reference, &place));
-        }
+        let uses = packages.uses();
+        let mut judgements = judge_uses(case, &uses);
         for (_, workloads) in packages.rendered() {
             judgements.extend(workloads.containers.iter().filter_map(judge_malformed));
         }
-        judgements.extend(judge_undeployed(case, PackageKind::Chart));
-        judgements.extend(judge_undeployed(case, PackageKind::Bundle));
-        judgements.extend(judge_undeployed(case, PackageKind::Manifests));
+        for kind in [
+            PackageKind::Chart,
+            PackageKind::Bundle,
+            PackageKind::Manifests,
+        ] {
+            judgements.extend(judge_undeployed(case, &uses, kind));
+        }
         judgements
     })
 }
 
-/// Each reference, and the first container or other object that has it.
-fn first_places(packages: &Packages) -> BTreeMap<Reference, String> {
-    let mut places = BTreeMap::new();
-    for placed in containers(packages) {
-        places.entry(placed.reference).or_insert(placed.place);
+/// Each reference once, at the place where it matters most.
+fn judge_uses(case: &Case, uses: &[Use]) -> Vec<Judgement> {
+    let is_deployed =
+        |used: &Use| !used.is_test && matches!(Pulls::of(&used.reference, case), Pulls::ThisImage);
+    // An argument may name an earlier release on purpose, but not in place of this one.
+    let may_be_meant = |used: &Use| {
+        let exists = matches!(Pulls::of(&used.reference, case), Pulls::OtherRelease(_));
+        used.is_argument() && exists && uses.iter().any(is_deployed)
+    };
+    let mut seen = BTreeSet::new();
+    let mut judgements = Vec::new();
+    for used in uses.iter().filter(|used| seen.insert(&used.reference)) {
+        let is_minor = used.is_test || may_be_meant(used);
+        judgements
+            .extend(judge_reference(case, used).map(|judgement| judgement.only_warn_if(is_minor)));
     }
-    for (rendering, workloads) in packages.rendered() {
-        for (image, owner) in &workloads.mentions {
-            if let Ok(reference) = image.parse() {
-                places
-                    .entry(reference)
-                    .or_insert_with(|| format!("{owner} in {}", rendering.name));
-            }
-        }
-    }
-    places
+    judgements
 }
 
 fn judge_malformed(container: &Container) -> Option<Judgement> {
     let why = container.image.parse::<Reference>().err()?;
-    Some(
-        Judgement::failed(format!("{}: {why}", container.place))
-            .remedy("Give it an image, with a tag or a digest."),
-    )
+    let judgement = Judgement::failed(format!("{}: {why}", container.place))
+        .remedy("Give it an image, with a tag or a digest.");
+    Some(judgement.only_warn_if(container.is_test))
 }
 
 /// `None` for a reference to another image.
-fn judge_reference(case: &Case, reference: &Reference, place: &str) -> Option<Judgement> {
+fn judge_reference(case: &Case, used: &Use) -> Option<Judgement> {
+    let reference = &used.reference;
     let verified = list(case.image.digest());
-    let runs = format!("{place} runs {reference}");
+    let runs = used.describe();
     Some(match Pulls::of(reference, case) {
         Pulls::OtherImage => return None,
         Pulls::ThisImage => judge_name(case, reference, &runs),
@@ -176,7 +179,7 @@ fn how_to_name_it(case: &Case, reference: &Reference) -> String {
 }
 
 /// One set of values may switch the workload off, but some rendering has to deploy the image.
-fn judge_undeployed(case: &Case, kind: PackageKind) -> Option<Judgement> {
+fn judge_undeployed(case: &Case, uses: &[Use], kind: PackageKind) -> Option<Judgement> {
     let packages = &case.release.packages;
     let renderings = || {
         packages
@@ -184,20 +187,30 @@ fn judge_undeployed(case: &Case, kind: PackageKind) -> Option<Judgement> {
             .iter()
             .filter(|rendering| rendering.kind == kind)
     };
-    let rendered: Vec<&Workloads> = renderings().filter_map(Rendering::manifests).collect();
+    let is_rendered = renderings().any(|rendering| rendering.manifests().is_some());
     let lacks_a_file =
         kind == PackageKind::Manifests && packages.manifests.iter().any(Result::is_err);
-    if rendered.is_empty()
-        || lacks_a_file
-        || renderings().any(|rendering| rendering.workloads.is_err())
-    {
+    if !is_rendered || lacks_a_file || renderings().any(|rendering| rendering.workloads.is_err()) {
         return None;
     }
-    let references: BTreeSet<Reference> = rendered.into_iter().flat_map(references_in).collect();
-    if !references
-        .iter()
-        .all(|reference| matches!(Pulls::of(reference, case), Pulls::OtherImage))
-    {
+    let mut of_package = uses.iter().filter(|used| used.package == kind);
+    let references: BTreeSet<&Reference> = of_package
+        .clone()
+        .filter(|used| !used.is_argument())
+        .map(|used| &used.reference)
+        .collect();
+    // What only warns cannot stand in for this failure.
+    let names_it = |used: &Use| match Pulls::of(&used.reference, case) {
+        Pulls::ThisImage => true,
+        Pulls::OtherRelease(_) | Pulls::Unread(_) => !used.is_test,
+        Pulls::OtherImage => false,
+    };
+    if of_package.any(names_it) {
+        return None;
+    }
+    // A file of CRDs may be published beside the package that deploys the image.
+    let is_supplement = kind == PackageKind::Manifests && references.is_empty();
+    if is_supplement && (packages.chart.is_some() || packages.bundle.is_some()) {
         return None;
     }
     let package = match kind {
@@ -209,7 +222,8 @@ fn judge_undeployed(case: &Case, kind: PackageKind) -> Option<Judgement> {
         Some(Err(fault)) => fault.blame == Blame::Unknown,
         _ => false,
     };
-    let judgement = if case.image_spec.own_names().is_empty() || references.iter().any(is_unread) {
+    let is_nameless = case.image_spec.own_names().is_empty();
+    let judgement = if is_supplement || is_nameless || references.iter().copied().any(is_unread) {
         Judgement::unknown(format!("cannot tell whether {package} deploys this image"))
     } else {
         Judgement::failed(format!("{package} does not deploy this image"))
@@ -226,15 +240,4 @@ fn judge_undeployed(case: &Case, kind: PackageKind) -> Option<Judgement> {
             .contrast(&case.image_spec.source, found)
             .remedy(remedy),
     )
-}
-
-fn references_in(workloads: &Workloads) -> impl Iterator<Item = Reference> {
-    let of_containers = workloads
-        .containers
-        .iter()
-        .map(|container| &container.image);
-    let mentioned = workloads.mentions.iter().map(|(image, _)| image);
-    of_containers
-        .chain(mentioned)
-        .filter_map(|image| image.parse().ok())
 }

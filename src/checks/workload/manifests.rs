@@ -1,14 +1,12 @@
 //! What was rendered, and how each image in it stands to the release.
 
-use crate::checks::case::{Case, unless_any};
+use crate::checks::case::{Case, Whole, unless_any};
 use crate::fault::Fault;
-use crate::kubernetes::Container;
+
 use crate::oci::{Digest, Reference};
 use crate::release::Packages;
 use crate::report::Judgement;
-use crate::text::{clip, count};
-
-const LONGEST_PLACE: usize = 200;
+use crate::text::count;
 
 /// What a reference in the manifests gives, as one image of the release sees it.
 pub enum Pulls<'a> {
@@ -39,35 +37,6 @@ impl<'a> Pulls<'a> {
     }
 }
 
-/// A container whose image is well formed.
-pub struct Placed<'a> {
-    pub container: &'a Container,
-    pub reference: Reference,
-    /// Such as "container main of Deployment/app in the chart".
-    pub place: String,
-}
-
-pub fn containers(packages: &Packages) -> Vec<Placed<'_>> {
-    let mut placed = Vec::new();
-    for (rendering, workloads) in packages.rendered() {
-        for container in &workloads.containers {
-            if let Ok(reference) = container.image.parse() {
-                let place = format!(
-                    "{} in {}",
-                    clip(&container.place, LONGEST_PLACE),
-                    rendering.name
-                );
-                placed.push(Placed {
-                    container,
-                    reference,
-                    place,
-                });
-            }
-        }
-    }
-    placed
-}
-
 /// The faults that kept something from being rendered. That a package is missing or broken is for
 /// `chart.published` to fail.
 fn unrendered(packages: &Packages) -> Vec<Fault> {
@@ -81,12 +50,13 @@ fn unrendered(packages: &Packages) -> Vec<Fault> {
 }
 
 /// What `judge` says of the manifests that there are, and unknown for those that there are not.
-pub fn with_manifests(case: &Case, judge: impl FnOnce(&Case) -> Vec<Judgement>) -> Vec<Judgement> {
-    let packages = &case.release.packages;
+pub fn with_manifests(whole: &Whole, judge: impl FnOnce() -> Vec<Judgement>) -> Vec<Judgement> {
+    let packages = &whole.release.packages;
     let mut judgements: Vec<Judgement> =
         unrendered(packages).iter().map(Judgement::unread).collect();
-    if packages.rendered().next().is_some() && case.image.root.is_ok() {
-        judgements.extend(judge(case));
+    let is_read = whole.main().is_none_or(|main| main.image.root.is_ok());
+    if packages.rendered().next().is_some() && is_read {
+        judgements.extend(judge());
     }
     unless_any(
         judgements,
@@ -94,8 +64,8 @@ pub fn with_manifests(case: &Case, judge: impl FnOnce(&Case) -> Vec<Judgement>) 
     )
 }
 
-pub fn render(case: &Case) -> Vec<Judgement> {
-    let packages = &case.release.packages;
+pub fn render(whole: &Whole) -> Vec<Judgement> {
+    let packages = &whole.release.packages;
     let failed = unrendered(packages).into_iter().map(|fault| {
         Judgement::of_fault(&fault).remedy_if_failed("Mend it, and publish it under a new version.")
     });

@@ -1,5 +1,6 @@
-//! The rendered chart or bundle deploys this image, in a way that will start.
+//! The rendered chart, bundle or manifests deploy this image, in a way that will start.
 
+mod floating;
 mod images;
 mod manifests;
 mod others;
@@ -27,8 +28,9 @@ pub const CHECKS: &[Check] = &[
                 does the tag under test. Users must be able to pull it by that name: a digest \
                 that its repository lacks fails, and so does the staging repository, where a \
                 policy says that users pull from elsewhere. Any other repository that the image \
-                is not released to warns.",
-        blind: "Image names inside arguments, variables or ConfigMaps.",
+                is not released to warns. A name in an argument or a variable counts too. A stale \
+                one there only warns if something else deploys this digest.",
+        blind: "Image names in ConfigMaps, and those that a program puts together from parts.",
         gap: None,
         run: Run::PerImage(images::image),
     },
@@ -36,10 +38,20 @@ pub const CHECKS: &[Check] = &[
         id: CheckId::WorkloadOtherImages,
         title: "Every other image exists and covers the platforms",
         about: "Those are the required platforms, or else the release's own, less any that the \
-                pod's node selector or affinity rules out.",
+                pod's node selector or affinity rules out. A `helm test` pod's image only warns, \
+                and Istio's placeholder `auto` is no image.",
         blind: "What those images hold. Verify each on its own.",
         gap: None,
         run: Run::Once(others::other_images),
+    },
+    Check {
+        id: CheckId::WorkloadFloatingTag,
+        title: "A versioned package deploys no floating tag",
+        about: "Warns of `latest`, `stable`, `edge` and their like with no digest, and of a series \
+                such as `1.4` for one of the release's own images. `helm test` pods are left out.",
+        blind: "Another project's series tags, and any tag that moves without looking like it.",
+        gap: None,
+        run: Run::Once(floating::floating_tags),
     },
     Check {
         id: CheckId::WorkloadStart,

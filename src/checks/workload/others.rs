@@ -2,35 +2,29 @@
 
 use std::collections::BTreeMap;
 
-use super::manifests::{Placed, Pulls, containers, with_manifests};
-use crate::checks::case::{Case, unless_any};
+use super::manifests::{Pulls, with_manifests};
+use crate::checks::case::{Case, Whole, unless_any};
 use crate::fault::Result;
 use crate::oci::{Platform, Reference};
-use crate::release::NamedImage;
+use crate::release::{NamedImage, Use};
 use crate::report::Judgement;
 use crate::text::list;
 
-pub fn other_images(case: &Case) -> Vec<Judgement> {
-    with_manifests(case, |case| {
-        let packages = &case.release.packages;
-        let required = required_platforms(case);
+pub fn other_images(whole: &Whole) -> Vec<Judgement> {
+    with_manifests(whole, || {
+        let required = required_platforms(whole);
         // An image that several containers run is judged by the one that asks most of it.
         let mut worst: BTreeMap<Reference, Judgement> = BTreeMap::new();
-        for placed in containers(packages) {
-            let is_other =
-                |case: Case| matches!(Pulls::of(&placed.reference, &case), Pulls::OtherImage);
-            let Some(named) = packages.named_images.get(&placed.reference) else {
+        for used in whole.release.packages.uses() {
+            let Some(judgement) = judge_use(whole, &used, &required) else {
                 continue;
             };
-            if !case.for_each_image().all(is_other) {
-                continue;
-            }
-            let judgement = judge(&placed, named, &required);
+            let judgement = judgement.only_warn_if(used.is_test);
             if worst
-                .get(&placed.reference)
+                .get(&used.reference)
                 .is_none_or(|known| known.outcome < judgement.outcome)
             {
-                worst.insert(placed.reference, judgement);
+                worst.insert(used.reference, judgement);
             }
         }
         unless_any(
@@ -40,41 +34,52 @@ pub fn other_images(case: &Case) -> Vec<Judgement> {
     })
 }
 
-fn required_platforms<'a>(case: &Case<'a>) -> Vec<&'a Platform> {
-    if !case.image_spec.platforms.is_empty() {
-        return case.image_spec.platforms.iter().collect();
+fn required_platforms<'a>(whole: &Whole<'a>) -> Vec<&'a Platform> {
+    let Some(main) = whole.main() else {
+        return Vec::new();
+    };
+    if !main.image_spec.platforms.is_empty() {
+        return main.image_spec.platforms.iter().collect();
     }
-    let own = case.image.platforms.iter().map(|image| &image.platform);
+    let own = main.image.platforms.iter().map(|image| &image.platform);
     own.filter(|platform| platform.is_linux()).collect()
 }
 
-fn judge(placed: &Placed, named: &Result<NamedImage>, required: &[&Platform]) -> Judgement {
-    let Placed {
-        container,
-        reference,
-        place,
-    } = placed;
+/// `None` for an image that other checks answer for, or that was not looked up.
+fn judge_use(whole: &Whole, used: &Use, required: &[&Platform]) -> Option<Judgement> {
+    let is_own = |case: &Case| !matches!(Pulls::of(&used.reference, case), Pulls::OtherImage);
+    if whole.images().any(|case| is_own(&case)) {
+        return None;
+    }
+    let named = whole.release.packages.named_images.get(&used.reference)?;
+    Some(judge(used, named, required).of_image(&used.reference.name))
+}
+
+fn judge(used: &Use, named: &Result<NamedImage>, required: &[&Platform]) -> Judgement {
+    let reference = &used.reference;
+    let subject = format!("{reference}, which {} {}", used.place, used.verb());
     let named = match named {
         Ok(named) => named,
         Err(fault) => {
-            let fault = fault
-                .clone()
-                .about(format!("{reference}, which {place} runs"));
-            return Judgement::of_fault(&fault).remedy_if_failed("Name an image that exists.");
+            return Judgement::of_fault(&fault.clone().about(subject))
+                .remedy_if_failed("Name an image that exists.");
         }
+    };
+    // Where the image of a mention will run is for the program that is given it to say.
+    let may_run_on = |platform: &Platform| {
+        used.container()
+            .is_some_and(|container| container.may_run_on(platform))
     };
     let is_covered = |platform: &Platform| named.platforms.iter().any(|image| platform.runs(image));
     let missing = list(
         required
             .iter()
-            .filter(|platform| container.may_run_on(platform) && !is_covered(platform)),
+            .filter(|platform| may_run_on(platform) && !is_covered(platform)),
     );
     if missing.is_empty() {
         return Judgement::passed(format!("{reference} exists and covers the platforms"));
     }
-    Judgement::failed(format!(
-        "{reference}, which {place} runs, has no image for {missing}"
-    ))
-    .contrast(list(required), list(&named.platforms))
-    .remedy("Use an image that has those platforms, or confine the pod with a nodeSelector.")
+    Judgement::failed(format!("{subject}, has no image for {missing}"))
+        .contrast(list(required), list(&named.platforms))
+        .remedy("Use an image that has those platforms, or confine the pod with a nodeSelector.")
 }

@@ -1,11 +1,11 @@
 //! Each container of the release's image starts as its pod runs it.
 
-use super::manifests::{Placed, Pulls, containers, with_manifests};
+use super::manifests::{Pulls, with_manifests};
 use crate::checks::case::{Case, unless_any};
 use crate::checks::problems::{judgement, nothing_reached};
 use crate::kubernetes::{Action, Container, Trigger};
 use crate::oci::Process;
-use crate::release::{Contents, PlatformImage};
+use crate::release::{Contents, PlatformImage, Use};
 use crate::report::Judgement;
 use crate::start::{Capabilities, Identity, Launch};
 use crate::text::{clip, count};
@@ -14,12 +14,12 @@ use crate::text::{clip, count};
 const LONGEST_EXPANSION: usize = 1 << 16;
 
 pub fn starts(case: &Case) -> Vec<Judgement> {
-    with_manifests(case, |case| {
-        let mut own = containers(&case.release.packages);
-        own.retain(|placed| matches!(Pulls::of(&placed.reference, case), Pulls::ThisImage));
+    with_manifests(&case.whole(), || {
+        let mut own = case.release.packages.uses();
+        own.retain(|used| matches!(Pulls::of(&used.reference, case), Pulls::ThisImage));
         let mut judgements: Vec<Judgement> = own
             .iter()
-            .filter_map(|placed| judge_confinement(placed, case))
+            .filter_map(|used| judge_confinement(used, case))
             .collect();
         judgements
             .extend(case.each_contents(|image, contents| judge_platform(&own, image, contents)));
@@ -27,12 +27,8 @@ pub fn starts(case: &Case) -> Vec<Judgement> {
     })
 }
 
-fn judge_confinement(
-    Placed {
-        container, place, ..
-    }: &Placed,
-    case: &Case,
-) -> Option<Judgement> {
+fn judge_confinement(used: &Use, case: &Case) -> Option<Judgement> {
+    let (container, place) = (used.container()?, &used.place);
     if case
         .image
         .platforms
@@ -44,14 +40,15 @@ fn judge_confinement(
     let judgement = Judgement::failed(format!(
         "{place} is confined to nodes that the release has no image for"
     ));
-    Some(judgement.remedy("Add that platform, or change the pod's nodeSelector or affinity."))
+    let remedy = "Add that platform, or change the pod's nodeSelector or affinity.";
+    Some(judgement.remedy(remedy).only_warn_if(container.is_test))
 }
 
-fn judge_platform(own: &[Placed], image: &PlatformImage, contents: &Contents) -> Vec<Judgement> {
+fn judge_platform(own: &[Use], image: &PlatformImage, contents: &Contents) -> Vec<Judgement> {
     let Ok(config) = &image.config else {
         return Vec::new();
     };
-    let containers = own.iter().map(|placed| placed.container);
+    let containers = own.iter().filter_map(Use::container);
     let here: Vec<&Container> = containers
         .filter(|container| container.may_run_on(&image.platform))
         .collect();
@@ -62,6 +59,7 @@ fn judge_platform(own: &[Placed], image: &PlatformImage, contents: &Contents) ->
     let mut distinct = Vec::new();
     for container in &here {
         for judgement in judge_container(container, &config.process, image, contents) {
+            let judgement = judgement.only_warn_if(container.is_test);
             if !distinct.contains(&judgement) {
                 distinct.push(judgement);
             }

@@ -3,7 +3,7 @@
 use crate::support::*;
 
 /// A registry with 1.3.0 and 1.4.0, and the name of their repository.
-fn published() -> (WritableRegistry, String) {
+pub fn published() -> (WritableRegistry, String) {
     let registry = writable();
     for version in ["1.3.0", VERSION] {
         let image = sound("amd64").label(VERSION_LABEL, version);
@@ -38,7 +38,8 @@ fn they_get_the_checks_that_a_chart_gets() {
         .fails("workload.start", &["/absent"]);
     with(&(pod_of(&own) + &pod_of(&format!("{name}-other:7.0.0"))))
         .fails("workload.other-images", &["7.0.0"]);
-    with("{apiVersion: v1, kind: Namespace}").fails("workload.image", &["does not deploy"]);
+    with("{apiVersion: v1, kind: Namespace}").doubts("workload.image", &["no container"]);
+    with(&pod_of(&format!("{name}-other:7.0.0"))).fails("workload.image", &["does not deploy"]);
     with("# nothing\n").fails("chart.published", &["holds no object"]);
     with("kind: [").doubts("chart.published", &["Mend its YAML"]);
 }

@@ -4,6 +4,7 @@ mod classic;
 mod manifests;
 mod registry;
 mod slips;
+mod uses;
 
 use crate::support::*;
 

@@ -137,9 +137,9 @@ impl Sandbox {
 
 /// The fields of a result that hold its own words. Its keys, its check and its outcome are left
 /// out, since every such result has those.
-const WORDED_FIELDS: [&str; 10] = [
-    "message", "expected", "found", "platform", "path", "layer", "digest", "cause", "remedy",
-    "waiver",
+const WORDED_FIELDS: [&str; 11] = [
+    "image", "message", "expected", "found", "platform", "path", "layer", "digest", "cause",
+    "remedy", "waiver",
 ];
 
 fn says(result: &Value, word: &str) -> bool {
