@@ -59,6 +59,8 @@ pub enum CheckId {
     LabelsTag,
     #[strum(serialize = "labels.agree")]
     LabelsAgree,
+    #[strum(serialize = "labels.companions")]
+    LabelsCompanions,
     #[strum(serialize = "labels.required")]
     LabelsRequired,
     #[strum(serialize = "go.platform")]

@@ -22,6 +22,8 @@ pub enum Limit {
     ManifestSize,
     ConfigSize,
     AttestationSize,
+    /// Of one release.
+    Images,
     IndexDepth,
     IndexWidth,
     Layers,
@@ -49,6 +51,7 @@ impl Limit {
             Self::ManifestSize => 4 * MIB,
             Self::ConfigSize => 8 * MIB,
             Self::AttestationSize => 32 * MIB,
+            Self::Images => 128,
             Self::IndexDepth => 8,
             Self::IndexWidth => 512,
             Self::Layers => 512,

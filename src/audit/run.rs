@@ -11,13 +11,13 @@ use super::since::failures;
 use crate::check_id::CheckId;
 use crate::context::Context;
 use crate::fault::{Fault, Result};
-use crate::gather::{OpenImage, Reader, Shared};
+use crate::gather::{OpenImage, Readers, Shared};
 use crate::oci::{Descriptor, Digest, Name, Source};
 use crate::policy::Policies;
 use crate::report::{AuditReport, Finding, Judgement, PolicyRecord};
 use crate::spec::{Options, Spec};
-use crate::store::{Access, Store};
-use crate::verify::{check_files, policy_record, verify_opened};
+use crate::store::Store;
+use crate::verify::{check_files, policy_record, verify_sharing};
 
 /// Each holds its platforms' file systems while it is judged.
 const RELEASES_AT_ONCE: usize = 4;
@@ -38,10 +38,11 @@ impl Audit {
             ..policy_record(&any_spec, any_spec.first_target())
         };
 
-        let reader = Reader::new(Store::registry(&self.name, Access::Pull, context), context);
+        let shared = Shared::default();
+        let reader = shared.readers.of(&self.name, context);
         let tags = self.tags(&reader.store).await?;
         let resolved = self.selection.resolve(&tags, &reader, context).await;
-        let judged = self.verify_all(resolved, &reader, context).await;
+        let judged = self.verify_all(resolved, &shared, context).await;
         let Some(worst) = judged.iter().map(|judged| judged.record.verdict).max() else {
             return Err(
                 Fault::unknown(format!("{} has no tag that matches", self.name))
@@ -74,11 +75,10 @@ impl Audit {
     async fn verify_all(
         &self,
         resolved: Vec<Resolved>,
-        reader: &Reader,
+        shared: &Shared,
         context: &Context,
     ) -> Vec<Judged> {
         let uses = BlobUses::count(&resolved);
-        let shared = Shared::default();
         let bar = context.progress.items("verifying tags", resolved.len());
         let verify = async |(place, resolved): (usize, Resolved)| {
             let blobs = blobs(&resolved);
@@ -88,8 +88,8 @@ impl Audit {
                 version,
                 image,
             } = resolved;
-            let results = self.results(&tag, image, &shared, context).await;
-            uses.release(&blobs, reader);
+            let results = self.results(&tag, image, shared, context).await;
+            uses.release(&blobs, &shared.readers);
             let judged = Judged::new(tag, version.is_some(), digest.as_ref(), results);
             context.progress.tick(
                 &bar,
@@ -115,7 +115,7 @@ impl Audit {
         context: &Context,
     ) -> Vec<Finding> {
         match self.spec_for(tag) {
-            Ok(spec) => verify_opened(&spec, async { vec![image] }, shared, context)
+            Ok(spec) => verify_sharing(&spec, Some(image), shared, context)
                 .await
                 .results(),
             Err(fault) => vec![Judgement::unread(&fault).by(CheckId::CommandInput)],
@@ -162,7 +162,7 @@ impl BlobUses {
         Self(RefCell::new(uses))
     }
 
-    fn release(&self, blobs: &[Descriptor], reader: &Reader) {
+    fn release(&self, blobs: &[Descriptor], readers: &Readers) {
         let mut uses = self.0.borrow_mut();
         for blob in blobs {
             let Some(left) = uses.get_mut(&blob.digest) else {
@@ -170,7 +170,7 @@ impl BlobUses {
             };
             *left -= 1;
             if *left == 0 {
-                reader.forget(blob);
+                readers.forget(blob);
             }
         }
     }

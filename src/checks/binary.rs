@@ -7,6 +7,7 @@ use super::record::{Check, Run};
 use crate::check_id::CheckId;
 use crate::release::{Contents, Dockerfile, Image, PlatformImage};
 use crate::report::Judgement;
+use crate::spec::Role;
 use crate::start::{Link, Problem, Trouble};
 use crate::text::list;
 
@@ -97,7 +98,9 @@ fn explain(case: &Case, image: &PlatformImage, problem: &Problem) -> Judgement {
 
 /// The one given with `--dockerfile`, or else the one in the provenance, or else the one in git.
 fn dockerfile<'a>(case: &'a Case, image: &'a PlatformImage) -> Option<&'a Dockerfile> {
-    let gathered = case.release.history.dockerfile.as_ref();
+    // Each companion is likely to have a Dockerfile of its own.
+    let is_main = case.image_spec.role == Role::Main;
+    let gathered = case.release.history.dockerfile.as_ref().filter(|_| is_main);
     if case.spec.options.dockerfile.is_some() && gathered.is_some() {
         return gathered;
     }

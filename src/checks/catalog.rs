@@ -47,7 +47,10 @@ pub fn judge(spec: &Spec, target: &Target, release: &Release, today: Date) -> Ve
         root.is_err_and(|fault| fault.blame == Blame::Missing)
     });
     let checks = all().filter(|check| !is_absent || check.id.family() == "index");
-    let found = checks.flat_map(|check| run(check, whole)).collect();
+    let mut found: Vec<Finding> = checks.flat_map(|check| run(check, whole)).collect();
+    if let Some(main) = whole.main().filter(|_| is_absent) {
+        found.retain(|finding| finding.image == Some(main.image_spec.title()));
+    }
 
     let mut results = settle(found, spec.levels(), &target.waivers, today);
     let is_unread = release

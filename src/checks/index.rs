@@ -7,6 +7,7 @@ use crate::fault::{Blame, Fault};
 use crate::oci::{Digest, Document, ImageConfig, ImageManifest, Platform, Source};
 use crate::release::{Attachment, Image, LayerFact, PlatformImage};
 use crate::report::Judgement;
+use crate::spec::Role;
 use crate::text::{count, list};
 
 pub const CHECKS: &[Check] = &[
@@ -14,7 +15,8 @@ pub const CHECKS: &[Check] = &[
         id: CheckId::IndexRead,
         title: "The reference resolves to an image",
         about: "The reference is resolved once, and all else goes by the digest. One that is \
-                not found is unknown, since that is no fault of a release.",
+                not found is unknown, since that is no fault of a release. A companion that a \
+                published release lacks fails.",
         blind: "What the tag points to a moment later, or at another mirror.",
         gap: None,
         run: Run::PerImage(read),
@@ -84,8 +86,28 @@ fn read(case: &Case) -> Vec<Judgement> {
     vec![match &case.image.root {
         Ok(root) if case.image.platforms.is_empty() => judge_imageless(root, case.image, source),
         Ok(root) => Judgement::passed(format!("{source} is {}", root.digest)),
+        Err(fault) if fault.blame == Blame::Missing && case.image_spec.role == Role::Implied => {
+            judge_absent_companion(case, &fault.clone().about(source))
+        }
         Err(fault) => judge_unread_root(&fault.clone().about(source)),
     }]
+}
+
+/// A published release lacks it. Beside a candidate, it may only be waiting somewhere else.
+fn judge_absent_companion(case: &Case, fault: &Fault) -> Judgement {
+    let is_published = case
+        .whole()
+        .main()
+        .is_some_and(|main| main.image_spec.published_reference().is_some());
+    let judgement = if is_published {
+        Judgement::of_fault(fault)
+    } else {
+        Judgement::unread(fault)
+    };
+    let name = case.image_spec.title();
+    judgement.remedy(format!(
+        "Publish this companion under the same tag, or say where it is with --with {name}=REF."
+    ))
 }
 
 fn judge_unread_root(fault: &Fault) -> Judgement {

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::case::{Case, unless_any};
+use super::companions;
 use super::record::{Check, Run};
 use crate::check_id::CheckId;
 use crate::oci::{Annotations, ImageConfig, REVISION, VERSION};
@@ -53,6 +54,15 @@ pub const CHECKS: &[Check] = &[
         blind: "Other labels.",
         gap: None,
         run: Run::PerImage(agree),
+    },
+    Check {
+        id: CheckId::LabelsCompanions,
+        title: "The release's images agree on the revision and version",
+        about: "Each companion is compared with the first image that states one. Flavours of one \
+                version agree.",
+        blind: "An image that states neither, which is listed as not verified.",
+        gap: None,
+        run: Run::PerImage(companions::agree),
     },
     Check {
         id: CheckId::LabelsRequired,

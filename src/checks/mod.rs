@@ -9,6 +9,7 @@ mod catalog;
 pub mod cause;
 mod chart;
 mod ci;
+mod companions;
 mod foreign;
 mod git;
 mod go;

@@ -69,6 +69,7 @@ fn each_attempt(attempts: &[Attempt], judge: impl Fn(&Attempt) -> Judgement) -> 
             _ => judge(attempt),
         };
         Judgement {
+            image: attempt.image.clone(),
             platform: attempt.platform.as_ref().map(ToString::to_string),
             ..judgement
         }

@@ -10,7 +10,7 @@ use crate::fault::Result;
 use crate::limits::Limits;
 use crate::oci::{Platform, Reference};
 use crate::policy::{LocationTemplate, Policies, Template, Values, WebAddress};
-use crate::spec::{ChartState, Options};
+use crate::spec::{ChartState, GivenImage, Options};
 use crate::version::{Commit, VersionName};
 
 pub const REF_HELP: &str = "HOST/PATH:TAG, NAME:TAG@DIGEST, oci:DIR[:TAG], oci-archive:FILE, \
@@ -94,6 +94,10 @@ pub struct Standards {
 pub struct Expectations {
     #[command(flatten)]
     pub standards: Standards,
+    /// Another image of the same release; repeatable. NAME is the repository that users pull it
+    /// from, where REF is a candidate elsewhere
+    #[arg(long = "with", value_name = "[NAME=]REF")]
+    companions: Vec<GivenImage>,
     /// The merge commit: seven or more hex digits
     #[arg(long, value_name = "SHA")]
     revision: Option<Commit>,
@@ -155,6 +159,9 @@ impl Expectations {
     /// As [`Standards::policies`].
     pub fn policies(&self, limits: &Limits, inputs: &mut Inputs) -> Result<Policies> {
         inputs.add(&self.dockerfile);
+        for companion in &self.companions {
+            inputs.add_image(&companion.source);
+        }
         self.standards.policies(limits, inputs)
     }
 
@@ -163,6 +170,7 @@ impl Expectations {
         let is_staged = !final_names.is_empty() && self.standards.chart.location.is_some();
         Options {
             final_names: final_names.to_vec(),
+            companions: self.companions.clone(),
             chart_state: if is_staged {
                 ChartState::Staged
             } else {

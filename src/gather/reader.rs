@@ -1,4 +1,4 @@
-//! A store with a memory: whatever several platforms or tags share is read once.
+//! A store with a memory: whatever several platforms, tags or images share is read once.
 
 use std::io::BufRead;
 use std::sync::Arc;
@@ -38,10 +38,19 @@ impl Key {
     }
 }
 
+/// The layers that have been read in one registry, which keeps each once for all its repositories.
+#[derive(Default)]
+pub struct SharedLayers {
+    /// The repository that each is read from.
+    first_holders: Memo<Key, Store>,
+    layers: Memo<Key, Result<Arc<Layer>>>,
+}
+
 pub struct Reader {
     pub store: Store,
     pub context: Context,
     slots: Semaphore,
+    shared: Arc<SharedLayers>,
     documents: Memo<Key, Result<Arc<Document>>>,
     configs: Memo<Key, Result<Arc<ImageConfig>>>,
     layers: Memo<Key, Result<Arc<Layer>>>,
@@ -50,10 +59,15 @@ pub struct Reader {
 
 impl Reader {
     pub fn new(store: Store, context: &Context) -> Arc<Self> {
+        Self::sharing(Arc::default(), store, context)
+    }
+
+    pub(super) fn sharing(shared: Arc<SharedLayers>, store: Store, context: &Context) -> Arc<Self> {
         Arc::new(Self {
             store,
             context: context.clone(),
             slots: Semaphore::new(SLOTS),
+            shared,
             documents: Memo::default(),
             configs: Memo::default(),
             layers: Memo::default(),
@@ -77,13 +91,38 @@ impl Reader {
     }
 
     pub async fn layer(&self, blob: &Descriptor) -> Result<Arc<Layer>> {
+        self.layers
+            .get(Key::of(blob), self.shared_layer(blob))
+            .await
+    }
+
+    /// What was read in another repository counts only if this one has the blob too.
+    async fn shared_layer(&self, blob: &Descriptor) -> Result<Arc<Layer>> {
+        let own_store = async { self.store.clone() };
+        let first = self
+            .shared
+            .first_holders
+            .get(Key::of(blob), own_store)
+            .await;
+        let read = self
+            .shared
+            .layers
+            .get(Key::of(blob), self.unpack(&first, blob));
+        if first.name() == self.store.name() {
+            return read.await;
+        }
+        match tokio::join!(read, self.store.surely_holds(blob)) {
+            (Ok(layer), true) => Ok(layer),
+            _ => self.unpack(&self.store, blob).await,
+        }
+    }
+
+    async fn unpack(&self, from: &Store, blob: &Descriptor) -> Result<Arc<Layer>> {
         let limits = self.context.limits;
         let stop = self.context.stop.clone();
         let unpack =
             move |bytes: &mut dyn BufRead| Layer::read(bytes, &limits, &stop).map(Arc::new);
-        self.layers
-            .get(Key::of(blob), self.stream(blob, unpack))
-            .await
+        self.stream(from, blob, unpack).await
     }
 
     /// Checks a blob's size and digest, and nothing else about it.
@@ -94,17 +133,19 @@ impl Reader {
                 .map_err(archive::fault)
         };
         self.opaque_blobs
-            .get(Key::of(blob), self.stream(blob, drain))
+            .get(Key::of(blob), self.stream(&self.store, blob, drain))
             .await
     }
 
     /// Frees what is held about a blob that will not be asked for again.
     pub fn forget(&self, blob: &Descriptor) {
         self.layers.forget(&Key::of(blob));
+        self.shared.layers.forget(&Key::of(blob));
+        self.shared.first_holders.forget(&Key::of(blob));
         self.configs.forget(&Key::of(blob));
     }
 
-    async fn stream<T, F>(&self, blob: &Descriptor, read: F) -> Result<T>
+    async fn stream<T, F>(&self, from: &Store, blob: &Descriptor, read: F) -> Result<T>
     where
         T: Send + 'static,
         F: Fn(&mut dyn BufRead) -> Result<T> + Clone + Send + 'static,
@@ -116,6 +157,6 @@ impl Reader {
         };
         let _slots = self.slots.acquire_many(needed).await;
         let label = format!("layer {}", blob.digest.short());
-        self.store.consume(blob, &label, read).await
+        from.consume(blob, &label, read).await
     }
 }

@@ -6,6 +6,7 @@ use super::chart_search::ChartFinder;
 use super::history::{CiQuery, HistoryReader, Repositories};
 use super::named::NamedImages;
 use super::packages;
+use super::readers::Readers;
 use super::render::{self, Renderer};
 use super::trust::TrustReader;
 use crate::context::Context;
@@ -21,6 +22,7 @@ use crate::version::Commit;
 /// What many releases can share, as those of an audit do.
 #[derive(Default)]
 pub struct Shared {
+    pub readers: Readers,
     repositories: Repositories,
     charts: ChartFinder,
 }

@@ -27,6 +27,7 @@ struct Pinned {
 /// One part of the release that can be signed or pulled.
 struct Part {
     description: String,
+    image: Option<String>,
     platform: Option<Platform>,
     pinned: Result<Pinned>,
 }
@@ -115,6 +116,7 @@ impl TrustReader {
         Attempt {
             outcome: outcome.await,
             subject: format!("{kind} by {signer} on {}", part.description),
+            image: part.image,
             platform: part.platform,
         }
     }
@@ -128,6 +130,7 @@ impl TrustReader {
         Attempt {
             outcome: outcome.await,
             subject: part.description,
+            image: part.image,
             platform: part.platform,
         }
     }
@@ -156,10 +159,11 @@ fn parts_in_place(spec: &Spec, target: &Target, release: &Release) -> Vec<Part> 
     }
     for (spec, image) in spec.images.iter().zip(release.images.iter()) {
         if let Source::Registry(source) = &spec.source
-            && target
-                .final_name
-                .as_ref()
-                .is_none_or(|name| name.name == source.name)
+            && spec
+                .final_name_for(target)
+                .map_or(!spec.is_candidate_elsewhere(), |name| {
+                    name.name == source.name
+                })
         {
             parts.push(index_part(spec, image));
         }
@@ -193,6 +197,7 @@ fn index_part(spec: &ImageSpec, image: &Image) -> Part {
     let root = image.root.clone().map_err(Fault::blameless);
     Part {
         description: "the image".into(),
+        image: Some(spec.title()),
         platform: None,
         pinned: root.and_then(|root| pinned_in(&spec.source, &root.digest)),
     }
@@ -201,6 +206,7 @@ fn index_part(spec: &ImageSpec, image: &Image) -> Part {
 fn platform_parts(spec: &ImageSpec, image: &Image) -> impl Iterator<Item = Part> {
     image.platforms.iter().map(|image| Part {
         description: format!("the {} image", image.platform),
+        image: Some(spec.title()),
         platform: Some(image.platform.clone()),
         pinned: pinned_in(&spec.source, &image.entry.digest),
     })
@@ -222,6 +228,7 @@ fn chart_part(packages: &Packages) -> Part {
         };
     Part {
         description: "the chart".into(),
+        image: None,
         platform: None,
         pinned,
     }

@@ -14,7 +14,7 @@ pub const SCHEMA: &str = "relproof.policy/v1";
 /// Switches off a rule that a channel would otherwise inherit.
 pub const NONE: &str = "none";
 
-/// What a release of one image must be. Paths are relative to this file. Where text may hold
+/// What the releases of one project must be. Paths are relative to this file. Where text may hold
 /// `{version}`, `{tag}` or `{revision}`, they stand for the release's version (with no leading
 /// `v`), its tag and its merge commit. `{major}` and `{minor}` are the version's first two numbers.
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
@@ -27,6 +27,8 @@ pub struct Policy {
     pub image: Option<Parsed<Name>>,
     /// Other repositories that the same image is released to.
     pub mirrors: Vec<Parsed<Name>>,
+    /// The release's other images. Without this key, they are found in the chart and only verified.
+    pub companions: Option<Vec<Companion>>,
     /// Platforms that must be there, such as `linux/arm64`.
     pub platforms: Vec<Parsed<Platform>>,
     /// Programs besides the entrypoint that must be able to start.
@@ -50,6 +52,24 @@ pub struct Policy {
     /// A level for a check's id, or for a pattern such as `workload.*`. The longest match wins.
     pub checks: BTreeMap<String, Level>,
     pub waivers: Vec<Waiver>,
+}
+
+/// Another image of the same release. It takes the main image's tag, unless `--with` names it.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Companion {
+    /// The repository that users pull it from, with no tag.
+    pub image: Parsed<Name>,
+    /// Other repositories that it is released to.
+    #[serde(default)]
+    pub mirrors: Vec<Parsed<Name>>,
+    /// In place of the main image's.
+    pub platforms: Option<Vec<Parsed<Platform>>>,
+    /// Programs besides its entrypoint that must be able to start.
+    #[serde(default)]
+    pub executables: Vec<String>,
+    /// In place of the main image's.
+    pub labels: Option<BTreeMap<String, String>>,
 }
 
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]

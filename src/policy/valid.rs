@@ -22,6 +22,8 @@ pub struct Policy {
     pub platforms: Vec<Platform>,
     pub executables: Vec<String>,
     pub labels: BTreeMap<String, Template>,
+    /// `None` where the policy leaves them to be found.
+    pub companions: Option<Vec<Companion>>,
     /// What every channel inherits.
     pub sections: Sections,
     pub channels: BTreeMap<ChannelName, Channel>,
@@ -32,7 +34,31 @@ pub struct Policy {
     pub waivers: Vec<Waiver>,
 }
 
+#[derive(Debug, Clone, Default)]
+pub struct Companion {
+    /// Its own repository, and then its mirrors.
+    pub names: Vec<Name>,
+    /// `None` for the main image's.
+    pub platforms: Option<Vec<Platform>>,
+    pub executables: Vec<String>,
+    /// `None` for the main image's.
+    pub labels: Option<BTreeMap<String, Template>>,
+}
+
 impl Policy {
+    pub fn companions(&self) -> &[Companion] {
+        self.companions.as_deref().unwrap_or_default()
+    }
+
+    /// Of the main image and of each companion.
+    pub fn all_names(&self) -> impl Iterator<Item = &Name> {
+        let of_companions = self
+            .companions()
+            .iter()
+            .flat_map(|companion| &companion.names);
+        self.names.iter().chain(of_companions)
+    }
+
     fn all_sections(&self) -> impl Iterator<Item = &Sections> {
         let of_channels = self.channels.values().map(|channel| &channel.sections);
         of_channels.chain([&self.sections])

@@ -9,7 +9,9 @@ use super::format::{self, NONE, Subject, Values};
 use super::location::{LocationTemplate, WebAddress, is_chart_name};
 use super::requirements::{Credential, RequiredRun, RunName, Signer};
 use super::template::{Placeholder, Template};
-use super::valid::{Levels, Policy, PolicyFile, Proofs, RequiredProof, RequiredSignature, Waiver};
+use super::valid::{
+    Companion, Levels, Policy, PolicyFile, Proofs, RequiredProof, RequiredSignature, Waiver,
+};
 use crate::check_id::CheckId;
 use crate::fault::{Fault, Result};
 use crate::oci::Name;
@@ -69,11 +71,10 @@ impl Validator<'_> {
             let channel = self.channel(&name, channel, &sections)?;
             channels.insert(name, channel);
         }
-        let mut labels = BTreeMap::new();
-        for (name, pattern) in raw.labels {
-            labels.insert(name, self.template(pattern)?);
-        }
-        Ok(Policy {
+        let companions = raw
+            .companions
+            .map(|all| each(all, |one| self.companion(one)));
+        let policy = Policy {
             file: Some(PolicyFile {
                 path: self.file.path.clone(),
                 digest: self.file.digest.clone(),
@@ -81,7 +82,8 @@ impl Validator<'_> {
             names: [vec![image.0], unwrapped(raw.mirrors)].concat(),
             platforms: unwrapped(raw.platforms),
             executables: raw.executables,
-            labels,
+            labels: self.labels(raw.labels)?,
+            companions: companions.transpose()?,
             sections,
             channels,
             signatures: each(raw.signatures, |signature| self.signature(signature))?,
@@ -89,7 +91,37 @@ impl Validator<'_> {
             proofs: self.proofs(raw.proofs)?,
             levels,
             waivers,
+        };
+        self.check_names_differ(&policy)?;
+        Ok(policy)
+    }
+
+    fn companion(&self, raw: format::Companion) -> Result<Companion> {
+        Ok(Companion {
+            names: [vec![raw.image.0], unwrapped(raw.mirrors)].concat(),
+            platforms: raw.platforms.map(unwrapped),
+            executables: raw.executables,
+            labels: raw.labels.map(|labels| self.labels(labels)).transpose()?,
         })
+    }
+
+    fn check_names_differ(&self, policy: &Policy) -> Result<()> {
+        let mut taken: Vec<&Name> = policy.names.iter().collect();
+        for companion in policy.companions() {
+            if let Some(name) = companion.names.iter().find(|name| taken.contains(name)) {
+                let message =
+                    format!("two images have the name {name}: give each its own repository");
+                return Err(self.file.error_on("companions", &message));
+            }
+            taken.extend(&companion.names);
+        }
+        Ok(())
+    }
+
+    fn labels(&self, raw: BTreeMap<String, String>) -> Result<BTreeMap<String, Template>> {
+        raw.into_iter()
+            .map(|(name, pattern)| Ok((name, self.template(pattern)?)))
+            .collect()
     }
 
     fn unknown_check(&self, word: &str) -> Fault {

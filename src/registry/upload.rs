@@ -45,6 +45,10 @@ impl Repository {
         self.host.with_retries(attempt).await
     }
 
+    pub async fn holds_blob(&self, blob: &Descriptor) -> Result<bool> {
+        self.host.with_retries(|| self.has_blob(blob)).await
+    }
+
     async fn has_blob(&self, blob: &Descriptor) -> Result<bool, Failure> {
         let request = Request::new(Method::HEAD, self.path(&format!("blobs/{}", blob.digest)));
         Ok(self.send(&request).await?.status() == StatusCode::OK)

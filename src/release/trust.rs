@@ -14,6 +14,7 @@ pub struct Trust {
 pub struct Attempt {
     /// Such as "the chart".
     pub subject: String,
+    pub image: Option<String>,
     pub platform: Option<Platform>,
     pub outcome: Result<()>,
 }

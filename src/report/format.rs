@@ -100,6 +100,9 @@ pub struct Subject {
     pub platforms: Vec<PlatformRecord>,
     /// The digests of nested indexes, attestations and their blobs.
     pub other_digests: Vec<String>,
+    /// The release's other images that were read. The fields above describe the main one.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub companions: Vec<ImageRecord>,
     pub chart: Option<PackageRecord>,
     pub kustomize: Option<PackageRecord>,
     /// Files of plain manifests.
@@ -107,6 +110,18 @@ pub struct Subject {
     pub manifests: Vec<PackageRecord>,
     /// The digest that each other reference in the rendered manifests resolved to.
     pub named_images: BTreeMap<String, String>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ImageRecord {
+    /// What the results call it.
+    pub image: String,
+    pub reference: String,
+    /// Null if it could not be read.
+    pub digest: Option<String>,
+    pub final_names: Vec<String>,
+    pub platforms: Vec<PlatformRecord>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]

@@ -13,48 +13,93 @@
 use std::collections::BTreeMap;
 
 use super::options::{Options, Purpose};
+use super::target::Target;
 use crate::oci::{Name, Platform, Reference, Source};
 use crate::policy::{Policy, Template};
 
+/// How an image came to be part of the release.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Main,
+    /// Named with `--with`.
+    Given,
+    /// Named by the policy, and looked for under the main image's tag.
+    Implied,
+}
+
 #[derive(Debug, Clone)]
 pub struct ImageSpec {
+    pub role: Role,
     pub source: Source,
-    /// The names given with `--as` or `--to`.
+    /// The names given with `--as` or `--to`, or for a companion those that go with them.
     pub final_names: Vec<Reference>,
-    /// The repositories that the policy says users pull from.
+    /// The repository that it goes to, for each that the main image goes to.
+    pub(super) destinations: BTreeMap<Name, Name>,
+    /// The repositories that the policy or `--with` says users pull from.
     pub published_names: Vec<Name>,
     /// References that mean the digest under test, whatever a registry says of them now.
     pub aliases: Vec<Reference>,
     pub platforms: Vec<Platform>,
+    /// The policy gives this companion platforms of its own, so it need not cover the main image's.
+    pub has_own_platforms: bool,
     pub executables: Vec<String>,
     pub labels: BTreeMap<String, Template>,
 }
 
 impl ImageSpec {
-    pub(super) fn resolve(source: &Source, policy: &Policy, options: &Options) -> Self {
-        let mut image = Self {
-            source: source.clone(),
-            final_names: options.final_names.clone(),
-            published_names: policy.names.clone(),
-            aliases: [&options.final_names[..], &options.local_names].concat(),
-            platforms: options.platforms.clone(),
-            executables: policy.executables.clone(),
+    /// With no name but its source's, and nothing required of it.
+    pub(super) fn new(role: Role, source: Source) -> Self {
+        Self {
+            role,
+            source,
+            final_names: Vec::new(),
+            destinations: BTreeMap::new(),
+            published_names: Vec::new(),
+            aliases: Vec::new(),
+            platforms: Vec::new(),
+            has_own_platforms: false,
+            executables: Vec::new(),
             labels: BTreeMap::new(),
-        };
-        if let Some(tag) = source.tag() {
-            let present: Vec<Reference> = image
-                .present_names()
-                .map(|name| name.tagged(&tag))
-                .collect();
-            image.aliases.extend(present);
         }
+    }
+
+    pub(super) fn main(source: &Source, policy: &Policy, options: &Options) -> Self {
+        let final_names = options.final_names.iter();
+        let mut image = Self {
+            final_names: options.final_names.clone(),
+            destinations: final_names
+                .map(|target| (target.name.clone(), target.name.clone()))
+                .collect(),
+            published_names: policy.names.clone(),
+            platforms: required_platforms(policy, options),
+            executables: policy.executables.clone(),
+            ..Self::new(Role::Main, source.clone())
+        };
         if options.purpose != Purpose::Run {
-            image.platforms.extend(policy.platforms.iter().cloned());
             image.labels = policy.labels.clone();
         }
-        image.platforms.sort();
-        image.platforms.dedup();
-        image
+        image.with_aliases()
+    }
+
+    /// Adds those that follow from its source and its final names.
+    pub(super) fn with_aliases(mut self) -> Self {
+        self.aliases.extend(self.final_names.iter().cloned());
+        if let Some(tag) = self.source.tag() {
+            let present: Vec<Reference> =
+                self.present_names().map(|name| name.tagged(&tag)).collect();
+            self.aliases.extend(present);
+        }
+        self
+    }
+
+    /// The name that it gets under a target. `None` if that gives it none.
+    pub fn final_name_for(&self, target: &Target) -> Option<Reference> {
+        let of_main = target.final_name.as_ref()?;
+        Some(
+            self.destinations
+                .get(&of_main.name)?
+                .tagged(of_main.tag.as_deref()?),
+        )
     }
 
     /// An image on this machine that was given no final name goes by the policy's.
@@ -125,9 +170,44 @@ impl ImageSpec {
         self.published_names.iter().chain(final_names).collect()
     }
 
+    /// Its source, if that is where users pull it from, and not a candidate's name.
+    pub fn published_reference(&self) -> Option<&Reference> {
+        let Source::Registry(reference) = &self.source else {
+            return None;
+        };
+        let is_for_users =
+            self.published_names.is_empty() || self.published_names.contains(&reference.name);
+        let stays = self
+            .final_names
+            .iter()
+            .all(|name| name.name == reference.name && name.tag == reference.tag);
+        (is_for_users && stays).then_some(reference)
+    }
+
+    /// Whether `--with NAME=REF` has it in another repository than those that users pull from.
+    pub fn is_candidate_elsewhere(&self) -> bool {
+        let is_published = self
+            .source
+            .name()
+            .is_some_and(|name| self.published_names.contains(&name));
+        self.role == Role::Given && !is_published
+    }
+
     /// Whether it only waits in this repository to be copied to its final names.
     pub fn is_staged_in(&self, name: &Name) -> bool {
         let is_source = self.source.name().as_ref() == Some(name);
-        is_source && !self.final_names.is_empty() && !self.names_for_users().contains(&name)
+        let is_to_move = !self.final_names.is_empty() || self.is_candidate_elsewhere();
+        is_source && is_to_move && !self.names_for_users().contains(&name)
     }
+}
+
+/// Of every image that has none of its own.
+pub(super) fn required_platforms(policy: &Policy, options: &Options) -> Vec<Platform> {
+    let mut platforms = options.platforms.clone();
+    if options.purpose != Purpose::Run {
+        platforms.extend(policy.platforms.iter().cloned());
+    }
+    platforms.sort();
+    platforms.dedup();
+    platforms
 }

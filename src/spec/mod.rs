@@ -3,6 +3,7 @@
 mod channel;
 mod chart;
 mod claim;
+mod companions;
 mod history;
 mod image;
 mod options;
@@ -16,8 +17,8 @@ pub use self::channel::Mobility;
 pub use self::chart::{AssumedCluster, ChartQuery, ChartRules};
 pub use self::claim::{Claim, Origin};
 pub use self::history::{CiRules, GitTagRule};
-pub use self::image::ImageSpec;
-pub use self::options::{ChartState, Options, Purpose};
+pub use self::image::{ImageSpec, Role};
+pub use self::options::{ChartState, GivenImage, Options, Purpose};
 pub use self::packages::{BundleRules, Wanted};
 pub use self::resolve::{RenderDepth, Spec};
 pub use self::target::Target;

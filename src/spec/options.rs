@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::str::FromStr;
 use std::time::Duration;
 
-use crate::oci::{Platform, Reference, Source};
+use crate::oci::{Name, Platform, Reference, Source};
 use crate::policy::{LocationTemplate, Template, Values, WebAddress};
 use crate::version::{Commit, VersionName};
 
@@ -15,6 +16,8 @@ pub struct Options {
     pub final_names: Vec<Reference>,
     /// Names that mean the image, but say nothing of its version.
     pub local_names: Vec<Reference>,
+    /// From `--with`.
+    pub companions: Vec<GivenImage>,
     pub version: Option<VersionName>,
     pub platforms: Vec<Platform>,
 
@@ -37,6 +40,35 @@ pub struct Options {
     pub overlays: Vec<String>,
     /// In place of the policy's.
     pub manifests: Vec<LocationTemplate>,
+}
+
+/// `[NAME=]REF`.
+#[derive(Debug, Clone)]
+pub struct GivenImage {
+    /// The repository that users pull it from.
+    pub name: Name,
+    pub source: Source,
+}
+
+impl FromStr for GivenImage {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let is_path = |before: &str| before.starts_with("oci:") || before.contains("-archive:");
+        // The path of an image on disk may itself hold `=`.
+        let (name, source) = match text.split_once('=').filter(|(name, _)| !is_path(name)) {
+            Some((name, source)) => (Some(name.parse()?), source),
+            None => (None, text),
+        };
+        let is_untagged = Reference::is_bare(source);
+        let source: Source = source.parse()?;
+        if is_untagged && matches!(source, Source::Registry(_)) {
+            return Err("give its tag or its digest too, as HOST/PATH:TAG".into());
+        }
+        let name = name.or_else(|| source.name());
+        let name = name.ok_or("say which repository users pull it from, as HOST/PATH=REF")?;
+        Ok(Self { name, source })
+    }
 }
 
 /// Why the image is read.

@@ -1,6 +1,7 @@
 //! The spec of an earlier release of the same project.
 
-use super::options::{Options, Purpose};
+use super::image::ImageSpec;
+use super::options::{GivenImage, Options, Purpose};
 use super::resolve::Spec;
 use crate::fault::{Fault, Result};
 use crate::oci::Source;
@@ -36,8 +37,13 @@ impl Spec {
         }
         // Its chart names it as this release is named, wherever it is kept.
         if let Some(tag) = source.tag() {
-            let names = self.main_image().own_names();
-            options.local_names = names.iter().map(|name| name.tagged(&tag)).collect();
+            let names = self.images.iter().flat_map(ImageSpec::own_names);
+            options.local_names = names.map(|name| name.tagged(&tag)).collect();
+            let earlier = |given: &GivenImage| GivenImage {
+                name: given.name.clone(),
+                source: Source::Registry(given.name.tagged(&tag)),
+            };
+            options.companions = self.options.companions.iter().map(earlier).collect();
         }
         let previous = self.for_other_release(source, options)?;
         self.previous = Some(Box::new(previous));

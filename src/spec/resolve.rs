@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::claim::Origin;
+use super::companions;
 use super::image::ImageSpec;
 use super::options::{Options, Purpose};
 use super::target::Target;
@@ -67,7 +68,7 @@ impl Spec {
         let is_asked =
             |check: CheckId| options.purpose != Purpose::Run && !policy.levels.is_off(check);
         let spec = Self {
-            images: vec![ImageSpec::resolve(source, &policy, &options)],
+            images: companions::images(source, &policy, &options)?,
             targets: targets(source, None, &policy, &options),
             previous: None,
             signatures: if is_asked(CheckId::TrustSignature) {

@@ -193,6 +193,14 @@ impl Store {
         Ok(referrers)
     }
 
+    /// Whether a registry says that it has the blob. To learn why not, read it.
+    pub async fn surely_holds(&self, blob: &Descriptor) -> bool {
+        let Some(repository) = self.repository() else {
+            return false;
+        };
+        self.context.stop.guard(repository.holds_blob(blob)).await == Ok(true)
+    }
+
     /// A blob small enough to hold.
     pub async fn bytes(&self, blob: &Descriptor, limit: Limit) -> Result<Bytes> {
         self.context.limits.enforce(limit, blob.size, "it")?;

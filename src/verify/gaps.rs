@@ -5,17 +5,17 @@ use crate::checks;
 use crate::policy::Levels;
 use crate::release::{Image, PlatformImage};
 use crate::report::{Finding, Outcome};
-use crate::spec::Spec;
+use crate::spec::{Role, Spec};
 use crate::text::list;
 
 /// `ran_on` are the platforms on which a proof ran to a verdict.
 pub fn not_verified(
     spec: &Spec,
-    image: &Image,
+    images: &[Image],
     results: &[Finding],
     ran_on: &[String],
 ) -> Vec<String> {
-    if image.platforms.is_empty() {
+    if images[0].platforms.is_empty() {
         return vec!["the image".into()];
     }
     let mut gaps = skipped_topics(results, spec.levels());
@@ -34,17 +34,24 @@ pub fn not_verified(
         list(spec.passed_over.iter().map(|path| path.display())),
     );
     add("checks turned off:", turned_off(results, spec.levels()));
-    add(
-        "the files of",
-        platforms(image, |image| image.readable_contents().is_none()),
-    );
-    add(
-        "the end of the start chain on",
-        platforms(image, has_lost_chain),
-    );
+    for (image_spec, image) in spec.images.iter().zip(images) {
+        let of_companion = |what: String| match image_spec.role {
+            Role::Main => what,
+            _ if what.is_empty() => what,
+            _ => format!("{what} in {}", image_spec.title()),
+        };
+        let unread = platforms(image, |image| image.readable_contents().is_none());
+        add("the files of", of_companion(unread));
+        add(
+            "the end of the start chain on",
+            of_companion(platforms(image, has_lost_chain)),
+        );
+    }
     add(
         "running on",
-        platforms(image, |image| !ran_on.contains(&image.platform.to_string())),
+        platforms(&images[0], |image| {
+            !ran_on.contains(&image.platform.to_string())
+        }),
     );
     gaps
 }

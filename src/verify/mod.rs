@@ -7,6 +7,6 @@ mod subject;
 mod verified;
 
 pub use self::merge::merge;
-pub use self::run::{check_files, verify, verify_opened};
+pub use self::run::{check_files, verify, verify_sharing};
 pub use self::subject::policy_record;
 pub use self::verified::{Verified, VerifiedTarget};

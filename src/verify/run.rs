@@ -12,6 +12,7 @@ use crate::checks;
 use crate::context::Context;
 use crate::fault::{Fault, Result};
 use crate::gather::{self, Gatherer, OpenImage, Shared};
+use crate::limits::Limit;
 use crate::release::{History, Image, Packages, Release, Statements, Trust};
 use crate::spec::{Spec, Target};
 
@@ -27,24 +28,20 @@ pub fn check_files(spec: &Spec) -> Result<()> {
 }
 
 pub async fn verify(spec: &Spec, context: &Context) -> Verified {
-    let opening = join_all(
-        spec.images
-            .iter()
-            .map(|image| OpenImage::open(&image.source, context)),
-    );
-    verify_opened(spec, opening, &Shared::default(), context).await
+    verify_sharing(spec, None, &Shared::default(), context).await
 }
 
-/// As [`verify`], for a caller that opens the spec's images itself, to share what many releases
-/// read.
-pub async fn verify_opened(
+/// As [`verify`], for a caller that verifies many releases. It may have opened the main image.
+pub async fn verify_sharing(
     spec: &Spec,
-    opening: impl Future<Output = Vec<Result<OpenImage>>>,
+    main: Option<Result<OpenImage>>,
     shared: &Shared,
     context: &Context,
 ) -> Verified {
     let gatherer = Gatherer::new(shared, context);
-    let opening = opening.map(Opened::from).shared();
+    let opening = open_all(spec, main, shared, context)
+        .map(Opened::from)
+        .shared();
     let statements = opening.clone().then(main_statements).shared();
 
     // The layers take longest, and all else is read meanwhile.
@@ -77,6 +74,27 @@ pub async fn verify_opened(
         stores: stores.collect(),
         ..Verified::judge(spec, releases, today())
     }
+}
+
+async fn open_all(
+    spec: &Spec,
+    mut main: Option<Result<OpenImage>>,
+    shared: &Shared,
+    context: &Context,
+) -> Vec<Result<OpenImage>> {
+    let openings = (1..).zip(&spec.images).map(|(place, image)| {
+        let already_open = main.take();
+        async move {
+            context
+                .limits
+                .enforce(Limit::Images, place, "the release")?;
+            match already_open {
+                Some(opened) => opened,
+                None => shared.readers.open(&image.source, context).await,
+            }
+        }
+    });
+    join_all(openings).await
 }
 
 /// Waits for the image's labels only where they could change the spec.

@@ -2,8 +2,10 @@
 
 use crate::oci::{Digest, REVISION, VERSION};
 use crate::release::{Bundle, Chart, Image, Manifests, PlatformImage, Release};
-use crate::report::{Executable, PackageRecord, PlatformRecord, PolicyRecord, Subject};
-use crate::spec::{Spec, Target};
+use crate::report::{
+    Executable, ImageRecord, PackageRecord, PlatformRecord, PolicyRecord, Subject,
+};
+use crate::spec::{ImageSpec, Role, Spec, Target};
 use crate::start::Link;
 use crate::text::clip;
 
@@ -28,6 +30,8 @@ pub fn policy_record(spec: &Spec, target: &Target) -> PolicyRecord {
 pub fn subject(spec: &Spec, target: &Target, release: &Release) -> Subject {
     let image = release.main_image();
     let packages = &release.packages;
+    let companions = spec.images.iter().zip(release.images.iter());
+    let companions = companions.filter(|(spec, _)| spec.role != Role::Main);
     let named_images = packages
         .named_images
         .iter()
@@ -55,6 +59,7 @@ pub fn subject(spec: &Spec, target: &Target, release: &Release) -> Subject {
         revision: release.history.merge_commit().map(ToString::to_string),
         platforms: image.platforms.iter().map(platform_record).collect(),
         other_digests: other_digests(image),
+        companions: companions.map(image_record).collect(),
         chart: packages.readable_chart().map(chart_record),
         kustomize: packages.readable_bundle().map(package_record),
         manifests: packages
@@ -64,6 +69,16 @@ pub fn subject(spec: &Spec, target: &Target, release: &Release) -> Subject {
             .map(manifests_record)
             .collect(),
         named_images: named_images.collect(),
+    }
+}
+
+fn image_record((spec, image): (&ImageSpec, &Image)) -> ImageRecord {
+    ImageRecord {
+        image: spec.title(),
+        reference: spec.source.to_string(),
+        digest: image.digest().map(Digest::to_string),
+        final_names: spec.final_names.iter().map(ToString::to_string).collect(),
+        platforms: image.platforms.iter().map(platform_record).collect(),
     }
 }
 

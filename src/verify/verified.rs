@@ -78,7 +78,12 @@ impl Verified {
         let subject = subject(&self.spec, &described.target, &described.release);
         let policy = policy_record(&self.spec, &described.target);
         let mut report = Report::new(command, subject, policy, results, jiff::Timestamp::now());
-        report.not_verified = not_verified(&self.spec, self.main_image(), &self.results(), ran_on);
+        report.not_verified = not_verified(
+            &self.spec,
+            &described.release.images,
+            &self.results(),
+            ran_on,
+        );
         report
     }
 

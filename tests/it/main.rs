@@ -3,6 +3,7 @@
 
 mod audit;
 mod chart;
+mod companions;
 mod differential;
 mod formats;
 mod gate;

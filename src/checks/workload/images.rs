@@ -2,21 +2,26 @@
 
 use std::collections::BTreeSet;
 
-use super::manifests::{Pulls, with_manifests};
+use super::manifests::{Pulls, with_manifests_of};
 use crate::checks::case::Case;
 use crate::fault::Blame;
 use crate::kubernetes::Container;
 use crate::oci::Reference;
 use crate::release::{PackageKind, Use};
 use crate::report::Judgement;
+use crate::spec::Role;
 use crate::text::list;
 use crate::version::same_spelling;
 
 pub fn image(case: &Case) -> Vec<Judgement> {
-    with_manifests(&case.whole(), || {
+    with_manifests_of(case, || {
         let packages = &case.release.packages;
         let uses = packages.uses();
         let mut judgements = judge_uses(case, &uses);
+        // A companion may be a tool or an option, which no rendering deploys.
+        if case.image_spec.role != Role::Main {
+            return judgements;
+        }
         for (_, workloads) in packages.rendered() {
             judgements.extend(workloads.containers.iter().filter_map(judge_malformed));
         }

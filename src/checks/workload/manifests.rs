@@ -2,6 +2,7 @@
 
 use crate::checks::case::{Case, Whole, unless_any};
 use crate::fault::Fault;
+use crate::spec::{ImageSpec, Role};
 
 use crate::oci::{Digest, Reference};
 use crate::release::Packages;
@@ -22,6 +23,11 @@ impl<'a> Pulls<'a> {
     pub fn of(reference: &'a Reference, case: &Case<'a>) -> Self {
         if case.image_spec.aliases.contains(reference) {
             return Self::ThisImage;
+        }
+        // Candidates may wait in one repository, and none is then a stale copy of another.
+        let is_a_siblings = |other: &ImageSpec| other.aliases.contains(reference);
+        if case.spec.images.iter().any(is_a_siblings) && reference.digest.is_none() {
+            return Self::OtherImage;
         }
         let resolved = match case.release.packages.named_images.get(reference) {
             Some(looked_up) => Some(looked_up.as_ref().map(|named| &named.digest)),
@@ -62,6 +68,19 @@ pub fn with_manifests(whole: &Whole, judge: impl FnOnce() -> Vec<Judgement>) -> 
         judgements,
         Judgement::skipped("there are no manifests to check"),
     )
+}
+
+/// As `with_manifests`, for one image. What was not rendered is said once, with the main image.
+pub fn with_manifests_of(case: &Case, judge: impl FnOnce() -> Vec<Judgement>) -> Vec<Judgement> {
+    if case.image_spec.role == Role::Main {
+        return with_manifests(&case.whole(), judge);
+    }
+    let is_rendered = case.release.packages.rendered().next().is_some();
+    if is_rendered && case.image.root.is_ok() {
+        judge()
+    } else {
+        Vec::new()
+    }
 }
 
 pub fn render(whole: &Whole) -> Vec<Judgement> {

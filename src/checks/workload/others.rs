@@ -8,6 +8,7 @@ use crate::fault::Result;
 use crate::oci::{Platform, Reference};
 use crate::release::{NamedImage, Use};
 use crate::report::Judgement;
+use crate::spec::Role;
 use crate::text::list;
 
 pub fn other_images(whole: &Whole) -> Vec<Judgement> {
@@ -48,11 +49,31 @@ fn required_platforms<'a>(whole: &Whole<'a>) -> Vec<&'a Platform> {
 /// `None` for an image that other checks answer for, or that was not looked up.
 fn judge_use(whole: &Whole, used: &Use, required: &[&Platform]) -> Option<Judgement> {
     let is_own = |case: &Case| !matches!(Pulls::of(&used.reference, case), Pulls::OtherImage);
-    if whole.images().any(|case| is_own(&case)) {
-        return None;
+    if let Some(owner) = whole.images().find(is_own) {
+        return judge_companion(&owner, used, required);
     }
     let named = whole.release.packages.named_images.get(&used.reference)?;
     Some(judge(used, named, required).of_image(&used.reference.name))
+}
+
+/// Where no platform is required of a companion, its pod still has to run wherever the main
+/// image's does.
+fn judge_companion(case: &Case, used: &Use, required: &[&Platform]) -> Option<Judgement> {
+    let spec = case.image_spec;
+    let has_requirement = spec.has_own_platforms || !spec.platforms.is_empty();
+    if spec.role == Role::Main || has_requirement || case.image.platforms.is_empty() {
+        return None;
+    }
+    let named = NamedImage {
+        digest: case.image.digest()?.clone(),
+        platforms: case
+            .image
+            .platforms
+            .iter()
+            .map(|image| image.platform.clone())
+            .collect(),
+    };
+    Some(judge(used, &Ok(named), required).of_image(spec.title()))
 }
 
 fn judge(used: &Use, named: &Result<NamedImage>, required: &[&Platform]) -> Judgement {

@@ -1,6 +1,6 @@
 //! Each container of the release's image starts as its pod runs it.
 
-use super::manifests::{Pulls, with_manifests};
+use super::manifests::{Pulls, with_manifests_of};
 use crate::checks::case::{Case, unless_any};
 use crate::checks::problems::{judgement, nothing_reached};
 use crate::kubernetes::{Action, Container, Trigger};
@@ -14,7 +14,7 @@ use crate::text::{clip, count};
 const LONGEST_EXPANSION: usize = 1 << 16;
 
 pub fn starts(case: &Case) -> Vec<Judgement> {
-    with_manifests(&case.whole(), || {
+    with_manifests_of(case, || {
         let mut own = case.release.packages.uses();
         own.retain(|used| matches!(Pulls::of(&used.reference, case), Pulls::ThisImage));
         let mut judgements: Vec<Judgement> = own

@@ -1,7 +1,7 @@
 //! Workflow commands, which GitHub Actions shows as annotations on the run.
 
 use super::groups::{Group, notable};
-use super::phrases::{for_targets, result_lines, verdict_line};
+use super::phrases::{for_targets, in_image, result_lines, verdict_line};
 use crate::report::{Outcome, Report};
 use crate::text::{inert, list};
 
@@ -23,7 +23,12 @@ fn problem(group: &Group) -> String {
         Outcome::Warned => "warning",
         _ => "notice",
     };
-    let title = format!("{} {outcome} {}", group.checks(), list(&group.platforms));
+    let image = in_image(group.first);
+    let title = format!(
+        "{} {outcome}{image} {}",
+        group.checks(),
+        list(&group.platforms)
+    );
     let title = title.trim_end().to_owned() + &for_targets(group.first);
     command(level, &title, &result_lines(group.first))
 }

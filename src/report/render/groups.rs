@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::phrases::for_targets;
+use super::phrases::{for_targets, in_image};
 use crate::check_id::CheckId;
 use crate::report::{Finding, Outcome};
 use crate::text::list;
@@ -41,7 +41,7 @@ impl<'a> Group<'a> {
         if first.outcome != finding.outcome || first.message != finding.message {
             return false;
         }
-        if first.targets != finding.targets {
+        if first.targets != finding.targets || first.image != finding.image {
             return false;
         }
         first.outcome == Outcome::Unknown || first.details() == finding.details()
@@ -68,7 +68,7 @@ impl<'a> Group<'a> {
 
     /// Such as " on linux/arm64 for example.com/app:1.4.0", or nothing for the whole release.
     pub fn place(&self) -> String {
-        let mut place = String::new();
+        let mut place = in_image(self.first);
         if !self.platforms.is_empty() {
             place += &format!(" on {}", list(&self.platforms));
         }

@@ -10,8 +10,8 @@ use crate::text::inert;
 
 const PREDICATE_TYPE: &str = "https://in-toto.io/attestation/test-result/v0.1";
 
-/// in-toto's standard predicate for test results, with the whole report beside its fields.
-pub fn statement(report: &Report) -> Value {
+/// in-toto's standard predicate for test results, with the `whole` report beside its fields.
+pub fn statement(report: &Report, whole: &Report) -> Value {
     let failed = names_with(report, &[Outcome::Failed, Outcome::Unknown]);
     let warned = names_with(report, &[Outcome::Warned, Outcome::Waived]);
     let result = match report.verdict {
@@ -22,11 +22,17 @@ pub fn statement(report: &Report) -> Value {
     // A check with several results is listed under its worst alone.
     let only_warned = &warned - &failed;
     let only_passed = &names_with(report, &[Outcome::Passed]) - &(&failed | &warned);
-    let subject = descriptor(&report.subject.reference, report.subject.digest.as_deref());
+    let main = descriptor(&report.subject.reference, report.subject.digest.as_deref());
+    let companions = report
+        .subject
+        .companions
+        .iter()
+        .filter_map(|image| descriptor(&image.reference, image.digest.as_deref()));
+    let subjects: Vec<Value> = main.into_iter().chain(companions).collect();
     let policy = descriptor(&report.policy.source, report.policy.digest.as_deref());
     json!({
         "_type": "https://in-toto.io/Statement/v1",
-        "subject": subject.as_slice(),
+        "subject": subjects,
         "predicateType": PREDICATE_TYPE,
         "predicate": {
             "result": result,
@@ -34,7 +40,7 @@ pub fn statement(report: &Report) -> Value {
             "passedTests": only_passed,
             "warnedTests": only_warned,
             "failedTests": failed,
-            "relproof": report,
+            "relproof": whole,
         },
     })
 }

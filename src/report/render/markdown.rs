@@ -9,6 +9,7 @@ use crate::report::{
     Diagnostics, Executable, Finding, Outcome, PackageRecord, PlatformRecord, ProofRecord, Report,
     StepRecord, Subject, TagRecord,
 };
+use crate::text::list;
 
 /// Checks whose passing is itself a fact that a reader of the read-back wants stated.
 const WORTH_STATING: &[CheckId] = &[
@@ -86,6 +87,13 @@ fn read_back(subject: &Subject) -> String {
     for image in &subject.platforms {
         rows.push(vec![escape(&image.platform), code(&image.digest)]);
     }
+    for image in &subject.companions {
+        let what = format!("image {}", code(&image.reference));
+        rows.push(vec![what, code_or_none(image.digest.as_deref())]);
+        for platform in &image.platforms {
+            rows.push(vec![escape(&platform.platform), code(&platform.digest)]);
+        }
+    }
     if let Some(chart) = &subject.chart {
         rows.push(package_row("chart", chart));
     }
@@ -112,7 +120,13 @@ fn package_row(kind: &str, package: &PackageRecord) -> Vec<String> {
 
 fn platforms(subject: &Subject) -> String {
     let header = ["Platform", "Revision label", "Version label", "Executables"];
-    let rows: Vec<Vec<String>> = subject.platforms.iter().map(platform_row).collect();
+    let mut rows: Vec<Vec<String>> = subject.platforms.iter().map(platform_row).collect();
+    for image in &subject.companions {
+        for mut row in image.platforms.iter().map(platform_row) {
+            row[0] += &format!(" of {}", code(&image.image));
+            rows.push(row);
+        }
+    }
     table(&header, &rows)
 }
 
@@ -140,9 +154,13 @@ fn executable(file: &Executable) -> String {
 }
 
 fn confirmed(results: &[Finding]) -> String {
-    let statement = |finding: &Finding| match &finding.platform {
-        Some(platform) => escape(&format!("{platform}: {}", finding.message)),
-        None => escape(&finding.message),
+    let statement = |finding: &Finding| {
+        let place = list(finding.image.iter().chain(&finding.platform));
+        if place.is_empty() {
+            escape(&finding.message)
+        } else {
+            escape(&format!("{place}: {}", finding.message))
+        }
     };
     let stated = results
         .iter()

@@ -16,6 +16,8 @@ mod sarif;
 mod terminal;
 mod text;
 
+use std::borrow::Cow;
+
 pub use self::format::Format;
 pub use self::json::json;
 pub use self::recognise::is_report;
@@ -24,13 +26,25 @@ use crate::report::Report;
 
 /// Text comes with colour codes, for the caller to keep or strip.
 pub fn report(report: &Report, format: Format, rules: &[Rule]) -> String {
+    let shown = &*without_needless_names(report);
     match format {
-        Format::Text => text::report(report),
+        Format::Text => text::report(shown),
         Format::Json => json(report),
-        Format::Markdown => markdown::report(report),
-        Format::Junit => junit::report(report),
-        Format::Sarif => json(&sarif::log(report, rules)),
-        Format::Github => annotations::report(report),
-        Format::Intoto => json(&intoto::statement(report)),
+        Format::Markdown => markdown::report(shown),
+        Format::Junit => junit::report(shown),
+        Format::Sarif => json(&sarif::log(shown, rules)),
+        Format::Github => annotations::report(shown),
+        Format::Intoto => json(&intoto::statement(shown, report)),
     }
+}
+
+/// In a release of one image, a reader need not be told which a result is about.
+fn without_needless_names(report: &Report) -> Cow<'_, Report> {
+    let mut report = Cow::Borrowed(report);
+    if report.subject.companions.is_empty() {
+        for finding in &mut report.to_mut().results {
+            finding.image = None;
+        }
+    }
+    report
 }

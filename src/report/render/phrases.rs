@@ -42,11 +42,20 @@ pub fn verdict_line(report: &Report) -> String {
 
 /// Such as "start.command on linux/arm64". It is inert.
 pub fn result_name(finding: &Finding) -> String {
-    let name = match &finding.platform {
-        Some(platform) => format!("{} on {}", finding.check, inert(platform)),
-        None => finding.check.to_string(),
-    };
-    name + &for_targets(finding)
+    let mut name = finding.check.to_string() + &in_image(finding);
+    if let Some(platform) = &finding.platform {
+        name += &format!(" on {platform}");
+    }
+    inert(&name).into_owned() + &for_targets(finding)
+}
+
+/// Such as " in example.com/webhook", or nothing.
+pub fn in_image(finding: &Finding) -> String {
+    finding
+        .image
+        .as_ref()
+        .map(|image| format!(" in {image}"))
+        .unwrap_or_default()
 }
 
 /// Such as " for example.com/app:1.4.0", or nothing for a result that holds for every target.

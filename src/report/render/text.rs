@@ -65,6 +65,10 @@ fn digests(subject: &Subject) -> Vec<Vec<Styled>> {
     for image in &subject.platforms {
         rows.push(labelled(&image.platform, &image.digest));
     }
+    for image in &subject.companions {
+        let digest = image.digest.as_deref().unwrap_or("not read");
+        rows.push(labelled("with", &format!("{} {digest}", image.reference)));
+    }
     if let Some(chart) = &subject.chart {
         rows.push(package("chart", chart));
     }

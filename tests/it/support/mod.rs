@@ -3,6 +3,7 @@
 mod image;
 mod layer;
 mod program;
+mod project;
 mod real;
 mod sandbox;
 mod server;
@@ -11,6 +12,7 @@ mod writable;
 pub use image::*;
 pub use layer::*;
 pub use program::*;
+pub use project::*;
 pub use real::*;
 pub use sandbox::*;
 pub use serde_json::{Value, json};

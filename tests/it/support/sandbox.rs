@@ -184,6 +184,10 @@ impl Ran {
         self.results().iter().filter(is_notable).collect()
     }
 
+    pub fn not_verified(&self) -> String {
+        self.report["notVerified"].to_string()
+    }
+
     pub fn summary(&self) -> String {
         let notable: Vec<String> = self.notable().iter().map(ToString::to_string).collect();
         format!(

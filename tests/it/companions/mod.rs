@@ -1,0 +1,5 @@
+//! A release of several images.
+
+mod verify;
+
+const WEBHOOK: &str = "companions: [image: HOST/webhook]";
