@@ -111,7 +111,7 @@ pub const CHECKS: &[Check] = &[
         id: CheckId::PromoteCopy,
         title: "The release arrived, and each tag reads back",
         about: "Blobs and manifests are copied by digest, with signatures and referrers. Tags \
-                are written last.",
+                are written once all the images and the chart have arrived, and the chart's last.",
         blind: "Caches and mirrors in front of the registry.",
         gap: None,
         run: Run::Elsewhere,

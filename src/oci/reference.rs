@@ -40,6 +40,14 @@ impl Name {
         last_part(&self.repository)
     }
 
+    /// All but the last part, such as `ghcr.io/appthrust`.
+    pub fn namespace(&self) -> String {
+        match self.repository.rsplit_once('/') {
+            Some((above, _)) => format!("{}/{above}", self.registry),
+            None => self.registry.clone(),
+        }
+    }
+
     /// Fills in Docker's defaults. `None` unless the text is a name with no tag or digest.
     fn parse(text: &str) -> Option<Self> {
         let (registry, path) = match text.split_once('/') {

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::valid::Policy;
+use super::valid::{Policy, PolicyFile};
 use crate::fault::{Fault, Result};
 use crate::limits::Limits;
 use crate::oci::Name;
@@ -68,6 +68,30 @@ impl Policies {
                 Err(Fault::unknown(message).remedy("Choose one with --policy."))
             }
         }
+    }
+
+    /// A companion is promoted under its release's policy, which must not get it past another.
+    pub fn require_no_other_governs<'a>(
+        &self,
+        own: Option<&PolicyFile>,
+        companions: impl IntoIterator<Item = &'a Name>,
+    ) -> Result<()> {
+        let is_other = |policy: &&Policy| {
+            policy.file.as_ref().map(|file| &file.path) != own.map(|file| &file.path)
+        };
+        for name in companions {
+            let mut others = self.all().iter().filter(is_other);
+            if let Some(other) = others.find(|policy| policy.all_names().any(|known| known == name))
+            {
+                let message = format!(
+                    "{name} has its own rules in {}, which would be passed over",
+                    paths([other])
+                );
+                return Err(Fault::unknown(message)
+                    .remedy("Move them under `companions` in the release's policy."));
+            }
+        }
+        Ok(())
     }
 
     /// Where there are policies, one of them must name every target. Any other name may be a slip,

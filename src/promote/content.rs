@@ -1,5 +1,6 @@
 //! What is to be promoted, and the manifest that a chart archive is given.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use bytes::Bytes;
@@ -9,13 +10,17 @@ use crate::chart::{self, Metadata};
 use crate::context::Context;
 use crate::fault::{Fault, Result};
 use crate::limits::Limits;
-use crate::oci::{Descriptor, Document, media};
+use crate::oci::{Descriptor, Document, Reference, media};
 use crate::release::{Chart, Package};
 use crate::store::{Access, Store};
 use crate::text::decode;
 use crate::{archive, yaml};
 
+/// By where each is to be, as `NAME@DIGEST`.
+pub type Contents = BTreeMap<Reference, Content>;
+
 /// A verified document, and the store that holds all that it lists.
+#[derive(Clone)]
 pub struct Content {
     pub root: Arc<Document>,
     pub from: Store,

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use crate::fault::{Fault, Result};
 use crate::oci::{Name, Reference, Source};
 use crate::policy::Location;
-use crate::spec::{ChartRules, Spec};
+use crate::spec::{ChartRules, ImageSpec, Role, Spec};
 
 #[derive(Debug, Clone, Default)]
 pub struct Order {
@@ -21,21 +21,27 @@ pub struct Order {
 
 impl Order {
     pub fn check_names(&self, spec: &Spec) -> Result<()> {
-        let image = spec.main_image();
+        if let Some(name) = &self.also_known_as
+            && !spec.options.final_names.contains(name)
+        {
+            let message = format!(
+                "--as {name} is not among the targets, so it would never come to mean this image"
+            );
+            return Err(Fault::unknown(message));
+        }
+        spec.images
+            .iter()
+            .try_for_each(|image| self.check_image(image))?;
+        check_nothing_stays_staged(spec)
+    }
+
+    fn check_image(&self, image: &ImageSpec) -> Result<()> {
         if matches!(
             image.source,
             Source::Daemon(_) | Source::DockerArchive { .. }
         ) {
             return Err(Fault::unknown("an image from Docker has no digest to keep")
                 .remedy("Push it as a candidate, or export it as an OCI layout."));
-        }
-        if let Some(name) = &self.also_known_as
-            && !image.final_names.contains(name)
-        {
-            let message = format!(
-                "--as {name} is not among the targets, so it would never come to mean this image"
-            );
-            return Err(Fault::unknown(message));
         }
         if let Some(shared) = image
             .final_names
@@ -91,5 +97,35 @@ impl Order {
         Err(Fault::unknown(message).remedy(format!(
             "Give --chart-to oci://{published}, or leave out --chart."
         )))
+    }
+}
+
+/// `--with REF` alone has the companion tagged where it is. If that is where the main image is
+/// being taken from, its name for users has more likely been forgotten.
+fn check_nothing_stays_staged(spec: &Spec) -> Result<()> {
+    let Some((main, companions)) = spec.images.split_first() else {
+        return Ok(());
+    };
+    let Some(staging) = main.source.name() else {
+        return Ok(());
+    };
+    let is_in_staging = |name: &Name| name.namespace() == staging.namespace();
+    if main
+        .final_names
+        .iter()
+        .any(|target| is_in_staging(&target.name))
+    {
+        return Ok(());
+    }
+    let given = companions
+        .iter()
+        .filter(|image| image.role == Role::Given && !image.is_candidate_elsewhere());
+    let mut names = given
+        .flat_map(|image| &image.final_names)
+        .map(|target| &target.name);
+    match names.find(|name| is_in_staging(name) && !spec.is_in_policy(name)) {
+        Some(name) => Err(Fault::unknown(format!("the main image leaves {}, and {name} would be tagged there", staging.namespace()))
+            .remedy("Say where users pull it from, with --with NAME=REF or under `companions` in the policy.")),
+        None => Ok(()),
     }
 }

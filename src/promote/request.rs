@@ -6,7 +6,7 @@ use crate::oci::{Digest, Reference};
 use crate::policy::{Address, ChannelName, Location};
 use crate::release::Chart;
 use crate::spec::{Mobility, Target};
-use crate::verify::{Verified, VerifiedTarget};
+use crate::verify::{Verified, VerifiedImage, VerifiedTarget};
 use crate::version::{Version, same_spelling};
 
 pub struct TagRequest<'a> {
@@ -16,32 +16,58 @@ pub struct TagRequest<'a> {
     pub mobility: Mobility,
     /// The target whose rules it was verified under.
     pub verified: &'a VerifiedTarget,
-    /// `None` for a tag of the image.
-    pub chart: Option<&'a Chart>,
+    pub offered: Offered<'a>,
 }
 
-impl TagRequest<'_> {
+/// What is to get a tag.
+#[derive(Clone, Copy)]
+pub enum Offered<'a> {
+    Image(VerifiedImage<'a>),
+    Chart(&'a Chart),
+}
+
+impl<'a> TagRequest<'a> {
     pub fn tag(&self) -> &str {
         self.reference.tag.as_deref().unwrap_or_default()
     }
+
+    pub fn image(&self) -> Option<VerifiedImage<'a>> {
+        match self.offered {
+            Offered::Image(image) => Some(image),
+            Offered::Chart(_) => None,
+        }
+    }
+
+    pub fn is_for_chart(&self) -> bool {
+        matches!(self.offered, Offered::Chart(_))
+    }
 }
 
-/// One for each target, unless the image could not be read.
-pub fn for_image<'a>(verified: &'a Verified, order: &Order) -> Vec<TagRequest<'a>> {
-    let request = |of_target: &'a VerifiedTarget| {
+/// One for each target of each image that was read. An image with no final name is only verified.
+pub fn for_images<'a>(verified: &'a Verified, order: &Order) -> Vec<TagRequest<'a>> {
+    let request = |image: VerifiedImage<'a>, of_target: &'a VerifiedTarget| {
         let mobility = match of_target.target.mobility {
             Mobility::Forward if order.allows_rollback => Mobility::Free,
             own => own,
         };
         Some(TagRequest {
-            reference: of_target.target.final_name.clone()?,
-            digest: verified.main_image().digest()?.clone(),
+            reference: image.spec.final_name_for(&of_target.target)?,
+            digest: image.image.digest()?.clone(),
             mobility,
             verified: of_target,
-            chart: None,
+            offered: Offered::Image(image),
         })
     };
-    verified.targets.iter().filter_map(request).collect()
+    let mut requests = Vec::new();
+    for image in verified.images() {
+        requests.extend(
+            verified
+                .targets
+                .iter()
+                .filter_map(|of_target| request(image, of_target)),
+        );
+    }
+    requests
 }
 
 /// One for each destination of this target's chart, whose manifest has this digest.
@@ -57,7 +83,7 @@ pub fn for_chart<'a>(
             digest: digest.clone(),
             mobility: chart_mobility(chart, &verified.target),
             verified,
-            chart: Some(chart),
+            offered: Offered::Chart(chart),
         })
     };
     order.chart_destinations.iter().map(request).collect()

@@ -1,10 +1,8 @@
 //! One promotion from start to end.
 
-use std::collections::BTreeMap;
-
 use futures::future::join_all;
 
-use super::content::Content;
+use super::content::{Content, Contents};
 use super::evidence::{Evidence, Requirement, weigh};
 use super::gate::{self, PlannedTag};
 use super::order::Order;
@@ -19,9 +17,9 @@ use crate::oci::{Digest, Source};
 use crate::policy::Policies;
 use crate::proof::scenario::Scenario;
 use crate::report::{Command, Finding, Judgement, Outcome, PromotionRecord, Report, TagRecord};
-use crate::spec::{ChartState, Options, Spec};
+use crate::spec::{ChartState, ImageSpec, Options, Spec};
 use crate::store::Access;
-use crate::verify::{Verified, VerifiedTarget, check_files, merge, verify};
+use crate::verify::{Verified, VerifiedImage, VerifiedTarget, check_files, merge, verify};
 
 /// All that a promotion needs from this machine.
 pub struct Promotion {
@@ -34,7 +32,7 @@ pub struct Promotion {
 /// The tags that are asked for, and what they are to hold.
 struct Offer<'a> {
     requests: Vec<TagRequest<'a>>,
-    contents: BTreeMap<Digest, Content>,
+    contents: Contents,
 }
 
 impl Promotion {
@@ -53,6 +51,10 @@ impl Promotion {
         };
         let spec = Spec::resolve(source, policies, options)?;
         check_files(&spec)?;
+        policies.require_no_other_governs(
+            spec.policy_file(),
+            spec.images[1..].iter().flat_map(ImageSpec::names_for_users),
+        )?;
         order.check_names(&spec)?;
         if spec.has_final_channels() {
             order.check_charts(&spec)?;
@@ -85,7 +87,7 @@ impl Promotion {
         let mut own_results = self.weigh_evidence(&verified, context).await;
         let ran_on = proved_platforms(&own_results);
 
-        let mut offer = self.offer_image(&verified);
+        let mut offer = self.offer_images(&verified);
         if let Err(fault) = self.offer_charts(&verified, &mut offer, context) {
             own_results.push(Judgement::unread(&fault).by(CheckId::PromoteTarget));
         }
@@ -120,21 +122,25 @@ impl Promotion {
         Ok(report)
     }
 
-    fn offer_image<'a>(&self, verified: &'a Verified) -> Offer<'a> {
-        let mut contents = BTreeMap::new();
-        if let (Ok(root), Some(store)) = (&verified.main_image().root, verified.main_store()) {
-            contents.insert(
-                root.digest.clone(),
-                Content {
+    fn offer_images<'a>(&self, verified: &'a Verified) -> Offer<'a> {
+        let requests = request::for_images(verified, &self.order);
+        let mut contents = Contents::new();
+        for request in &requests {
+            if let Some(VerifiedImage {
+                image,
+                store: Some(store),
+                ..
+            }) = request.image()
+                && let Ok(root) = &image.root
+            {
+                let content = Content {
                     root: root.clone(),
                     from: store.clone(),
-                },
-            );
+                };
+                contents.insert(request.reference.name.at(&request.digest), content);
+            }
         }
-        Offer {
-            requests: request::for_image(verified, &self.order),
-            contents,
-        }
+        Offer { requests, contents }
     }
 
     /// Each target's own chart goes to every destination, under its own version.
@@ -153,11 +159,13 @@ impl Promotion {
             };
             let chart = chart.as_ref().map_err(Clone::clone)?;
             let content = Content::of_chart(chart, context)?;
-            let digest = content.root.digest.clone();
-            offer
-                .requests
-                .extend(request::for_chart(of_target, chart, &digest, &self.order)?);
-            offer.contents.insert(digest, content);
+            let digest = &content.root.digest;
+            for request in request::for_chart(of_target, chart, digest, &self.order)? {
+                offer
+                    .contents
+                    .insert(request.reference.name.at(digest), content.clone());
+                offer.requests.push(request);
+            }
         }
         Ok(())
     }

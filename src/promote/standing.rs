@@ -4,17 +4,24 @@ use std::collections::BTreeMap;
 
 use crate::fault::{Fault, Result};
 use crate::oci::{Digest, Reference};
+use crate::spec::ImageSpec;
 use crate::version::Version;
 
 #[derive(Debug, Clone)]
 pub struct Standing {
     /// What each requested tag holds. `None` is the registry's own word that it is absent.
     pub tags: BTreeMap<Reference, Result<Option<Holder>>>,
-    /// For an image that states no version: the newest version tag that holds it already.
-    pub tagged_version: Result<Option<Version>>,
+    /// For each image that states no version, by its title: the newest version tag that holds it already.
+    pub tagged_versions: BTreeMap<String, Result<Option<Version>>>,
 }
 
 impl Standing {
+    pub fn tagged_version(&self, image: &ImageSpec) -> &Result<Option<Version>> {
+        self.tagged_versions
+            .get(&image.title())
+            .unwrap_or(&Ok(None))
+    }
+
     pub fn holder(&self, tag: &Reference) -> Result<Option<&Holder>> {
         match self.tags.get(tag) {
             Some(found) => found.as_ref().map(Option::as_ref).map_err(Fault::clone),

@@ -13,7 +13,7 @@ use crate::gather::{OpenImage, Reader};
 use crate::oci::{Digest, Document, ImageManifest, Name, Source};
 use crate::spec::Mobility;
 use crate::store::{Access, Store};
-use crate::verify::Verified;
+use crate::verify::{Verified, VerifiedImage};
 use crate::version::{TagShape, Version, version_tags};
 
 const LOOKUPS_AT_ONCE: usize = 16;
@@ -28,13 +28,19 @@ impl Survey<'_> {
     pub async fn standing(&self, verified: &Verified, requests: &[TagRequest<'_>]) -> Standing {
         let look_up =
             async |request: &TagRequest| (request.reference.clone(), self.holder(request).await);
-        let (tags, tagged_version) = tokio::join!(
+        let search = async |image: VerifiedImage| {
+            (
+                image.spec.title(),
+                self.tagged_version(image, requests).await,
+            )
+        };
+        let (tags, tagged_versions) = tokio::join!(
             join_all(requests.iter().map(look_up)),
-            self.tagged_version(verified, requests)
+            join_all(verified.images().map(search)),
         );
         Standing {
             tags: tags.into_iter().collect(),
-            tagged_version,
+            tagged_versions: tagged_versions.into_iter().collect(),
         }
     }
 
@@ -82,17 +88,20 @@ impl Survey<'_> {
     /// The candidate's own tag says, or else any version tag in its repository or a target's.
     async fn tagged_version(
         &self,
-        verified: &Verified,
+        VerifiedImage { spec, image, store }: VerifiedImage<'_>,
         requests: &[TagRequest<'_>],
     ) -> Result<Option<Version>> {
-        let image = verified.main_image();
-        let of_image = || requests.iter().filter(|request| request.chart.is_none());
+        let of_image = || {
+            requests
+                .iter()
+                .filter(|request| spec.final_names.contains(&request.reference))
+        };
         let is_needed = image.statements.versions.is_empty() && of_image().any(needs_version);
         let Some(digest) = image.digest().filter(|_| is_needed) else {
             return Ok(None);
         };
 
-        let source = &verified.spec.main_image().source;
+        let source = &spec.source;
         if let Some(tag) = source.tag()
             && let Some(version) = TagShape::of(&tag).release(None)
             && !version.is_placeholder()
@@ -104,7 +113,7 @@ impl Survey<'_> {
         if let Source::Registry(reference) = source
             && !names.contains(&reference.name)
         {
-            stores.extend(verified.main_store().cloned());
+            stores.extend(store.cloned());
         }
         // A target's repository may not exist yet.
         let search = async |store| present(newest_tag_of(digest, store).await).map(Option::flatten);

@@ -1,10 +1,11 @@
 //! Carries out a plan: all the content first, and only then the tags.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use futures::future::try_join_all;
+use futures::future::{join_all, try_join_all};
+use futures::{StreamExt, TryStreamExt};
 
-use super::content::Content;
+use super::content::{Content, Contents};
 use super::copy::Transfer;
 use super::gate::PlannedTag;
 use crate::check_id::CheckId;
@@ -12,14 +13,16 @@ use crate::context::Context;
 use crate::fault::{Fault, Result};
 use crate::gather::pull_anonymously;
 use crate::oci::{Digest, Name};
-use crate::report::{Finding, Judgement, PromotionRecord};
+use crate::report::{Finding, Judgement, PromotionRecord, TagRecord};
 use crate::store::{Access, Store};
 use crate::text::{count, list};
+
+const REPOSITORIES_AT_ONCE: usize = 16;
 
 pub struct Writer<'a> {
     pub plan: &'a [PlannedTag],
     /// What each digest of the plan is, and where it is read from.
-    pub contents: &'a BTreeMap<Digest, Content>,
+    pub contents: &'a Contents,
     pub must_be_public: bool,
     pub context: &'a Context,
 }
@@ -50,10 +53,7 @@ impl Writer<'_> {
                 .map(|planned| self.confirm_unmoved(planned)),
         )
         .await?;
-        for (planned, tag_record) in self.plan.iter().zip(&mut record.tags) {
-            self.write(planned).await?;
-            tag_record.done = true;
-        }
+        self.write_all(&mut record.tags).await?;
         let tags = count(record.tags.len(), "tag");
         let sent = count(record.blobs_sent, "blob");
         let message = format!(
@@ -67,9 +67,9 @@ impl Writer<'_> {
         Store::registry(name, Access::Push, self.context)
     }
 
-    fn content(&self, digest: &Digest) -> Result<&Content> {
+    fn content(&self, name: &Name, digest: &Digest) -> Result<&Content> {
         self.contents
-            .get(digest)
+            .get(&name.at(digest))
             .ok_or_else(|| Fault::unknown(format!("{digest} was not verified")))
     }
 
@@ -83,18 +83,23 @@ impl Writer<'_> {
 
     /// Reads all that has to go along before anything is written.
     async fn copy(&self, record: &mut PromotionRecord) -> Result<()> {
-        let mut transfers = Vec::new();
-        for (name, digest) in self.deliveries() {
-            let transfer =
-                Transfer::prepare(self.content(digest)?, &self.store(name), self.context).await?;
-            transfers.push((name, transfer));
-        }
-        for (name, transfer) in transfers {
+        let prepare = async |(name, digest)| {
+            let content = self.content(name, digest)?;
+            Ok::<_, Fault>((
+                name,
+                Transfer::prepare(content, &self.store(name), self.context).await?,
+            ))
+        };
+        let transfers = try_join_all(self.deliveries().into_iter().map(prepare)).await?;
+        let send = async |(name, transfer): &(&Name, Transfer)| {
             let _shown = self.context.progress.step(&format!("copying to {name}"));
-            let counts = transfer
-                .send(&self.store(name), self.context)
-                .await
-                .map_err(|fault| fault.about(name))?;
+            let sent = transfer.send(&self.store(name), self.context).await;
+            sent.map_err(|fault| fault.about(name))
+        };
+        let mut sendings = futures::stream::iter(&transfers)
+            .map(send)
+            .buffer_unordered(REPOSITORIES_AT_ONCE);
+        while let Some(counts) = sendings.try_next().await? {
             record.blobs_sent += counts.sent;
             record.blobs_reused += counts.reused;
         }
@@ -134,8 +139,22 @@ impl Writer<'_> {
         )))
     }
 
+    /// The tags of a stage go side by side, and no stage begins until the one before it is whole.
+    async fn write_all(&self, records: &mut [TagRecord]) -> Result<()> {
+        let mut tags: Vec<_> = self.plan.iter().zip(records).collect();
+        for stage in tags.chunk_by_mut(|(a, _), (b, _)| a.stage == b.stage) {
+            let writes = stage.iter_mut().map(async |(planned, record)| {
+                self.write(planned).await?;
+                record.done = true;
+                Ok(())
+            });
+            join_all(writes).await.into_iter().collect::<Result<()>>()?;
+        }
+        Ok(())
+    }
+
     async fn write(&self, planned: &PlannedTag) -> Result<()> {
-        let root = &self.content(&planned.digest)?.root;
+        let root = &self.content(&planned.reference.name, &planned.digest)?.root;
         self.store(&planned.reference.name)
             .write_tag(planned.tag(), root, planned.previous.as_ref())
             .await

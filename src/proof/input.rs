@@ -67,7 +67,10 @@ impl<'a> Input<'a> {
             unsound: unsound
                 .filter_map(|finding| finding.platform.clone())
                 .collect(),
-            store: verified.main_store().cloned(),
+            store: verified
+                .images()
+                .next()
+                .and_then(|main| main.store.cloned()),
             chart: packages.chart.as_ref(),
             bundle: packages.bundle.as_ref(),
             manifests: &packages.manifests,

@@ -10,7 +10,7 @@ use super::target::Target;
 use super::version::VersionClues;
 use crate::check_id::CheckId;
 use crate::fault::{Fault, Result};
-use crate::oci::Source;
+use crate::oci::{Name, Source};
 use crate::policy::{Levels, Policies, Policy, PolicyFile, Proofs, RequiredSignature};
 use crate::version::{TagShape, Version};
 
@@ -137,6 +137,10 @@ impl Spec {
 
     pub fn policy_file(&self) -> Option<&PolicyFile> {
         self.policy.file.as_ref()
+    }
+
+    pub fn is_in_policy(&self, name: &Name) -> bool {
+        self.policy.all_names().any(|known| known == name)
     }
 
     pub fn levels(&self) -> &Levels {

@@ -9,4 +9,4 @@ mod verified;
 pub use self::merge::merge;
 pub use self::run::{check_files, verify, verify_sharing};
 pub use self::subject::policy_record;
-pub use self::verified::{Verified, VerifiedTarget};
+pub use self::verified::{Verified, VerifiedImage, VerifiedTarget};

@@ -8,7 +8,7 @@ use super::subject::{policy_record, subject};
 use crate::checks;
 use crate::release::{Image, Release};
 use crate::report::{Command, Finding, Report, Verdict};
-use crate::spec::{Spec, Target};
+use crate::spec::{ImageSpec, Spec, Target};
 use crate::store::Store;
 
 pub struct Verified {
@@ -25,6 +25,15 @@ pub struct VerifiedTarget {
     pub release: Release,
     /// After the policy's levels, and this target's waivers.
     pub results: Vec<Finding>,
+}
+
+/// One image of the release.
+#[derive(Clone, Copy)]
+pub struct VerifiedImage<'a> {
+    pub spec: &'a ImageSpec,
+    pub image: &'a Image,
+    /// Where it was read from, if it could be opened.
+    pub store: Option<&'a Store>,
 }
 
 impl VerifiedTarget {
@@ -58,8 +67,20 @@ impl Verified {
         self.first_target().release.main_image()
     }
 
-    pub fn main_store(&self) -> Option<&Store> {
-        self.stores.first()?.as_ref()
+    /// The main image first.
+    pub fn images(&self) -> impl Iterator<Item = VerifiedImage<'_>> {
+        let images = self
+            .spec
+            .images
+            .iter()
+            .zip(self.first_target().release.images.iter());
+        images
+            .enumerate()
+            .map(|(place, (spec, image))| VerifiedImage {
+                spec,
+                image,
+                store: self.stores.get(place).and_then(Option::as_ref),
+            })
     }
 
     /// Those of every target, with what they have in common said once.

@@ -7,7 +7,7 @@ use crate::policy::ChannelName;
 use crate::promote::request::TagRequest;
 use crate::promote::standing::Standing;
 use crate::report::{Finding, Judgement, Outcome, Verdict};
-use crate::spec::Mobility;
+use crate::spec::{Mobility, Role};
 use crate::verify::{Verified, VerifiedTarget, merge};
 
 pub struct Decision {
@@ -22,6 +22,31 @@ pub struct PlannedTag {
     pub digest: Digest,
     /// What it holds now, and must still hold when it is written.
     pub previous: Option<Digest>,
+    pub stage: Stage,
+}
+
+/// The order in which tags are written. A promotion that is cut off thus never leaves a tag that
+/// leads to one which is not there.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Stage {
+    FixedOfCompanions,
+    FixedOfMainImage,
+    MovingOfCompanions,
+    MovingOfMainImage,
+    Chart,
+}
+
+impl Stage {
+    fn of(request: &TagRequest) -> Self {
+        let role = request.image().map(|image| image.spec.role);
+        match (role, request.mobility) {
+            (None, _) => Self::Chart,
+            (Some(Role::Main), Mobility::Fixed) => Self::FixedOfMainImage,
+            (Some(Role::Main), _) => Self::MovingOfMainImage,
+            (Some(_), Mobility::Fixed) => Self::FixedOfCompanions,
+            (Some(_), _) => Self::MovingOfCompanions,
+        }
+    }
 }
 
 impl PlannedTag {
@@ -43,17 +68,19 @@ pub fn decide(
     let mut of_tags = Vec::new();
     for request in &requests {
         let objections = guards::objections(request, &requests, verified, standing);
+        let of_image = |mut judgement: Judgement| {
+            judgement.image = request.image().map(|image| image.spec.title());
+            judgement
+        };
         if objections.are_none() && request.verified.is_accepted() {
-            of_tags.push(Judgement::passed(format!(
-                "{} may be written",
-                request.reference
-            )));
+            let passed = Judgement::passed(format!("{} may be written", request.reference));
+            of_tags.push(of_image(passed));
         }
         if objections.taken.is_some() && is_releases_tag(request) {
             released.push(*request);
         }
-        taken.extend(objections.taken);
-        of_tags.extend(objections.others);
+        taken.extend(objections.taken.map(of_image));
+        of_tags.extend(objections.others.into_iter().map(of_image));
     }
     let verification = merge(
         verified
@@ -74,11 +101,9 @@ pub fn decide(
     Decision { results, plan }
 }
 
-/// A fixed tag comes before one that moves, and within each an image before the chart that names
-/// it. So a promotion that is cut off never leaves a tag that leads to one which is not there.
 fn in_order_of_writing<'a, 'v>(requests: &'a [TagRequest<'v>]) -> Vec<&'a TagRequest<'v>> {
     let mut ordered: Vec<&TagRequest> = requests.iter().collect();
-    ordered.sort_by_key(|request| (request.mobility != Mobility::Fixed, request.chart.is_some()));
+    ordered.sort_by_key(|request| Stage::of(request));
     ordered
 }
 
@@ -95,7 +120,7 @@ fn findings(judgements: Vec<Judgement>) -> Vec<Finding> {
 }
 
 fn is_releases_tag(request: &TagRequest) -> bool {
-    request.chart.is_none() && request.verified.target.channel == ChannelName::Release
+    !request.is_for_chart() && request.verified.target.channel == ChannelName::Release
 }
 
 /// Where the version exists already, its git tag and its chart are that release's. That this image
@@ -155,6 +180,7 @@ fn plan(requests: &[&TagRequest], standing: &Standing) -> Vec<PlannedTag> {
             reference: request.reference.clone(),
             digest: request.digest.clone(),
             previous: holder.map(|holder| holder.digest.clone()),
+            stage: Stage::of(request),
         });
     }
     plan

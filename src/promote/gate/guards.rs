@@ -4,7 +4,7 @@ use super::image_versions::ImageVersions;
 use super::rollback::rollback;
 use crate::fault::Fault;
 use crate::policy::{ChannelName, Placeholder};
-use crate::promote::request::{TagRequest, own_tag};
+use crate::promote::request::{Offered, TagRequest, own_tag};
 use crate::promote::standing::{Holder, Standing};
 use crate::release::Chart;
 use crate::report::Judgement;
@@ -32,21 +32,32 @@ pub fn objections(
     verified: &Verified,
     standing: &Standing,
 ) -> Objections {
-    let versions = ImageVersions::of(request, verified, standing);
+    let versions = request
+        .image()
+        .map(|image| ImageVersions::of(request, image, verified, standing));
     let mut objections = Objections::default();
-    objections
-        .others
-        .extend(to_the_name(request, all, &versions));
+    if let Some(versions) = &versions {
+        objections
+            .others
+            .extend(to_the_images_name(request, all, versions));
+    }
+    if let Offered::Chart(chart) = request.offered {
+        objections
+            .others
+            .extend(to_the_charts_name(request, chart, all));
+    }
     match standing.holder(&request.reference) {
         Err(fault) => objections.others.push(Judgement::unread(&fault)),
         Ok(Some(holder)) if holder.digest != request.digest => match request.mobility {
             Mobility::Fixed => objections.taken = Some(taken(request, holder)),
-            _ if holder.is_chart != request.chart.is_some() => {
+            _ if holder.is_chart != request.is_for_chart() => {
                 objections.others.push(other_kind(request, holder))
             }
-            Mobility::Forward => objections
-                .others
-                .extend(rollback(request, all, &versions, holder)),
+            Mobility::Forward => {
+                let moves_back =
+                    versions.and_then(|versions| rollback(request, all, &versions, holder));
+                objections.others.extend(moves_back);
+            }
             Mobility::Free => {}
         },
         Ok(_) => {}
@@ -54,17 +65,22 @@ pub fn objections(
     objections
 }
 
-/// What is wrong with giving the content this tag, whatever the tag holds now.
-fn to_the_name(
+fn to_the_charts_name(
+    request: &TagRequest,
+    chart: &Chart,
+    all: &[&TagRequest],
+) -> Option<Judgement> {
+    misplaced_chart(request, chart)
+        .or_else(|| contested(request, all))
+        .or_else(|| chart_without_its_release(request, chart, all))
+}
+
+/// What is wrong with giving the image this tag, whatever the tag holds now.
+fn to_the_images_name(
     request: &TagRequest,
     all: &[&TagRequest],
     versions: &ImageVersions,
 ) -> Option<Judgement> {
-    if let Some(chart) = request.chart {
-        return misplaced_chart(request, chart)
-            .or_else(|| contested(request, all))
-            .or_else(|| chart_without_its_release(request, chart, all));
-    }
     // A channel with no versions may have tags such as `1.5.0-dev`, and never a release's.
     let is_plain_version = Version::parse(request.tag()).is_some_and(|spelt| spelt.is_plain());
     if !request.verified.target.is_versioned && !is_plain_version {
@@ -142,7 +158,7 @@ fn second_version(
     };
     let of_image = all
         .iter()
-        .filter(|other| other.chart.is_none() && other.verified.target.is_versioned);
+        .filter(|other| !other.is_for_chart() && other.verified.target.is_versioned);
     let other = of_image
         .map(|other| other.tag())
         .filter(contradicts)
@@ -244,12 +260,12 @@ fn stands_for_its_version(target: &Target) -> bool {
 }
 
 fn taken(request: &TagRequest, holder: &Holder) -> Judgement {
-    let remedy = match request.chart {
-        Some(_) => {
+    let remedy = match request.offered {
+        Offered::Chart(_) => {
             "A released chart is never overwritten. Give this one a new version, or if helm has \
              pushed it already, leave out --chart-to."
         }
-        None => {
+        Offered::Image(_) => {
             "Publish a new version. If this tag is meant to move, give its channel `moves: true`."
         }
     };

@@ -3,7 +3,7 @@
 use crate::fault::{Fault, Result};
 use crate::promote::request::TagRequest;
 use crate::promote::standing::Standing;
-use crate::verify::Verified;
+use crate::verify::{Verified, VerifiedImage};
 use crate::version::{Fit, Version, VersionName, fit};
 
 /// A tag must fit every one of them, whereas only one is needed to tell forward from back.
@@ -23,9 +23,14 @@ pub struct ImageVersions<'a> {
 }
 
 impl<'a> ImageVersions<'a> {
-    pub fn of(request: &TagRequest<'a>, verified: &'a Verified, standing: &'a Standing) -> Self {
-        let statements = &verified.main_image().statements;
-        let source_tag = verified.spec.main_image().source.tag();
+    pub fn of(
+        request: &TagRequest<'a>,
+        image: VerifiedImage<'a>,
+        verified: &'a Verified,
+        standing: &'a Standing,
+    ) -> Self {
+        let statements = &image.image.statements;
+        let source_tag = image.spec.source.tag();
         Self {
             stated: &statements.versions,
             unread: statements.unread.as_ref(),
@@ -36,7 +41,7 @@ impl<'a> ImageVersions<'a> {
                 .as_ref()
                 .and_then(VersionName::numbered),
             claimed: request.verified.target.numbered_version(),
-            tagged: &standing.tagged_version,
+            tagged: standing.tagged_version(image.spec),
             of_source: source_tag.and_then(|tag| Version::parse(&tag)),
         }
     }

@@ -66,7 +66,7 @@ fn by_rebuild(
     let newest_held = rebuilds.of_holder.first()?;
     let of_targets = all
         .iter()
-        .filter(|other| other.chart.is_none())
+        .filter(|other| !other.is_for_chart())
         .filter_map(|other| Version::parse(other.tag()));
     let own_numbers: Vec<Version> = of_targets
         .chain(versions.for_ordering().cloned())

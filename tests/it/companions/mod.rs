@@ -1,5 +1,6 @@
 //! A release of several images.
 
+mod promote;
 mod verify;
 
 const WEBHOOK: &str = "companions: [image: HOST/webhook]";

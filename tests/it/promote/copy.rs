@@ -1,18 +1,7 @@
 //! The gate, and the copy by digest, between real registries.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
-
 use super::{OFFLINE, versioned};
 use crate::support::*;
-
-fn attested() -> Repository {
-    let mut repository = Repository::default();
-    let manifests = [sound("amd64"), sound("arm64")].map(|image| repository.manifest(&image));
-    let attestation = repository.attestation(&manifests[0], &manifests[0], "v1", json!({}));
-    repository.index(VERSION, &[&manifests[..], &[attestation]].concat());
-    repository
-}
 
 fn root(repository: &Repository) -> Option<String> {
     Some(digest(&repository.tags[VERSION]))
@@ -223,71 +212,6 @@ fn a_layout_and_a_chart_archive_are_promoted_and_a_neighbours_blobs_are_mounted(
         [registry.digest("app:edge"), registry.digest("app:edge")]
     );
     sandbox.tool(&format!("crane validate --remote {host}/mirror:edge"));
-}
-
-#[test]
-#[ignore = "needs docker-registry, crane and helm"]
-fn cut_off_at_each_request_in_turn_it_leaves_no_tag_on_incomplete_content_and_then_finishes() {
-    let (from, to, sandbox) = (Registry::start(), Registry::start(), sandbox());
-    let (candidate, chart) = (
-        from.push(&attested(), "app:run-7"),
-        from.push_chart(&chart_of("example.com/app"), "charts", "--plain-http"),
-    );
-    let (left, upstream) = (Arc::new(AtomicUsize::new(0)), to.host.clone());
-    let budget = left.clone();
-    let proxy = serve(move |request| {
-        match budget.fetch_update(SeqCst, SeqCst, |left| left.checked_sub(1)) {
-            Ok(2..) => forward(request, &upstream),
-            // The registry acts on the last request, and its answer is lost.
-            Ok(_) => Response {
-                status: 0,
-                ..forward(request, &upstream)
-            },
-            Err(_) => reply(0, ""),
-        }
-    });
-    for cut in 0.. {
-        let name = format!("{}/at{cut}/app", proxy.host);
-        sandbox.policy(&name, "checks: {workload.*: off}");
-        let promote = format!(
-            "promote {candidate} --to {name}:{VERSION} {name}:latest --chart {chart} --chart-to \
-             oci://{}/at{cut}/charts/app",
-            proxy.host
-        );
-        let is_whole = |tag: &str| {
-            to.digest(&format!("at{cut}/app:{tag}")).is_some().then(|| {
-                sandbox
-                    .run(&format!("verify {}/at{cut}/app:{tag}", to.host))
-                    .clean()
-                    .status
-            })
-        };
-        // A fresh destination repository each time, and nothing to mount from.
-        left.store(cut, SeqCst);
-        let first = sandbox.run(&format!("{promote} --patience 400ms"));
-        let states = [
-            is_whole(VERSION),
-            to.digest(&format!("at{cut}/charts/app:1.4.0")).map(|_| 0),
-            is_whole("latest"),
-        ];
-        assert!(
-            states.is_sorted_by_key(Option::is_none),
-            "cut at {cut}: {states:?}"
-        );
-        if first.status == 0 {
-            return assert!(cut > 30 && states == [Some(0); 3]);
-        }
-        first.exits(2);
-        left.store(usize::MAX, SeqCst);
-        sandbox.run(&promote).clean();
-        assert_eq!(
-            (
-                to.digest(&format!("at{cut}/app:latest")),
-                is_whole("latest")
-            ),
-            (root(&attested()), Some(0))
-        );
-    }
 }
 
 #[test]

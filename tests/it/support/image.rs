@@ -95,6 +95,15 @@ pub fn release(images: &[Image]) -> Repository {
     repository
 }
 
+/// Two sound platforms, and provenance.
+pub fn attested() -> Repository {
+    let mut repository = Repository::default();
+    let manifests = [sound("amd64"), sound("arm64")].map(|image| repository.manifest(&image));
+    let attestation = repository.attestation(&manifests[0], &manifests[0], "v1", json!({}));
+    repository.index(VERSION, &[&manifests[..], &[attestation]].concat());
+    repository
+}
+
 /// The arm64 image holds the amd64 program.
 pub fn incident() -> Repository {
     release(&[sound("amd64"), holding("arm64", elf("amd64"))])

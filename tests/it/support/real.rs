@@ -1,10 +1,16 @@
 //! Real programs: a registry, and this machine's C compiler and C library.
 
 use std::process::{Child, Stdio};
+use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::SeqCst;
 
 use serde_json::{Value, json};
 
-use super::{Chart, Entry, Repository, Sandbox, file, sandbox};
+use super::{
+    Chart, Entry, INDEX, MANIFEST, Repository, Request, Response, Sandbox, Server, file, forward,
+    reply, sandbox, serve,
+};
 
 /// This machine's architecture, as OCI spells it, and another.
 pub const NATIVE: &str = if cfg!(target_arch = "aarch64") {
@@ -81,6 +87,28 @@ impl Registry {
         )
     }
 
+    /// Whether the tag or digest is there. If it is, it must be `digest`.
+    #[track_caller]
+    pub fn holds(&self, name: &str, reference: &str, digest: &str) -> bool {
+        let accept = format!("{INDEX}, {MANIFEST}");
+        let request = Request {
+            method: "HEAD".into(),
+            path: format!("/v2/{name}/manifests/{reference}"),
+            headers: [("accept".into(), accept)].into(),
+            ..Request::default()
+        };
+        let answer = forward(&request, &self.host);
+        let held = answer
+            .headers
+            .iter()
+            .find(|(name, _)| name == "docker-content-digest");
+        assert!(
+            held.is_none_or(|(_, held)| held == digest),
+            "{name}:{reference} holds {held:?}"
+        );
+        held.is_some()
+    }
+
     pub fn digest(&self, name: &str) -> Option<String> {
         Some(
             self.home
@@ -115,4 +143,20 @@ impl Sandbox {
             .tool(&format!("{compiler} -s -o {name} source.c {options}"));
         std::fs::read(self.path(name)).unwrap()
     }
+}
+
+/// Passes on as many requests as `budget` holds. The registry acts on the last of them, and its
+/// answer is lost.
+pub fn cutting_proxy(to: &Registry, budget: Arc<AtomicUsize>) -> Server {
+    let upstream = to.host.clone();
+    serve(
+        move |request| match budget.fetch_update(SeqCst, SeqCst, |left| left.checked_sub(1)) {
+            Ok(2..) => forward(request, &upstream),
+            Ok(_) => Response {
+                status: 0,
+                ..forward(request, &upstream)
+            },
+            Err(_) => reply(0, ""),
+        },
+    )
 }

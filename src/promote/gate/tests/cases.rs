@@ -3,11 +3,11 @@
 use super::*;
 
 #[test]
-fn fixed_tags_are_written_first_and_each_image_before_its_chart() {
+fn fixed_tags_are_written_first_and_the_chart_last() {
     let attempt = promoting("1.4.0", &["latest", "edge", "1.4.0", "latest"]).with_chart("0.3.1+b7");
     assert_eq!(
         attempt.writes(),
-        ["app:1.4.0", "charts/app:0.3.1_b7", "app:latest", "app:edge"]
+        ["app:1.4.0", "app:latest", "app:edge", "charts/app:0.3.1_b7"]
     );
 }
 

@@ -96,7 +96,7 @@ impl Attempt {
             allows_rollback: self.allows_rollback,
             ..Order::default()
         };
-        let mut requests = request::for_image(&verified, &order);
+        let mut requests = request::for_images(&verified, &order);
         for target in &verified.targets {
             if let Some(chart) = target.release.packages.readable_chart() {
                 requests.extend(
@@ -109,7 +109,7 @@ impl Attempt {
             Some(&"?") => Err(Fault::unknown("it answered 503")),
             Some(version) => Ok(Some(Holder {
                 digest: Digest::of(b"other"),
-                is_chart: request.chart.is_some(),
+                is_chart: request.is_for_chart(),
                 version: Ok(Version::parse(version)),
                 rebuilds: Ok(Rebuilds::default()),
             })),
@@ -119,7 +119,7 @@ impl Attempt {
                 .iter()
                 .map(|request| (request.reference.clone(), standing_of(request)))
                 .collect(),
-            tagged_version: Ok(Version::parse(self.tagged)),
+            tagged_versions: [("example.com/app".into(), Ok(Version::parse(self.tagged)))].into(),
         };
         decide(&verified, Vec::new(), &requests, &standing)
     }
