@@ -43,7 +43,7 @@ pub const CHECKS: &[Check] = &[
         id: CheckId::ProofImage,
         title: "The running containers are the verified image",
         about: "The image that the kubelet reports for each container is compared by digest, \
-                and at least one must run.",
+                for companions too. The main image must run in at least one.",
         blind: "Platforms other than the node's.",
         gap: None,
         run: Run::Elsewhere,

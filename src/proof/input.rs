@@ -3,24 +3,19 @@
 use std::collections::BTreeMap;
 
 use crate::check_id::CheckId;
-use crate::fault::Result;
+use crate::fault::{Blame, Result};
 use crate::oci::{Digest, Name, Reference, Source};
 use crate::release::{Bundle, Chart, Manifests, PlatformImage};
 use crate::report::{Finding, Outcome};
 use crate::store::Store;
-use crate::verify::{Verified, VerifiedTarget};
+use crate::verify::{Verified, VerifiedImage, VerifiedTarget};
 
 /// A release that has been read, as plain data.
 pub struct Input<'a> {
-    /// The digest of the release's index or manifest, or why it could not be read.
-    pub digest: Result<Digest>,
-    /// The image came from Docker, so these are not the published bytes.
+    /// The main image first.
+    pub images: Vec<InputImage<'a>>,
+    /// An image came from Docker, so these are not the published bytes.
     pub is_local_build: bool,
-    pub images: &'a [PlatformImage],
-    /// Platforms whose image is already known to be unable to start.
-    pub unsound: Vec<String>,
-    /// Where the images' blobs are, if the source could be opened.
-    pub store: Option<Store>,
     pub chart: Option<&'a Result<Chart>>,
     pub bundle: Option<&'a Result<Bundle>>,
     pub manifests: &'a [Result<Manifests>],
@@ -28,12 +23,24 @@ pub struct Input<'a> {
     pub prefers_manifests: bool,
     /// The folder of the bundle to install, unless the scenario names another.
     pub overlay: String,
-    /// The repositories that hold this image, or will.
-    pub own_names: Vec<Name>,
-    /// References that mean this image, whatever a registry says of them today.
-    pub aliases: Vec<Reference>,
     /// The digest that a registry gave for each image that the chart or bundle names.
     pub named_images: BTreeMap<Reference, Digest>,
+}
+
+#[derive(Clone)]
+pub struct InputImage<'a> {
+    pub title: String,
+    /// The digest of its index or manifest, or why it could not be read.
+    pub digest: Result<Digest>,
+    pub platforms: &'a [PlatformImage],
+    /// Platforms whose image is already known to be unable to start.
+    pub unsound: Vec<String>,
+    /// Where its blobs are, if the source could be opened.
+    pub store: Option<Store>,
+    /// The repositories that hold it, or will.
+    pub own_names: Vec<Name>,
+    /// References that mean it, whatever a registry says of them today.
+    pub aliases: Vec<Reference>,
 }
 
 impl<'a> Input<'a> {
@@ -43,8 +50,6 @@ impl<'a> Input<'a> {
             release,
             results,
         } = verified.first_target();
-        let image = verified.main_image();
-        let image_spec = verified.spec.main_image();
         let packages = &release.packages;
         let first_overlay = target
             .bundle
@@ -56,29 +61,64 @@ impl<'a> Input<'a> {
             .filter_map(|(reference, named)| {
                 Some((reference.clone(), named.as_ref().ok()?.digest.clone()))
             });
-        let unsound = results.iter().filter(|finding| prevents_start(finding));
-        Self {
-            digest: image.root.clone().map(|root| root.digest.clone()),
-            is_local_build: matches!(
-                image_spec.source,
+        let is_from_docker = |image: VerifiedImage| {
+            matches!(
+                image.spec.source,
                 Source::Daemon(_) | Source::DockerArchive { .. }
-            ),
-            images: &image.platforms,
-            unsound: unsound
-                .filter_map(|finding| finding.platform.clone())
-                .collect(),
-            store: verified
+            )
+        };
+        Self {
+            images: verified
                 .images()
-                .next()
-                .and_then(|main| main.store.cloned()),
+                .map(|image| InputImage::new(image, results))
+                .collect(),
+            is_local_build: verified.images().any(is_from_docker),
             chart: packages.chart.as_ref(),
             bundle: packages.bundle.as_ref(),
             manifests: &packages.manifests,
             prefers_manifests: !verified.spec.options.manifests.is_empty(),
             overlay: first_overlay.map_or(".", String::as_str).to_owned(),
-            own_names: image_spec.own_names(),
-            aliases: image_spec.aliases.clone(),
             named_images: named_images.collect(),
+        }
+    }
+
+    /// An earlier release is run whatever the checks make of it, and may have had fewer companions.
+    pub fn of_baseline(verified: &'a Verified) -> Self {
+        let mut input = Self::new(verified);
+        let companions = input.images.split_off(1);
+        let is_absent = |image: &InputImage| {
+            image
+                .digest
+                .as_ref()
+                .is_err_and(|fault| fault.blame == Blame::Missing)
+        };
+        input
+            .images
+            .extend(companions.into_iter().filter(|image| !is_absent(image)));
+        for image in &mut input.images {
+            image.unsound.clear();
+        }
+        input
+    }
+}
+
+impl<'a> InputImage<'a> {
+    fn new(VerifiedImage { spec, image, store }: VerifiedImage<'a>, results: &[Finding]) -> Self {
+        let title = spec.title();
+        let own = results
+            .iter()
+            .filter(|finding| finding.image.as_ref() == Some(&title));
+        let unsound = own
+            .filter(|finding| prevents_start(finding))
+            .filter_map(|finding| finding.platform.clone());
+        Self {
+            unsound: unsound.collect(),
+            title,
+            digest: image.root.clone().map(|root| root.digest.clone()),
+            platforms: &image.platforms,
+            store: store.cloned(),
+            own_names: spec.own_names(),
+            aliases: spec.aliases.clone(),
         }
     }
 }

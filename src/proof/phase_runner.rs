@@ -1,11 +1,13 @@
 //! Carrying out a proof's phases, while its pods are watched for trouble.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use tokio::time::{Instant, sleep_until};
 
 use super::halt::{Halt, halt_if_any};
 use super::health::{Workload, wait_for_rollout};
+use super::input::InputImage;
 use super::install;
 use super::phase::Phase;
 use super::prepare::Prepared;
@@ -13,6 +15,7 @@ use super::record::Proof;
 use super::scenario::{Scenario, run_steps};
 use super::timing::seconds_since;
 use crate::check_id::CheckId;
+use crate::report::Judgement;
 use crate::text::{count, list};
 
 /// How long a workload that the scenario disturbed has to become ready again.
@@ -127,6 +130,37 @@ impl PhaseRunner<'_, '_, '_> {
         halt_if_any(pods.trouble(&session.watches.log()))
     }
 
+    fn record_running_images(&mut self) {
+        let Prepared {
+            session,
+            pods,
+            input,
+            companions,
+            ..
+        } = &*self.prepared;
+        let log = session.watches.log();
+        let loaded = input.images[..1]
+            .iter()
+            .chain(companions.iter().map(|companion| &companion.whole));
+        let running: BTreeMap<&String, _> = loaded
+            .zip(&pods.images)
+            .map(|(whole, image)| (&whole.title, pods.containers_of(image, &log)))
+            .collect();
+        for InputImage { title, .. } in &input.images {
+            let judgement = match running
+                .get(title)
+                .filter(|containers| !containers.is_empty())
+            {
+                Some(containers) => {
+                    Judgement::passed(format!("the verified image runs in {}", list(containers)))
+                }
+                None => Judgement::unverified(format!("running {title}"), "no container ran it"),
+            };
+            self.proof
+                .add(CheckId::ProofImage, judgement.of_image(title));
+        }
+    }
+
     /// Only now is it known that the three things which every proof shows have held throughout.
     async fn confirm_ready(&mut self) -> Result<(), Halt> {
         let Prepared { session, pods, .. } = self.prepared;
@@ -134,9 +168,7 @@ impl PhaseRunner<'_, '_, '_> {
         let message = format!("{} became ready", list(ready));
         self.proof.pass(CheckId::ProofReady, message);
 
-        let containers = pods.verified_containers(&session.watches.log());
-        let message = format!("the verified image runs in {}", list(containers));
-        self.proof.pass(CheckId::ProofImage, message);
+        self.record_running_images();
 
         let seconds = seconds_since(self.rolled_out_at);
         let message = format!("no container restarted, up to {seconds:.0} s after it was ready");

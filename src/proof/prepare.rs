@@ -2,13 +2,14 @@
 
 use std::time::Duration;
 
+use futures::future::try_join_all;
 use serde_json::Value;
 use tokio::time::Instant;
 
 use super::cluster::object::text;
 use super::cluster::{Archive, Cluster, Log, Session, kind};
 use super::health::{ReleasePods, is_ready};
-use super::image;
+use super::image::{self, NodeImage};
 use super::input::Input;
 use super::record::Proof;
 use super::scenario::Scenario;
@@ -34,8 +35,10 @@ pub struct Reservation<'a> {
 pub struct Prepared<'a, 'i> {
     pub session: Session<'a>,
     pub input: Input<'i>,
-    /// The image that runs on the node.
+    /// The main image, as it runs on the node.
     pub image: &'i PlatformImage,
+    /// In the order that `pods` has them.
+    pub companions: Vec<NodeImage<'i>>,
     pub pods: ReleasePods,
 }
 
@@ -72,19 +75,22 @@ impl<'a> Reservation<'a> {
         let stop = &self.context.stop;
         let read_and_pack = async {
             let input = input.await;
-            let archive = self.pack(&input, scenario).await?;
-            Ok((input, archive))
+            let archives = self.pack(&input, scenario).await?;
+            Ok((input, archives))
         };
-        let (mut session, (input, archive)) = tokio::try_join!(self.start(), read_and_pack)?;
+        let (mut session, (input, archives)) = tokio::try_join!(self.start(), read_and_pack)?;
         proof.time("cluster", began);
 
         let (node, ()) = tokio::try_join!(
             stop.guard(wait_for_node(&mut session)),
-            self.load(archive.as_ref(), proof)
+            self.load(&archives, proof)
         )?;
         proof.time("node ready", began);
 
-        let image = image::for_node(&input, &node)?;
+        let images = image::for_node(&input, &node)?;
+        let in_pods = |(place, image): (usize, &NodeImage)| {
+            image.as_seen_in_pods(archives.get(place), &self.cluster)
+        };
         let namespace = if self.cluster.is_own {
             None
         } else {
@@ -92,14 +98,15 @@ impl<'a> Reservation<'a> {
         };
         let pods = ReleasePods {
             stream: stop.guard(session.watch("v1", "Pod", namespace)).await?,
-            image: image::as_seen_in_pods(&input, image, archive.as_ref(), &self.cluster),
+            images: images.iter().enumerate().map(in_pods).collect(),
             workloads: Vec::new(),
             is_installing: self.venue.is_installing(),
         };
         Ok(Prepared {
             session,
             input,
-            image,
+            image: images[0].image,
+            companions: images.into_iter().skip(1).collect(),
             pods,
         })
     }
@@ -113,38 +120,34 @@ impl<'a> Reservation<'a> {
         Session::open(&self.cluster, self.context).await
     }
 
-    /// The archive to load, if there is a node to load it into. It fails early on a release that
+    /// An archive for each image, if there is a node to load them into. It fails early on a release that
     /// cannot be run, so that nobody waits for the cluster.
-    async fn pack(&self, input: &Input<'_>, scenario: &Scenario) -> Result<Option<Archive>> {
+    async fn pack(&self, input: &Input<'_>, scenario: &Scenario) -> Result<Vec<Archive>> {
         if let Some(Err(fault)) = input.chart
             && scenario.definition.install.manifests.is_empty()
             && !input.prefers_manifests
         {
             return Err(fault.clone().blameless());
         }
-        let (Some(node), Some(store)) = (&self.load_for, &input.store) else {
-            return match &input.digest {
-                Ok(_) => Ok(None),
-                Err(fault) => Err(fault.clone().blameless()),
-            };
+        for image in &input.images {
+            image.digest.clone().map_err(Fault::blameless)?;
+        }
+        let Some(node) = &self.load_for else {
+            return Ok(Vec::new());
         };
-        let image = image::for_node(input, node)?;
-        let manifest = image.manifest.clone()?;
-        let names = image::names(input, image);
-        let archive = Archive::write(store, &manifest, &image.platform, &names).await;
-        archive.map(Some).map_err(Fault::blameless)
+        try_join_all(image::for_node(input, node)?.iter().map(NodeImage::pack)).await
     }
 
-    async fn load(&self, archive: Option<&Archive>, proof: &mut Proof) -> Result<()> {
-        let Some(archive) = archive else {
+    /// One by one, since containerd locks a layer that two of them share.
+    async fn load(&self, archives: &[Archive], proof: &mut Proof) -> Result<()> {
+        if archives.is_empty() {
             return Ok(());
-        };
+        }
         let began = Instant::now();
-        let _shown = self
-            .context
-            .progress
-            .step("loading the image into the node");
-        kind::load(&self.cluster, &archive.path(), &self.context.stop).await?;
+        let _shown = self.context.progress.step("loading into the node");
+        for archive in archives {
+            kind::load(&self.cluster, &archive.path(), &self.context.stop).await?;
+        }
         proof.time("load", began);
         Ok(())
     }

@@ -105,9 +105,21 @@ impl Prover<'_> {
         record.platform = Some(image.platform.to_string());
         record.manifest = Some(image.entry.digest.to_string());
         record.image_id = image.image_id().map(ToString::to_string);
-        let platforms = prepared.input.images.iter().map(|other| &other.platform);
+        let platforms = prepared.input.images[0]
+            .platforms
+            .iter()
+            .map(|other| &other.platform);
         let others = platforms.filter(|platform| **platform != image.platform);
         record.only_inspected = others.map(ToString::to_string).collect();
+        let loaded = prepared.companions.iter();
+        record.companions = loaded
+            .map(|companion| {
+                (
+                    companion.whole.title.clone(),
+                    companion.image.entry.digest.to_string(),
+                )
+            })
+            .collect();
     }
 
     /// The reasons why a pass would not be evidence about the published release.

@@ -9,7 +9,7 @@ use crate::fault::{Fault, Result};
 use crate::gather::{Gatherer, Shared};
 use crate::oci::{Name, Reference, Source};
 use crate::release::PackageKind;
-use crate::spec::{RenderDepth, Spec};
+use crate::spec::{ImageSpec, RenderDepth, Spec};
 use crate::tools::{DOCKER, scratch_folder};
 
 const LONGEST_BUILD: Duration = Duration::from_secs(3600);
@@ -37,8 +37,8 @@ pub async fn build(folder: &Path, dockerfile: Option<&Path>, context: &Context) 
     Ok(Source::Daemon(id.trim().to_owned()))
 }
 
-/// What the package that is installed calls the image: its references to the policy's image, or
-/// to the only repository that it uses.
+/// What the package that is installed calls the images: its references to their repositories, or to
+/// the only other one that it uses.
 pub async fn names_in_manifests(spec: &Spec, context: &Context) -> Vec<Reference> {
     // The names are needed even where the policy has no check of the manifests.
     let mut spec = spec.clone();
@@ -65,9 +65,18 @@ pub async fn names_in_manifests(spec: &Spec, context: &Context) -> Vec<Reference
     let mut references: BTreeSet<Reference> = containers
         .filter_map(|container| container.image.parse().ok())
         .collect();
-    let names: BTreeSet<&Name> = references.iter().map(|reference| &reference.name).collect();
-    if names.len() > 1 {
-        references.retain(|reference| spec.main_image().is_own(&reference.name));
+    let is_of = |images: &[ImageSpec], name: &Name| images.iter().any(|image| image.is_own(name));
+    let names = references.iter().map(|reference| &reference.name);
+    let may_be_main: BTreeSet<&Name> = names
+        .filter(|name| !is_of(&spec.images[1..], name))
+        .collect();
+    if may_be_main.len() > 1 {
+        references.retain(|reference| is_of(&spec.images, &reference.name));
+    }
+    // A published companion goes by the names that resolve to it, and is lent no others.
+    let is_published = |image: &&ImageSpec| matches!(image.source, Source::Registry(_));
+    for companion in spec.images[1..].iter().filter(is_published) {
+        references.retain(|reference| !companion.is_own(&reference.name));
     }
     references.into_iter().collect()
 }

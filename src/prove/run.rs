@@ -191,12 +191,7 @@ impl Job {
             return vec![baseline::not_run()];
         }
         // Whatever the checks make of it, the earlier release is run.
-        let input = async {
-            Input {
-                unsound: Vec::new(),
-                ..Input::new(previous.verified().await)
-            }
-        };
+        let input = async { Input::of_baseline(previous.verified().await) };
         let proof = prove(scenario, input, &self.request.settings, previous.context).await;
         baseline::judge(&previous.spec.main_image().source, proof)
     }

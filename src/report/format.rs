@@ -189,6 +189,9 @@ pub struct ProofRecord {
     pub manifest: Option<String>,
     /// The digest of its config.
     pub image_id: Option<String>,
+    /// The digest of the manifest that was loaded for each companion.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub companions: BTreeMap<String, String>,
     /// The git tree that a local image or chart came from.
     pub git_tree: Option<String>,
     /// Over the scenario and every file that it names.

@@ -19,11 +19,6 @@ pub fn not_verified(
         return vec!["the image".into()];
     }
     let mut gaps = skipped_topics(results, spec.levels());
-    for gap in results.iter().filter_map(|finding| finding.gap.as_ref()) {
-        if !gaps.contains(gap) {
-            gaps.push(gap.clone());
-        }
-    }
     let mut add = |words: &str, what: String| {
         if !what.is_empty() {
             gaps.push(format!("{words} {what}"));

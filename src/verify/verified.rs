@@ -98,13 +98,19 @@ impl Verified {
         let described = self.most_descriptive_target();
         let subject = subject(&self.spec, &described.target, &described.release);
         let policy = policy_record(&self.spec, &described.target);
-        let mut report = Report::new(command, subject, policy, results, jiff::Timestamp::now());
-        report.not_verified = not_verified(
+        let mut gaps = not_verified(
             &self.spec,
             &described.release.images,
             &self.results(),
             ran_on,
         );
+        for gap in results.iter().filter_map(|finding| finding.gap.clone()) {
+            if !gaps.contains(&gap) {
+                gaps.push(gap);
+            }
+        }
+        let mut report = Report::new(command, subject, policy, results, jiff::Timestamp::now());
+        report.not_verified = gaps;
         report
     }
 

@@ -9,8 +9,8 @@ use crate::oci::{Digest, Platform};
 use crate::policy::Proofs;
 use crate::proof::scenario::{Overrides, Scenario};
 use crate::release::{Bundle, Packages, PlatformImage, Release};
-use crate::report::{Judgement, PackageRecord, ProofRecord, Verdict};
-use crate::spec::{Spec, Target, Wanted};
+use crate::report::{ImageRecord, Judgement, PackageRecord, ProofRecord, Subject, Verdict};
+use crate::spec::{ImageSpec, Spec, Target, Wanted};
 use crate::text::list;
 
 /// One scenario that must have been proved, as it and its values are on disk now.
@@ -103,9 +103,53 @@ impl Promoted<'_> {
         evidence.report.subject.digest == self.release.main_image().digest().map(Digest::to_string)
     }
 
+    fn companions(&self) -> impl Iterator<Item = (&ImageSpec, Option<String>)> {
+        let images = self
+            .spec
+            .images
+            .iter()
+            .zip(self.release.images.iter())
+            .skip(1);
+        images.map(|(spec, image)| (spec, image.digest().map(Digest::to_string)))
+    }
+
+    /// One that the proof ran, and that is not what this release has or deploys.
+    fn replaced_companion<'s>(&self, proved: &'s Subject) -> Option<&'s str> {
+        let is_kept = |theirs: &&ImageRecord| {
+            let mut named = self.release.packages.named_images.values().flatten();
+            match self
+                .companions()
+                .find(|(spec, _)| spec.title() == theirs.image)
+            {
+                Some((_, digest)) => digest == theirs.digest,
+                None => named.any(|named| Some(named.digest.to_string()) == theirs.digest),
+            }
+        };
+        let replaced = proved.companions.iter().find(|theirs| !is_kept(theirs))?;
+        Some(&replaced.image)
+    }
+
+    /// One of this release's that the proof knew nothing of. A node may also have pulled it, by a
+    /// name that the report gives this digest for.
+    fn unproved_companion(&self, proved: &Subject) -> Option<String> {
+        let is_proved = |(spec, digest): &(&ImageSpec, Option<String>)| {
+            let mut pulled = spec
+                .aliases
+                .iter()
+                .filter_map(|alias| proved.named_images.get(&alias.to_string()));
+            let mut loaded = proved.companions.iter().map(|theirs| &theirs.digest);
+            loaded.any(|theirs| theirs == digest)
+                || pulled.any(|theirs| Some(theirs) == digest.as_ref())
+        };
+        let (spec, _) = self.companions().find(|companion| !is_proved(companion))?;
+        Some(spec.title())
+    }
+
     /// A failed proof of these bytes stands, whether or not it was required or another run passed.
     fn failure(&self, Offered { evidence, proof }: &Offered) -> Option<Judgement> {
-        if proof.verdict != Verdict::Rejected || !self.is_subject_of(evidence) {
+        let is_of_these = self.is_subject_of(evidence)
+            && self.replaced_companion(&evidence.report.subject).is_none();
+        if proof.verdict != Verdict::Rejected || !is_of_these {
             return None;
         }
         let message = format!(
@@ -159,8 +203,12 @@ impl Promoted<'_> {
             "it is not authoritative ({})",
             list(&proof.not_authoritative_because)
         );
+        let replaced = self.replaced_companion(&report.subject).map(str::to_owned);
+        let other_companion = replaced.or_else(|| self.unproved_companion(&report.subject));
+        let of_other_companion = format!("it is not of this release's {}", list(&other_companion));
         let conditions = [
             (self.is_subject_of(evidence), "it is of another image"),
+            (other_companion.is_none(), &of_other_companion),
             (proof.platform.is_some(), "it did not run"),
             (proof.authoritative && proof.cluster.own, &not_authoritative),
             (

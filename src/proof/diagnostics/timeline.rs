@@ -156,7 +156,7 @@ mod tests {
             selectors: &parse("map: {apiVersion: v1, kind: ConfigMap}"),
             pods: &ReleasePods {
                 stream: OBJECTS,
-                image,
+                images: vec![image],
                 workloads: Vec::new(),
                 is_installing: true,
             },

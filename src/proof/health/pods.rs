@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use serde_json::Value;
 
-use super::container::{VerifiedImage, container_specs, containers};
+use super::container::{Container, VerifiedImage, container_specs, containers};
 use super::trouble::trouble;
 use super::workload::Workload;
 use crate::check_id::CheckId;
@@ -20,7 +20,8 @@ pub const NO_PODS: &str = "no pods";
 pub struct ReleasePods {
     /// Where the pods are, the release's among them.
     pub stream: Stream,
-    pub image: VerifiedImage,
+    /// The main image first.
+    pub images: Vec<VerifiedImage>,
     /// Empty until the installation has finished.
     pub workloads: Vec<Workload>,
     /// Pods that were there before an installation are not part of it.
@@ -44,9 +45,25 @@ impl PodState<'_> {
 
 impl ReleasePods {
     pub fn includes(&self, pod: &Value) -> bool {
-        container_specs(pod).any(|spec| self.image.own_reference(spec).is_some())
-            || containers(pod).any(|container| self.image.runs_in(container))
+        let is_in_pod = |image: &VerifiedImage| {
+            container_specs(pod).any(|spec| image.own_reference(spec).is_some())
+                || containers(pod).any(|container| image.runs_in(container))
+        };
+        self.images.iter().any(is_in_pod)
             || self.workloads.iter().any(|workload| workload.owns(pod))
+    }
+
+    /// The image that a container names, or else the main one. Several may share a repository.
+    fn meant_for(&self, container: Container) -> &VerifiedImage {
+        let naming = || {
+            self.images
+                .iter()
+                .filter(|image| image.own_reference(container.spec).is_some())
+        };
+        let running = naming().find(|image| image.runs_in(container));
+        running
+            .or_else(|| naming().next())
+            .unwrap_or(&self.images[0])
     }
 
     /// The first thing that has gone wrong for good.
@@ -54,7 +71,8 @@ impl ReleasePods {
         for state in self.states(log) {
             for container in containers(state.pod) {
                 let earlier_restarts = state.restarts_at_start(container.name());
-                if let Some(halt) = trouble(container, &self.image, earlier_restarts) {
+                if let Some(halt) = trouble(container, self.meant_for(container), earlier_restarts)
+                {
                     return Some(halt);
                 }
             }
@@ -62,19 +80,19 @@ impl ReleasePods {
         None
     }
 
-    /// The titles of the containers that have been seen to run the verified image.
-    pub fn verified_containers(&self, log: &Log) -> BTreeSet<String> {
+    /// The titles of the containers that have been seen to run one of the images.
+    pub fn containers_of(&self, image: &VerifiedImage, log: &Log) -> BTreeSet<String> {
         self.states(log)
             .into_iter()
             .flat_map(|state| containers(state.pod))
-            .filter(|container| self.image.runs_in(*container))
+            .filter(|container| image.runs_in(*container))
             .map(|container| container.title())
             .collect()
     }
 
-    /// A failure if no container has been seen to run the verified image.
+    /// A failure if no container has been seen to run the main image.
     pub fn lack_of_image(&self, log: &Log) -> Option<Halt> {
-        if !self.verified_containers(log).is_empty() {
+        if !self.containers_of(&self.images[0], log).is_empty() {
             return None;
         }
         let pods = self.current(log);
@@ -84,7 +102,7 @@ impl ReleasePods {
             list(pods.into_iter().map(title))
         };
         let failure = Judgement::failed("no container runs the verified image")
-            .contrast(self.image.shown(), found)
+            .contrast(self.images[0].shown(), found)
             .remedy(
                 "Have the manifests name this image, or give the name that they use with --as.",
             );
@@ -148,9 +166,14 @@ mod tests {
             loaded_as: vec![reference],
             digests: vec![Digest::of(b"verified")],
         };
+        let companion = VerifiedImage {
+            repositories: vec!["example.com/webhook".parse().unwrap()],
+            loaded_as: Vec::new(),
+            digests: vec![Digest::of(b"webhook")],
+        };
         ReleasePods {
             stream: OBJECTS,
-            image,
+            images: vec![image, companion],
             workloads: Vec::new(),
             is_installing: true,
         }
@@ -232,6 +255,22 @@ mod tests {
         assert_eq!(judge_new(other), Some((ProofImage, Failed)));
         let unloaded = waiting("example.com/app:2", "ErrImagePull", "");
         assert_eq!(judge_new(unloaded), Some((ProofImage, Failed)));
+    }
+
+    #[test]
+    fn a_companions_container_must_run_that_companion() {
+        let running = |bytes: &[u8]| {
+            pod(
+                "example.com/webhook:1",
+                json!({"imageID": Digest::of(bytes).to_string()}),
+            )
+        };
+        assert_eq!(judge_new(running(b"webhook")), None);
+        for other in [&b"verified"[..], b"other"] {
+            assert_eq!(judge_new(running(other)), Some((ProofImage, Failed)));
+        }
+        let without_main = log_of([(Verb::Added, running(b"webhook"))]);
+        assert!(release().lack_of_image(&without_main).is_some());
     }
 
     #[test]

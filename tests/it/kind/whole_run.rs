@@ -202,3 +202,53 @@ fn a_local_build_is_proved_but_not_authoritative_and_a_stopped_run_leaves_nothin
         proof["imageId"].as_str().unwrap()
     ));
 }
+
+#[test]
+#[ignore = "needs Docker, kind and helm"]
+fn two_images_are_proved_together_and_promoted_on_that_evidence() {
+    let project = new_project();
+    // An init container has to end, so the companion holds another program than the main image.
+    let program = std::fs::read("/bin/true").unwrap();
+    let files = [libraries_of("/bin/true"), vec![file("manager", program)]].concat();
+    let setup = |build: &str| [image(NATIVE, &[layer(&files)]).label("build", build)];
+    let containers = json!({
+        "initContainers": [{"name": "setup", "image": "HOST/setup:1.4.0"}],
+        "containers": [{"name": "manager", "image": "HOST/app:1.4.0"}],
+    });
+    project.sandbox.write(
+        "app.tgz",
+        chart(serde_json::from_str(&project.fill(&containers.to_string())).unwrap()).archive(),
+    );
+    project
+        .push("app:rc", &[stand_in()])
+        .push("setup:rc", &setup("first"))
+        .policy("companions: [image: HOST/setup]\nchart: {reference: app.tgz}\nproofs: {require: [scenario: quick.yaml]}");
+    project.sandbox.write(
+        "quick.yaml",
+        "schema: relproof.scenario/v1\nname: quick\ninstall: {settle: 1s}",
+    );
+
+    // The node cannot reach the registry, so only what was loaded can run.
+    let proved = project.run("prove HOST/app:rc --as HOST/app:1.4.0 --output json=proof.json");
+    proved
+        .clean()
+        .has("passed", "proof.image", &["/app", "manager of"])
+        .has("passed", "proof.image", &["/setup", "setup of"]);
+    assert_gone(
+        &project.sandbox,
+        proved.report["proofs"][0]["cluster"]["name"]
+            .as_str()
+            .unwrap(),
+    );
+
+    let promote = "promote HOST/app:rc --to HOST/app:1.4.0 --evidence proof.json";
+    project
+        .push("setup:rc", &setup("second"))
+        .run(promote)
+        .doubts("promote.evidence", &["/setup"]);
+    project
+        .push("setup:rc", &setup("first"))
+        .run(promote)
+        .clean();
+    assert_eq!(project.written(), ["setup:1.4.0", "app:1.4.0"]);
+}

@@ -140,3 +140,35 @@ fn a_reports_signature_is_checked_once_for_all_the_targets() {
     );
     assert_eq!(sandbox.read("calls"), "verify-blob\n");
 }
+
+#[test]
+fn evidence_is_bound_to_the_digest_of_every_image() {
+    let (sandbox, promote, mut report) = gate("");
+    let name = promote
+        .split(' ')
+        .nth(3)
+        .unwrap()
+        .replace("app:1.4.0", "webhook");
+    let mut digests = Vec::new();
+    for build in ["first", "second"] {
+        let repository = release(&part(build));
+        repository.write(&sandbox.path(build));
+        digests.push(digest(&repository.tags[VERSION]));
+    }
+    let on_amd64 =
+        |options: &str| sandbox.run(&format!("{promote} --evidence amd64.json {options}"));
+    let with = |build: &str| on_amd64(&format!("--with {name}=oci:{build}"));
+    let not_of_it = ["linux/amd64", "not of this release's", "/webhook"];
+    with("first").doubts("promote.evidence", &not_of_it);
+
+    report["subject"]["companions"] = json!([{"image": name, "digest": digests[0]}]);
+    sandbox.write("amd64.json", report.to_string());
+    with("first").has("passed", "promote.evidence", &["linux/amd64"]);
+    with("second").doubts("promote.evidence", &not_of_it);
+    on_amd64("").doubts("promote.evidence", &not_of_it);
+
+    report["proofs"][0]["verdict"] = "rejected".into();
+    sandbox.write("amd64.json", report.to_string());
+    with("first").fails("promote.evidence", &["failed"]);
+    with("second").exits(2);
+}
