@@ -7,8 +7,8 @@ inputs:
     description: verify, prove, promote or audit
     default: verify
   ref:
-    description: The image, as HOST/PATH:TAG or HOST/PATH@DIGEST
-    required: true
+    description: The image, as HOST/PATH:TAG or HOST/PATH@DIGEST. Leave it out to verify a chart alone.
+    default: ""
   args:
     description: More options, split at white space. Quotes are honoured, and nothing is expanded.
     default: ""

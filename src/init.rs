@@ -23,13 +23,13 @@ pub async fn draft(source: &Source, options: Options, context: &Context) -> Resu
             ..options
         },
     )?;
-    let Some(name) = spec.main_image().name() else {
+    let Some(name) = spec.images[0].name() else {
         return Err(
             Fault::unknown(format!("{source} has no name")).remedy("Give it one with --as.")
         );
     };
     let verified = verify(&spec, context).await;
-    let image = verified.main_image();
+    let image = &verified.first_target().release.images[0];
     image.root.clone().map_err(|fault| fault.about(source))?;
     for platform in &image.platforms {
         platform.config.clone()?;
@@ -50,7 +50,7 @@ fn quoted(text: &str) -> String {
 }
 
 fn text(name: &Name, verified: &VerifiedTarget) -> String {
-    let image = verified.release.main_image();
+    let image = &verified.release.images[0];
     let name = quoted(&name.to_string());
     let platforms = platforms(image);
     let labels = labels(image);

@@ -15,6 +15,7 @@ pub enum Choice {
         /// The release's own.
         usual_version: Option<String>,
     },
+    Newest,
 }
 
 impl Choice {
@@ -24,6 +25,7 @@ impl Choice {
         match self {
             Self::Version(version) => Some(version),
             Self::Carrying { usual_version, .. } => usual_version.as_deref(),
+            Self::Newest => None,
         }
     }
 
@@ -39,6 +41,7 @@ impl Choice {
                 let carried = chart.app_version.as_deref();
                 carried.is_some_and(|carried| VersionName::new(app_version).is_carried_as(carried))
             }
+            Self::Newest => true,
         }
     }
 
@@ -57,6 +60,7 @@ impl fmt::Display for Choice {
         match self {
             Self::Version(version) => write!(f, "the version {version}"),
             Self::Carrying { app_version, .. } => write!(f, "the appVersion {app_version}"),
+            Self::Newest => f.write_str("a version"),
         }
     }
 }

@@ -4,7 +4,7 @@ use crate::oci::{ImageConfig, REVISION};
 use crate::policy::Placeholders;
 use crate::release::{Contents, Image, PlatformImage, Release};
 use crate::report::Judgement;
-use crate::spec::{Claim, ImageSpec, Origin, Spec, Target};
+use crate::spec::{Claim, ImageSpec, Origin, Role, Spec, Target};
 use crate::version::Commit;
 
 /// A release under the rules of one target.
@@ -39,8 +39,10 @@ impl<'a> Whole<'a> {
         })
     }
 
+    /// `None` where only packages are verified.
     pub fn main(self) -> Option<Case<'a>> {
-        self.images().next()
+        self.images()
+            .find(|case| case.image_spec.role == Role::Main)
     }
 
     pub fn placeholders(&self) -> Placeholders<'a> {

@@ -6,7 +6,8 @@ use super::case::{Case, Whole, unless_any};
 use super::record::{Check, Run};
 use super::settle::settle;
 use super::{
-    binary, chart, ci, foreign, git, go, index, labels, others, provenance, start, trust, workload,
+    binary, chart, ci, foreign, git, go, index, labels, others, provenance, start, trust,
+    undeclared, workload,
 };
 use crate::check_id::CheckId;
 use crate::fault::Blame;
@@ -53,10 +54,9 @@ pub fn judge(spec: &Spec, target: &Target, release: &Release, today: Date) -> Ve
     }
 
     let mut results = settle(found, spec.levels(), &target.waivers, today);
-    let is_unread = release
-        .images
-        .iter()
-        .any(|image| image.platforms.is_empty());
+    let is_unread = whole
+        .images()
+        .any(|case| case.image_spec.role.is_declared() && case.image.platforms.is_empty());
     if is_unread && Verdict::of(&results) == Verdict::Accepted {
         results.push(
             Judgement::unknown("no image was read, and no policy can accept that")
@@ -72,7 +72,8 @@ fn run(check: &Check, whole: Whole) -> Vec<Finding> {
     let judgements = match check.run {
         Run::PerImage(judge) => whole
             .images()
-            .flat_map(|case| of_image(judge, &case))
+            .filter(|case| undeclared::applies(check.id, case))
+            .flat_map(|case| of_image(check.id, judge, &case))
             .collect(),
         Run::Once(judge) => unless_any(judge(&whole), Judgement::skipped(NOTHING_TO_CHECK)),
         Run::Elsewhere => Vec::new(),
@@ -83,7 +84,7 @@ fn run(check: &Check, whole: Whole) -> Vec<Finding> {
         .collect()
 }
 
-fn of_image(judge: fn(&Case) -> Vec<Judgement>, case: &Case) -> Vec<Judgement> {
+fn of_image(check: CheckId, judge: fn(&Case) -> Vec<Judgement>, case: &Case) -> Vec<Judgement> {
     let why = if case.image.platforms.is_empty() {
         "no image was read"
     } else {
@@ -93,7 +94,7 @@ fn of_image(judge: fn(&Case) -> Vec<Judgement>, case: &Case) -> Vec<Judgement> {
     let name = case.image_spec.title();
     judgements
         .into_iter()
-        .map(|judgement| judgement.of_image(&name))
+        .map(|judgement| undeclared::weigh(judgement, check, case).of_image(&name))
         .collect()
 }
 

@@ -28,7 +28,7 @@ pub fn agree(case: &Case) -> Vec<Judgement> {
         Statements::version,
         Version::is_same_release,
     );
-    if of_revision.is_none() && of_version.is_none() {
+    if of_revision.is_none() && of_version.is_none() && case.image_spec.role.is_declared() {
         return vec![Judgement::unverified(
             "that images with no revision or version label belong together",
             "there is no revision or version to compare",

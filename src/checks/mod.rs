@@ -22,6 +22,7 @@ mod record;
 mod settle;
 mod start;
 mod trust;
+mod undeclared;
 mod workload;
 
 pub use self::binary::wants_dockerfile;

@@ -10,6 +10,7 @@ use crate::fault::Result;
 use crate::oci::{Reference, Source};
 use crate::report::Command;
 use crate::spec::Spec;
+use crate::text::list;
 use crate::verify::{check_files, verify};
 
 const EXAMPLES: &str = "\
@@ -17,16 +18,19 @@ Examples:
   relproof verify ghcr.io/appthrust/dns-api:0.2.8
   relproof verify ghcr.io/appthrust/dns-api:0.2.8 --git-repo . --git-branch main \\
       --require-platform linux/amd64,linux/arm64 --chart oci://ghcr.io/appthrust/charts/dns-api:0.2.8
-  relproof verify oci:build/image --as ghcr.io/appthrust/dns-api:0.2.9 --output json=report.json";
+  relproof verify oci:build/image --as ghcr.io/appthrust/dns-api:0.2.9 --output json=report.json
+  relproof verify --chart app --chart-repo https://charts.example.com";
 
-/// Check a published image and its chart, running nothing from the image
+/// Check a published release, running nothing from its images
+///
+/// With no REF, it checks the chart, bundle or manifests, and every image that they deploy.
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Verify {
     #[arg(value_name = "REF", help = options::REF_HELP)]
-    source: Source,
+    source: Option<Source>,
     /// The name that this candidate will have once it is promoted
-    #[arg(long = "as", value_name = "REF", value_parser = options::tagged)]
+    #[arg(long = "as", value_name = "REF", value_parser = options::tagged, requires = "source")]
     final_name: Option<Reference>,
     #[command(flatten)]
     expectations: Expectations,
@@ -46,17 +50,22 @@ impl Verify {
             Ok(verified.report(Command::Verify, verified.results(), &[]))
         };
         self.output
-            .report(Command::Verify, self.source.to_string(), work)
+            .report(Command::Verify, list(&self.source), work)
             .await
     }
 
     fn prepare(&self, inputs: &mut Inputs) -> Result<Spec> {
-        inputs.add_image(&self.source);
+        if let Some(source) = &self.source {
+            inputs.add_image(source);
+        }
         let options = self.expectations.options(self.final_name.as_slice());
         let policies = self
             .expectations
             .policies(&self.environment.limits(), inputs)?;
-        let spec = Spec::resolve(&self.source, &policies, options)?;
+        let spec = match &self.source {
+            Some(source) => Spec::resolve(source, &policies, options)?,
+            None => Spec::of_packages(&policies, options)?,
+        };
         check_files(&spec)?;
         Ok(spec)
     }

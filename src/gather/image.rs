@@ -15,6 +15,7 @@ use crate::spec::ImageSpec;
 use crate::store::{Access, Store};
 
 /// An image whose manifests have been read, and none of its blobs.
+#[derive(Clone)]
 pub struct OpenImage {
     pub reader: Arc<Reader>,
     pub root: Arc<Document>,

@@ -6,6 +6,7 @@ use futures::future::{join_all, try_join_all};
 
 use super::image::OpenImage;
 use super::platform::platform;
+use super::readers::Readers;
 use crate::context::Context;
 use crate::fault::{Blame, Result};
 use crate::memo::Memo;
@@ -15,26 +16,45 @@ use crate::spec::{RenderDepth, Spec};
 
 /// Resolves each reference once, however many renderings name it.
 #[derive(Default)]
-pub struct NamedImages(Memo<Reference, Result<NamedImage>>);
+pub struct NamedImages(Memo<Reference, Result<OpenImage>>);
 
 impl NamedImages {
     pub async fn look_up(
         &self,
         packages: &Packages,
         spec: &Spec,
+        readers: &Readers,
         context: &Context,
     ) -> BTreeMap<Reference, Result<NamedImage>> {
         let look_up = async |reference: Reference| {
-            let found = self
-                .0
-                .get(reference.clone(), named_image(&reference, context))
-                .await;
+            let found =
+                async { named_image(&self.open(&reference, readers, context).await?).await }.await;
             (reference, found)
         };
-        let wanted = references(packages, spec)
+        let mut wanted = references(packages, spec);
+        wanted.retain(|reference| is_wanted(reference, spec));
+        wanted.extend(
+            packages
+                .uses_to_inspect(spec)
+                .into_iter()
+                .map(|used| used.reference),
+        );
+        join_all(wanted.into_iter().map(look_up))
+            .await
             .into_iter()
-            .filter(|reference| is_wanted(reference, spec));
-        join_all(wanted.map(look_up)).await.into_iter().collect()
+            .collect()
+    }
+
+    pub async fn open(
+        &self,
+        reference: &Reference,
+        readers: &Readers,
+        context: &Context,
+    ) -> Result<OpenImage> {
+        let source = Source::Registry(reference.clone());
+        self.0
+            .get(reference.clone(), readers.open(&source, context))
+            .await
     }
 }
 
@@ -61,8 +81,7 @@ fn is_wanted(reference: &Reference, spec: &Spec) -> bool {
     may_be_own || spec.render_depth == RenderDepth::AllImages
 }
 
-async fn named_image(reference: &Reference, context: &Context) -> Result<NamedImage> {
-    let image = OpenImage::open(&Source::Registry(reference.clone()), context).await?;
+async fn named_image(image: &OpenImage) -> Result<NamedImage> {
     let mut platforms = Vec::new();
     for leaf in image.tree.leaves.iter().filter(|leaf| leaf.is_image()) {
         match &leaf.manifest {

@@ -4,6 +4,7 @@ use futures::future::join_all;
 
 use super::chart_search::ChartFinder;
 use super::history::{CiQuery, HistoryReader, Repositories};
+use super::image::OpenImage;
 use super::named::NamedImages;
 use super::packages;
 use super::readers::Readers;
@@ -12,6 +13,7 @@ use super::trust::TrustReader;
 use crate::context::Context;
 use crate::fault::Result;
 use crate::memo::Memo;
+use crate::oci::Reference;
 use crate::policy::{Address, Placeholders};
 use crate::release::{
     Bundle, Chart, CiFacts, Dockerfile, History, Manifests, Packages, Release, Rendering, Trust,
@@ -94,6 +96,13 @@ impl<'a> Gatherer<'a> {
         }
     }
 
+    /// An image that the packages name, at the digest that its reference resolved to.
+    pub async fn named_image(&self, reference: &Reference) -> Result<OpenImage> {
+        self.named_images
+            .open(reference, &self.shared.readers, self.context)
+            .await
+    }
+
     pub async fn trust(&self, spec: &Spec, target: &Target, release: &Release) -> Trust {
         self.trust.read(spec, target, release, self.context).await
     }
@@ -121,7 +130,7 @@ impl<'a> Gatherer<'a> {
         let packages = self.rendered_packages(spec, target, commit).await;
         let named_images = self
             .named_images
-            .look_up(&packages, spec, self.context)
+            .look_up(&packages, spec, &self.shared.readers, self.context)
             .await;
         Packages {
             named_images,

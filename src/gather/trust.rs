@@ -136,8 +136,18 @@ impl TrustReader {
     }
 }
 
+fn governed_images<'a>(
+    spec: &'a Spec,
+    release: &'a Release,
+) -> impl Iterator<Item = (&'a ImageSpec, &'a Image)> {
+    spec.images
+        .iter()
+        .zip(release.images.iter())
+        .filter(|(spec, _)| spec.is_governed())
+}
+
 fn parts(subject: Subject, spec: &Spec, target: &Target, release: &Release) -> Vec<Part> {
-    let images = spec.images.iter().zip(release.images.iter());
+    let images = governed_images(spec, release);
     match subject {
         Subject::Index => images
             .map(|(spec, image)| index_part(spec, image))
@@ -157,7 +167,7 @@ fn parts_in_place(spec: &Spec, target: &Target, release: &Release) -> Vec<Part> 
     if !spec.must_be_public {
         return parts;
     }
-    for (spec, image) in spec.images.iter().zip(release.images.iter()) {
+    for (spec, image) in governed_images(spec, release) {
         if let Source::Registry(source) = &spec.source
             && spec
                 .final_name_for(target)

@@ -40,6 +40,16 @@ impl Name {
         last_part(&self.repository)
     }
 
+    /// The first part of its path, if there is more than one.
+    pub fn owner(&self) -> Option<&str> {
+        self.repository.split_once('/').map(|(owner, _)| owner)
+    }
+
+    /// One of Docker Hub's own, such as `busybox`.
+    pub fn is_official(&self) -> bool {
+        self.registry == DOCKER_HUB && self.owner() == Some("library")
+    }
+
     /// All but the last part, such as `ghcr.io/appthrust`.
     pub fn namespace(&self) -> String {
         match self.repository.rsplit_once('/') {

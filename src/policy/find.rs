@@ -56,15 +56,35 @@ impl Policies {
     }
 
     pub fn for_image(&self, name: Option<&Name>) -> Result<Option<&Policy>> {
+        self.only(
+            |policy| name.is_some_and(|name| policy.names.contains(name)),
+            "name this image",
+        )
+    }
+
+    /// The one that names no image.
+    pub fn for_packages(&self) -> Result<Option<&Policy>> {
+        self.only(|policy| policy.names.is_empty(), "name no image")
+    }
+
+    fn only(
+        &self,
+        is_wanted: impl Fn(&Policy) -> bool,
+        what_they_do: &str,
+    ) -> Result<Option<&Policy>> {
         if let Self::Named(policy) = self {
             return Ok(Some(policy));
         }
-        let names_it = |policy: &&Policy| name.is_some_and(|name| policy.names.contains(name));
-        match self.all().iter().filter(names_it).collect::<Vec<_>>()[..] {
+        match self
+            .all()
+            .iter()
+            .filter(|policy| is_wanted(policy))
+            .collect::<Vec<_>>()[..]
+        {
             [] => Ok(None),
             [only] => Ok(Some(only)),
             ref several => {
-                let message = format!("{} all name this image", paths(several.iter().copied()));
+                let message = format!("{} all {what_they_do}", paths(several.iter().copied()));
                 Err(Fault::unknown(message).remedy("Choose one with --policy."))
             }
         }

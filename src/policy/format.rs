@@ -19,11 +19,11 @@ pub const NONE: &str = "none";
 /// `v`), its tag and its merge commit. `{major}` and `{minor}` are the version's first two numbers.
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
-#[schemars(title = "relproof policy", extend("required" = ["schema", "image"]))]
+#[schemars(title = "relproof policy", extend("required" = ["schema"]))]
 pub struct Policy {
     #[schemars(extend("const" = SCHEMA))]
     pub schema: String,
-    /// The repository that users pull from, with no tag.
+    /// The repository that users pull from, with no tag. A policy for packages alone has none.
     pub image: Option<Parsed<Name>>,
     /// Other repositories that the same image is released to.
     pub mirrors: Vec<Parsed<Name>>,

@@ -227,6 +227,12 @@ impl LocationTemplate {
     }
 }
 
+impl fmt::Display for LocationTemplate {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&without_url_secrets(self.template.as_str()))
+    }
+}
+
 impl FromStr for LocationTemplate {
     type Err = String;
 

@@ -51,11 +51,15 @@ fn adjustable_checks() -> impl Iterator<Item = CheckId> {
 
 impl Validator<'_> {
     fn policy(&self, raw: format::Policy) -> Result<Policy> {
-        let Some(image) = raw.image else {
+        let has_package = raw.chart.reference.is_some()
+            || raw.kustomize.reference.is_some()
+            || raw.manifests.is_some();
+        let needs_image = !has_package || !raw.mirrors.is_empty() || raw.companions.is_some();
+        if raw.image.is_none() && needs_image {
             return Err(self
                 .file
                 .error_on("schema", "a policy names its image: add `image: HOST/PATH`"));
-        };
+        }
         let levels = self.levels(&raw.checks)?;
         let waivers = each(raw.waivers, |waiver| self.waiver(waiver))?;
         let sections = Sections {
@@ -79,7 +83,7 @@ impl Validator<'_> {
                 path: self.file.path.clone(),
                 digest: self.file.digest.clone(),
             }),
-            names: [vec![image.0], unwrapped(raw.mirrors)].concat(),
+            names: unwrapped(raw.image.into_iter().chain(raw.mirrors).collect()),
             platforms: unwrapped(raw.platforms),
             executables: raw.executables,
             labels: self.labels(raw.labels)?,

@@ -22,6 +22,10 @@ pub struct NodeImage<'a> {
 pub fn for_node<'a>(input: &Input<'a>, node: &Platform) -> Result<Vec<NodeImage<'a>>> {
     let mut chosen = Vec::new();
     for (place, whole) in input.images.iter().enumerate() {
+        let is_read = |image: &PlatformImage| image.readable_contents().is_some();
+        if whole.is_optional && !most_specific(whole, node).is_some_and(is_read) {
+            continue;
+        }
         let did_not_run = |why: &str| match place {
             0 => Fault::unknown(format!("the proof did not run: {why}")),
             _ => Fault::unknown(format!("the proof did not run: in {}, {why}", whole.title)),
@@ -38,7 +42,7 @@ pub fn for_node<'a>(input: &Input<'a>, node: &Platform) -> Result<Vec<NodeImage<
             )));
         };
         let platform = image.platform.to_string();
-        if whole.unsound.contains(&platform) || image.readable_contents().is_none() {
+        if whole.unsound.contains(&platform) || !is_read(image) {
             return Err(did_not_run(&format!("the {platform} image is not sound")));
         }
         chosen.push(NodeImage {
@@ -95,8 +99,12 @@ impl NodeImage<'_> {
             }
         }
         digests.extend(archive.map(|archive| archive.index_digest.clone()));
+        let owned = self
+            .names
+            .iter()
+            .filter(|_| self.whole.owns_its_repositories);
         VerifiedImage {
-            repositories: self.names.iter().map(|name| name.name.clone()).collect(),
+            repositories: owned.map(|name| name.name.clone()).collect(),
             loaded_as: if cluster.is_own {
                 self.names.clone()
             } else {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use crate::check_id::CheckId;
 use crate::fault::{Blame, Result};
 use crate::oci::{Digest, Name, Reference, Source};
-use crate::release::{Bundle, Chart, Manifests, PlatformImage};
+use crate::release::{Bundle, Chart, Manifests, Packages, PlatformImage, Use};
 use crate::report::{Finding, Outcome};
 use crate::store::Store;
 use crate::verify::{Verified, VerifiedImage, VerifiedTarget};
@@ -41,6 +41,10 @@ pub struct InputImage<'a> {
     pub own_names: Vec<Name>,
     /// References that mean it, whatever a registry says of them today.
     pub aliases: Vec<Reference>,
+    /// Nobody declared it, so the node may pull it if it could not be read here.
+    pub is_optional: bool,
+    /// A container that names one of its repositories is meant to run it.
+    pub owns_its_repositories: bool,
 }
 
 impl<'a> Input<'a> {
@@ -70,7 +74,7 @@ impl<'a> Input<'a> {
         Self {
             images: verified
                 .images()
-                .map(|image| InputImage::new(image, results))
+                .map(|image| InputImage::new(image, results, packages))
                 .collect(),
             is_local_build: verified.images().any(is_from_docker),
             chart: packages.chart.as_ref(),
@@ -103,7 +107,14 @@ impl<'a> Input<'a> {
 }
 
 impl<'a> InputImage<'a> {
-    fn new(VerifiedImage { spec, image, store }: VerifiedImage<'a>, results: &[Finding]) -> Self {
+    fn new(
+        VerifiedImage { spec, image, store }: VerifiedImage<'a>,
+        results: &[Finding],
+        packages: &Packages,
+    ) -> Self {
+        let is_another_tag = |used: &Use| {
+            spec.is_own(&used.reference.name) && !spec.aliases.contains(&used.reference)
+        };
         let title = spec.title();
         let own = results
             .iter()
@@ -119,6 +130,9 @@ impl<'a> InputImage<'a> {
             store: store.cloned(),
             own_names: spec.own_names(),
             aliases: spec.aliases.clone(),
+            is_optional: !spec.role.is_declared(),
+            owns_its_repositories: spec.role.is_declared()
+                || !packages.uses().iter().any(is_another_tag),
         }
     }
 }

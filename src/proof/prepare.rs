@@ -129,7 +129,7 @@ impl<'a> Reservation<'a> {
         {
             return Err(fault.clone().blameless());
         }
-        for image in &input.images {
+        for image in input.images.iter().filter(|image| !image.is_optional) {
             image.digest.clone().map_err(Fault::blameless)?;
         }
         let Some(node) = &self.load_for else {

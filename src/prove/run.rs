@@ -193,7 +193,7 @@ impl Job {
         // Whatever the checks make of it, the earlier release is run.
         let input = async { Input::of_baseline(previous.verified().await) };
         let proof = prove(scenario, input, &self.request.settings, previous.context).await;
-        baseline::judge(&previous.spec.main_image().source, proof)
+        baseline::judge(&previous.spec.images[0].source, proof)
     }
 
     /// Of the folder that the image was built from, or else of the chart's.

@@ -1,5 +1,6 @@
 //! The facts about one release, as plain data. Whatever could not be read is there as a fault.
 
+mod deployed;
 #[cfg(test)]
 pub mod fixtures;
 mod history;
@@ -13,6 +14,7 @@ mod uses;
 
 use std::sync::Arc;
 
+pub use self::deployed::deployed_images;
 pub use self::history::{
     BranchLookup, CiFacts, GitFacts, GitTag, History, PullRequest, RunFact, RunState, TagLookup,
     Trees,
@@ -35,10 +37,4 @@ pub struct Release {
     pub packages: Packages,
     pub history: History,
     pub trust: Trust,
-}
-
-impl Release {
-    pub fn main_image(&self) -> &Image {
-        &self.images[0]
-    }
 }

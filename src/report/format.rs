@@ -88,6 +88,7 @@ impl Default for Tool {
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Subject {
+    /// The main image, or else the package that was verified with none.
     pub reference: String,
     /// What the reference resolved to. Null if it could not be read.
     pub digest: Option<String>,

@@ -25,6 +25,8 @@ pub struct ChartRules {
     /// Named sets to render it with, besides its defaults.
     pub values: BTreeMap<String, Values>,
     pub cluster: AssumedCluster,
+    /// There is no image whose version could choose it.
+    pub(super) stands_alone: bool,
 }
 
 /// What a chart is told about the cluster when it is rendered.
@@ -65,6 +67,7 @@ impl ChartRules {
             version: section.version.clone(),
             app_version: section.app_version.clone(),
             values,
+            stands_alone: false,
             cluster: AssumedCluster {
                 kube_version: kube_version.to_owned(),
                 api_versions: section.api_versions.clone().unwrap_or_default(),
@@ -99,6 +102,9 @@ impl ChartRules {
     fn choice(&self, values: Placeholders) -> Result<Choice> {
         if let Some(tied) = &self.version {
             return tied.fill(values).map(Choice::Version);
+        }
+        if self.stands_alone && self.app_version.is_none() && values.version.is_none() {
+            return Ok(Choice::Newest);
         }
         let usual = Template::new("{version}");
         Ok(Choice::Carrying {

@@ -25,6 +25,17 @@ pub enum Role {
     Given,
     /// Named by the policy, and looked for under the main image's tag.
     Implied,
+    /// Deployed by the release's packages, from its registry and under its tag. Nobody asked for it.
+    Found,
+    /// Deployed by packages that are verified with no main image. It may be anyone's.
+    Deployed,
+}
+
+impl Role {
+    /// Whether the user or the policy says that it is part of the release.
+    pub fn is_declared(self) -> bool {
+        matches!(self, Self::Main | Self::Given | Self::Implied)
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -44,6 +55,8 @@ pub struct ImageSpec {
     pub has_own_platforms: bool,
     pub executables: Vec<String>,
     pub labels: BTreeMap<String, Template>,
+    /// It was not declared, and only `helm test` runs it.
+    pub is_only_for_tests: bool,
 }
 
 impl ImageSpec {
@@ -60,6 +73,7 @@ impl ImageSpec {
             has_own_platforms: false,
             executables: Vec::new(),
             labels: BTreeMap::new(),
+            is_only_for_tests: false,
         }
     }
 
@@ -90,6 +104,11 @@ impl ImageSpec {
             self.aliases.extend(present);
         }
         self
+    }
+
+    /// Whether the policy's rules on labels, signatures and access are for it.
+    pub fn is_governed(&self) -> bool {
+        self.role.is_declared() || !self.published_names.is_empty()
     }
 
     /// The name that it gets under a target. `None` if that gives it none.

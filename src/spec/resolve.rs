@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::claim::Origin;
 use super::companions;
-use super::image::ImageSpec;
+use super::image::{ImageSpec, Role};
 use super::options::{Options, Purpose};
 use super::target::Target;
 use super::version::VersionClues;
@@ -17,7 +17,7 @@ use crate::version::{TagShape, Version};
 /// All that a release is held to.
 #[derive(Debug, Clone)]
 pub struct Spec {
-    /// The main image first. There is at least one.
+    /// The main image first, unless only packages are verified.
     pub images: Vec<ImageSpec>,
     /// In the order given. There is at least one.
     pub targets: Vec<Target>,
@@ -30,7 +30,7 @@ pub struct Spec {
     /// Policies that were found, where none of them names this image.
     pub passed_over: Vec<PathBuf>,
     pub options: Options,
-    policy: Policy,
+    pub(super) policy: Policy,
 }
 
 /// How much of a chart or a bundle some check needs.
@@ -50,25 +50,51 @@ impl Spec {
             Some(policy) => Some(policy),
             None => policies.for_image(source.name().as_ref())?,
         };
-        if let Some(policy) = policy {
-            return Self::under(policy.clone(), source, options);
+        Self::among(policy, policies, Some(source), options)
+    }
+
+    /// For packages alone, whose images are whichever they deploy.
+    pub fn of_packages(policies: &Policies, options: Options) -> Result<Self> {
+        let policy = policies.for_packages()?;
+        let is_given =
+            options.chart.is_some() || options.bundle.is_some() || !options.manifests.is_empty();
+        // An image that was left out by mistake must not turn into a verdict on some other release.
+        let has_image = policy.is_some_and(|policy| !policy.names.is_empty());
+        let spec = Self::among(policy, policies, None, options)?;
+        if !spec.first_target().has_package() || (has_image && !is_given) {
+            return Err(Fault::unknown("there is nothing to verify")
+                .remedy("Name an image, or give --chart, --kustomize or --manifests."));
         }
-        let files = policies
-            .all()
-            .iter()
-            .filter_map(|policy| policy.file.as_ref());
-        let passed_over = files.map(|file| file.path.clone()).collect();
-        Ok(Self {
-            passed_over,
-            ..Self::under(Policy::default(), source, options)?
-        })
+        Ok(spec)
+    }
+
+    fn among(
+        chosen: Option<&Policy>,
+        policies: &Policies,
+        source: Option<&Source>,
+        options: Options,
+    ) -> Result<Self> {
+        let mut spec = Self::new(chosen.cloned().unwrap_or_default(), source, options)?;
+        if chosen.is_none() {
+            let files = policies
+                .all()
+                .iter()
+                .filter_map(|policy| policy.file.as_ref());
+            spec.passed_over = files.map(|file| file.path.clone()).collect();
+        }
+        Ok(spec)
     }
 
     pub fn under(policy: Policy, source: &Source, options: Options) -> Result<Self> {
+        Self::new(policy, Some(source), options)
+    }
+
+    fn new(policy: Policy, source: Option<&Source>, options: Options) -> Result<Self> {
+        let images = source.map(|source| companions::images(source, &policy, &options));
         let is_asked =
             |check: CheckId| options.purpose != Purpose::Run && !policy.levels.is_off(check);
         let spec = Self {
-            images: companions::images(source, &policy, &options)?,
+            images: images.transpose()?.unwrap_or_default(),
             targets: targets(source, None, &policy, &options),
             previous: None,
             signatures: if is_asked(CheckId::TrustSignature) {
@@ -119,15 +145,16 @@ impl Spec {
     /// The same spec, for a main image whose label or annotation states this version.
     #[must_use]
     pub fn with_stated_version(&self, stated: Option<&Version>) -> Self {
-        let source = &self.main_image().source;
+        let source = self.main_image().map(|main| &main.source);
         Self {
             targets: targets(source, stated, &self.policy, &self.options),
             ..self.clone()
         }
     }
 
-    pub fn main_image(&self) -> &ImageSpec {
-        &self.images[0]
+    /// `None` where only packages are verified.
+    pub fn main_image(&self) -> Option<&ImageSpec> {
+        self.images.first().filter(|image| image.role == Role::Main)
     }
 
     /// The only target of a command that takes no `--to`.
@@ -189,6 +216,13 @@ impl Spec {
         if options.tested_commit.is_some() && !has_git {
             return needs("--candidate", "--git-repo");
         }
+        if !options.companions.is_empty() && self.images.is_empty() {
+            return Err(Fault::unknown("--with needs a main image to go with"));
+        }
+        let has_ci = self.targets.iter().any(|target| target.ci.is_some());
+        if options.merge_commit.is_some() && self.images.is_empty() && !has_git && !has_ci {
+            return needs("--revision", "an image or --git-repo");
+        }
         if !options.values.is_empty() && !has_chart {
             return needs("--values", "--chart");
         }
@@ -208,7 +242,7 @@ impl Spec {
 }
 
 fn targets(
-    source: &Source,
+    source: Option<&Source>,
     stated: Option<&Version>,
     policy: &Policy,
     options: &Options,

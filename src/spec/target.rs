@@ -46,22 +46,23 @@ struct PlaceholderValues {
 impl Target {
     pub(super) fn resolve(
         final_name: Option<&Reference>,
-        source: &Source,
+        source: Option<&Source>,
         clues: &VersionClues,
         policy: &Policy,
         options: &Options,
     ) -> Self {
-        let tag = final_name.map_or_else(|| source.tag(), |name| name.tag.clone());
+        let tag = final_name.map_or_else(|| source?.tag(), |name| name.tag.clone());
         let version_for_channel = tag
             .as_deref()
             .and_then(|tag| clues.for_choosing_channel(tag));
         let mut channel = Channel::of(tag.as_deref(), version_for_channel.as_ref(), policy);
-        if options.is_local_build(source) {
+        let is_local_build = source.is_some_and(|source| options.is_local_build(source));
+        if is_local_build {
             channel.version_source = VersionSource::None;
         }
         let mut version = clues.claim(tag.as_deref(), channel.version_source);
         if version.is_none() && final_name.is_some() && channel.follows_releases() {
-            version = of_present_tag(source);
+            version = source.and_then(of_present_tag);
         }
         let own_version = version.as_ref().map(|claim| &claim.value);
         let git = GitRules::resolve(&channel, own_version, clues.stated(), policy, options);
@@ -72,11 +73,12 @@ impl Target {
             tag: releases_tag(tag.as_deref(), &channel, clues).map(str::to_owned),
         };
         let mut chart = ChartRules::resolve(&channel.sections.chart, options);
-        if let Wanted::Yes(rules) = &mut chart
-            && options.is_local_build(source)
-        {
-            rules.version = None;
-            rules.app_version = None;
+        if let Wanted::Yes(rules) = &mut chart {
+            rules.stands_alone = source.is_none();
+            if is_local_build {
+                rules.version = None;
+                rules.app_version = None;
+            }
         }
         let waivers = policy
             .waivers
@@ -107,25 +109,25 @@ impl Target {
         }
     }
 
+    pub fn package_locations(&self) -> impl Iterator<Item = &LocationTemplate> {
+        let of_chart = self.chart.rules().map(|chart| &chart.location);
+        let of_bundle = self.bundle.rules().map(|bundle| &bundle.location);
+        of_chart.into_iter().chain(of_bundle).chain(&self.manifests)
+    }
+
     pub fn has_package(&self) -> bool {
-        self.chart.rules().is_some() || self.bundle.rules().is_some() || !self.manifests.is_empty()
+        self.package_locations().next().is_some()
     }
 
     /// Whether a package cannot be found until the merge commit is known.
     pub fn packages_depend_on_commit(&self) -> bool {
-        let of_chart = self.chart.rules().into_iter().flat_map(|chart| {
-            [
-                Some(chart.location.template()),
-                chart.version.as_ref(),
-                chart.app_version.as_ref(),
-            ]
-        });
-        let of_bundle = self.bundle.rules().map(|bundle| bundle.location.template());
-        of_chart
-            .flatten()
-            .chain(of_bundle)
-            .chain(self.manifests.iter().map(LocationTemplate::template))
-            .any(|template| template.mentions(Placeholder::Revision))
+        let chart = self.chart.rules().into_iter();
+        let versions = chart.flat_map(|chart| chart.version.iter().chain(&chart.app_version));
+        let mut templates = self
+            .package_locations()
+            .map(LocationTemplate::template)
+            .chain(versions);
+        templates.any(|template| template.mentions(Placeholder::Revision))
     }
 
     /// A tag that `git describe` wrote names its commit, in place of the git tag that it lacks.

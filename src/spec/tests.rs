@@ -229,7 +229,7 @@ fn a_version_tag_tells_the_tags_beside_it_which_release_this_is() {
 #[test]
 fn only_a_repository_that_holds_the_image_or_will_speaks_for_its_digest() {
     let spec = resolve("mirrors: [example.com/mirror]", promoting(&["1.4.0"]), "");
-    let image = spec.main_image();
+    let image = spec.main_image().unwrap();
     let pinned = |name: &str| reference(&format!("example.com/{name}@sha256:{}", "a".repeat(64)));
     assert!(image.speaks_for(&pinned("app")) && image.speaks_for(&pinned("staging")));
     assert!(!image.speaks_for(&pinned("mirror")) && image.is_own(&pinned("mirror").name));

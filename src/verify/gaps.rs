@@ -1,9 +1,12 @@
 //! What a report does not vouch for.
 
+use std::collections::BTreeSet;
+
 use crate::check_id::CheckId;
 use crate::checks;
+use crate::oci::Reference;
 use crate::policy::Levels;
-use crate::release::{Image, PlatformImage};
+use crate::release::{Image, PlatformImage, Release};
 use crate::report::{Finding, Outcome};
 use crate::spec::{Role, Spec};
 use crate::text::list;
@@ -11,11 +14,13 @@ use crate::text::list;
 /// `ran_on` are the platforms on which a proof ran to a verdict.
 pub fn not_verified(
     spec: &Spec,
-    images: &[Image],
+    release: &Release,
     results: &[Finding],
     ran_on: &[String],
 ) -> Vec<String> {
-    if images[0].platforms.is_empty() {
+    let images = &release.images;
+    let main = spec.main_image().map(|_| &images[0]);
+    if main.is_some_and(|main| main.platforms.is_empty()) {
         return vec!["the image".into()];
     }
     let mut gaps = skipped_topics(results, spec.levels());
@@ -29,7 +34,7 @@ pub fn not_verified(
         list(spec.passed_over.iter().map(|path| path.display())),
     );
     add("checks turned off:", turned_off(results, spec.levels()));
-    for (image_spec, image) in spec.images.iter().zip(images) {
+    for (image_spec, image) in spec.images.iter().zip(images.iter()) {
         let of_companion = |what: String| match image_spec.role {
             Role::Main => what,
             _ if what.is_empty() => what,
@@ -43,12 +48,47 @@ pub fn not_verified(
         );
     }
     add(
-        "running on",
-        platforms(&images[0], |image| {
-            !ran_on.contains(&image.platform.to_string())
-        }),
+        "other images, not inspected:",
+        list(uninspected(spec, release)),
     );
+    match main {
+        Some(main) => add(
+            "running on",
+            platforms(main, |image| !ran_on.contains(&image.platform.to_string())),
+        ),
+        None => add("running", "any image".into()),
+    }
     gaps
+}
+
+/// The images of containers that are none of those which were read.
+fn uninspected(spec: &Spec, release: &Release) -> BTreeSet<Reference> {
+    let is_inspected = |reference: &Reference| {
+        let named = release
+            .packages
+            .named_images
+            .get(reference)
+            .and_then(|named| named.as_ref().ok());
+        let digest = named
+            .map(|named| &named.digest)
+            .or(reference.digest.as_ref());
+        let is_read = digest
+            .is_some_and(|digest| release.images.iter().any(|image| image.has_digest(digest)));
+        is_read
+            || spec
+                .images
+                .iter()
+                .any(|image| image.aliases.contains(reference))
+    };
+    let containers = release
+        .packages
+        .uses()
+        .into_iter()
+        .filter(|used| used.container().is_some());
+    containers
+        .map(|used| used.reference)
+        .filter(|reference| !is_inspected(reference))
+        .collect()
 }
 
 /// The gap of each check that had nothing to go by. Checks that share a gap must all be skipped.

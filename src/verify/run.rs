@@ -13,8 +13,9 @@ use crate::context::Context;
 use crate::fault::{Fault, Result};
 use crate::gather::{self, Gatherer, OpenImage, Shared};
 use crate::limits::Limit;
-use crate::release::{History, Image, Packages, Release, Statements, Trust};
-use crate::spec::{Spec, Target};
+use crate::oci::Digest;
+use crate::release::{History, Image, Packages, Release, Statements, Trust, deployed_images};
+use crate::spec::{ImageSpec, Spec, Target};
 
 /// In the order of the spec's images.
 type Opened = Arc<[Result<OpenImage>]>;
@@ -45,7 +46,7 @@ pub async fn verify_sharing(
     let statements = opening.clone().then(main_statements).shared();
 
     // The layers take longest, and all else is read meanwhile.
-    let read_images = async { images(spec, &opening.clone().await, context).await };
+    let read_images = async { images(&spec.images, &opening.clone().await, context).await };
     let read_per_target = async {
         let spec = settled(spec, statements.clone()).await;
         let labelled = || statements.clone().map(|statements| statements.revision);
@@ -54,9 +55,15 @@ pub async fn verify_sharing(
             .iter()
             .map(|target| gatherer.history_and_packages(&spec, target, labelled()));
         let per_target = join_all(reads).await;
-        (spec, per_target)
+        let packages: Vec<&Packages> = per_target.iter().map(|(_, packages)| packages).collect();
+        let declared = opening.clone().await;
+        let (spec, opened) = add_deployed(spec, &declared, &packages, &gatherer, context).await;
+        let deployed = images(&spec.images[declared.len()..], &opened, context).await;
+        (spec, per_target, opened, deployed)
     };
-    let (images, (spec, per_target)) = tokio::join!(read_images, read_per_target);
+    let (declared, (spec, per_target, opened_later, deployed)) =
+        tokio::join!(read_images, read_per_target);
+    let images: Arc<[Image]> = declared.into_iter().chain(deployed).collect();
 
     let completions = spec
         .targets
@@ -69,6 +76,7 @@ pub async fn verify_sharing(
     let opened = opening.await;
     let stores = opened
         .iter()
+        .chain(&opened_later)
         .map(|image| Some(image.as_ref().ok()?.reader.store.clone()));
     Verified {
         stores: stores.collect(),
@@ -119,11 +127,39 @@ async fn main_statements(opened: Opened) -> Statements {
     }
 }
 
-async fn images(spec: &Spec, opened: &Opened, context: &Context) -> Arc<[Image]> {
-    let reads = spec.images.iter().zip(opened.iter());
-    join_all(reads.map(|(spec, opened)| gather::image(spec, opened, context)))
-        .await
-        .into()
+/// Adds the images that the packages deploy and that are to be read, and opens those.
+async fn add_deployed(
+    spec: Spec,
+    declared: &Opened,
+    packages: &[&Packages],
+    gatherer: &Gatherer<'_>,
+    context: &Context,
+) -> (Spec, Vec<Result<OpenImage>>) {
+    let digests: Vec<&Digest> = declared
+        .iter()
+        .flatten()
+        .map(|image| &image.root.digest)
+        .collect();
+    let deployed = deployed_images(packages, &spec, &digests);
+    let openings = (declared.len() as u64 + 1..)
+        .zip(&deployed)
+        .map(async |(place, image)| {
+            context
+                .limits
+                .enforce(Limit::Images, place, "the release")?;
+            gatherer.named_image(&image.references[0]).await
+        });
+    let opened = join_all(openings).await;
+    (spec.with_deployed(deployed), opened)
+}
+
+async fn images(
+    specs: &[ImageSpec],
+    opened: &[Result<OpenImage>],
+    context: &Context,
+) -> Vec<Image> {
+    let reads = specs.iter().zip(opened);
+    join_all(reads.map(|(spec, opened)| gather::image(spec, opened, context))).await
 }
 
 /// Adds what can be read only once the images have been.
@@ -135,7 +171,7 @@ async fn release(
     mut history: History,
     packages: Packages,
 ) -> Release {
-    if images.iter().any(checks::wants_dockerfile) {
+    if spec.main_image().is_some() && checks::wants_dockerfile(&images[0]) {
         history.dockerfile = gatherer.dockerfile(spec, target, &history).await;
     }
     let mut release = Release {

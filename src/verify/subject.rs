@@ -7,7 +7,7 @@ use crate::report::{
 };
 use crate::spec::{ImageSpec, Role, Spec, Target};
 use crate::start::Link;
-use crate::text::clip;
+use crate::text::{clip, list};
 
 /// A release chooses the text of these fields.
 const LONGEST_FIELD: usize = 200;
@@ -28,10 +28,10 @@ pub fn policy_record(spec: &Spec, target: &Target) -> PolicyRecord {
 }
 
 pub fn subject(spec: &Spec, target: &Target, release: &Release) -> Subject {
-    let image = release.main_image();
     let packages = &release.packages;
-    let companions = spec.images.iter().zip(release.images.iter());
-    let companions = companions.filter(|(spec, _)| spec.role != Role::Main);
+    let images = spec.images.iter().zip(release.images.iter());
+    let (main, companions): (Vec<_>, Vec<_>) =
+        images.partition(|(spec, _)| spec.role == Role::Main);
     let named_images = packages
         .named_images
         .iter()
@@ -41,25 +41,10 @@ pub fn subject(spec: &Spec, target: &Target, release: &Release) -> Subject {
                 named.as_ref().ok()?.digest.to_string(),
             ))
         });
-    Subject {
-        reference: spec.main_image().source.to_string(),
-        digest: image.digest().map(Digest::to_string),
-        media_type: image
-            .root
-            .as_ref()
-            .ok()
-            .map(|root| clipped(&root.media_type)),
-        final_names: spec
-            .main_image()
-            .final_names
-            .iter()
-            .map(ToString::to_string)
-            .collect(),
+    let subject = Subject {
         version: target.version.as_ref().map(|claim| claim.value.to_string()),
         revision: release.history.merge_commit().map(ToString::to_string),
-        platforms: image.platforms.iter().map(platform_record).collect(),
-        other_digests: other_digests(image),
-        companions: companions.map(image_record).collect(),
+        companions: companions.into_iter().map(image_record).collect(),
         chart: packages.readable_chart().map(chart_record),
         kustomize: packages.readable_bundle().map(package_record),
         manifests: packages
@@ -69,6 +54,50 @@ pub fn subject(spec: &Spec, target: &Target, release: &Release) -> Subject {
             .map(manifests_record)
             .collect(),
         named_images: named_images.collect(),
+        ..Subject::default()
+    };
+    match main[..] {
+        [(spec, image)] => headed_by_image(subject, spec, image),
+        _ => headed_by_package(subject, target),
+    }
+}
+
+fn headed_by_image(subject: Subject, spec: &ImageSpec, image: &Image) -> Subject {
+    Subject {
+        reference: spec.source.to_string(),
+        digest: image.digest().map(Digest::to_string),
+        media_type: image
+            .root
+            .as_ref()
+            .ok()
+            .map(|root| clipped(&root.media_type)),
+        final_names: spec.final_names.iter().map(ToString::to_string).collect(),
+        platforms: image.platforms.iter().map(platform_record).collect(),
+        other_digests: other_digests(image),
+        ..subject
+    }
+}
+
+fn headed_by_package(subject: Subject, target: &Target) -> Subject {
+    let mut read = subject
+        .chart
+        .iter()
+        .chain(&subject.kustomize)
+        .chain(&subject.manifests);
+    let (reference, digest) = match read.next() {
+        Some(package) => (
+            package.reference.clone(),
+            package
+                .digest
+                .clone()
+                .or_else(|| package.content_digest.clone()),
+        ),
+        None => (list(target.package_locations()), None),
+    };
+    Subject {
+        reference,
+        digest,
+        ..subject
     }
 }
 

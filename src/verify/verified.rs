@@ -63,10 +63,6 @@ impl Verified {
         &self.targets[0]
     }
 
-    pub fn main_image(&self) -> &Image {
-        self.first_target().release.main_image()
-    }
-
     /// The main image first.
     pub fn images(&self) -> impl Iterator<Item = VerifiedImage<'_>> {
         let images = self
@@ -98,12 +94,7 @@ impl Verified {
         let described = self.most_descriptive_target();
         let subject = subject(&self.spec, &described.target, &described.release);
         let policy = policy_record(&self.spec, &described.target);
-        let mut gaps = not_verified(
-            &self.spec,
-            &described.release.images,
-            &self.results(),
-            ran_on,
-        );
+        let mut gaps = not_verified(&self.spec, &described.release, &self.results(), ran_on);
         for gap in results.iter().filter_map(|finding| finding.gap.clone()) {
             if !gaps.contains(&gap) {
                 gaps.push(gap);

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::manifests::{Pulls, with_manifests_of};
+use super::manifests::{Pulls, malformed_images, with_manifests_of};
 use crate::checks::case::Case;
 use crate::fault::Blame;
-use crate::kubernetes::Container;
+
 use crate::oci::Reference;
 use crate::release::{PackageKind, Use};
 use crate::report::Judgement;
@@ -15,16 +15,13 @@ use crate::version::same_spelling;
 
 pub fn image(case: &Case) -> Vec<Judgement> {
     with_manifests_of(case, || {
-        let packages = &case.release.packages;
-        let uses = packages.uses();
+        let uses = case.release.packages.uses();
         let mut judgements = judge_uses(case, &uses);
         // A companion may be a tool or an option, which no rendering deploys.
         if case.image_spec.role != Role::Main {
             return judgements;
         }
-        for (_, workloads) in packages.rendered() {
-            judgements.extend(workloads.containers.iter().filter_map(judge_malformed));
-        }
+        judgements.extend(malformed_images(&case.whole()));
         for kind in [
             PackageKind::Chart,
             PackageKind::Bundle,
@@ -53,13 +50,6 @@ fn judge_uses(case: &Case, uses: &[Use]) -> Vec<Judgement> {
             .extend(judge_reference(case, used).map(|judgement| judgement.only_warn_if(is_minor)));
     }
     judgements
-}
-
-fn judge_malformed(container: &Container) -> Option<Judgement> {
-    let why = container.image.parse::<Reference>().err()?;
-    let judgement = Judgement::failed(format!("{}: {why}", container.place))
-        .remedy("Give it an image, with a tag or a digest.");
-    Some(judgement.only_warn_if(container.is_test))
 }
 
 /// `None` for a reference to another image.

@@ -2,6 +2,7 @@
 
 use crate::checks::case::{Case, Whole, unless_any};
 use crate::fault::Fault;
+use crate::kubernetes::Container;
 use crate::spec::{ImageSpec, Role};
 
 use crate::oci::{Digest, Reference};
@@ -24,16 +25,20 @@ impl<'a> Pulls<'a> {
         if case.image_spec.aliases.contains(reference) {
             return Self::ThisImage;
         }
-        // Candidates may wait in one repository, and none is then a stale copy of another.
-        let is_a_siblings = |other: &ImageSpec| other.aliases.contains(reference);
-        if case.spec.images.iter().any(is_a_siblings) && reference.digest.is_none() {
+        // Two images may have the same digest, and candidates may wait in one repository.
+        let is_own_name = case.image_spec.is_own(&reference.name);
+        let claims_it = |other: &ImageSpec| {
+            other.aliases.contains(reference) || (!is_own_name && other.is_own(&reference.name))
+        };
+        if case.spec.images.iter().any(claims_it) {
             return Self::OtherImage;
         }
         let resolved = match case.release.packages.named_images.get(reference) {
             Some(looked_up) => Some(looked_up.as_ref().map(|named| &named.digest)),
             None => reference.digest.as_ref().map(Ok),
         };
-        let is_own = case.image_spec.is_own(&reference.name);
+        // A chart on its own may deploy any number of one repository's versions.
+        let is_own = case.image_spec.role != Role::Deployed && is_own_name;
         match resolved {
             Some(Ok(digest)) if case.image.has_digest(digest) => Self::ThisImage,
             Some(Ok(digest)) if is_own => Self::OtherRelease(digest),
@@ -41,6 +46,21 @@ impl<'a> Pulls<'a> {
             _ => Self::OtherImage,
         }
     }
+}
+
+pub fn malformed_images(whole: &Whole) -> Vec<Judgement> {
+    let rendered = whole.release.packages.rendered();
+    rendered
+        .flat_map(|(_, workloads)| &workloads.containers)
+        .filter_map(judge_malformed)
+        .collect()
+}
+
+fn judge_malformed(container: &Container) -> Option<Judgement> {
+    let why = container.image.parse::<Reference>().err()?;
+    let judgement = Judgement::failed(format!("{}: {why}", container.place))
+        .remedy("Give it an image, with a tag or a digest.");
+    Some(judgement.only_warn_if(container.is_test))
 }
 
 /// The faults that kept something from being rendered. That a package is missing or broken is for

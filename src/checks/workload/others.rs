@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::manifests::{Pulls, with_manifests};
+use super::manifests::{Pulls, malformed_images, with_manifests};
 use crate::checks::case::{Case, Whole, unless_any};
 use crate::fault::Result;
 use crate::oci::{Platform, Reference};
@@ -28,28 +28,34 @@ pub fn other_images(whole: &Whole) -> Vec<Judgement> {
                 worst.insert(used.reference, judgement);
             }
         }
+        // With a main image, `workload.image` says this.
+        let malformed = whole
+            .main()
+            .map_or_else(|| malformed_images(whole), |_| Vec::new());
         unless_any(
-            worst.into_values(),
+            worst.into_values().chain(malformed),
             Judgement::skipped("the manifests name no other image"),
         )
     })
 }
 
-fn required_platforms<'a>(whole: &Whole<'a>) -> Vec<&'a Platform> {
-    let Some(main) = whole.main() else {
-        return Vec::new();
-    };
-    if !main.image_spec.platforms.is_empty() {
-        return main.image_spec.platforms.iter().collect();
+/// Those that are asked for, or else the main image's.
+fn required_platforms(whole: &Whole) -> Vec<Platform> {
+    let mut required = whole.spec.required_platforms();
+    if let Some(main) = whole.main().filter(|_| required.is_empty()) {
+        let own = main.image.platforms.iter().map(|image| &image.platform);
+        required.extend(own.filter(|platform| platform.is_linux()).cloned());
     }
-    let own = main.image.platforms.iter().map(|image| &image.platform);
-    own.filter(|platform| platform.is_linux()).collect()
+    required
 }
 
 /// `None` for an image that other checks answer for, or that was not looked up.
-fn judge_use(whole: &Whole, used: &Use, required: &[&Platform]) -> Option<Judgement> {
+fn judge_use(whole: &Whole, used: &Use, required: &[Platform]) -> Option<Judgement> {
     let is_own = |case: &Case| !matches!(Pulls::of(&used.reference, case), Pulls::OtherImage);
-    if let Some(owner) = whole.images().find(is_own) {
+    let mut declared = whole
+        .images()
+        .filter(|case| case.image_spec.role.is_declared());
+    if let Some(owner) = declared.find(is_own) {
         return judge_companion(&owner, used, required);
     }
     let named = whole.release.packages.named_images.get(&used.reference)?;
@@ -58,7 +64,7 @@ fn judge_use(whole: &Whole, used: &Use, required: &[&Platform]) -> Option<Judgem
 
 /// Where no platform is required of a companion, its pod still has to run wherever the main
 /// image's does.
-fn judge_companion(case: &Case, used: &Use, required: &[&Platform]) -> Option<Judgement> {
+fn judge_companion(case: &Case, used: &Use, required: &[Platform]) -> Option<Judgement> {
     let spec = case.image_spec;
     let has_requirement = spec.has_own_platforms || !spec.platforms.is_empty();
     if spec.role == Role::Main || has_requirement || case.image.platforms.is_empty() {
@@ -76,14 +82,16 @@ fn judge_companion(case: &Case, used: &Use, required: &[&Platform]) -> Option<Ju
     Some(judge(used, &Ok(named), required).of_image(spec.title()))
 }
 
-fn judge(used: &Use, named: &Result<NamedImage>, required: &[&Platform]) -> Judgement {
+fn judge(used: &Use, named: &Result<NamedImage>, required: &[Platform]) -> Judgement {
     let reference = &used.reference;
     let subject = format!("{reference}, which {} {}", used.place, used.verb());
     let named = match named {
         Ok(named) => named,
         Err(fault) => {
-            return Judgement::of_fault(&fault.clone().about(subject))
-                .remedy_if_failed("Name an image that exists.");
+            return Judgement::of_fault(&fault.clone().about(subject)).remedy_if_failed(
+                "Name an image that exists. If it is released with this one, list it under \
+                 `companions` in the policy, or give it with --with.",
+            );
         }
     };
     // Where the image of a mention will run is for the program that is given it to say.

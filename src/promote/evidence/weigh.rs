@@ -100,7 +100,7 @@ pub fn weigh(
 
 impl Promoted<'_> {
     fn is_subject_of(&self, evidence: &Evidence) -> bool {
-        evidence.report.subject.digest == self.release.main_image().digest().map(Digest::to_string)
+        evidence.report.subject.digest == self.release.images[0].digest().map(Digest::to_string)
     }
 
     fn companions(&self) -> impl Iterator<Item = (&ImageSpec, Option<String>)> {
@@ -212,8 +212,7 @@ impl Promoted<'_> {
             (proof.platform.is_some(), "it did not run"),
             (proof.authoritative && proof.cluster.own, &not_authoritative),
             (
-                self.release
-                    .main_image()
+                self.release.images[0]
                     .platforms
                     .iter()
                     .any(|image| ran(proof, image)),

@@ -80,7 +80,9 @@ fn code_or_none(value: Option<&str>) -> String {
 
 fn read_back(subject: &Subject) -> String {
     let mut rows = Vec::new();
-    if let Some(digest) = &subject.digest {
+    if let Some(digest) = &subject.digest
+        && subject.media_type.is_some()
+    {
         let what = format!("image {}", code(&subject.reference));
         rows.push(vec![what, code(digest)]);
     }

@@ -55,6 +55,7 @@ fn digests(subject: &Subject) -> Vec<Vec<Styled>> {
     let mut rows = Vec::new();
     // A reference to a single manifest has no index, and its digest is its platform's.
     if let Some(digest) = &subject.digest
+        && subject.media_type.is_some()
         && subject
             .platforms
             .iter()
@@ -86,7 +87,7 @@ fn package(label: &str, record: &PackageRecord) -> Vec<Styled> {
 }
 
 fn grid(report: &Report) -> String {
-    if report.subject.platforms.is_empty() {
+    if report.subject.platforms.is_empty() && report.subject.companions.is_empty() {
         return String::new();
     }
     let grid = Grid::of(report);

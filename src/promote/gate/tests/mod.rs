@@ -84,7 +84,7 @@ impl Attempt {
         let release = self.release();
         let spec =
             Spec::under(self.policy.clone(), &"oci:image".parse().unwrap(), options).unwrap();
-        let spec = spec.with_stated_version(release.main_image().statements.version());
+        let spec = spec.with_stated_version(release.images[0].statements.version());
         let releases = vec![release; spec.targets.len()];
         Verified::judge(spec, releases, jiff::civil::date(2026, 1, 1))
     }
