@@ -103,6 +103,10 @@ pub enum CheckId {
     WorkloadFloatingTag,
     #[strum(serialize = "workload.start")]
     WorkloadStart,
+    #[strum(serialize = "tags.floating")]
+    TagsFloating,
+    #[strum(serialize = "tags.mirrors")]
+    TagsMirrors,
     #[strum(serialize = "trust.signature")]
     TrustSignature,
     #[strum(serialize = "trust.public")]

@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use futures::StreamExt;
 
@@ -16,7 +17,7 @@ use crate::oci::{Descriptor, Digest, Name, Source};
 use crate::policy::Policies;
 use crate::report::{AuditReport, Finding, Judgement, PolicyRecord};
 use crate::spec::{Options, Spec};
-use crate::store::Store;
+
 use crate::verify::{check_files, policy_record, verify_sharing};
 
 /// Each holds its platforms' file systems while it is judged.
@@ -40,8 +41,16 @@ impl Audit {
 
         let shared = Shared::default();
         let reader = shared.readers.of(&self.name, context);
-        let tags = self.tags(&reader.store).await?;
+        let tags = self.tags(&shared, context).await?;
         let resolved = self.selection.resolve(&tags, &reader, context).await;
+        for resolved in &resolved {
+            if let Some(digest) = digest(resolved) {
+                shared
+                    .names
+                    .remember(self.name.tagged(&resolved.tag), digest)
+                    .await;
+            }
+        }
         let judged = self.verify_all(resolved, &shared, context).await;
         let Some(worst) = judged.iter().map(|judged| judged.record.verdict).max() else {
             return Err(
@@ -62,13 +71,17 @@ impl Audit {
         Ok(spec)
     }
 
-    async fn tags(&self, store: &Store) -> Result<Vec<String>> {
-        store.tags().await.map_err(|mut fault| {
-            fault
-                .remedy
-                .get_or_insert_with(|| "Check the repository's name.".into());
-            fault.about(format!("the tags of {}", self.name))
-        })
+    async fn tags(&self, shared: &Shared, context: &Context) -> Result<Arc<[String]>> {
+        shared
+            .names
+            .tags(&self.name, context)
+            .await
+            .map_err(|mut fault| {
+                fault
+                    .remedy
+                    .get_or_insert_with(|| "Check the repository's name.".into());
+                fault.about(format!("the tags of {}", self.name))
+            })
     }
 
     /// In the order given.

@@ -6,7 +6,7 @@ use super::case::{Case, Whole, unless_any};
 use super::record::{Check, Run};
 use super::settle::settle;
 use super::{
-    binary, chart, ci, foreign, git, go, index, labels, others, provenance, start, trust,
+    binary, chart, ci, foreign, git, go, index, labels, others, provenance, start, tags, trust,
     undeclared, workload,
 };
 use crate::check_id::CheckId;
@@ -27,6 +27,7 @@ const FAMILIES: &[&[Check]] = &[
     ci::CHECKS,
     chart::CHECKS,
     workload::CHECKS,
+    tags::CHECKS,
     trust::CHECKS,
     others::CHECKS,
 ];

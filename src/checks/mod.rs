@@ -21,6 +21,7 @@ mod provenance;
 mod record;
 mod settle;
 mod start;
+mod tags;
 mod trust;
 mod undeclared;
 mod workload;

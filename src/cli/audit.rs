@@ -11,6 +11,7 @@ use crate::fault::{Fault, Result};
 use crate::oci::Name;
 use crate::report::render::{self, Format};
 use crate::report::{AUDIT_SCHEMA, AuditReport};
+use crate::spec::{Options, Purpose};
 use crate::version::Range;
 
 const EXAMPLES: &str = "\
@@ -79,7 +80,10 @@ impl Audit {
             policies: self
                 .standards
                 .policies(&self.environment.limits(), inputs)?,
-            options: self.standards.options(),
+            options: Options {
+                purpose: Purpose::Audit,
+                ..self.standards.options()
+            },
         })
     }
 }

@@ -6,6 +6,7 @@ use super::chart_search::ChartFinder;
 use super::history::{CiQuery, HistoryReader, Repositories};
 use super::image::OpenImage;
 use super::named::NamedImages;
+use super::names::NameReader;
 use super::packages;
 use super::readers::Readers;
 use super::render::{self, Renderer};
@@ -25,6 +26,7 @@ use crate::version::Commit;
 #[derive(Default)]
 pub struct Shared {
     pub readers: Readers,
+    pub names: NameReader,
     repositories: Repositories,
     charts: ChartFinder,
 }

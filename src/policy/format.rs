@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::float::Float;
 use super::location::WebAddress;
 use crate::oci::{Name, Platform};
 use crate::yaml::Parsed;
@@ -29,6 +30,9 @@ pub struct Policy {
     pub mirrors: Vec<Parsed<Name>>,
     /// The release's other images. Without this key, they are found in the chart and only verified.
     pub companions: Option<Vec<Companion>>,
+    /// Tags that must follow the newest stable release of their series, such as `latest` or
+    /// `{major}.{minor}`. `promote` writes those that a release leads.
+    pub floats: Vec<Parsed<Float>>,
     /// Platforms that must be there, such as `linux/arm64`.
     pub platforms: Vec<Parsed<Platform>>,
     /// Programs besides the entrypoint that must be able to start.

@@ -2,6 +2,7 @@
 
 mod channel;
 mod find;
+mod float;
 pub mod format;
 mod location;
 mod requirements;

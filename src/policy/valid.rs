@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use jiff::civil::Date;
 
 use super::channel::{Channel, ChannelName, Sections, Setting};
+use super::float::Float;
 use super::format::{Level, Subject, Values};
 use super::location::LocationTemplate;
 use super::requirements::{Credential, Signer};
@@ -24,6 +25,7 @@ pub struct Policy {
     pub labels: BTreeMap<String, Template>,
     /// `None` where the policy leaves them to be found.
     pub companions: Option<Vec<Companion>>,
+    pub floats: Vec<Float>,
     /// What every channel inherits.
     pub sections: Sections,
     pub channels: BTreeMap<ChannelName, Channel>,

@@ -54,7 +54,9 @@ impl Validator<'_> {
         let has_package = raw.chart.reference.is_some()
             || raw.kustomize.reference.is_some()
             || raw.manifests.is_some();
-        let needs_image = !has_package || !raw.mirrors.is_empty() || raw.companions.is_some();
+        let has_more_names =
+            !raw.mirrors.is_empty() || !raw.floats.is_empty() || raw.companions.is_some();
+        let needs_image = !has_package || has_more_names;
         if raw.image.is_none() && needs_image {
             return Err(self
                 .file
@@ -88,6 +90,7 @@ impl Validator<'_> {
             executables: raw.executables,
             labels: self.labels(raw.labels)?,
             companions: companions.transpose()?,
+            floats: unwrapped(raw.floats),
             sections,
             channels,
             signatures: each(raw.signatures, |signature| self.signature(signature))?,

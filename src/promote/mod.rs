@@ -3,6 +3,7 @@
 mod content;
 mod copy;
 mod evidence;
+mod floats;
 mod gate;
 mod order;
 mod request;

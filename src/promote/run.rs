@@ -4,6 +4,7 @@ use futures::future::join_all;
 
 use super::content::{Content, Contents};
 use super::evidence::{Evidence, Requirement, weigh};
+use super::floats::with_floats;
 use super::gate::{self, PlannedTag};
 use super::order::Order;
 use super::request::{self, TagRequest};
@@ -12,14 +13,15 @@ use super::write::Writer;
 use crate::check_id::CheckId;
 use crate::context::Context;
 use crate::fault::Result;
+use crate::gather::Shared;
 use crate::limits::Limits;
 use crate::oci::{Digest, Source};
 use crate::policy::Policies;
 use crate::proof::scenario::Scenario;
 use crate::report::{Command, Finding, Judgement, Outcome, PromotionRecord, Report, TagRecord};
-use crate::spec::{ChartState, ImageSpec, Options, Spec};
+use crate::spec::{ChartState, ImageSpec, Options, Purpose, Spec};
 use crate::store::Access;
-use crate::verify::{Verified, VerifiedImage, VerifiedTarget, check_files, merge, verify};
+use crate::verify::{Verified, VerifiedImage, VerifiedTarget, check_files, merge, verify_sharing};
 
 /// All that a promotion needs from this machine.
 pub struct Promotion {
@@ -44,6 +46,7 @@ impl Promotion {
         limits: &Limits,
     ) -> Result<Self> {
         policies.require_governed(options.final_names.iter().map(|target| &target.name))?;
+        options.purpose = Purpose::Promote;
         options.chart_state = if order.chart_destinations.is_empty() {
             ChartState::InPlace
         } else {
@@ -81,7 +84,14 @@ impl Promotion {
 
     /// Writes nothing unless every target is accepted.
     pub async fn run(&self, context: &Context) -> Result<Report> {
-        let verified = verify(&self.spec, context).await;
+        let shared = Shared::default();
+        let main = shared
+            .readers
+            .open(&self.spec.images[0].source, context)
+            .await;
+        let spec = with_floats(&self.spec, &main, &shared, context).await?;
+        check_files(&spec)?;
+        let verified = verify_sharing(&spec, Some(main), &shared, context).await;
         // The image's own version may have put a target in another channel.
         self.order.check_charts(&verified.spec)?;
         let mut own_results = self.weigh_evidence(&verified, context).await;

@@ -2,21 +2,19 @@
 
 use std::collections::BTreeSet;
 
+use futures::TryStreamExt;
 use futures::future::{join_all, try_join_all};
-use futures::{Stream, StreamExt, TryStreamExt};
 
 use super::request::TagRequest;
 use super::standing::{Holder, Rebuilds, Standing};
 use crate::context::Context;
 use crate::fault::{Result, present};
-use crate::gather::{OpenImage, Reader};
-use crate::oci::{Digest, Document, ImageManifest, Name, Source};
+use crate::gather::{OpenImage, Reader, list_tags, newest_tag_of, version_of, with_digests};
+use crate::oci::{Digest, ImageManifest, Name, Source};
 use crate::spec::Mobility;
 use crate::store::{Access, Store};
 use crate::verify::{Verified, VerifiedImage};
 use crate::version::{TagShape, Version, version_tags};
-
-const LOOKUPS_AT_ONCE: usize = 16;
 
 pub struct Survey<'a> {
     /// Asking with the right to push shows at once if that is denied.
@@ -62,7 +60,8 @@ impl Survey<'_> {
         if request.mobility != Mobility::Forward || holder.digest == request.digest {
             return Ok(Some(holder));
         }
-        holder.version = self.version_of(document, store.clone()).await;
+        let held = OpenImage::under(Reader::new(store.clone(), self.context), document).await;
+        holder.version = version_of(&held).await;
         if let Ok(Some(held)) = &holder.version
             && let Some(own) = request.verified.target.numbered_version()
             && own.is_same_release(held)
@@ -70,19 +69,6 @@ impl Survey<'_> {
             holder.rebuilds = rebuilds(held, &holder.digest, &request.digest, &store).await;
         }
         Ok(Some(holder))
-    }
-
-    /// What cannot be read is a fault, and never "no version".
-    async fn version_of(&self, document: Document, store: Store) -> Result<Option<Version>> {
-        let image = OpenImage::under(Reader::new(store, self.context), document).await;
-        let statements = image.statements().await;
-        if let Some(fault) = statements.unread {
-            return Err(fault);
-        }
-        match statements.versions.into_iter().max() {
-            Some(stated) => Ok(Some(stated)),
-            None => newest_tag_of(&image.root.digest, &image.reader.store).await,
-        }
     }
 
     /// The candidate's own tag says, or else any version tag in its repository or a target's.
@@ -127,19 +113,6 @@ fn needs_version(request: &TagRequest) -> bool {
     (spells_one && request.verified.target.is_versioned) || request.mobility == Mobility::Forward
 }
 
-/// The version of the newest release whose tag holds this digest. The fault is missing only if the
-/// list of tags is not found.
-async fn newest_tag_of(digest: &Digest, store: &Store) -> Result<Option<Version>> {
-    let tags = list_tags(store).await?;
-    let mut in_order = with_digests(version_tags(&tags), store);
-    while let Some((version, held)) = in_order.try_next().await? {
-        if held.as_ref() == Some(digest) {
-            return Ok(Some(version));
-        }
-    }
-    Ok(None)
-}
-
 async fn rebuilds(
     release: &Version,
     holder: &Digest,
@@ -160,19 +133,4 @@ async fn rebuilds(
         of_holder: holding(holder),
         of_image: holding(image),
     })
-}
-
-async fn list_tags(store: &Store) -> Result<Vec<String>> {
-    let listed = store.tags().await;
-    listed.map_err(|fault| fault.about("listing its repository's tags"))
-}
-
-/// Each version with the digest that its tag holds, in the order given.
-fn with_digests(
-    tags: Vec<(Version, &str)>,
-    store: &Store,
-) -> impl Stream<Item = Result<(Version, Option<Digest>)>> {
-    futures::stream::iter(tags)
-        .map(async |(version, tag)| Ok((version, store.digest_of(tag).await?)))
-        .buffered(LOOKUPS_AT_ONCE)
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::json;
 
-use super::{History, Image, Packages, PlatformImage, Release, Statements, Trust};
+use super::{History, Image, OtherNames, Packages, PlatformImage, Release, Statements, Trust};
 use crate::oci::{Descriptor, Digest, Document, ImageConfig, media};
 
 /// One linux/amd64 image with these labels, whose files are not inspected.
@@ -48,6 +48,7 @@ pub fn release(image: Image) -> Release {
         images: [image].into(),
         packages: Packages::default(),
         history: History::default(),
+        other_names: OtherNames::default(),
         trust: Trust::default(),
     }
 }

@@ -5,6 +5,7 @@ mod deployed;
 pub mod fixtures;
 mod history;
 mod image;
+mod names;
 mod packages;
 mod platform;
 mod provenance;
@@ -20,6 +21,7 @@ pub use self::history::{
     Trees,
 };
 pub use self::image::{Attachment, Image};
+pub use self::names::{Float, Held, OtherNames};
 pub use self::packages::{
     Bundle, Chart, Manifests, NamedImage, Package, PackageKind, Packages, Rendering,
 };
@@ -36,5 +38,6 @@ pub struct Release {
     pub images: Arc<[Image]>,
     pub packages: Packages,
     pub history: History,
+    pub other_names: OtherNames,
     pub trust: Trust,
 }

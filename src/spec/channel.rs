@@ -29,7 +29,7 @@ impl Channel {
     /// `version` is the image's, as far as it is known. It tells a short tag's release from a
     /// series.
     pub fn of(tag: Option<&str>, version: Option<&Version>, policy: &Policy) -> Self {
-        let by_shape = tag.map_or(ChannelName::Other, |tag| by_shape(tag, version));
+        let by_shape = tag.map_or(ChannelName::Other, |tag| by_shape(tag, version, policy));
         let by_pattern = tag.and_then(|tag| by_pattern(tag, policy));
         let name = by_pattern.unwrap_or(&by_shape).clone();
         let configured = policy.channels.get(&name).cloned().unwrap_or_default();
@@ -76,11 +76,15 @@ impl Channel {
     }
 }
 
-fn by_shape(tag: &str, version: Option<&Version>) -> ChannelName {
+fn by_shape(tag: &str, version: Option<&Version>, policy: &Policy) -> ChannelName {
     let shape = TagShape::of(tag);
+    let is_listed = policy
+        .floats
+        .iter()
+        .any(|float| float.series_named(tag).is_some());
     if shape.release(version).is_some() {
         ChannelName::Release
-    } else if is_floating_word(tag) || matches!(shape, TagShape::Short(_)) {
+    } else if is_listed || is_floating_word(tag) || matches!(shape, TagShape::Short(_)) {
         ChannelName::Floating
     } else if is_edge_word(tag) {
         ChannelName::Edge

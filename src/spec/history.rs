@@ -55,7 +55,7 @@ impl GitRules {
     ) -> Self {
         let section = match options.purpose {
             Purpose::Run => &GitSection::default(),
-            Purpose::Release | Purpose::Describe => &channel.sections.git,
+            _ => &channel.sections.git,
         };
         let repository = options
             .git_repository

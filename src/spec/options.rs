@@ -77,6 +77,10 @@ pub enum Purpose {
     /// To be judged as a release.
     #[default]
     Release,
+    /// The same, before it is given its final names.
+    Promote,
+    /// The same, as one of a repository's many.
+    Audit,
     /// Only to be run, so the policy's rules on how it is published do not apply.
     Run,
     /// To draft a policy from it, so nothing is rendered.

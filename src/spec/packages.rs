@@ -33,7 +33,7 @@ impl<Rules> Wanted<Rules> {
     ) -> Self {
         if setting.is_off() {
             Self::SwitchedOff
-        } else if has_rules && options.purpose == Purpose::Release {
+        } else if has_rules && !matches!(options.purpose, Purpose::Run | Purpose::Describe) {
             Self::Unlocated
         } else {
             Self::No

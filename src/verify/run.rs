@@ -14,7 +14,7 @@ use crate::fault::{Fault, Result};
 use crate::gather::{self, Gatherer, OpenImage, Shared};
 use crate::limits::Limit;
 use crate::oci::Digest;
-use crate::release::{History, Image, Packages, Release, Statements, Trust, deployed_images};
+use crate::release::{Image, Packages, Release, Statements, Trust, deployed_images};
 use crate::spec::{ImageSpec, Spec, Target};
 
 /// In the order of the spec's images.
@@ -50,12 +50,22 @@ pub async fn verify_sharing(
     let read_per_target = async {
         let spec = settled(spec, statements.clone()).await;
         let labelled = || statements.clone().map(|statements| statements.revision);
-        let reads = spec
-            .targets
-            .iter()
-            .map(|target| gatherer.history_and_packages(&spec, target, labelled()));
+        let opened = async |place: usize| opening.clone().await[place].clone().ok();
+        let reads = spec.targets.iter().map(async |target| {
+            let ((history, packages), other_names) = tokio::join!(
+                gatherer.history_and_packages(&spec, target, labelled()),
+                shared.names.read(&spec, target, &opened, context),
+            );
+            Release {
+                images: Arc::default(),
+                packages,
+                history,
+                other_names,
+                trust: Trust::default(),
+            }
+        });
         let per_target = join_all(reads).await;
-        let packages: Vec<&Packages> = per_target.iter().map(|(_, packages)| packages).collect();
+        let packages: Vec<&Packages> = per_target.iter().map(|release| &release.packages).collect();
         let declared = opening.clone().await;
         let (spec, opened) = add_deployed(spec, &declared, &packages, &gatherer, context).await;
         let deployed = images(&spec.images[declared.len()..], &opened, context).await;
@@ -69,8 +79,16 @@ pub async fn verify_sharing(
         .targets
         .iter()
         .zip(per_target)
-        .map(|(target, (history, packages))| {
-            release(&gatherer, &spec, target, images.clone(), history, packages)
+        .map(|(target, release)| {
+            complete(
+                &gatherer,
+                &spec,
+                target,
+                Release {
+                    images: images.clone(),
+                    ..release
+                },
+            )
         });
     let releases = join_all(completions).await;
     let opened = opening.await;
@@ -163,23 +181,15 @@ async fn images(
 }
 
 /// Adds what can be read only once the images have been.
-async fn release(
+async fn complete(
     gatherer: &Gatherer<'_>,
     spec: &Spec,
     target: &Target,
-    images: Arc<[Image]>,
-    mut history: History,
-    packages: Packages,
+    mut release: Release,
 ) -> Release {
-    if spec.main_image().is_some() && checks::wants_dockerfile(&images[0]) {
-        history.dockerfile = gatherer.dockerfile(spec, target, &history).await;
+    if spec.main_image().is_some() && checks::wants_dockerfile(&release.images[0]) {
+        release.history.dockerfile = gatherer.dockerfile(spec, target, &release.history).await;
     }
-    let mut release = Release {
-        images,
-        packages,
-        history,
-        trust: Trust::default(),
-    };
     release.trust = gatherer.trust(spec, target, &release).await;
     release
 }

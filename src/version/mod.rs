@@ -4,6 +4,7 @@ mod commit;
 mod name;
 mod numbered;
 mod range;
+mod series;
 mod suffix;
 mod tag;
 
@@ -11,6 +12,7 @@ pub use self::commit::Commit;
 pub use self::name::VersionName;
 pub use self::numbered::{Version, bare, same_spelling};
 pub use self::range::Range;
+pub use self::series::{Series, usual_series};
 pub use self::tag::{
     Fit, TagShape, fit, is_edge_word, is_floating_word, releases_among, version_tags,
 };

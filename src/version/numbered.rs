@@ -110,6 +110,20 @@ impl Version {
         self.suffix.stage == Stage::Final && self.suffix.commits_since_tag == 0
     }
 
+    /// A final release, which floating tags follow.
+    pub fn is_stable(&self) -> bool {
+        self.is_final() && !self.is_placeholder()
+    }
+
+    /// Such as `debian-12`, or empty.
+    pub(super) fn flavour(&self) -> String {
+        self.suffix.flavour.join("-")
+    }
+
+    pub(super) fn is_by_calendar(&self) -> bool {
+        self.is_date() || YEARS.contains(&self.number(0))
+    }
+
     /// As `git describe` names a commit that has no tag of its own.
     pub fn is_after_a_tag(&self) -> bool {
         self.suffix.commits_since_tag > 0

@@ -133,6 +133,13 @@ impl Suffix {
         says_more(&own, &theirs) && says_more(&theirs, &own)
     }
 
+    /// For a series' tag, in which a word such as `x` or `lts` is no flavour.
+    pub fn flavour_of_series(&self) -> String {
+        let mut parts = self.flavour.clone();
+        parts.retain(|part| !SERIES_WORDS.contains(&part.as_str()));
+        parts.join("-")
+    }
+
     fn flavour_chunks(&self) -> Vec<Chunk> {
         let ordered = self.flavour.iter().filter(|part| !is_commit_id(part));
         ordered.flat_map(|part| chunks(part)).collect()

@@ -14,6 +14,7 @@ mod imports;
 mod kind;
 mod limits;
 mod loader;
+mod names;
 mod outputs;
 mod packages;
 mod policy;

@@ -69,7 +69,8 @@ fn a_standard_code_shows_that_a_tag_is_free_and_any_other_needs_the_tag_list() {
         let registry = saying_absent_with(refusal(404, code));
         promote(&registry).clean();
         assert_eq!(registry.storage.tags()[TAG], root(&candidate()));
-        assert_eq!(registry.server.count("/tags/list") == 0, is_standard);
+        // The list is read once in any case, for floating tags.
+        assert_eq!(registry.server.count("/tags/list") == 1, is_standard);
     }
 }
 

@@ -283,7 +283,11 @@ fn a_failed_look_up_is_never_taken_for_absent() {
                 to.host
             ))
             .doubts("promote.target", &[&status.to_string()]);
-        assert!(to.requests().iter().all(|request| request.method == "GET"));
+        assert!(
+            to.requests()
+                .iter()
+                .all(|request| ["GET", "HEAD"].contains(&request.method.as_str()))
+        );
     }
 }
 

@@ -1,0 +1,52 @@
+//! Which version a digest is, by its labels or else by the tags that hold it.
+
+use futures::{Stream, StreamExt, TryStreamExt};
+
+use super::image::OpenImage;
+
+use crate::fault::Result;
+use crate::oci::Digest;
+use crate::store::Store;
+use crate::version::{Version, version_tags};
+
+const LOOKUPS_AT_ONCE: usize = 16;
+
+/// What cannot be read is a fault, and never "no version".
+pub async fn version_of(image: &OpenImage) -> Result<Option<Version>> {
+    let statements = image.statements().await;
+    if let Some(fault) = statements.unread {
+        return Err(fault);
+    }
+    match statements.versions.into_iter().max() {
+        Some(stated) => Ok(Some(stated)),
+        None => newest_tag_of(&image.root.digest, &image.reader.store).await,
+    }
+}
+
+/// The version of the newest release whose tag holds this digest. The fault is missing only if the
+/// list of tags is not found.
+pub async fn newest_tag_of(digest: &Digest, store: &Store) -> Result<Option<Version>> {
+    let tags = list_tags(store).await?;
+    let mut in_order = with_digests(version_tags(&tags), store);
+    while let Some((version, held)) = in_order.try_next().await? {
+        if held.as_ref() == Some(digest) {
+            return Ok(Some(version));
+        }
+    }
+    Ok(None)
+}
+
+pub async fn list_tags(store: &Store) -> Result<Vec<String>> {
+    let listed = store.tags().await;
+    listed.map_err(|fault| fault.about("listing its repository's tags"))
+}
+
+/// Each version with the digest that its tag holds, in the order given.
+pub fn with_digests(
+    tags: Vec<(Version, &str)>,
+    store: &Store,
+) -> impl Stream<Item = Result<(Version, Option<Digest>)>> {
+    futures::stream::iter(tags)
+        .map(async |(version, tag)| Ok((version, store.digest_of(tag).await?)))
+        .buffered(LOOKUPS_AT_ONCE)
+}

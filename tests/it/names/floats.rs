@@ -1,0 +1,161 @@
+//! What `verify` and `audit` say of floating tags.
+
+use super::{FLOATS, refusing};
+use crate::support::*;
+
+const VERIFY: &str = "verify HOST/app:1.4.1";
+
+#[test]
+fn a_tag_that_stayed_on_an_older_release_warns_and_fails_if_the_policy_names_it() {
+    for tag in ["latest", "1.4", "1", "v1.4"] {
+        let project = new_project();
+        project.release("1.4.0", tag).release("1.4.1", "");
+        let stale = format!("app:{tag} still holds 1.4.0");
+        project.run(VERIFY).warns("tags.floating", &[&stale]);
+        project
+            .run(&format!("verify HOST/app:{tag}"))
+            .warns("tags.floating", &[&stale]);
+        project
+            .release("1.4.1", tag)
+            .run(VERIFY)
+            .clean()
+            .has("passed", "tags.floating", &[tag]);
+    }
+    let project = new_project();
+    project
+        .release("1.4.0", "latest")
+        .release("1.4.1", "")
+        .policy(FLOATS);
+    project
+        .run(VERIFY)
+        .fails("tags.floating", &["latest still holds"])
+        .fails("tags.floating", &["app:1.4 does not exist"]);
+    project.release("1.4.1", "latest 1.4").run(VERIFY).clean();
+}
+
+#[test]
+fn only_a_stable_release_of_the_tags_own_series_and_flavour_moves_it() {
+    let project = new_project();
+    project
+        .release("1.4.1", "1.4")
+        .release("1.5.0", "1.5 1 latest")
+        .policy(FLOATS);
+    for version in [
+        "1.6.0-rc.1",
+        "1.5.1-debug",
+        "1.5.0-3-gabc1234",
+        "2026.01.05-rc.1",
+    ] {
+        project
+            .release(version, "")
+            .run(&format!("verify HOST/app:{version}"))
+            .clean();
+    }
+    project.release("2026.01.05", "");
+    project.run(VERIFY).clean();
+    project.run("verify HOST/app:1.5.0").clean();
+    project.push("app:rc staging:1.6.0", &part_of("app", "1.6.0"));
+    project
+        .run("verify HOST/app:rc --as HOST/app:1.6.0")
+        .clean();
+    project
+        .run("verify HOST/staging:1.6.0 --policy relproof.yaml")
+        .clean();
+}
+
+#[test]
+fn an_unlabelled_image_is_the_version_of_the_tag_that_holds_it() {
+    let project = new_project();
+    project
+        .push("app:1.4.0 app:latest", &part_of("old", ""))
+        .push("app:1.4.1", &part_of("new", ""));
+    project
+        .run(VERIFY)
+        .warns("tags.floating", &["still holds 1.4.0"]);
+
+    project.push("app:latest", &part_of("a build of main", ""));
+    assert!(
+        project
+            .run(VERIFY)
+            .clean()
+            .not_verified()
+            .contains("floating tags")
+    );
+    project
+        .policy("floats: [latest]\nchecks: {labels.*: off}")
+        .run(VERIFY)
+        .doubts("tags.floating", &["states no version"]);
+}
+
+#[test]
+fn tags_that_cannot_be_read_count_only_if_the_policy_names_them() {
+    let project = refusing(&["/tags/", "latest"]);
+    assert!(
+        project
+            .release("1.4.1", "")
+            .run(VERIFY)
+            .clean()
+            .not_verified()
+            .contains("floating tags")
+    );
+    project
+        .policy(FLOATS)
+        .run(VERIFY)
+        .doubts("tags.floating", &["403"]);
+
+    let unlisted = refusing(&["/tags/"]);
+    unlisted
+        .release("1.4.0", "latest")
+        .release("1.4.1", "")
+        .run(VERIFY)
+        .warns("tags.floating", &["1.4.0"]);
+}
+
+#[test]
+fn a_companions_tags_float_too() {
+    let project = new_project();
+    project
+        .release("1.4.1", "latest")
+        .push("webhook:1.4.1", &part_of("webhook", "1.4.1"));
+    project
+        .push("webhook:latest", &part("webhook"))
+        .policy("companions: [image: HOST/webhook]");
+    project
+        .run(VERIFY)
+        .warns("tags.floating", &["webhook:latest"]);
+}
+
+#[test]
+fn an_audit_shows_it_at_the_tag_and_at_the_release_that_it_missed() {
+    let project = new_project();
+    project
+        .release("1.3.0", "1.3")
+        .release("1.4.0", "1.4")
+        .release("1.4.1", "latest")
+        .policy(FLOATS);
+    let ran = project.run("audit HOST/app");
+    let tags = ran.exits(1).report["tags"].as_array().unwrap();
+    let rejected = tags.iter().filter(|tag| tag["verdict"] == "rejected");
+    assert_eq!(
+        rejected.map(|tag| &tag["tag"]).collect::<Vec<_>>(),
+        ["1.4.1", "1.4"]
+    );
+    assert_eq!(ran.report["failures"][0]["check"], "tags.floating");
+    assert_eq!(project.registry.server.count("/tags/"), 1);
+}
+
+#[test]
+fn a_float_that_is_no_series_is_refused() {
+    for float in [
+        "'{version}'",
+        "'{minor}'",
+        "'{major}.{minor}.0'",
+        "'a b'",
+        "'{major}{major}'",
+    ] {
+        new_project()
+            .policy(&format!("floats: [{float}]"))
+            .run(VERIFY)
+            .refuses(&["relproof.yaml:3", "many releases"]);
+    }
+}
