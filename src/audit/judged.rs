@@ -6,10 +6,12 @@ use crate::check_id::CheckId;
 use crate::oci::Digest;
 use crate::report::{AuditedTag, Finding, Outcome, Verdict};
 
-/// A check on one platform, or on the release as a whole.
+/// A check on one platform of one image, or on the release as a whole.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Cell {
     pub check: CheckId,
+    /// `None` for the main image too.
+    pub image: Option<String>,
     pub platform: Option<String>,
 }
 
@@ -26,6 +28,7 @@ impl Judged {
         tag: String,
         is_release: bool,
         digest: Option<&Digest>,
+        main_image: &str,
         mut results: Vec<Finding>,
     ) -> Self {
         let mut record = AuditedTag {
@@ -43,6 +46,7 @@ impl Judged {
             let worsen = |worst: &mut Outcome| *worst = outcome.max(*worst);
             let cell = Cell {
                 check: finding.check,
+                image: finding.image.clone().filter(|image| image != main_image),
                 platform: finding.platform.clone(),
             };
             outcomes.entry(cell).and_modify(worsen).or_insert(outcome);
@@ -66,14 +70,14 @@ impl Judged {
 
     /// Some checks name a platform only when they fail, so a pass of the whole counts for each.
     pub fn outcome(&self, cell: &Cell) -> Option<Outcome> {
-        let whole = Cell {
-            check: cell.check,
+        let of_image = Cell {
             platform: None,
+            ..cell.clone()
         };
-        let of_whole = self
+        let passed = self
             .outcomes
-            .get(&whole)
+            .get(&of_image)
             .filter(|outcome| **outcome == Outcome::Passed);
-        self.outcomes.get(cell).or(of_whole).copied()
+        self.outcomes.get(cell).or(passed).copied()
     }
 }

@@ -1,5 +1,7 @@
 //! Many tags of one repository, verified with all that they share read once.
 
+mod blobs;
+mod companions;
 mod judged;
 mod run;
 mod select;

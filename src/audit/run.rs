@@ -1,24 +1,25 @@
 //! One audit from start to end.
 
-use std::cell::RefCell;
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use futures::StreamExt;
 
+use super::blobs::BlobUses;
+use super::companions::FirstReleases;
 use super::judged::Judged;
 use super::select::{Resolved, Selection};
 use super::since::failures;
 use crate::check_id::CheckId;
 use crate::context::Context;
 use crate::fault::{Fault, Result};
-use crate::gather::{OpenImage, Readers, Shared};
+use crate::gather::Shared;
 use crate::oci::{Descriptor, Digest, Name, Source};
 use crate::policy::Policies;
-use crate::report::{AuditReport, Finding, Judgement, PolicyRecord};
+use crate::report::{AuditReport, Judgement, PolicyRecord};
 use crate::spec::{Options, Spec};
 
-use crate::verify::{check_files, policy_record, verify_sharing};
+use crate::verify::{Verified, check_files, policy_record, verify_sharing};
 
 /// Each holds its platforms' file systems while it is judged.
 const RELEASES_AT_ONCE: usize = 4;
@@ -51,7 +52,7 @@ impl Audit {
                     .await;
             }
         }
-        let judged = self.verify_all(resolved, &shared, context).await;
+        let judged = self.verify_all(resolved, &any_spec, &shared, context).await;
         let Some(worst) = judged.iter().map(|judged| judged.record.verdict).max() else {
             return Err(
                 Fault::unknown(format!("{} has no tag that matches", self.name))
@@ -88,10 +89,13 @@ impl Audit {
     async fn verify_all(
         &self,
         resolved: Vec<Resolved>,
+        any_spec: &Spec,
         shared: &Shared,
         context: &Context,
     ) -> Vec<Judged> {
-        let uses = BlobUses::count(&resolved);
+        let uses = BlobUses::count(resolved.iter().flat_map(blobs));
+        let first_releases = FirstReleases::read(any_spec, context).await;
+        let main_image = any_spec.images[0].title();
         let bar = context.progress.items("verifying tags", resolved.len());
         let verify = async |(place, resolved): (usize, Resolved)| {
             let blobs = blobs(&resolved);
@@ -101,9 +105,27 @@ impl Audit {
                 version,
                 image,
             } = resolved;
-            let results = self.results(&tag, image, shared, context).await;
-            uses.release(&blobs, &shared.readers);
-            let judged = Judged::new(tag, version.is_some(), digest.as_ref(), results);
+            let (results, other_blobs) = match self.spec_for(&tag) {
+                Ok(mut spec) => {
+                    if let Some(release) = &version {
+                        first_releases.leave_out_later_companions(&mut spec, release);
+                    }
+                    let verified = verify_sharing(&spec, Some(image), shared, context).await;
+                    (verified.results(), blobs_of_other_images(&verified))
+                }
+                Err(fault) => (
+                    vec![Judgement::unread(&fault).by(CheckId::CommandInput)],
+                    Vec::new(),
+                ),
+            };
+            uses.release(blobs, other_blobs, &shared.readers);
+            let judged = Judged::new(
+                tag,
+                version.is_some(),
+                digest.as_ref(),
+                &main_image,
+                results,
+            );
             context.progress.tick(
                 &bar,
                 &format!("{} is {}", judged.record.tag, judged.record.verdict),
@@ -118,21 +140,6 @@ impl Audit {
             .await;
         all.sort_by_key(|(place, _)| *place);
         all.into_iter().map(|(_, judged)| judged).collect()
-    }
-
-    async fn results(
-        &self,
-        tag: &str,
-        image: Result<OpenImage>,
-        shared: &Shared,
-        context: &Context,
-    ) -> Vec<Finding> {
-        match self.spec_for(tag) {
-            Ok(spec) => verify_sharing(&spec, Some(image), shared, context)
-                .await
-                .results(),
-            Err(fault) => vec![Judgement::unread(&fault).by(CheckId::CommandInput)],
-        }
     }
 }
 
@@ -163,28 +170,14 @@ fn same_digests_together(resolved: Vec<Resolved>) -> Vec<(usize, Resolved)> {
     placed
 }
 
-/// How many tags have yet to use each blob, so that it is forgotten after the last of them.
-struct BlobUses(RefCell<HashMap<Digest, usize>>);
-
-impl BlobUses {
-    fn count(all: &[Resolved]) -> Self {
-        let mut uses = HashMap::new();
-        for blob in all.iter().flat_map(blobs) {
-            *uses.entry(blob.digest).or_default() += 1;
-        }
-        Self(RefCell::new(uses))
-    }
-
-    fn release(&self, blobs: &[Descriptor], readers: &Readers) {
-        let mut uses = self.0.borrow_mut();
-        for blob in blobs {
-            let Some(left) = uses.get_mut(&blob.digest) else {
-                continue;
-            };
-            *left -= 1;
-            if *left == 0 {
-                readers.forget(blob);
-            }
-        }
-    }
+fn blobs_of_other_images(verified: &Verified) -> Vec<Descriptor> {
+    let platforms = verified
+        .images()
+        .skip(1)
+        .flat_map(|other| &other.image.platforms);
+    let manifests = platforms.filter_map(|platform| platform.manifest.as_ref().ok()?.image());
+    manifests
+        .flat_map(|manifest| manifest.blobs())
+        .cloned()
+        .collect()
 }

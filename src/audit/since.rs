@@ -31,6 +31,7 @@ fn runs_of(cell: &Cell, releases: &[&Judged]) -> Vec<Since> {
             (Some(Outcome::Failed), None) => {
                 open = Some(Since {
                     check: cell.check.to_string(),
+                    image: cell.image.clone(),
                     platform: cell.platform.clone(),
                     last_good: last_good.clone(),
                     first_bad: tag.clone(),

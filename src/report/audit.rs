@@ -46,6 +46,9 @@ pub struct AuditedTag {
 #[serde(default, rename_all = "camelCase")]
 pub struct Since {
     pub check: String,
+    /// Absent for the main image, and for the release as a whole.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub image: Option<String>,
     pub platform: Option<String>,
     /// The last version before `firstBad` in which the check held. Null if there never was one.
     pub last_good: Option<String>,

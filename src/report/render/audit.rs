@@ -60,7 +60,7 @@ fn tags_as_text(audit: &AuditReport) -> String {
 fn failures_as_text(audit: &AuditReport) -> String {
     let mut rows = vec![SINCE_HEADER.map(Styled::heading).to_vec()];
     for since in &audit.failures {
-        rows.push(since_cells(since).map(Styled::plain).to_vec());
+        rows.push(since_cells(since).map(|cell| Styled::plain(&cell)).to_vec());
     }
     terminal::table(&rows)
 }
@@ -90,7 +90,7 @@ fn tags_as_markdown(audit: &AuditReport) -> String {
 }
 
 fn failures_as_markdown(audit: &AuditReport) -> String {
-    let row = |since| since_cells(since).map(escape).to_vec();
+    let row = |since| since_cells(since).map(|cell| escape(&cell)).to_vec();
     let rows: Vec<Vec<String>> = audit.failures.iter().map(row).collect();
     markup::table(&SINCE_HEADER, &rows)
 }
@@ -122,15 +122,20 @@ fn reasons(tag: &AuditedTag) -> String {
 }
 
 /// In the order of [`SINCE_HEADER`].
-fn since_cells(since: &Since) -> [&str; 6] {
+fn since_cells(since: &Since) -> [String; 6] {
+    let check = match &since.image {
+        Some(image) => format!("{} in {image}", since.check),
+        None => since.check.clone(),
+    };
     [
-        &since.check,
+        &check,
         since.platform.as_deref().unwrap_or(WHOLE_RELEASE),
         since.last_good.as_deref().unwrap_or("never"),
         &since.first_bad,
         &since.last_bad,
         since.fixed_in.as_deref().unwrap_or("not yet"),
     ]
+    .map(str::to_owned)
 }
 
 /// Such as "of 7 tags, 2 rejected, 5 accepted.", or why there are none.

@@ -1,5 +1,6 @@
 //! A release of several images.
 
+mod audit;
 mod found;
 mod promote;
 mod verify;
