@@ -41,6 +41,7 @@ mod text;
 mod tools;
 mod verify;
 mod version;
+mod workspace;
 mod yaml;
 
 pub use cli::run;

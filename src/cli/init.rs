@@ -1,7 +1,7 @@
 //! `relproof init`.
 
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 
@@ -12,7 +12,8 @@ use crate::fault::{Fault, Result};
 use crate::init;
 use crate::oci::{Reference, Source};
 
-use crate::spec::Options;
+use crate::policy::LocationTemplate;
+use crate::spec::{GivenImage, Options};
 use crate::text::inert;
 
 const EXAMPLE: &str = "\
@@ -20,6 +21,8 @@ Example:
   relproof init ghcr.io/appthrust/dns-api:0.2.8 --chart oci://ghcr.io/appthrust/charts/dns-api:0.2.8";
 
 /// Write a commented policy from a published release
+///
+/// In a clone of the project, it also finds the chart, the Dockerfile and the remote.
 #[derive(Args)]
 #[command(after_help = EXAMPLE)]
 pub struct Init {
@@ -30,6 +33,12 @@ pub struct Init {
     final_name: Option<Reference>,
     #[command(flatten)]
     chart: ChartOptions,
+    /// Another image of the same release [default: those that its chart deploys]; repeatable
+    #[arg(long = "with", value_name = "[NAME=]REF")]
+    companions: Vec<GivenImage>,
+    /// A file of plain manifests, such as install.yaml; repeatable
+    #[arg(long, value_name = "FILE|URL", value_parser = options::location)]
+    manifests: Vec<LocationTemplate>,
     /// Where to write the policy, or - for standard output
     #[arg(long, value_name = "FILE", default_value = "relproof.yaml")]
     policy: PathBuf,
@@ -43,9 +52,12 @@ impl Init {
             final_names: self.final_name.iter().cloned().collect(),
             chart: self.chart.location.clone(),
             chart_repository: self.chart.repository.clone(),
+            companions: self.companions.clone(),
+            manifests: self.manifests.clone(),
             ..Options::default()
         };
-        let text = init::draft(&self.source, options, &self.environment.context()?).await?;
+        let folder = self.policy.parent().unwrap_or(Path::new(""));
+        let text = init::draft(&self.source, options, folder, &self.environment.context()?).await?;
         if self.policy.as_os_str() == "-" {
             print(&text)?;
         } else {

@@ -1,5 +1,6 @@
 //! The release's git tag, branch, tested commit and CI runs.
 
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -8,14 +9,17 @@ use futures::future::join_all;
 use crate::context::Context;
 use crate::fault::{Blame, Fault, Result};
 use crate::files;
-use crate::forge::{Git, GitHub};
+use crate::forge::{Checkout, Git, GitHub};
 use crate::limits::{Limit, Limits};
 use crate::memo::Memo;
 use crate::policy::{Placeholders, RequiredRun, Template};
-use crate::release::{BranchLookup, CiFacts, Dockerfile, GitFacts, History, TagLookup, Trees};
+use crate::release::{
+    BranchLookup, CiFacts, Dockerfile, GitFacts, History, Release, TagLookup, Trees,
+};
 use crate::spec::{CiRules, Claim, Origin, Spec, Target};
 use crate::text::without_url_secrets;
 use crate::version::Commit;
+use crate::workspace::Workspace;
 
 /// Repositories stay open across the tags of an audit, so that each is fetched once.
 #[derive(Default)]
@@ -153,7 +157,7 @@ impl HistoryReader<'_> {
     }
 
     /// Only ever a hint, so one that cannot be had is left out.
-    pub async fn dockerfile(&self, history: &History) -> Option<Dockerfile> {
+    pub async fn dockerfile(&self, release: &Release) -> Option<Dockerfile> {
         if let Some(path) = &self.spec.options.dockerfile {
             let text = files::read_text(path, Limit::FileSize, &self.context.limits).ok()?;
             return Some(Dockerfile {
@@ -161,8 +165,16 @@ impl HistoryReader<'_> {
                 text,
             });
         }
-        let commit = history.git.as_ref()?.commit.as_ref()?;
-        let path = &self.target.git.dockerfile;
+        let Some(git) = &release.history.git else {
+            return self.dockerfile_in_working_clone(release).await;
+        };
+        let commit = git.commit.as_ref()?;
+        let path = self
+            .target
+            .git
+            .dockerfile
+            .as_deref()
+            .unwrap_or("Dockerfile");
         let git = self
             .repositories
             .open(self.target, self.context)
@@ -173,6 +185,31 @@ impl HistoryReader<'_> {
             name: format!("{path} (at {})", commit.short()),
             text,
         })
+    }
+
+    /// As it was at the release's commit if the clone has that, and otherwise as it is now.
+    async fn dockerfile_in_working_clone(&self, release: &Release) -> Option<Dockerfile> {
+        let workspace = Workspace::find()?;
+        let path = match &self.target.git.dockerfile {
+            Some(named) => Path::new(named),
+            None => workspace.dockerfile(self.spec.main_image()?.name().as_ref())?,
+        };
+        let labelled = release.images.first()?.statements.revision.as_ref();
+        let checkout = Checkout::at(&workspace.top, &self.context.stop);
+        if let Some(commit) = release.history.merge_commit().or(labelled)
+            && let Some(text) = checkout.file(commit, path).await
+        {
+            let name = format!("{} (at {})", path.display(), commit.short());
+            return Some(Dockerfile { name, text });
+        }
+        let text = files::read_text(
+            &workspace.top.join(path),
+            Limit::FileSize,
+            &self.context.limits,
+        )
+        .ok()?;
+        let name = format!("{} (as it is in this clone)", path.display());
+        Some(Dockerfile { name, text })
     }
 }
 

@@ -113,9 +113,9 @@ impl<'a> Gatherer<'a> {
         &self,
         spec: &Spec,
         target: &Target,
-        history: &History,
+        release: &Release,
     ) -> Option<Dockerfile> {
-        self.history_reader(spec, target).dockerfile(history).await
+        self.history_reader(spec, target).dockerfile(release).await
     }
 
     fn history_reader<'r>(&'r self, spec: &'r Spec, target: &'r Target) -> HistoryReader<'r> {

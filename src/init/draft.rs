@@ -1,67 +1,39 @@
-//! A commented policy, drafted from a published release.
+//! The text of the draft.
 
-use crate::context::Context;
-use crate::fault::{Fault, Result};
-use crate::oci::{self, Name, Platform, Source};
-use crate::policy::Policy;
+use super::described::Described;
+use super::packages;
+use super::yaml::{comment, commented_out, from_folder, quoted};
+use crate::check_id::CheckId;
+use crate::oci::{self, Platform};
 use crate::release::Image;
-use crate::report::render::json;
-use crate::spec::{Options, Purpose, Spec};
+use crate::report::Outcome;
 use crate::text::list;
-use crate::verify::{VerifiedTarget, verify};
-use crate::version::{bare, same_spelling};
+use crate::verify::VerifiedImage;
 
 const LICENSES: &str = "org.opencontainers.image.licenses";
 
-/// Whatever the checks make of the release, all that the draft is made from must have been read.
-pub async fn draft(source: &Source, options: Options, context: &Context) -> Result<String> {
-    let spec = Spec::under(
-        Policy::default(),
-        source,
-        Options {
-            purpose: Purpose::Describe,
-            ..options
-        },
-    )?;
-    let Some(name) = spec.images[0].name() else {
-        return Err(
-            Fault::unknown(format!("{source} has no name")).remedy("Give it one with --as.")
-        );
-    };
-    let verified = verify(&spec, context).await;
-    let image = &verified.first_target().release.images[0];
-    image.root.clone().map_err(|fault| fault.about(source))?;
-    for platform in &image.platforms {
-        platform.config.clone()?;
-    }
-    verified
-        .first_target()
-        .release
-        .packages
-        .chart
-        .clone()
-        .transpose()?;
-    Ok(text(&name, verified.first_target()))
-}
-
-/// A JSON string is a YAML one, whatever a label holds.
-fn quoted(text: &str) -> String {
-    json(&text).trim_end().to_owned()
-}
-
-fn text(name: &Name, verified: &VerifiedTarget) -> String {
-    let image = &verified.release.images[0];
-    let name = quoted(&name.to_string());
-    let platforms = platforms(image);
-    let labels = labels(image);
-    let chart = chart(verified);
-    let checks = checks(image);
+pub fn policy(described: &Described) -> String {
+    let images = described.images();
+    let name = quoted(&described.name);
+    let platforms = platforms(images[0].image);
+    let companions = companions(&images[1..], &platforms);
+    let labels = labels(described, &images);
+    let git = git(described);
+    let ci = ci(described);
+    let package_rules = packages::rules(described);
+    let checks = checks(described, &images, package_rules.lacks_app_version);
+    let packages = package_rules.text;
     format!(
         "schema: relproof.policy/v1
 image: {name}
 
+# The release's other images, which take the same tags and are promoted with it.
+{companions}
 # A release that lacks one of these is rejected.
 platforms: [{platforms}]
+
+# Tags that must follow the newest release of their series. `relproof promote` writes them.
+# floats: [latest, \"{{major}}.{{minor}}\"]
 
 # Programs besides the entrypoint that must be able to start.
 # executables: [/usr/local/bin/probe]
@@ -69,13 +41,8 @@ platforms: [{platforms}]
 # Labels that every platform must have. The revision and version labels are checked anyway.
 {labels}
 # The tag v{{version}} names the merge commit, which must be on this branch and in the labels.
-# A path is relative to this file. The repository is never taken from a label, so name it yourself.
-# git:
-#   repository: .
-#   branch: main
-#   annotated: true
-
-{chart}
+{git}{ci}
+{packages}
 # Users must be able to pull it with no credentials.
 # public: true
 
@@ -97,15 +64,38 @@ fn platforms(image: &Image) -> String {
         .map(|image| image.platform.to_string())
         .collect();
     names.retain(|name| name.parse::<Platform>().is_ok());
+    names.sort();
     names.dedup();
     list(names)
 }
 
-fn labels(image: &Image) -> String {
+fn companions(companions: &[VerifiedImage], main_platforms: &str) -> String {
+    if companions.is_empty() {
+        return commented_out("companions:\n  - image: HOST/PATH");
+    }
+    let mut text = "companions:\n".to_owned();
+    // The packages may deploy two digests of one repository.
+    for same_name in companions.chunk_by(|a, b| a.spec.title() == b.spec.title()) {
+        let companion = &same_name[0];
+        text += &format!("  - image: {}\n", quoted(companion.spec.title()));
+        let own_platforms = platforms(companion.image);
+        if own_platforms != main_platforms {
+            text += &format!("    platforms: [{own_platforms}]\n");
+        }
+    }
+    text
+}
+
+fn labels(described: &Described, images: &[VerifiedImage]) -> String {
     let line = |name: &str| {
+        let mut pattern = described.for_any_version(shared_label(images, name)?);
+        if let Some(commit) = &images[0].image.statements.revision {
+            pattern = pattern.replace(commit.as_str(), "*");
+        }
+        // A build for `edge` has no version to fill in.
         Some(format!(
             "  {name}: {}\n",
-            quoted(shared_label(image, name)?)
+            quoted(pattern.replace("{version}", "*"))
         ))
     };
     let lines: String = [oci::SOURCE, LICENSES]
@@ -113,78 +103,110 @@ fn labels(image: &Image) -> String {
         .filter_map(line)
         .collect();
     if lines.is_empty() {
-        format!(
-            "# labels:\n#   {}: https://github.com/OWNER/NAME\n",
+        commented_out(&format!(
+            "labels:\n  {}: https://github.com/OWNER/NAME",
             oci::SOURCE
-        )
+        ))
     } else {
         format!("labels:\n{lines}")
     }
 }
 
-/// The value that every platform has, unless it would be read as holding a placeholder.
-fn shared_label<'a>(image: &'a Image, name: &str) -> Option<&'a str> {
-    let value = image.platforms.first()?.label(name)?;
-    let is_shared = image
-        .platforms
-        .iter()
-        .all(|image| image.label(name) == Some(value));
+/// The value that every platform of every image has, unless it would be read as holding a
+/// placeholder.
+fn shared_label<'a>(images: &[VerifiedImage<'a>], name: &str) -> Option<&'a str> {
+    let mut platforms = images.iter().flat_map(|read| &read.image.platforms);
+    let value = platforms.next()?.label(name)?;
+    let is_shared = platforms.all(|image| image.label(name) == Some(value));
     (is_shared && !value.contains('{')).then_some(value)
 }
 
-fn checks(image: &Image) -> &'static str {
-    if image
-        .platforms
-        .iter()
-        .all(|image| image.label(oci::VERSION).is_some())
-    {
-        return "# checks:\n#   go.dirty: fail\n";
+fn git(described: &Described) -> String {
+    let Some(project) = described.project else {
+        let advice = "A path is relative to this file. The repository is never taken from a label.";
+        return comment(advice)
+            + &commented_out("git:\n  repository: .\n  branch: main\n  annotated: true");
+    };
+    let mut text = String::new();
+    if let Some(url) = &project.origin_url {
+        text += &comment(&format!("The clone's origin decides, which is {url}"));
     }
-    "checks:
-  # This release has no version label. Take this out once releases have one.
-  labels.version: warn
-"
+    let mut keys = format!(
+        "git:\n  repository: {}\n",
+        quoted(from_folder(&project.top, described.folder))
+    );
+    let branch = format!(
+        "branch: {}",
+        quoted(project.branch.as_deref().unwrap_or("main"))
+    );
+    if has_passed(described, CheckId::GitBranch) {
+        keys += &format!("  {branch}\n");
+    } else {
+        keys += &format!("  {}", comment(&branch));
+    }
+    if let Some(path) = &project.dockerfile {
+        keys += &format!("  dockerfile: {}\n", quoted(path.display()));
+    }
+    keys += "  # annotated: true\n";
+    match objection_to_git(described) {
+        Some(why) => {
+            text + &comment(&format!("This release does not meet that: {why}"))
+                + &commented_out(&keys)
+        }
+        None => text + &keys,
+    }
 }
 
-const NO_CHART: &str = r#"# The chart that must deploy this very image.
-# chart:
-#   reference: oci://HOST/charts/NAME
-#   version: "{version}"
-"#;
+fn has_passed(described: &Described, check: CheckId) -> bool {
+    let mut results = described.target().results.iter();
+    results.any(|finding| finding.check == check && finding.outcome == Outcome::Passed)
+}
 
-fn chart(verified: &VerifiedTarget) -> String {
-    let Some(chart) = verified.release.packages.readable_chart() else {
-        return NO_CHART.into();
+fn objection_to_git(described: &Described) -> Option<String> {
+    use CheckId::{GitTag, GoRevision, LabelsRevision, ProvenanceRevision};
+    let needs_the_commit = |check| {
+        matches!(
+            check,
+            GitTag | LabelsRevision | GoRevision | ProvenanceRevision
+        )
     };
-    let version = &chart.metadata.version;
-    let location = &chart.bundle.location;
-    let is_tied = verified
-        .target
-        .version
-        .as_ref()
-        .is_some_and(|claim| same_spelling(claim.value.as_str(), version));
-    if !is_tied {
-        let comment = "# Give --chart on each run to name the chart of that release instead.";
-        return format!("{comment}\nchart:\n  reference: {}\n", quoted(location));
+    let mut complaints: Vec<_> = described.complaints(needs_the_commit).collect();
+    complaints.sort_by_key(|finding| finding.check != GitTag);
+    match complaints.first() {
+        Some(complaint) => Some(complaint.message.clone()),
+        None if has_passed(described, GitTag) => None,
+        None => Some("it has no version to name a git tag".into()),
     }
-    let Some((reference, _)) = &chart.bundle.published else {
-        return format!(
-            "chart:\n  reference: {}\n",
-            quoted(&location.replace(bare(version), "{version}"))
-        );
-    };
-    let name = &reference.name;
-    let prefix = if version.starts_with('v') { "v" } else { "" };
-    format!(
-        "# The chart has the release's version.
-chart:
-  reference: oci://{name}
-  version: \"{prefix}{{version}}\"
+}
 
-# A build with no version has no such chart. If it has one of its own, give its `version` here.
-channels:
-  edge:
-    chart: {{reference: none}}
-"
-    )
+fn ci(described: &Described) -> String {
+    let Some(name) = described.project.and_then(|project| project.github_name()) else {
+        return String::new();
+    };
+    let keys = format!("ci:\n  repository: {name}\n  commit: [workflow: ci.yml]");
+    "\n# What must have succeeded on that commit.\n".to_owned() + &commented_out(&keys)
+}
+
+fn checks(described: &Described, images: &[VerifiedImage], lacks_app_version: bool) -> String {
+    let mut levels = String::new();
+    let is_unlabelled = images
+        .iter()
+        .any(|read| read.image.statements.versions.is_empty());
+    let is_mislabelled = described
+        .complaints(|check| check == CheckId::LabelsVersion)
+        .next()
+        .is_some();
+    if is_unlabelled || is_mislabelled {
+        levels += "  # This release has no version label of its own. Take this out once releases have one.\n";
+        levels += "  labels.version: \"off\"\n";
+    }
+    if lacks_app_version {
+        levels += "  # Its chart has no appVersion. Take this out once charts have one.\n";
+        levels += "  chart.app-version: \"off\"\n";
+    }
+    if levels.is_empty() {
+        commented_out("checks:\n  go.dirty: fail")
+    } else {
+        format!("checks:\n{levels}")
+    }
 }

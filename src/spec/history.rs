@@ -19,7 +19,7 @@ pub struct GitRules {
     pub is_tag_spelt: bool,
     pub must_be_annotated: bool,
     /// The Dockerfile's path in the repository.
-    pub dockerfile: String,
+    pub dockerfile: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -86,10 +86,7 @@ impl GitRules {
             is_tag_spelt: section.tag.value().is_some() && tag != GitTagRule::None,
             tag,
             must_be_annotated: section.annotated == Some(true),
-            dockerfile: section
-                .dockerfile
-                .clone()
-                .unwrap_or_else(|| "Dockerfile".into()),
+            dockerfile: section.dockerfile.clone(),
         }
     }
 

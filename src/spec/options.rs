@@ -83,7 +83,7 @@ pub enum Purpose {
     Audit,
     /// Only to be run, so the policy's rules on how it is published do not apply.
     Run,
-    /// To draft a policy from it, so nothing is rendered.
+    /// To draft a policy from it, so other projects' images are not looked up.
     Describe,
 }
 

@@ -265,9 +265,9 @@ fn targets(
 
 fn render_depth(levels: &Levels, purpose: Purpose) -> RenderDepth {
     let mut workload_checks = CheckId::all().filter(|check| check.family() == "workload");
-    if purpose == Purpose::Describe || workload_checks.all(|check| levels.is_off(check)) {
+    if workload_checks.all(|check| levels.is_off(check)) {
         RenderDepth::Nothing
-    } else if levels.is_off(CheckId::WorkloadOtherImages) {
+    } else if purpose == Purpose::Describe || levels.is_off(CheckId::WorkloadOtherImages) {
         RenderDepth::OwnImages
     } else {
         RenderDepth::AllImages

@@ -188,7 +188,7 @@ async fn complete(
     mut release: Release,
 ) -> Release {
     if spec.main_image().is_some() && checks::wants_dockerfile(&release.images[0]) {
-        release.history.dockerfile = gatherer.dockerfile(spec, target, &release.history).await;
+        release.history.dockerfile = gatherer.dockerfile(spec, target, &release).await;
     }
     release.trust = gatherer.trust(spec, target, &release).await;
     release

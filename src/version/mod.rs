@@ -10,7 +10,7 @@ mod tag;
 
 pub use self::commit::Commit;
 pub use self::name::VersionName;
-pub use self::numbered::{Version, bare, same_spelling};
+pub use self::numbered::{Version, same_spelling};
 pub use self::range::Range;
 pub use self::series::{Series, usual_series};
 pub use self::tag::{

@@ -22,6 +22,7 @@ const MODULES: &[(&str, &str)] = &[
     ("files", ""),
     ("yaml", "files"),
     ("memo", ""),
+    ("workspace", ""),
     ("progress", ""),
     ("archive", ""),
     ("binary", "archive"),
@@ -47,7 +48,7 @@ const MODULES: &[(&str, &str)] = &[
     (
         "gather",
         "archive binary chart context files forge kubernetes memo policy release rootfs spec \
-         start store tools yaml",
+         start store tools workspace yaml",
     ),
     (
         "verify",
@@ -70,7 +71,10 @@ const MODULES: &[(&str, &str)] = &[
         "audit",
         "check_id context gather policy report spec store verify",
     ),
-    ("init", "context policy release report spec verify"),
+    (
+        "init",
+        "check_id context forge gather policy release report spec verify workspace",
+    ),
     // It decides nothing, so it sees no facts.
     (
         "cli",

@@ -11,6 +11,7 @@ mod git;
 mod github;
 mod identity;
 mod imports;
+mod init;
 mod kind;
 mod limits;
 mod loader;

@@ -239,30 +239,6 @@ fn each_channel_has_its_own_chart_rules() {
 }
 
 #[test]
-fn init_writes_a_policy_that_accepts_its_release_and_holds_the_next_to_it() {
-    let source = "https://example.com/a\"b\n#c";
-    let labelled =
-        |architecture| sound(architecture).label("org.opencontainers.image.source", source);
-    let (mut app, sandbox) = (release(&[labelled("amd64"), labelled("arm64")]), sandbox());
-    app.publish("1.5.0", &[sound("amd64").label(VERSION_LABEL, "1.5.0")]);
-    let host = registry(app, |_, answer| answer).host;
-    sandbox.tool(&format!("relproof init {host}/app:{VERSION}"));
-    sandbox
-        .run(&format!("verify {host}/app:{VERSION}"))
-        .clean()
-        .has("passed", "labels.required", &[]);
-    sandbox
-        .run(&format!("verify {host}/app:1.5.0"))
-        .fails("index.platforms", &["linux/arm64"])
-        .fails("labels.required", &["image.source is missing"]);
-    let written = sandbox.read("relproof.yaml");
-    sandbox
-        .attempt(&format!("relproof init {host}/app:1.5.0"))
-        .refuses(&["relproof.yaml", "exists"]);
-    assert_eq!(sandbox.read("relproof.yaml"), written);
-}
-
-#[test]
 fn a_bad_scenario_is_refused_before_any_cluster_is_made() {
     let sandbox = sandbox();
     sandbox

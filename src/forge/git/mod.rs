@@ -5,6 +5,7 @@
 //! has to be fetched goes to a temporary repository, without any files.
 
 mod branches;
+mod checkout;
 mod clone;
 mod commits;
 mod origin;
@@ -13,4 +14,5 @@ mod repository;
 mod source;
 mod tags;
 
+pub use self::checkout::Checkout;
 pub use self::source::Git;

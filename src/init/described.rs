@@ -1,0 +1,78 @@
+//! A release that has been verified with no policy, as a draft sees it.
+
+use std::path::Path;
+
+use super::project::Project;
+use crate::check_id::CheckId;
+use crate::oci::Name;
+use crate::report::{Finding, Outcome};
+use crate::verify::{Verified, VerifiedImage, VerifiedTarget};
+
+pub struct Described<'a> {
+    pub name: Name,
+    pub verified: &'a Verified,
+    pub project: Option<&'a Project>,
+    /// Where the policy will be.
+    pub folder: &'a Path,
+}
+
+impl<'a> Described<'a> {
+    pub fn target(&self) -> &'a VerifiedTarget {
+        self.verified.first_target()
+    }
+
+    pub fn version(&self) -> Option<&'a str> {
+        self.target()
+            .target
+            .version
+            .as_ref()
+            .map(|claim| claim.value.as_str())
+    }
+
+    /// The main image and its companions. One that was found and is of another commit is none.
+    pub fn images(&self) -> Vec<VerifiedImage<'a>> {
+        let belongs = |image: &VerifiedImage| {
+            let title = Some(image.spec.title());
+            let mut doubts = self.complaints(|check| check == CheckId::LabelsCompanions);
+            image.spec.role.is_declared() || !doubts.any(|finding| finding.image == title)
+        };
+        self.verified.images().filter(belongs).collect()
+    }
+
+    /// What these checks say against the release, which a policy's rules could turn into failures.
+    pub fn complaints(
+        &self,
+        is_wanted: impl Fn(CheckId) -> bool,
+    ) -> impl Iterator<Item = &'a Finding> {
+        let results = self.target().results.iter();
+        results
+            .filter(move |finding| finding.outcome >= Outcome::Warned && is_wanted(finding.check))
+    }
+
+    /// With the release's own version as a placeholder, so that it holds for the next one too.
+    pub fn for_any_version(&self, text: &str) -> String {
+        let numbered = self.target().target.numbered_version();
+        numbered.map_or_else(
+            || text.to_owned(),
+            |version| replace_whole(text, version.as_str()),
+        )
+    }
+}
+
+/// Only where the version is not part of a longer number, as `1.4.0` is of `11.4.0`.
+fn replace_whole(text: &str, version: &str) -> String {
+    let mut replaced = text.to_owned();
+    for (start, _) in text.rmatch_indices(version) {
+        let end = start + version.len();
+        let has_digit_before = text[..start]
+            .trim_end_matches('.')
+            .ends_with(|c: char| c.is_ascii_digit());
+        let has_digit_after = text[end..]
+            .trim_start_matches('.')
+            .starts_with(|c: char| c.is_ascii_digit());
+        if !has_digit_before && !has_digit_after {
+            replaced.replace_range(start..end, "{version}");
+        }
+    }
+    replaced
+}
