@@ -361,3 +361,21 @@ fn a_branch_may_be_named_by_the_versions_numbers_or_by_a_pattern() {
         on("release-* --limit branches=1", VERSION).doubts("git.branch", &["branches limit"]);
     }
 }
+
+#[test]
+fn a_branch_that_origin_lacks_counts_only_in_a_bare_repository() {
+    let sandbox = history();
+    for (kind, place) in [("--bare", "bare"), ("", "working")] {
+        sandbox.tool(&format!("git clone -q {kind} origin {place}"));
+        sandbox.tool(&format!("git -C {place} branch release-1.4 v1.4.0"));
+    }
+    for branch in ["release-1.4", "release-*"] {
+        let asking = |place: &str, version: &str| {
+            let options = format!("--git-repo {place} --git-branch {branch}");
+            check(&sandbox, version, &format!("v{version}"), version, &options)
+        };
+        asking("bare", VERSION).clean();
+        asking("bare", "1.5.0").fails("git.branch", &["never merged"]);
+        asking("working", VERSION).doubts("git.branch", &["release-"]);
+    }
+}

@@ -39,6 +39,9 @@ impl Git {
     /// At least one. Each may cost a fetch, so the likeliest, with the highest number, is first.
     async fn branches_matching(&self, pattern: &str, limits: &Limits) -> Result<Vec<String>> {
         let mut branches = match (&self.clone, &self.origin) {
+            (Some(clone), Some(origin)) if clone.is_bare => {
+                [origin.branches().await?, clone.branches().await?].concat()
+            }
             (_, Some(origin)) => origin.branches().await?,
             (Some(clone), None) => clone.branches().await?,
             (None, None) => return Err(no_origin()),
@@ -71,7 +74,8 @@ impl Git {
 }
 
 /// Origin says where the branch is. A local branch may hold commits that were never pushed, and
-/// the clone's copy of origin's may hold some that origin has since dropped.
+/// the clone's copy of origin's may hold some that origin has since dropped. A bare
+/// repository answers for the branches that only it has.
 async fn in_clone_of(
     origin: &Origin,
     clone: &LocalClone,
@@ -80,6 +84,7 @@ async fn in_clone_of(
 ) -> Result<bool> {
     let repository = &clone.repository;
     let tip = match origin.look_up(&remote_name(branch)).await {
+        Ok(None) if clone.is_bare => return in_lone_clone(clone, commit, branch).await,
         Ok(tip) => tip,
         Err(_) if was_checked_out_from(clone, commit, branch).await? => return Ok(true),
         Err(fault) => return Err(fault),

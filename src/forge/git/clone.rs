@@ -13,16 +13,24 @@ const ACCESS_SETTINGS: &str = r"^(http|credential|url)\.|^core\.sshcommand$|^rem
 pub struct LocalClone {
     pub repository: Repository,
     pub is_shallow: bool,
+    /// Nobody works in it, so its branches are no one's unpushed work.
+    pub is_bare: bool,
 }
 
 impl LocalClone {
     pub async fn open(folder: &Path, stop: &Stop) -> Result<Self> {
         let repository = Repository::new(folder, &[], stop);
-        let question = ["rev-parse", "--is-shallow-repository"];
-        let is_shallow = repository.output(&question).await?.trim() == "true";
+        let questions = [
+            "rev-parse",
+            "--is-shallow-repository",
+            "--is-bare-repository",
+        ];
+        let answers = repository.output(&questions).await?;
+        let is_yes = |place: usize| answers.lines().nth(place) == Some("true");
         Ok(Self {
+            is_shallow: is_yes(0),
+            is_bare: is_yes(1),
             repository,
-            is_shallow,
         })
     }
 
