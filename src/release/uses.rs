@@ -4,6 +4,7 @@ use super::packages::{PackageKind, Packages, Rendering};
 use crate::kubernetes::{Container, MentionKind, Workloads};
 use crate::oci::Reference;
 use crate::text::clip;
+use crate::version::{is_edge_word, is_floating_word};
 
 /// A chart chooses the names of its objects.
 const LONGEST_PLACE: usize = 200;
@@ -34,6 +35,16 @@ impl<'a> Use<'a> {
 
     pub fn is_argument(&self) -> bool {
         matches!(self.user, User::Mention(MentionKind::Argument))
+    }
+
+    /// Whether it goes by a word such as `latest` or `edge` alone.
+    pub fn has_moving_tag(&self) -> bool {
+        let tag = self
+            .reference
+            .tag
+            .as_deref()
+            .filter(|_| self.reference.digest.is_none());
+        tag.is_some_and(|tag| is_floating_word(tag) || is_edge_word(tag))
     }
 
     /// What its place does with the image.

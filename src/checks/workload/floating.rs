@@ -6,7 +6,7 @@ use super::manifests::{Pulls, with_manifests};
 use crate::checks::case::{Case, Whole, unless_any};
 use crate::release::{PackageKind, Use};
 use crate::report::Judgement;
-use crate::version::{Fit, Version, fit, is_edge_word, is_floating_word};
+use crate::version::{Fit, Version, fit};
 
 pub fn floating_tags(whole: &Whole) -> Vec<Judgement> {
     with_manifests(whole, || {
@@ -50,8 +50,7 @@ fn floats(whole: &Whole, used: &Use) -> bool {
     let version = whole.target.numbered_version();
     let is_series = version.is_some_and(|version| fit(tag, version) == Fit::Series);
     let is_certainly_image = is_own || used.container().is_some();
-    let is_moving_word = is_floating_word(tag) || is_edge_word(tag);
-    (is_moving_word && is_certainly_image) || (is_own && is_series)
+    (used.has_moving_tag() && is_certainly_image) || (is_own && is_series)
 }
 
 fn owner<'a>(whole: &Whole<'a>, used: &Use) -> Option<Case<'a>> {

@@ -44,12 +44,21 @@ fn judge_uses(case: &Case, uses: &[Use]) -> Vec<Judgement> {
     };
     let mut seen = BTreeSet::new();
     let mut judgements = Vec::new();
-    for used in uses.iter().filter(|used| seen.insert(&used.reference)) {
+    for used in uses
+        .iter()
+        .filter(|used| !is_test_of_any_build(used, case) && seen.insert(&used.reference))
+    {
         let is_minor = used.is_test || may_be_meant(used);
         judgements
             .extend(judge_reference(case, used).map(|judgement| judgement.only_warn_if(is_minor)));
     }
     judgements
+}
+
+/// A test pod that asks for `latest` does not claim to run this release.
+fn is_test_of_any_build(used: &Use, case: &Case) -> bool {
+    let exists = matches!(Pulls::of(&used.reference, case), Pulls::OtherRelease(_));
+    used.is_test && exists && used.has_moving_tag()
 }
 
 /// `None` for a reference to another image.

@@ -11,6 +11,9 @@ fn deploying(pods: &[String], rules: &str) -> Ran {
     for tag in [VERSION, "1.4", "latest"] {
         registry.storage.push("app", tag, &both);
     }
+    registry
+        .storage
+        .push("app", "edge", &release(&part("a later build")));
     for tag in ["7.0.0", "latest"] {
         registry.storage.push("tool", tag, &tool);
     }
@@ -74,6 +77,7 @@ fn a_helm_test_pod_only_warns_and_a_placeholder_is_no_image() {
     beside(as_hook("test-success", pod_of("TOOL:8.0.0")))
         .warns("workload.other-images", &["8.0.0"]);
     beside(as_hook("test", pod_of("OWN:1.3.0"))).warns("workload.image", &["1.3.0"]);
+    beside(as_hook("test", pod_of("OWN:edge"))).clean();
     beside(as_hook("pre-install,test", pod_of("TOOL:7.0.0")))
         .fails("workload.other-images", &["linux/arm64"]);
     deploying(&[as_hook("test", pod_of("OWN:1.3.0"))], "")
