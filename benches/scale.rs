@@ -1,4 +1,4 @@
-//! How time and memory grow with bytes, files, platforms, latency and tags. Run with `cargo bench`;
+//! How time and memory grow with bytes, files, platforms, images, latency and tags. Run with `cargo bench`;
 //! needs GNU time.
 
 #[expect(
@@ -60,6 +60,75 @@ fn with_files(image: Image, number: usize) -> Image {
     )
 }
 
+/// Each image has two platforms, a base that all share, and files of its own.
+fn verify_several_images(number: usize, own_files: usize, delay: Duration) {
+    let names: Vec<String> = (0..number).map(|place| format!("image-{place}")).collect();
+    let images_of = |name: &String| {
+        let own: Vec<Entry> = (0..own_files)
+            .map(|place| file(&format!("{name}/{}/{place}", place / 100), name))
+            .collect();
+        release(&["amd64", "arm64"].map(|architecture| sound(architecture).with(&own)))
+    };
+    let repositories: Vec<(&str, Repository)> = names
+        .iter()
+        .map(|name| (&*name.clone().leak(), images_of(name)))
+        .collect();
+    let server = serve(move |request| {
+        std::thread::sleep(delay);
+        guard(request, "token", distribute(&repositories, request))
+    });
+    let references: Vec<String> = names
+        .iter()
+        .map(|name| format!("{}/{name}:{VERSION}", server.host))
+        .collect();
+    let images = if number == 1 {
+        "1 image".into()
+    } else {
+        format!("{number} images")
+    };
+    let name = if delay.is_zero() {
+        format!("{images} of {own_files} files")
+    } else {
+        format!("{images}, {} ms a request", delay.as_millis())
+    };
+    measure(
+        &name,
+        &format!("verify {}", references.join(" --with ")),
+        &sandbox(),
+    );
+}
+
+/// Each of the other entries is about 1.4 KB.
+fn verify_with_a_large_index(megabytes: usize) {
+    let chart = chart_of("example.com/app");
+    let answer = classic_repository(std::slice::from_ref(&chart), &|_| {});
+    let mut index = format!(
+        "apiVersion: v1\nentries:\n  app:\n  - {{name: app, version: {VERSION}, appVersion: {VERSION}, urls: [app-{VERSION}.tgz]}}\n  other:\n"
+    );
+    let details: String = (0..30)
+        .map(|place| format!("    field{place}: some text of about the usual length\n"))
+        .collect();
+    while index.len() < megabytes * MB {
+        index += &format!("  - version: 1.0.{}\n{details}", index.len());
+    }
+    let server = serve(move |request| match request.path.as_str() {
+        "/charts/index.yaml" => reply(200, &index),
+        _ => answer(request),
+    });
+    let sandbox = sandbox();
+    release(&[sound("amd64")]).write(&sandbox.path("image"));
+    sandbox.policy("example.com/app", "checks: {workload.*: off}");
+    let arguments = format!(
+        "verify oci:image --as example.com/app:{VERSION} --chart app --chart-repo http://{}/charts",
+        server.host
+    );
+    measure(
+        &format!("a chart in an index.yaml of {megabytes} MB"),
+        &arguments,
+        &sandbox,
+    );
+}
+
 fn main() {
     println!("| Workload | Time | Memory |\n|---|---|---|");
     for size in [50, 500] {
@@ -100,6 +169,13 @@ fn main() {
         &arguments,
         &unrendered,
     );
+
+    for (own_files, delay) in [(1, Duration::from_millis(50)), (20_000, Duration::ZERO)] {
+        for number in [1, 10] {
+            verify_several_images(number, own_files, delay);
+        }
+    }
+    verify_with_a_large_index(40);
 
     let bases = platforms(2)
         .map(|image| with_files(image, 5_000))
