@@ -2,6 +2,7 @@
 schema: relproof.policy/v1
 image: ghcr.io/appthrust/dns-api
 platforms: [linux/amd64, linux/arm64]
+floats: [latest, "{major}.{minor}", "{major}"]
 public: true
 
 labels:

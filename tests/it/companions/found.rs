@@ -36,7 +36,7 @@ fn an_image_under_the_releases_own_tag_has_its_bytes_checked() {
         json!({"image": "HOST/app:1.4.0", "args": ["--solver=HOST/webhook:1.4.0"]}),
     );
     project
-        .manifests(&[solver.clone()])
+        .manifests(std::slice::from_ref(&solver))
         .run(VERIFY)
         .fails("binary.architecture", &words);
     project
