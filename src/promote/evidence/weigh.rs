@@ -129,17 +129,24 @@ impl Promoted<'_> {
         Some(&replaced.image)
     }
 
-    /// One of this release's that the proof knew nothing of. A node may also have pulled it, by a
-    /// name that the report gives this digest for.
+    /// One of this release's that the proof did not have. A node may also have pulled it, by a name
+    /// that the report gives this digest for.
     fn unproved_companion(&self, proved: &Subject) -> Option<String> {
         let is_proved = |(spec, digest): &(&ImageSpec, Option<String>)| {
-            let mut pulled = spec
-                .aliases
+            let names = spec.aliases.iter().map(ToString::to_string);
+            let pulled: Vec<&String> = names
+                .filter_map(|name| proved.named_images.get(&name))
+                .collect();
+            let is_loaded = proved
+                .companions
                 .iter()
-                .filter_map(|alias| proved.named_images.get(&alias.to_string()));
-            let mut loaded = proved.companions.iter().map(|theirs| &theirs.digest);
-            loaded.any(|theirs| theirs == digest)
-                || pulled.any(|theirs| Some(theirs) == digest.as_ref())
+                .any(|theirs| theirs.digest == *digest);
+            let is_pulled = digest
+                .as_ref()
+                .is_some_and(|digest| pulled.contains(&digest));
+            // Older reports leave out what only an argument names, and it is not being promoted.
+            let is_beside_the_point = !spec.role.is_declared() && pulled.is_empty();
+            is_loaded || is_pulled || is_beside_the_point
         };
         let (spec, _) = self.companions().find(|companion| !is_proved(companion))?;
         Some(spec.title())
