@@ -15,6 +15,7 @@ use crate::gather::{self, Gatherer, OpenImage, Shared};
 use crate::limits::Limit;
 use crate::oci::Digest;
 use crate::release::{Image, Packages, Release, Statements, Trust, deployed_images};
+use crate::report::Judgement;
 use crate::spec::{ImageSpec, Spec, Target};
 
 /// In the order of the spec's images.
@@ -96,9 +97,26 @@ pub async fn verify_sharing(
         .iter()
         .chain(&opened_later)
         .map(|image| Some(image.as_ref().ok()?.reader.store.clone()));
-    Verified {
+    let mut verified = Verified {
         stores: stores.collect(),
         ..Verified::judge(spec, releases, today())
+    };
+    if let Err(reason) = context.stop.check() {
+        note_stop(&mut verified, &reason);
+    }
+    verified
+}
+
+/// What nobody asked for may go unread, but not because the run was cut short.
+fn note_stop(verified: &mut Verified, reason: &Fault) {
+    for target in verified
+        .targets
+        .iter_mut()
+        .filter(|target| target.is_accepted())
+    {
+        let left_out = target.results.iter().find(|finding| finding.gap.is_some());
+        let unknown = left_out.map(|finding| Judgement::unread(reason).by(finding.check));
+        target.results.extend(unknown);
     }
 }
 

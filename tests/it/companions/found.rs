@@ -215,3 +215,18 @@ fn a_chart_alone_is_the_newest_stable_one() {
         .run("verify --chart oci://HOST/charts/app --expect-version 1.3.0")
         .clean();
 }
+
+#[test]
+fn a_run_that_is_cut_short_before_it_has_read_one_is_incomplete() {
+    let project = project_at(writable_with(|request, storage| {
+        while request.path.starts_with("/v2/webhook/blobs") {
+            std::thread::park();
+        }
+        storage.answer(request)
+    }));
+    project
+        .push("app:1.4.0", &part("app"))
+        .push("webhook:1.4.0", &broken_part("webhook"));
+    project.manifests(&[pod_of("HOST/app:1.4.0"), pod_of("HOST/webhook:1.4.0")]);
+    project.run(&format!("{VERIFY} --timeout 1s")).exits(2);
+}
