@@ -1,47 +1,24 @@
-//! From the file's format to a valid policy, refusing one that cannot mean what it says.
+//! The policy as a whole, and the keys that no channel replaces.
 
 use std::collections::BTreeMap;
 
-use super::channel::{
-    BundleSection, Channel, ChannelName, ChartSection, CiSection, GitSection, Sections, Setting,
-};
-use super::format::{self, NONE, Subject, Values};
-use super::location::{LocationTemplate, WebAddress, is_chart_name};
-use super::requirements::{Credential, RequiredRun, RunName, Signer};
-use super::template::{Placeholder, Template};
-use super::valid::{
-    Companion, Levels, Policy, PolicyFile, Proofs, RequiredProof, RequiredSignature, Waiver,
-};
+use super::validator::{Validator, each, unwrapped};
 use crate::check_id::CheckId;
 use crate::fault::{Fault, Result};
 use crate::oci::Name;
-use crate::text::{glob, list, specificity};
-use crate::yaml::{self, File, Parsed};
+use crate::policy::channel::{ChannelName, Sections};
+use crate::policy::format::{self, Subject};
+use crate::policy::requirements::{Credential, Signer};
+use crate::policy::template::Template;
+use crate::policy::valid::{
+    Companion, Levels, Policy, PolicyFile, Proofs, RequiredProof, RequiredSignature, Waiver,
+};
+use crate::text::{glob, specificity};
+use crate::yaml::{self, File};
 
 impl Policy {
     pub fn parse(file: &File) -> Result<Self> {
         Validator { file }.policy(file.parse(format::SCHEMA)?)
-    }
-}
-
-/// Points each error at its place in the file, and starts each path from the file's folder.
-struct Validator<'a> {
-    file: &'a File,
-}
-
-fn each<T, U>(items: Vec<T>, validate: impl Fn(T) -> Result<U>) -> Result<Vec<U>> {
-    items.into_iter().map(validate).collect()
-}
-
-fn unwrapped<T>(items: Vec<Parsed<T>>) -> Vec<T> {
-    items.into_iter().map(|item| item.0).collect()
-}
-
-fn setting<T>(text: Option<String>, validate: impl Fn(String) -> Result<T>) -> Result<Setting<T>> {
-    match text {
-        None => Ok(Setting::Unset),
-        Some(text) if text == NONE => Ok(Setting::Off),
-        Some(text) => validate(text).map(Setting::Set),
     }
 }
 
@@ -182,129 +159,6 @@ impl Validator<'_> {
         Ok(name.to_string())
     }
 
-    fn channel(
-        &self,
-        name: &ChannelName,
-        raw: format::Channel,
-        base: &Sections,
-    ) -> Result<Channel> {
-        if raw.tags.is_empty() && !ChannelName::BUILT_IN.contains(name) {
-            let message = format!(
-                "a channel needs `tags`, unless it is one of {}",
-                list(ChannelName::BUILT_IN)
-            );
-            return Err(self.file.error_on(name.as_str(), &message));
-        }
-        Ok(Channel {
-            tags: raw.tags,
-            version: raw.version,
-            moves: raw.moves,
-            sections: Sections {
-                git: self.git(raw.git)?,
-                chart: self.chart(raw.chart, base.chart.repository.as_ref())?,
-                bundle: self.bundle(raw.kustomize)?,
-                manifests: self.manifests(raw.manifests)?,
-                ci: self.ci(raw.ci, base.ci.repository.as_deref())?,
-            },
-        })
-    }
-
-    fn git(&self, raw: format::Git) -> Result<GitSection> {
-        Ok(GitSection {
-            repository: setting(raw.repository, |place| Ok(self.path_or_url(&place)))?,
-            branch: setting(raw.branch, |text| self.template(text))?,
-            tag: setting(raw.tag, |text| self.template(text))?,
-            annotated: raw.annotated,
-            dockerfile: raw.dockerfile,
-        })
-    }
-
-    fn chart(
-        &self,
-        raw: format::Chart,
-        inherited_repository: Option<&WebAddress>,
-    ) -> Result<ChartSection> {
-        let repository = raw.repository.map(|url| url.0);
-        let is_classic = repository.is_some() || inherited_repository.is_some();
-        let location = |text: String| {
-            if is_classic && is_chart_name(&text) {
-                self.template(text).map(LocationTemplate::new)
-            } else if repository.is_some() {
-                let message = "with a `repository`, the reference is NAME or NAME:VERSION";
-                Err(self.file.error_on(&text, message))
-            } else {
-                self.location(text)
-            }
-        };
-        let anchored = |sets: BTreeMap<String, Values>| {
-            sets.into_iter()
-                .map(|(name, values)| (name, self.values(values)))
-                .collect()
-        };
-        Ok(ChartSection {
-            location: setting(raw.reference, location)?,
-            repository,
-            version: raw.version.map(|text| self.template(text)).transpose()?,
-            app_version: raw
-                .app_version
-                .map(|text| self.template(text))
-                .transpose()?,
-            values: raw.values.map(anchored),
-            kube_version: raw.kube_version,
-            api_versions: raw.api_versions,
-        })
-    }
-
-    fn bundle(&self, raw: format::Kustomize) -> Result<BundleSection> {
-        Ok(BundleSection {
-            location: setting(raw.reference, |text| self.location(text))?,
-            overlays: raw.overlays,
-        })
-    }
-
-    fn manifests(&self, raw: Option<Vec<String>>) -> Result<Option<Vec<LocationTemplate>>> {
-        raw.map(|places| each(places, |text| self.location(text)))
-            .transpose()
-    }
-
-    fn ci(&self, raw: format::Ci, inherited_repository: Option<&str>) -> Result<CiSection> {
-        let runs = |runs: Vec<format::Run>| each(runs, |run| self.run(run));
-        let section = CiSection {
-            repository: raw.repository,
-            commit: raw.commit.map(runs).transpose()?,
-            pull_request: raw.pull_request.map(runs).transpose()?,
-            wait: raw.wait.map(|wait| wait.0.into()),
-        };
-        let is_usable = match section.repository.as_deref().or(inherited_repository) {
-            Some(repository) => is_github_name(repository),
-            None => section.commit.is_none() && section.pull_request.is_none(),
-        };
-        if !is_usable {
-            return Err(self
-                .file
-                .error_on("ci", "give `repository: OWNER/NAME` under `ci`"));
-        }
-        Ok(section)
-    }
-
-    fn run(&self, raw: format::Run) -> Result<RequiredRun<Template>> {
-        let name = match (raw.workflow, raw.check) {
-            (Some(workflow), None) => RunName::Workflow(workflow),
-            (None, Some(check)) => RunName::Check(check),
-            _ => {
-                return Err(self
-                    .file
-                    .error_on("ci", "each run gives either `workflow` or `check`"));
-            }
-        };
-        let git_ref = raw.git_ref.map(|text| self.template(text)).transpose()?;
-        Ok(RequiredRun {
-            name,
-            event: raw.event,
-            git_ref,
-        })
-    }
-
     fn signature(&self, raw: format::Signature) -> Result<RequiredSignature> {
         let signer = self.signer(raw.signer)?;
         let subjects = raw.subjects.unwrap_or_else(|| vec![Subject::Index]);
@@ -347,48 +201,6 @@ impl Validator<'_> {
             signer: raw.signer.map(|signer| self.signer(signer)).transpose()?,
         })
     }
-
-    fn values(&self, raw: Values) -> Values {
-        let files = raw.files.iter().map(|file| self.file.folder().join(file));
-        Values {
-            files: files.collect(),
-            inline: raw.inline,
-        }
-    }
-
-    fn template(&self, text: String) -> Result<Template> {
-        let template = Template::new(text);
-        let Some(word) = template.misspelt_placeholder() else {
-            return Ok(template);
-        };
-        let spellings = Placeholder::spellings();
-        let known: Vec<&str> = spellings.iter().map(String::as_str).collect();
-        Err(self
-            .file
-            .error_on(word, &yaml::unknown("placeholder", word, &known)))
-    }
-
-    fn location(&self, text: String) -> Result<LocationTemplate> {
-        let anchored = self.path_or_url(self.template(text)?.as_str());
-        Ok(LocationTemplate::new(Template::new(anchored)))
-    }
-
-    /// A colon before any slash marks a URL, in git's short form too.
-    fn path_or_url(&self, text: &str) -> String {
-        let first_part = text.split('/').next().unwrap_or_default();
-        if first_part.contains(':') {
-            text.to_owned()
-        } else {
-            self.file.folder().join(text).display().to_string()
-        }
-    }
-}
-
-fn is_github_name(name: &str) -> bool {
-    let is_allowed = |c: char| c.is_ascii_alphanumeric() || "._-".contains(c);
-    let is_part = |part: &str| !matches!(part, "" | "." | "..") && part.chars().all(is_allowed);
-    name.split_once('/')
-        .is_some_and(|(owner, name)| is_part(owner) && is_part(name))
 }
 
 #[cfg(test)]
@@ -405,6 +217,7 @@ impl Policy {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::policy::channel::Setting;
     use crate::policy::format::Level;
 
     #[test]
