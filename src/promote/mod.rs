@@ -1,5 +1,6 @@
 //! Verifies a release, asks the gate, and copies by digest what the gate lets through.
 
+mod companions;
 mod content;
 mod copy;
 mod evidence;

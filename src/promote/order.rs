@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 
+use super::companions;
 use crate::fault::{Fault, Result};
 use crate::oci::{Name, Reference, Source};
 use crate::policy::Location;
-use crate::spec::{ChartRules, ImageSpec, Role, Spec};
+use crate::spec::{ChartRules, ImageSpec, Spec};
 
 #[derive(Debug, Clone, Default)]
 pub struct Order {
@@ -32,7 +33,7 @@ impl Order {
         spec.images
             .iter()
             .try_for_each(|image| self.check_image(image))?;
-        check_nothing_stays_staged(spec)
+        companions::check(spec)
     }
 
     fn check_image(&self, image: &ImageSpec) -> Result<()> {
@@ -97,35 +98,5 @@ impl Order {
         Err(Fault::unknown(message).remedy(format!(
             "Give --chart-to oci://{published}, or leave out --chart."
         )))
-    }
-}
-
-/// `--with REF` alone has the companion tagged where it is. If that is where the main image is
-/// being taken from, its name for users has more likely been forgotten.
-fn check_nothing_stays_staged(spec: &Spec) -> Result<()> {
-    let Some((main, companions)) = spec.images.split_first() else {
-        return Ok(());
-    };
-    let Some(staging) = main.source.name() else {
-        return Ok(());
-    };
-    let is_in_staging = |name: &Name| name.namespace() == staging.namespace();
-    if main
-        .final_names
-        .iter()
-        .any(|target| is_in_staging(&target.name))
-    {
-        return Ok(());
-    }
-    let given = companions
-        .iter()
-        .filter(|image| image.role == Role::Given && !image.is_candidate_elsewhere());
-    let mut names = given
-        .flat_map(|image| &image.final_names)
-        .map(|target| &target.name);
-    match names.find(|name| is_in_staging(name) && !spec.is_in_policy(name)) {
-        Some(name) => Err(Fault::unknown(format!("the main image leaves {}, and {name} would be tagged there", staging.namespace()))
-            .remedy("Say where users pull it from, with --with NAME=REF or under `companions` in the policy.")),
-        None => Ok(()),
     }
 }

@@ -1,5 +1,7 @@
 //! The release's other images, from the policy and from `--with`, and the names that they get.
 
+use std::collections::BTreeSet;
+
 use super::image::{ImageSpec, Role, required_platforms};
 use super::options::{GivenImage, Options, Purpose};
 use crate::fault::{Fault, Result};
@@ -115,25 +117,44 @@ impl Resolver<'_> {
         image.with_aliases()
     }
 
-    /// The companion's repository that goes with one of the main image's. A mirror goes with the
-    /// one in its own registry, and where that does not decide, with the one at its place in the
-    /// list.
+    /// The companion's repository that goes with one that the main image has or gets.
     fn counterpart<'c>(&self, of_main: &Name, companion: &'c Companion) -> Option<&'c Name> {
-        let (own_name, mirrors) = companion.names.split_first()?;
+        let (own_name, mirrors) = companion.names.split_at_checked(1)?;
         let main_mirrors = self.policy.names.get(1..).unwrap_or_default();
-        let Some(place) = main_mirrors.iter().position(|mirror| mirror == of_main) else {
-            return Some(own_name);
-        };
-        let is_beside = |name: &&Name| name.registry == of_main.registry;
-        let earlier_beside = main_mirrors[..place].iter().filter(is_beside).count();
-        let is_unclaimed = |name: &&Name| {
-            main_mirrors
-                .iter()
-                .all(|mirror| mirror.registry != name.registry)
-        };
-        let beside = mirrors.iter().filter(is_beside).nth(earlier_beside);
-        beside.or_else(|| mirrors.get(place).filter(is_unclaimed))
+        if main_mirrors.contains(of_main) {
+            return pair(of_main, &main_mirrors.iter().collect(), mirrors);
+        }
+        let targets = self.main.final_names.iter().map(|target| &target.name);
+        pair(
+            of_main,
+            &targets
+                .filter(|name| !main_mirrors.contains(name))
+                .collect(),
+            own_name,
+        )
     }
+}
+
+/// The one of `theirs` that goes with `name`, which is one of `ours`: the only one on each side in
+/// its namespace, or else in its registry, or else at all. A guess could tag the wrong repository.
+fn pair<'c>(name: &Name, ours: &BTreeSet<&Name>, theirs: &'c [Name]) -> Option<&'c Name> {
+    let places: [fn(&Name) -> String; 3] = [
+        Name::namespace,
+        |name| name.registry.clone(),
+        |_| String::new(),
+    ];
+    places.into_iter().find_map(|place| {
+        let is_there = |other: &Name| place(other) == place(name);
+        let is_alone = ours.iter().all(|other| *other == name || !is_there(other));
+        match theirs
+            .iter()
+            .filter(|other| is_there(other))
+            .collect::<Vec<_>>()[..]
+        {
+            [only] if is_alone => Some(only),
+            _ => None,
+        }
+    })
 }
 
 /// Two images under one name would overwrite each other's tags. They may wait in one repository.

@@ -26,7 +26,7 @@ impl Spec {
             .images
             .iter()
             .any(|image| image.role.is_declared() && image.is_own(&reference.name));
-        if !is_finding || is_declared || self.policy.companions.is_some() {
+        if !is_finding || is_declared || self.lists_companions() {
             return false;
         }
         let is_beside = |own: &Name| self.is_beside(own, &reference.name, tag);

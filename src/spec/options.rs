@@ -47,6 +47,8 @@ pub struct Options {
 pub struct GivenImage {
     /// The repository that users pull it from.
     pub name: Name,
+    /// The user wrote that name, and it is not just taken from REF.
+    pub is_named: bool,
     pub source: Source,
 }
 
@@ -65,9 +67,14 @@ impl FromStr for GivenImage {
         if is_untagged && matches!(source, Source::Registry(_)) {
             return Err("give its tag or its digest too, as HOST/PATH:TAG".into());
         }
+        let is_named = name.is_some();
         let name = name.or_else(|| source.name());
         let name = name.ok_or("say which repository users pull it from, as HOST/PATH=REF")?;
-        Ok(Self { name, source })
+        Ok(Self {
+            name,
+            is_named,
+            source,
+        })
     }
 }
 

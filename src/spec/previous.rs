@@ -40,8 +40,8 @@ impl Spec {
             let names = self.images.iter().flat_map(ImageSpec::own_names);
             options.local_names = names.map(|name| name.tagged(&tag)).collect();
             let earlier = |given: &GivenImage| GivenImage {
-                name: given.name.clone(),
                 source: Source::Registry(given.name.tagged(&tag)),
+                ..given.clone()
             };
             options.companions = self.options.companions.iter().map(earlier).collect();
         }

@@ -166,6 +166,11 @@ impl Spec {
         self.policy.file.as_ref()
     }
 
+    /// Whether the policy says which the release's other images are.
+    pub fn lists_companions(&self) -> bool {
+        self.policy.companions.is_some()
+    }
+
     pub fn is_in_policy(&self, name: &Name) -> bool {
         self.policy.all_names().any(|known| known == name)
     }

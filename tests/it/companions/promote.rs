@@ -87,28 +87,42 @@ fn whatever_stops_one_image_stops_them_all() {
 }
 
 #[test]
-fn a_companion_goes_to_its_own_mirror_and_never_to_the_main_images() {
-    let other = writable();
-    let project = candidates(&part("webhook"));
-    project.push("tool:rc", &part("tool")).policy(&format!(
-        "mirrors: [{0}/app, HOST/backup/app]\ncompanions: [{{image: HOST/webhook, mirrors: [HOST/backup/webhook, {0}/webhook]}}, image: HOST/tool]",
-        other.host
-    ));
+fn a_companion_goes_to_the_mirror_that_is_certainly_its_own() {
+    let under = |own_mirrors: &str, targets: &str| {
+        let project = candidates(&part("webhook"));
+        project.policy(&format!(
+            "mirrors: [HOST/qa/app, HOST/prod/app]\ncompanions: [{{image: HOST/webhook, mirrors: [{own_mirrors}]}}]"
+        ));
+        let ran = project.run(&format!("promote HOST/app:rc --to {targets}"));
+        let mut written = project.written();
+        written.sort();
+        (ran, written)
+    };
+    let (_, written) = under("HOST/prod/webhook, HOST/qa/webhook", "HOST/qa/app:1.4.0");
+    assert_eq!(written, ["qa/app:1.4.0", "qa/webhook:1.4.0"]);
+    let (_, written) = under("HOST/prod/webhook", "HOST/qa/app:1.4.0 HOST/app:1.4.0");
+    assert_eq!(written, ["app:1.4.0", "qa/app:1.4.0", "webhook:1.4.0"]);
+    for own_mirrors in ["", "HOST/prod/webhook", "HOST/a/webhook, HOST/b/webhook"] {
+        under(own_mirrors, "HOST/qa/app:1.4.0")
+            .0
+            .refuses(&["which repository of", "qa/app:1.4.0"]);
+    }
+}
+
+#[test]
+fn with_no_policy_a_companion_gets_only_the_tags_of_the_repository_beside_it() {
+    let project = new_project();
     project
-        .run(&format!(
-            "promote HOST/app:rc --to {}/app:1.4.0",
-            other.host
+        .push("a/app:rc", &part("app"))
+        .push("a/webhook:rc", &part("webhook"));
+    let promote = |other: &str| {
+        project.run(&format!(
+            "promote HOST/a/app:rc --with HOST/a/webhook:rc --to HOST/a/app:1.4.0 {other}"
         ))
-        .clean();
-    assert_eq!(
-        Vec::from_iter(other.storage.tags().into_keys()),
-        ["app:1.4.0", "webhook:1.4.0"]
-    );
-    assert_eq!(
-        other.storage.tags()["webhook:1.4.0"],
-        project.tags()["webhook:rc"]
-    );
-    assert_eq!(project.written(), [""; 0]);
+    };
+    promote("HOST/qa/app:latest").refuses(&["qa/app:latest"]);
+    promote("HOST/qa/app:1.4.0").clean();
+    assert!(project.tags().contains_key("a/webhook:1.4.0"));
 }
 
 #[test]
@@ -123,8 +137,23 @@ fn a_candidate_elsewhere_needs_its_name() {
         ))
     };
     promote("--with HOST/staging/webhook:rc").refuses(&["NAME=REF"]);
+    project
+        .push("app-build:rc", &part("app"))
+        .push("webhook-build:rc", &part("webhook"));
+    let from_build = "promote HOST/app-build:rc --to HOST/app:1.4.0 --dry-run --with";
+    project
+        .run(&format!("{from_build} HOST/webhook-build:rc"))
+        .refuses(&["NAME=REF"]);
+    project
+        .run(&format!(
+            "{from_build} HOST/webhook-build=HOST/webhook-build:rc"
+        ))
+        .clean();
     let with = "--with HOST/webhook=HOST/staging/webhook:rc";
     promote(&format!("HOST/webhook:1.4.0 {with}")).refuses(&["two images"]);
+
+    project.policy(WEBHOOK);
+    promote("--with HOST/webhok=HOST/staging/webhook:rc").refuses(&["webhok is not one"]);
 
     let own_rules = "schema: relproof.policy/v1\nimage: HOST/webhook\nplatforms: [linux/s390x]";
     project
