@@ -5,7 +5,7 @@ use super::record::{Check, Run};
 use crate::check_id::CheckId;
 use crate::fault::{Fault, Result};
 use crate::oci::{Digest, Name};
-use crate::policy::ChannelName;
+
 use crate::release::{Float, Held};
 use crate::report::Judgement;
 use crate::spec::{Demand, FloatQuery, MirrorQuery, Purpose};
@@ -93,6 +93,10 @@ fn judge_float(query: &FloatQuery, Float { newest, held, .. }: &Float) -> Option
         Held::Other(Some(held)) if is_a_release_itself(query, held) => return None,
         Held::Other(Some(held)) if held.is_older_than(newest) => {
             let message = format!("{reference} still holds {held}, and should follow {newest}");
+            (Judgement::failed_if(is_required, message), held.to_string())
+        }
+        Held::Other(Some(held)) if !query.series.has_numbers_of(held) => {
+            let message = format!("{reference} holds {held}, which is of another series");
             (Judgement::failed_if(is_required, message), held.to_string())
         }
         Held::Other(Some(held)) if is_required => {
@@ -197,7 +201,7 @@ fn unwritten_mirrors(whole: &Whole) -> Option<Judgement> {
                 .filter(|name| !is_reached(name)),
         );
     }
-    let is_left_out = whole.target.channel == ChannelName::Release && !names.is_empty();
+    let is_left_out = whole.target.is_release() && !names.is_empty();
     is_left_out.then(|| {
         Judgement::unverified(
             format!("the release in {}", list(names)),

@@ -91,6 +91,10 @@ impl NameReader {
             return Ok(None);
         };
 
+        if self.is_behind_original(query, newest, context).await? {
+            return Ok(None);
+        }
+
         let newest_name = query.name.tagged(newest_tag);
         let newest_digest = async {
             if newest_name == query.own {
@@ -109,6 +113,25 @@ impl NameReader {
             is_led: is_own(newest),
             held,
         }))
+    }
+
+    /// A mirror that lacks the newest release has nothing for the tag to follow, and an older release
+    /// does not take its place.
+    async fn is_behind_original(
+        &self,
+        query: &FloatQuery,
+        newest: &Version,
+        context: &Context,
+    ) -> Result<bool> {
+        let Some(original) = &query.original else {
+            return Ok(false);
+        };
+        let tags = present(self.tags(original, context).await)?.unwrap_or_default();
+        let releases = releases_among(&tags);
+        let members = query.series.members(&releases, newest);
+        Ok(members
+            .iter()
+            .any(|(version, _)| newest.is_older_than(version)))
     }
 
     pub async fn tags(&self, name: &Name, context: &Context) -> Result<Arc<[String]>> {

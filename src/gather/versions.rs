@@ -7,7 +7,7 @@ use super::image::OpenImage;
 use crate::fault::Result;
 use crate::oci::Digest;
 use crate::store::Store;
-use crate::version::{Version, version_tags};
+use crate::version::{TagShape, Version, version_tags};
 
 const LOOKUPS_AT_ONCE: usize = 16;
 
@@ -17,10 +17,18 @@ pub async fn version_of(image: &OpenImage) -> Result<Option<Version>> {
     if let Some(fault) = statements.unread {
         return Err(fault);
     }
-    match statements.versions.into_iter().max() {
-        Some(stated) => Ok(Some(stated)),
-        None => newest_tag_of(&image.root.digest, &image.reader.store).await,
+    let tagged = newest_tag_of(&image.root.digest, &image.reader.store);
+    let Some(stated) = statements.versions.into_iter().max() else {
+        return tagged.await;
+    };
+    // A label such as 9.4 is often the base image's, and the tag that holds it then knows better.
+    if matches!(TagShape::of(stated.as_str()), TagShape::Short(_))
+        && let Ok(Some(tagged)) = tagged.await
+        && !tagged.shares_numbers_with(&stated)
+    {
+        return Ok(Some(tagged));
     }
+    Ok(Some(stated))
 }
 
 /// The version of the newest release whose tag holds this digest. The fault is missing only if the

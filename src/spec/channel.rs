@@ -17,6 +17,8 @@ pub enum Mobility {
 #[derive(Debug, Clone)]
 pub struct Channel {
     pub name: ChannelName,
+    /// The built-in one that the tag would be in, whichever pattern takes it.
+    pub by_shape: ChannelName,
     pub version_source: VersionSource,
     pub mobility: Mobility,
     /// What the policy says about this channel in particular.
@@ -65,6 +67,7 @@ impl Channel {
             sections: configured.sections.over(&policy.sections),
             own: configured.sections,
             name,
+            by_shape,
             version_source,
             mobility,
         }

@@ -7,7 +7,7 @@ use super::target::Target;
 use crate::check_id::CheckId;
 use crate::fault::Result;
 use crate::oci::{Name, Reference};
-use crate::policy::ChannelName;
+
 use crate::version::{Series, Version, usual_series};
 
 /// Why a floating tag is looked at.
@@ -25,6 +25,8 @@ pub struct FloatQuery {
     /// The image's place among the spec's.
     pub image: usize,
     pub name: Name,
+    /// The image's own repository, where this is a mirror of it.
+    pub original: Option<Name>,
     pub series: Series,
     pub demand: Demand,
     /// The release's own name, which holds the image or is about to.
@@ -97,7 +99,7 @@ impl Spec {
         let is_asked =
             !self.levels().is_off(CheckId::TagsMirrors) && self.options.purpose != Purpose::Promote;
         let mut queries = Vec::new();
-        if !is_asked || target.channel != ChannelName::Release {
+        if !is_asked || !target.is_release() {
             return queries;
         }
         for (place, image, own) in self.names_in_place(target) {
@@ -147,12 +149,12 @@ impl Spec {
     fn all_float_queries(&self, target: &Target) -> Vec<FloatQuery> {
         let tag = target.tag.as_deref().unwrap_or_default();
         let is_promoting = self.options.purpose == Purpose::Promote;
-        let (release, all_series) = match (&target.channel, Version::parse(tag)) {
-            (ChannelName::Release, Some(release)) if release.is_stable() => {
+        let (release, all_series) = match Version::parse(tag) {
+            Some(release) if target.is_release() && release.is_stable() => {
                 let all_series = self.series_of(&release);
                 (Some(release), all_series)
             }
-            (ChannelName::Floating, _) if !is_promoting => {
+            _ if target.is_floating() && !is_promoting => {
                 (None, Vec::from_iter(self.series_named(tag)))
             }
             _ => return Vec::new(),
@@ -167,9 +169,14 @@ impl Spec {
                 vec![own.name.clone()]
             };
             for name in names {
+                let original = image
+                    .published_names
+                    .first()
+                    .filter(|first| **first != name);
                 queries.extend(all_series.iter().map(|(series, demand)| FloatQuery {
                     image: place,
                     name: name.clone(),
+                    original: original.cloned(),
                     series: series.clone(),
                     demand: *demand,
                     own: own.clone(),

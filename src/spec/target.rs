@@ -21,6 +21,8 @@ pub struct Target {
     pub final_name: Option<Reference>,
     pub tag: Option<String>,
     pub channel: ChannelName,
+    /// The built-in channel that its tag would be in, unless its own has no versions.
+    shape: Option<ChannelName>,
     pub mobility: Mobility,
     /// Whether its channel has versions at all. `edge` has none.
     pub is_versioned: bool,
@@ -96,6 +98,7 @@ impl Target {
             manifests: manifests(&channel, options),
             waivers: waivers.cloned().collect(),
             placeholders,
+            shape: (channel.version_source != VersionSource::None).then_some(channel.by_shape),
             channel: channel.name,
             tag,
         }
@@ -142,6 +145,15 @@ impl Target {
             origin: claim.origin.clone(),
             is_asserted: claim.is_asserted,
         })
+    }
+
+    /// Whether its tag names one release, in whatever channel.
+    pub fn is_release(&self) -> bool {
+        self.shape == Some(ChannelName::Release)
+    }
+
+    pub(super) fn is_floating(&self) -> bool {
+        self.shape == Some(ChannelName::Floating)
     }
 
     pub fn numbered_version(&self) -> Option<&Version> {

@@ -159,3 +159,47 @@ fn a_float_that_is_no_series_is_refused() {
             .refuses(&["relproof.yaml:3", "many releases"]);
     }
 }
+
+#[test]
+fn neither_a_branchs_tag_nor_a_base_images_label_passes_for_a_newer_release() {
+    let project = new_project();
+    project
+        .release("1.4.1", "latest 1.4")
+        .push("app:1.5", &part_of("app", "1.5.0-dev"));
+    project.policy(FLOATS).run(VERIFY).clean();
+    project.push("app:1.4.0 app:latest", &part_of("app", "9.4"));
+    project
+        .run(VERIFY)
+        .fails("tags.floating", &["latest still holds 1.4.0"]);
+}
+
+#[test]
+fn a_series_tag_that_holds_a_later_series_is_wrong_too() {
+    let project = new_project();
+    project.release("1.4.1", "").release("2.0.0", "latest 1.4");
+    project
+        .run(VERIFY)
+        .warns("tags.floating", &["app:1.4 holds 2.0.0"]);
+    project
+        .policy(FLOATS)
+        .run(VERIFY)
+        .fails("tags.floating", &["another series"]);
+}
+
+#[test]
+fn a_release_in_a_channel_of_the_policys_own_still_has_floats_and_mirrors() {
+    let project = new_project();
+    project.release("1.4.0", "latest 1.4").release("1.4.1", "");
+    project.policy(&format!(
+        "{FLOATS}\nmirrors: [HOST/backup]\nchannels: {{lts: {{tags: [1.4.*]}}}}"
+    ));
+    project.run(VERIFY).fails("tags.floating", &["latest"]).has(
+        "warned",
+        "tags.mirrors",
+        &["backup"],
+    );
+    project
+        .run("promote HOST/app:1.4.1 --to HOST/app:1.4.1")
+        .clean();
+    assert_eq!(project.written().len(), 2);
+}

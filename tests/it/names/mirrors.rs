@@ -1,6 +1,6 @@
 //! A mirror holds the published release.
 
-use super::refusing;
+use super::{FLOATS, refusing};
 use crate::support::*;
 
 const VERIFY: &str = "verify HOST/app:1.4.0";
@@ -55,4 +55,18 @@ fn a_promotion_names_those_that_it_does_not_write() {
     };
     assert!(promote("").contains("/backup"));
     assert!(!promote("HOST/backup:1.4.0").contains("/backup"));
+}
+
+#[test]
+fn a_backport_does_not_lead_there_for_want_of_newer_releases() {
+    let project = new_project();
+    project
+        .release(VERSION, "1.4")
+        .release("2.0.0", "latest 2.0")
+        .policy(&format!("{MIRROR}\n{FLOATS}"));
+    project
+        .run("promote HOST/app:1.4.0 --to HOST/backup:1.4.0")
+        .clean();
+    assert_eq!(project.written(), ["backup:1.4.0", "backup:1.4"]);
+    project.run(VERIFY).clean();
 }
