@@ -3,10 +3,12 @@
 use futures::future::join_all;
 
 use crate::context::Context;
+use crate::fault::Result;
+use crate::gather::OpenImage;
 use crate::oci::Name;
 use crate::spec::{Role, Spec};
 use crate::store::{Access, Store};
-use crate::version::{Version, releases_among};
+use crate::version::{Fit, Version, fit, releases_among};
 
 /// The oldest release of each companion whose tags can be listed.
 pub struct FirstReleases(Vec<(Name, Version)>);
@@ -38,11 +40,27 @@ impl FirstReleases {
     }
 
     /// If the release's packages deploy one even so, that is still checked.
-    pub fn leave_out_later_companions(&self, spec: &mut Spec, release: &Version) {
+    pub async fn leave_out_later_companions(
+        &self,
+        spec: &mut Spec,
+        tag: &str,
+        main: &Result<OpenImage>,
+    ) {
+        let spelt = Version::parse(tag);
+        let stated = match main {
+            Ok(main) if !self.0.is_empty() => main.statements().await.version().cloned(),
+            _ => None,
+        };
+        let is_before = |first: &Version| match (&spelt, &stated) {
+            (Some(spelt), _) if fit(tag, first) != Fit::Series => spelt.is_older_than(first),
+            (_, stated) => stated
+                .as_ref()
+                .is_some_and(|stated| stated.is_older_than(first)),
+        };
         let came_later = |name: Name| {
             self.0
                 .iter()
-                .any(|(known, first)| *known == name && release.is_older_than(first))
+                .any(|(known, first)| *known == name && is_before(first))
         };
         spec.images
             .retain(|image| !image.source.name().is_some_and(came_later));

@@ -107,9 +107,9 @@ impl Audit {
             } = resolved;
             let (results, other_blobs) = match self.spec_for(&tag) {
                 Ok(mut spec) => {
-                    if let Some(release) = &version {
-                        first_releases.leave_out_later_companions(&mut spec, release);
-                    }
+                    first_releases
+                        .leave_out_later_companions(&mut spec, &tag, &image)
+                        .await;
                     let verified = verify_sharing(&spec, Some(image), shared, context).await;
                     (verified.results(), blobs_of_other_images(&verified))
                 }

@@ -63,7 +63,8 @@ pub const CHECKS: &[Check] = &[
         about: "Each manifest, config, layer and attestation is read to its last byte, and its \
                 size, digest and diff ID are checked. Damage counts against the release only if \
                 a registry sends the same wrong bytes three times.",
-        blind: "Foreign layers, which are never fetched.",
+        blind: "Foreign layers, which are never fetched. A layer that several images share in one \
+                registry is read once, and the other repositories are only asked for its size.",
         gap: None,
         run: Run::PerImage(blobs),
     },

@@ -10,7 +10,7 @@ use crate::oci::{Annotations, ImageConfig, REVISION, VERSION};
 use crate::policy::Template;
 use crate::release::{Image, PlatformImage};
 use crate::report::Judgement;
-use crate::spec::{Claim, Origin};
+use crate::spec::{Claim, Origin, Role};
 use crate::text::{clip, glob, list};
 use crate::version::{Commit, Fit, TagShape, Version, VersionName, fit, same_spelling};
 
@@ -181,16 +181,19 @@ fn tag(case: &Case) -> Vec<Judgement> {
     if let Some(tag) = &target.tag {
         fits.push((tag.clone(), fit(tag, version)));
     }
+    let is_given = case.image_spec.role == Role::Given;
     if let Some(tag) = case.image_spec.source.tag()
-        && target.final_name.is_some()
+        && (target.final_name.is_some() || is_given)
     {
         fits.push((tag.clone(), fit_of_candidate(&tag, version)));
     }
     // A version that was read from a tag fits that tag.
     fits.retain(|(tag, fit)| *fit != Fit::Silent && claim.origin != Origin::OwnTag(tag.clone()));
 
-    let is_certain =
-        claim.is_asserted || case.spec.policy_file().is_some() || target.final_name.is_some();
+    let is_certain = claim.is_asserted
+        || case.spec.policy_file().is_some()
+        || target.final_name.is_some()
+        || is_given;
     let judge = |(tag, fit): (String, Fit)| {
         if fit != Fit::Wrong {
             return Judgement::passed(format!("the tag {tag} fits the version {version}"));

@@ -16,7 +16,7 @@ pub fn policy(described: &Described) -> String {
     let images = described.images();
     let name = quoted(&described.name);
     let platforms = platforms(images[0].image);
-    let companions = companions(&images[1..], &platforms);
+    let companions = companions(&images[1..], &platforms) + &disagreements(described);
     let labels = labels(described, &images);
     let git = git(described);
     let ci = ci(described);
@@ -84,6 +84,14 @@ fn companions(companions: &[VerifiedImage], main_platforms: &str) -> String {
         }
     }
     text
+}
+
+/// A policy fails them, so one that was only found is not listed.
+fn disagreements(described: &Described) -> String {
+    let doubts = described.complaints(|check| check == CheckId::LabelsCompanions);
+    doubts
+        .map(|doubt| comment(&format!("As to {}, {}", list(&doubt.image), doubt.message)))
+        .collect()
 }
 
 fn labels(described: &Described, images: &[VerifiedImage]) -> String {
@@ -194,8 +202,11 @@ fn checks(described: &Described, images: &[VerifiedImage], lacks_app_version: bo
         .any(|read| read.image.statements.versions.is_empty());
     let is_mislabelled = described
         .complaints(|check| check == CheckId::LabelsVersion)
-        .next()
-        .is_some();
+        .any(|finding| {
+            images
+                .iter()
+                .any(|read| finding.image == Some(read.spec.title()))
+        });
     if is_unlabelled || is_mislabelled {
         levels += "  # This release has no version label of its own. Take this out once releases have one.\n";
         levels += "  labels.version: \"off\"\n";

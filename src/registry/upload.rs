@@ -32,7 +32,7 @@ impl Repository {
         open: impl Fn() -> Result<ByteStream> + Clone + Send + Sync + 'static,
     ) -> Result<BlobOutcome> {
         let attempt = || async {
-            if self.has_blob(blob).await? {
+            if self.ask_about(blob).await?.status() == StatusCode::OK {
                 return Ok(BlobOutcome::Reused);
             }
             let Started::Upload(location) = self.start(blob, source).await? else {
@@ -45,13 +45,16 @@ impl Repository {
         self.host.with_retries(attempt).await
     }
 
+    /// Only if the registry also gives the right size.
     pub async fn holds_blob(&self, blob: &Descriptor) -> Result<bool> {
-        self.host.with_retries(|| self.has_blob(blob)).await
+        let response = self.host.with_retries(|| self.ask_about(blob)).await?;
+        let size = net::header(&response, CONTENT_LENGTH).and_then(|size| size.parse().ok());
+        Ok(response.status() == StatusCode::OK && size == Some(blob.size))
     }
 
-    async fn has_blob(&self, blob: &Descriptor) -> Result<bool, Failure> {
+    async fn ask_about(&self, blob: &Descriptor) -> Result<Response, Failure> {
         let request = Request::new(Method::HEAD, self.path(&format!("blobs/{}", blob.digest)));
-        Ok(self.send(&request).await?.status() == StatusCode::OK)
+        self.send(&request).await
     }
 
     async fn start(&self, blob: &Descriptor, source: Option<&Name>) -> Result<Started, Failure> {

@@ -20,6 +20,7 @@ fn each_image_has_its_own_history_from_the_release_that_first_had_it() {
             .collect();
         project.push(&format!("webhook:{version}"), &with_base);
     }
+    project.push("app:1.1 app:sha-abc1234", &part_of("app", "1.1.0"));
     let ran = project.policy(WEBHOOK).run("audit HOST/app");
     let webhook = project.fill("HOST/webhook");
     assert_eq!(
@@ -31,7 +32,12 @@ fn each_image_has_its_own_history_from_the_release_that_first_had_it() {
              "lastGood": "1.7.0", "firstBad": "1.8.0", "lastBad": "1.8.0", "fixedIn": "1.9.0"},
         ])
     );
-    assert_eq!(ran.report["tags"][0]["verdict"], "accepted");
+    let tags = ran.report["tags"].as_array().unwrap().iter();
+    let rejected: Vec<&Value> = tags
+        .filter(|tag| tag["verdict"] != "accepted")
+        .map(|tag| &tag["tag"])
+        .collect();
+    assert_eq!(rejected, ["1.4.0", "1.5.0", "1.8.0"]);
     let base = sha256(&layer(&[file("base", "shared")]).blob);
     assert_eq!(project.registry.server.count(&base), 1);
 }

@@ -58,6 +58,14 @@ fn the_images_must_agree_on_revision_and_version() {
         .policy(WEBHOOK)
         .run("verify HOST/app:rc")
         .fails("labels.companions", &["1.3.0"]);
+
+    let unlabelled = new_project();
+    unlabelled
+        .push("app:1.4.0", &part("app"))
+        .push("webhook:1.3.0", &part_of("webhook", ""));
+    unlabelled
+        .run(&format!("{VERIFY} --with HOST/webhook:1.3.0"))
+        .fails("labels.tag", &["/webhook", "1.3.0"]);
 }
 
 #[test]
@@ -173,11 +181,16 @@ fn a_shared_layer_is_read_once_and_must_be_in_each_repository() {
         .filter(|request| request.method == "GET" && request.path.ends_with(&layer));
     assert_eq!(downloads.count(), 1);
 
-    for lacking in ["app", "webhook"] {
+    let (absent, cut_short) = (refusal(404, "BLOB_UNKNOWN"), reply(200, "short"));
+    for (lacking, answer) in [
+        ("app", absent.clone()),
+        ("webhook", absent),
+        ("webhook", cut_short),
+    ] {
         let path = format!("/v2/{lacking}/blobs/{layer}");
         let project = project_at(writable_with(move |request, storage| {
             if request.path == path {
-                refusal(404, "BLOB_UNKNOWN")
+                answer.clone()
             } else {
                 storage.answer(request)
             }
