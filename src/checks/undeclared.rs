@@ -24,7 +24,24 @@ pub fn applies(check: CheckId, case: &Case) -> bool {
     let named = &case.release.packages.named_images;
     let is_deployed_here = spec.aliases.iter().any(|alias| named.contains_key(alias));
     let is_anyones = spec.role == Role::Deployed && check != CheckId::LabelsRequired;
-    is_deployed_here && !(is_anyones && is_about_the_release(check))
+    let is_moot = check.family() == "start" && is_own_command_unused(case);
+    is_deployed_here && !is_moot && !(is_anyones && is_about_the_release(check))
+}
+
+/// Every pod gives it a command, so `workload.start` alone says whether it starts.
+pub fn is_own_command_unused(case: &Case) -> bool {
+    let spec = case.image_spec;
+    if spec.is_governed() {
+        return false;
+    }
+    let uses = case.release.packages.uses();
+    let mut own = uses
+        .iter()
+        .filter(|used| spec.aliases.contains(&used.reference));
+    own.all(|used| {
+        used.container()
+            .is_some_and(|container| !container.command.is_empty())
+    })
 }
 
 pub fn weigh(judgement: Judgement, check: CheckId, case: &Case) -> Judgement {

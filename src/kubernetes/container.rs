@@ -96,11 +96,10 @@ impl Container {
 
     /// With no slash, `redis:6379` is more likely a host and its port.
     pub(super) fn images_in_arguments(&self) -> impl Iterator<Item = Reference> {
-        let is_separator = |c: char| !c.is_ascii_alphanumeric() && !"._-/:@".contains(c);
         let values = self.env.iter().filter_map(|(_, value)| value.as_ref());
         let texts = self.command.iter().chain(&self.args).chain(values);
         texts
-            .flat_map(move |text| text.split(is_separator))
+            .flat_map(|text| whole_words(text))
             .filter(|word| word.contains('/') && !Reference::is_bare(word))
             .filter_map(|word| word.parse().ok())
     }
@@ -108,6 +107,18 @@ impl Container {
     pub fn may_run_on(&self, platform: &Platform) -> bool {
         self.placement.allows(platform)
     }
+}
+
+/// The runs of characters that an image's name may have. One that goes on with a variable, as in
+/// `app:v$(VERSION)`, is left out.
+fn whole_words(text: &str) -> impl Iterator<Item = &str> {
+    let is_separator = |c: char| !c.is_ascii_alphanumeric() && !"._-/:@".contains(c);
+    text.split_inclusive(is_separator)
+        .filter(|word| !word.ends_with(['$', '%', '{', '<', '*']))
+        .map(move |word| {
+            word.trim_end_matches(is_separator)
+                .trim_end_matches(['.', ':'])
+        })
 }
 
 /// Of a user or a group.

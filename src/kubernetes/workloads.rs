@@ -198,8 +198,8 @@ spec:
   containers:
     - image: main
       command: [sh, -c, "run --sidecar 'a.example/a:1' redis:6379"]
-      args: [--solver=b.example:5000/b:2, "https://c.example/c:3", d.example/untagged]
-      env: [{name: IMAGES, value: '{"e":"e.example/e:5"},f.example/f:6'}]"#;
+      args: [--solver=b.example:5000/b:2, "https://c.example/c:3", d.example/untagged, "g.example/g:v$(V) g.example/g:1-%s"]
+      env: [{name: IMAGES, value: '{"e":"e.example/e:5"},f.example/f:6.'}]"#;
         let workloads = Workloads::of(&crate::yaml::objects(pod).unwrap());
         let images: Vec<String> = workloads
             .mentions

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::packages::Packages;
 use super::uses::Use;
-use crate::oci::{Digest, Name};
+use crate::oci::{Digest, Name, Reference};
 use crate::spec::{DeployedImage, RenderDepth, Spec};
 
 impl Packages {
@@ -16,12 +16,14 @@ impl Packages {
             return uses;
         }
         // Outside a container, only what is released with a container's image is surely an image.
-        let release_of = |used: &Use| (used.reference.name.namespace(), used.reference.tag.clone());
         let containers = uses.iter().filter(|used| used.container().is_some());
-        let releases: Vec<_> = containers.map(release_of).collect();
-        uses.retain(|used| {
-            spec.render_depth == RenderDepth::AllImages && releases.contains(&release_of(used))
-        });
+        let run: Vec<Reference> = containers.map(|used| used.reference.clone()).collect();
+        let is_akin = |named: &Reference, run: &Reference| {
+            named.name == run.name
+                || (named.name.registry == run.name.registry && named.tag == run.tag)
+        };
+        let is_image = |used: &Use| run.iter().any(|run| is_akin(&used.reference, run));
+        uses.retain(|used| spec.render_depth == RenderDepth::AllImages && is_image(used));
         uses
     }
 }

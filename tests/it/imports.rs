@@ -36,7 +36,7 @@ const MODULES: &[(&str, &str)] = &[
     ("report", "check_id"),
     (
         "checks",
-        "binary chart check_id kubernetes policy release report spec start",
+        "binary chart check_id kubernetes policy release report rootfs spec start",
     ),
     ("net", "files"),
     ("registry", "files net"),

@@ -204,12 +204,11 @@ fn judge_undeployed(case: &Case, uses: &[Use], kind: PackageKind) -> Option<Judg
         .map(|used| &used.reference)
         .collect();
     // What only warns cannot stand in for this failure.
-    let names_it = |used: &Use| match Pulls::of(&used.reference, case) {
-        Pulls::ThisImage => true,
-        Pulls::OtherRelease(_) | Pulls::Unread(_) => !used.is_test,
-        Pulls::OtherImage => false,
-    };
-    if of_package.any(names_it) {
+    let names_it = |used: &Use| !matches!(Pulls::of(&used.reference, case), Pulls::OtherImage);
+    if of_package
+        .clone()
+        .any(|used| !used.is_test && names_it(used))
+    {
         return None;
     }
     // A file of CRDs may be published beside the package that deploys the image.
@@ -222,6 +221,11 @@ fn judge_undeployed(case: &Case, uses: &[Use], kind: PackageKind) -> Option<Judg
         PackageKind::Bundle => "the kustomize bundle",
         PackageKind::Manifests => "the set of plain manifests",
     };
+    if of_package.any(|used| matches!(Pulls::of(&used.reference, case), Pulls::ThisImage)) {
+        return Some(Judgement::warned(format!(
+            "{package} runs this image only in a `helm test` pod"
+        )));
+    }
     let is_unread = |reference: &Reference| match packages.named_images.get(reference) {
         Some(Err(fault)) => fault.blame == Blame::Unknown,
         _ => false,

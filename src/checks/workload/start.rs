@@ -3,15 +3,23 @@
 use super::manifests::{Pulls, with_manifests_of};
 use crate::checks::case::{Case, unless_any};
 use crate::checks::problems::{judgement, nothing_reached};
+use crate::checks::undeclared;
 use crate::kubernetes::{Action, Container, Trigger};
 use crate::oci::Process;
-use crate::release::{Contents, PlatformImage, Use};
+use crate::release::{PlatformImage, Use};
 use crate::report::Judgement;
-use crate::start::{Capabilities, Identity, Launch};
+use crate::rootfs::Rootfs;
+use crate::start::{Capabilities, Chain, Identity, Launch};
 use crate::text::{clip, count};
 
 /// Variables that refer to each other can double a word's length at each step.
 const LONGEST_EXPANSION: usize = 1 << 16;
+
+struct Files<'a> {
+    rootfs: &'a Rootfs,
+    /// The start chains whose problems other checks report.
+    judged: &'a [Chain],
+}
 
 pub fn starts(case: &Case) -> Vec<Judgement> {
     with_manifests_of(case, || {
@@ -21,8 +29,22 @@ pub fn starts(case: &Case) -> Vec<Judgement> {
             .iter()
             .filter_map(|used| judge_confinement(used, case))
             .collect();
-        judgements
-            .extend(case.each_contents(|image, contents| judge_platform(&own, image, contents)));
+        let are_chains_judged = !undeclared::is_own_command_unused(case);
+        judgements.extend(case.each_contents(|image, contents| {
+            let judged = if are_chains_judged {
+                &contents.chains[..]
+            } else {
+                &[]
+            };
+            judge_platform(
+                &own,
+                image,
+                &Files {
+                    rootfs: &contents.rootfs,
+                    judged,
+                },
+            )
+        }));
         judgements
     })
 }
@@ -44,7 +66,7 @@ fn judge_confinement(used: &Use, case: &Case) -> Option<Judgement> {
     Some(judgement.remedy(remedy).only_warn_if(container.is_test))
 }
 
-fn judge_platform(own: &[Use], image: &PlatformImage, contents: &Contents) -> Vec<Judgement> {
+fn judge_platform(own: &[Use], image: &PlatformImage, files: &Files) -> Vec<Judgement> {
     let Ok(config) = &image.config else {
         return Vec::new();
     };
@@ -58,7 +80,7 @@ fn judge_platform(own: &[Use], image: &PlatformImage, contents: &Contents) -> Ve
     // Several renderings may hold the same container.
     let mut distinct = Vec::new();
     for container in &here {
-        for judgement in judge_container(container, &config.process, image, contents) {
+        for judgement in judge_container(container, &config.process, image, files) {
             let judgement = judgement.only_warn_if(container.is_test);
             if !distinct.contains(&judgement) {
                 distinct.push(judgement);
@@ -76,7 +98,7 @@ fn judge_container(
     container: &Container,
     process: &Process,
     image: &PlatformImage,
-    contents: &Contents,
+    files: &Files,
 ) -> Vec<Judgement> {
     let place = &container.place;
     let main = launch(container, process);
@@ -86,7 +108,7 @@ fn judge_container(
             Judgement::failed(format!("{place} has no command, and neither has the image"));
         judgements.push(judgement.remedy("Set `command`, or give the image an entrypoint."));
     }
-    judgements.extend(new_problems(&main, place, image, contents));
+    judgements.extend(new_problems(&main, place, image, files));
     for Action { trigger, command } in &container.actions {
         // The kubelet fills variables into a probe's command, and not into a hook's.
         let argv = match trigger {
@@ -101,23 +123,23 @@ fn judge_container(
             &action,
             &format!("the {trigger} of {place}"),
             image,
-            contents,
+            files,
         ));
     }
     judgements
 }
 
-/// Those that the image's own start chains do not have, and so no other check reports.
+/// Those that no other check reports.
 fn new_problems(
     launch: &Launch,
     place: &str,
     image: &PlatformImage,
-    contents: &Contents,
+    files: &Files,
 ) -> Vec<Judgement> {
     let mut judgements = Vec::new();
-    for mut problem in launch.follow(&contents.rootfs, &image.platform).problems {
-        if !contents
-            .chains
+    for mut problem in launch.follow(files.rootfs, &image.platform).problems {
+        if !files
+            .judged
             .iter()
             .any(|chain| chain.problems.contains(&problem))
         {

@@ -230,3 +230,39 @@ fn a_run_that_is_cut_short_before_it_has_read_one_is_incomplete() {
     project.manifests(&[pod_of("HOST/app:1.4.0"), pod_of("HOST/webhook:1.4.0")]);
     project.run(&format!("{VERIFY} --timeout 1s")).exits(2);
 }
+
+#[test]
+fn its_own_command_counts_only_if_a_pod_uses_it() {
+    let tool: Vec<Image> = part("tool")
+        .into_iter()
+        .map(|image| image.command(&["/absent"]))
+        .collect();
+    let project = deploying("tool:7.0.0", &tool);
+    project.run(ALONE).fails("start.command", &["/absent"]);
+    let running = |command: &str| {
+        project
+            .manifests(&[pod(
+                "a",
+                json!({"image": "HOST/tool:7.0.0", "command": [command]}),
+            )])
+            .run(ALONE)
+    };
+    running("/manager").clean();
+    running("/absent").fails("workload.start", &["/absent"]);
+}
+
+#[test]
+fn with_no_main_image_an_argument_counts_if_it_is_akin_to_a_containers_image() {
+    let project = deploying("other/solver:1.4.0", &broken_part("solver"));
+    let naming = |image: &str| {
+        project
+            .manifests(&[pod(
+                "a",
+                json!({"image": "HOST/app:1.4.0", "args": [image]}),
+            )])
+            .run(ALONE)
+    };
+    naming("HOST/other/solver:1.4.0").fails("binary.architecture", &["/solver"]);
+    naming("HOST/app:9.9.9").fails("workload.other-images", &["9.9.9"]);
+    naming("HOST/api:8080").clean();
+}

@@ -82,6 +82,8 @@ fn a_helm_test_pod_only_warns_and_a_placeholder_is_no_image() {
         .fails("workload.other-images", &["linux/arm64"]);
     deploying(&[as_hook("test", pod_of("OWN:1.3.0"))], "")
         .fails("workload.image", &["does not deploy"]);
+    deploying(&[as_hook("test", own.clone())], "")
+        .warns("workload.image", &["only in a `helm test` pod"]);
     // The proxy refuses Docker Hub, so a look-up would warn or be unknown.
     beside(pod_of("auto")).clean();
 }
