@@ -24,7 +24,7 @@ pub struct Listing {
     version: Option<String>,
     app_version: Option<String>,
     digest: Option<String>,
-    urls: Option<Vec<String>>,
+    urls: Option<Vec<Option<String>>>,
 }
 
 impl Index {
@@ -82,7 +82,7 @@ impl Listing {
 
     /// Helm uses only the first.
     pub fn url(&self) -> Option<&str> {
-        self.urls.as_ref()?.first().map(String::as_str)
+        self.urls.as_ref()?.first()?.as_deref()
     }
 }
 
@@ -102,7 +102,7 @@ entries:
     - {version: 10.0.0-rc.1, appVersion: 1.10}
     - {version: v2.0.0, appVersion: 2.0.0}
     - {version: 11.0.0, appVersion: 2.0.0}
-    - {version: 3.0.0, appVersion: 0.1.0}
+    - {version: 3.0.0, appVersion: 0.1.0, urls: [null]}
     - null
 ";
 

@@ -37,7 +37,7 @@ pub struct Init {
     #[arg(long = "with", value_name = "[NAME=]REF")]
     companions: Vec<GivenImage>,
     /// A file of plain manifests, such as install.yaml; repeatable
-    #[arg(long, value_name = "FILE|URL", value_parser = options::location)]
+    #[arg(long, value_name = "FILE|URL", value_parser = options::LOCATION)]
     manifests: Vec<LocationTemplate>,
     /// Where to write the policy, or - for standard output
     #[arg(long, value_name = "FILE", default_value = "relproof.yaml")]

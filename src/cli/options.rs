@@ -1,9 +1,12 @@
 //! The options that say what a release must be, which several commands share.
 
+use std::ffi::OsStr;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::Args;
+use clap::builder::{StringValueParser, TypedValueParser};
+use clap::error::ErrorKind;
+use clap::{Arg, Args, Command};
 
 use super::inputs::Inputs;
 use crate::fault::Result;
@@ -11,6 +14,7 @@ use crate::limits::Limits;
 use crate::oci::{Platform, Reference};
 use crate::policy::{LocationTemplate, Policies, Template, Values, WebAddress};
 use crate::spec::{ChartState, GivenImage, Options};
+use crate::text::list;
 use crate::version::{Commit, VersionName};
 
 pub const REF_HELP: &str = "HOST/PATH:TAG, NAME:TAG@DIGEST, oci:DIR[:TAG], oci-archive:FILE, \
@@ -34,9 +38,29 @@ fn not_empty(text: &str) -> Result<String, String> {
     }
 }
 
-pub fn location(text: &str) -> Result<LocationTemplate, String> {
-    not_empty(text)?.parse()
+/// clap repeats a value that it refuses, and a URL may hold a password.
+#[derive(Clone)]
+pub struct Unechoed<T>(fn(&str) -> Result<T, String>);
+
+impl<T: Clone + Send + Sync + 'static> TypedValueParser for Unechoed<T> {
+    type Value = T;
+
+    fn parse_ref(
+        &self,
+        command: &Command,
+        arg: Option<&Arg>,
+        value: &OsStr,
+    ) -> Result<T, clap::Error> {
+        let text = StringValueParser::new().parse_ref(command, arg, value)?;
+        self.0(&text).map_err(|why| {
+            let message = format!("invalid value for '{}': {why}", list(arg));
+            command.clone().error(ErrorKind::ValueValidation, message)
+        })
+    }
 }
+
+pub const LOCATION: Unechoed<LocationTemplate> = Unechoed(|text| not_empty(text)?.parse());
+const URL: Unechoed<WebAddress> = Unechoed(str::parse);
 
 pub fn tagged(text: &str) -> Result<Reference, String> {
     let reference: Reference = text.parse()?;
@@ -50,10 +74,10 @@ pub fn tagged(text: &str) -> Result<Reference, String> {
 pub struct ChartOptions {
     /// The chart: oci://HOST/PATH[:VERSION], NAME[:VERSION] in --chart-repo, the path or URL of a
     /// .tgz, or a folder
-    #[arg(long = "chart", value_name = "REF", value_parser = location)]
+    #[arg(long = "chart", value_name = "REF", value_parser = LOCATION)]
     pub location: Option<LocationTemplate>,
     /// The classic Helm repository that has the chart
-    #[arg(long = "chart-repo", value_name = "URL")]
+    #[arg(long = "chart-repo", value_name = "URL", value_parser = URL)]
     pub repository: Option<WebAddress>,
 }
 
@@ -79,13 +103,13 @@ pub struct Standards {
     #[arg(long, value_name = "FILE")]
     pub values: Vec<PathBuf>,
     /// A kustomize bundle: oci://HOST/PATH[:TAG] or a folder
-    #[arg(long, value_name = "REF", value_parser = location)]
+    #[arg(long, value_name = "REF", value_parser = LOCATION)]
     kustomize: Option<LocationTemplate>,
     /// A folder of the bundle to render; repeatable
     #[arg(long, value_name = "PATH")]
     overlay: Vec<String>,
     /// A file of plain manifests, such as install.yaml; repeatable
-    #[arg(long, value_name = "FILE|URL", value_parser = location)]
+    #[arg(long, value_name = "FILE|URL", value_parser = LOCATION)]
     manifests: Vec<LocationTemplate>,
 }
 

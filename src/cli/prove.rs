@@ -51,7 +51,7 @@ pub struct Prove {
     #[arg(long, value_name = "REF", conflicts_with = "kubeconfig")]
     baseline: Option<Source>,
     /// Its chart or bundle [default: this one's repository, at the baseline's version]
-    #[arg(long, value_name = "REF", requires = "baseline", value_parser = options::location)]
+    #[arg(long, value_name = "REF", requires = "baseline", value_parser = options::LOCATION)]
     baseline_chart: Option<LocationTemplate>,
     /// Kind's node image
     #[arg(long, value_name = "IMAGE", env = "RELPROOF_NODE_IMAGE")]

@@ -10,14 +10,14 @@ use crate::context::Context;
 use crate::fault::{Blame, Fault, Result, present};
 use crate::limits::Limit;
 use crate::memo::Memo;
-use crate::oci::{Name, Reference};
+use crate::oci::{Document, Name, Reference};
 use crate::policy::{Address, WebAddress};
 use crate::release::{Bundle, Chart};
 use crate::spec::ChartQuery;
 use crate::stop::blocking;
 use crate::store::{Access, Store};
 use crate::text::{clip, nearest};
-use crate::version::Version;
+use crate::version::{TagShape, Version};
 
 const LOOKUPS_AT_ONCE: usize = 8;
 /// An index chooses the text of its fields.
@@ -28,7 +28,7 @@ const LONGEST_FIELD: usize = 100;
 pub struct ChartFinder {
     indexes: Memo<WebAddress, Result<Arc<Index>>>,
     tags: Memo<Name, Result<Vec<String>>>,
-    /// `None` for a tag that holds no readable chart.
+    /// `None` for a tag that holds no chart.
     configs: Memo<Reference, Result<Option<Metadata>>>,
 }
 
@@ -74,7 +74,8 @@ impl ChartFinder {
             let config = self
                 .configs
                 .get(name.tagged(tag), config(&store, tag))
-                .await?;
+                .await;
+            let config = config.map_err(|fault| undecided(fault, choice))?;
             Ok::<_, Fault>(
                 config
                     .filter(|config| choice.fits(config))
@@ -124,18 +125,25 @@ async fn first_guess(name: &Name, choice: &Choice, context: &Context) -> Result<
 
 async fn config(store: &Store, tag: &str) -> Result<Option<Metadata>> {
     let read = async {
-        let document = store.tagged(tag).await?;
-        let Some(manifest) = document.image().filter(|manifest| manifest.is_chart()) else {
+        let document = present(store.tagged(tag).await)?;
+        let manifest = document.as_ref().and_then(Document::image);
+        let Some(manifest) = manifest.filter(|manifest| manifest.is_chart()) else {
             return Ok(None);
         };
         let config = store.bytes(&manifest.config, Limit::ConfigSize).await?;
-        Ok::<_, Fault>(Metadata::parse(&config).ok())
+        Metadata::parse(&config).map(Some).map_err(Fault::broken)
     };
-    match read.await {
-        Err(fault) if fault.blame == Blame::Unknown => Err(fault.about(format!("version {tag}"))),
-        // What is wrong with another release's chart is not this release's fault.
-        read => Ok(read.unwrap_or_default()),
+    read.await
+        .map_err(|fault: Fault| fault.about(format!("version {tag}")))
+}
+
+/// A damaged chart may be this release's or another's, unless any release's will do.
+fn undecided(mut fault: Fault, choice: &Choice) -> Fault {
+    if *choice == Choice::Newest || fault.blame == Blame::Unknown {
+        return fault;
     }
+    fault.remedy = Some("Mend or remove that chart, or give the version of this release's.".into());
+    fault.blameless()
 }
 
 fn not_found(choice: &Choice) -> Fault {
@@ -144,6 +152,13 @@ fn not_found(choice: &Choice) -> Fault {
 
 /// A chart that the index has never heard of is more likely a slip than a first release.
 fn unlisted(index: &Index, name: &str, choice: &Choice) -> Fault {
+    if let Choice::Version(version) = choice
+        && !matches!(TagShape::of(version), TagShape::Full(_))
+    {
+        return not_found(choice)
+            .blameless()
+            .remedy("Give a whole version, such as 1.4.0, or none.");
+    }
     if index.names().any(|listed| listed == name) {
         return not_found(choice)
             .remedy("Publish it, and update index.yaml with `helm repo index`.");

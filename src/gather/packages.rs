@@ -23,7 +23,13 @@ pub async fn chart(address: &Address, context: &Context) -> Result<Chart> {
         let (bundle, config) = match address {
             Address::Registry(reference) => published_chart(reference, context).await?,
             Address::Path(path) => (local(path, &context.limits)?, None),
-            Address::Url(url) => (downloaded(url, url, context).await?, None),
+            Address::Url(url) => {
+                let read = downloaded(url, url, context).await;
+                (
+                    read.map_err(|fault| slips::about_chart_url(fault, url))?,
+                    None,
+                )
+            }
         };
         if bundle.published.is_none() {
             slips::expect_chart(&bundle.package, &context.limits)?;

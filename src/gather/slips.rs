@@ -4,8 +4,9 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::fault::{Fault, Result};
+use crate::fault::{Blame, Fault, Result};
 use crate::limits::Limits;
+use crate::policy::WebAddress;
 use crate::release::Package;
 use crate::tools::has_kustomization;
 use crate::{archive, chart, text, yaml};
@@ -27,7 +28,7 @@ impl Kind {
     fn slip(self) -> Fault {
         let (what, remedy) = match self {
             Self::Chart => ("a Helm chart", "Give it with --chart."),
-            Self::Bundle => ("a kustomize folder", "Give it with --kustomize."),
+            Self::Bundle => ("a kustomize bundle", "Give it with --kustomize."),
             Self::Manifests => ("a file of plain manifests", "Give it with --manifests."),
             Self::ChartYaml => ("a chart's Chart.yaml", "Give its folder with --chart."),
             Self::Kustomization => ("a kustomization", "Give its folder with --kustomize."),
@@ -69,9 +70,9 @@ impl Kind {
                 let is_telling =
                     |path: &str| chart::is_metadata_path(path) || path.contains("kustomization");
                 let files = archive::files(bytes, limits, is_telling).ok()?;
-                let is_chart = !files.is_empty()
-                    && files.iter().all(|(path, _)| chart::is_metadata_path(path));
-                is_chart.then_some(Self::Chart)
+                let is_chart = files.iter().all(|(path, _)| chart::is_metadata_path(path));
+                let kind = if is_chart { Self::Chart } else { Self::Bundle };
+                (!files.is_empty()).then_some(kind)
             }
         }
     }
@@ -114,14 +115,26 @@ fn as_text(bytes: &[u8]) -> Option<String> {
 }
 
 pub fn expect_chart(package: &Package, limits: &Limits) -> Result<()> {
-    let is_ruled_out = match package {
-        Package::Folder(folder) => !folder.join("Chart.yaml").exists(),
-        Package::Archive(bytes) => as_text(bytes).is_some(),
+    let has_metadata = match package {
+        Package::Folder(folder) => folder.join("Chart.yaml").exists(),
+        Package::Archive(bytes) => archive::files(bytes, limits, chart::is_metadata_path)
+            .is_ok_and(|found| !found.is_empty()),
     };
-    match is_ruled_out.then(|| Kind::of(package, limits)).flatten() {
-        Some(other) => Err(other.slip()),
-        None => Ok(()),
+    if has_metadata {
+        return Ok(());
     }
+    Kind::of(package, limits).map_or(Ok(()), |other| Err(other.slip()))
+}
+
+/// A URL that names no archive and is not found is more likely a repository's.
+pub fn about_chart_url(fault: Fault, url: &WebAddress) -> Fault {
+    let path = url.url().path();
+    if fault.blame != Blame::Missing || path.ends_with(".tgz") || path.ends_with(".tar.gz") {
+        return fault;
+    }
+    fault
+        .blameless()
+        .remedy("For a Helm repository, give --chart NAME --chart-repo URL.")
 }
 
 pub fn expect_bundle(package: &Package, limits: &Limits) -> Result<()> {
@@ -135,8 +148,9 @@ pub fn expect_bundle(package: &Package, limits: &Limits) -> Result<()> {
 pub fn expect_manifests(bytes: &[u8], objects: Option<&[Value]>, limits: &Limits) -> Result<()> {
     let kind = match objects {
         Some([_, ..]) => objects.map(Kind::of_objects),
+        Some([]) => Kind::of_file(bytes, limits),
         // Text that does not parse gets the parser's own message.
-        _ => Kind::of_file(bytes, limits).filter(|kind| *kind != Kind::OtherText),
+        None => Kind::of_file(bytes, limits).filter(|kind| *kind != Kind::OtherText),
     };
     match kind {
         None | Some(Kind::Manifests) => Ok(()),

@@ -64,9 +64,14 @@ impl FromStr for Source {
                     .into(),
             );
         }
-        if text.starts_with(['.', '/']) {
+        let is_package_file = !text.contains(':')
+            && [".yaml", ".yml", ".tgz"]
+                .iter()
+                .any(|ending| text.ends_with(ending));
+        if text.starts_with(['.', '/']) || is_package_file {
             return Err(format!(
-                "to read from disk, write oci:{text}, oci-archive:{text} or docker-archive:{text}"
+                "to read an image from disk, write oci:{text}, oci-archive:{text} or \
+                 docker-archive:{text}; a package goes after --chart, --kustomize or --manifests"
             ));
         }
         let (transport, location) = text.split_once(':').unwrap_or_default();

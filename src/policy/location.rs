@@ -6,12 +6,14 @@ use std::str::FromStr;
 
 use url::Url;
 
-use super::template::{Placeholders, Template};
+use super::template::{Placeholder, Placeholders, Template};
 use crate::fault::{Fault, Result};
 use crate::oci::{Name, Reference};
-use crate::text::without_url_secrets;
+use crate::text::{list, without_url_secrets};
 
 const SCHEME: &str = "oci://";
+const URL_FORM: &str =
+    "write it as https://HOST/PATH, with any `/`, `?` or `#` in a password percent-encoded";
 
 /// An `http` or `https` URL. It is shown without its password and query, which may be secret.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -22,19 +24,25 @@ impl WebAddress {
         &self.0
     }
 
-    /// Where a link leads from the folder that this names. As Helm does, it keeps the query for a
-    /// link that is relative.
+    /// Where a link leads from the folder that this names. As with Helm, the login goes along within
+    /// the origin, and the query with a link that is relative.
     pub fn follow(&self, link: &str) -> Result<Self, String> {
-        if link.contains("://") {
-            return link.parse();
-        }
         let mut folder = self.0.clone();
         folder.set_path(&format!("{}/", self.0.path().trim_end_matches('/')));
         let mut url = folder.join(link).map_err(|error| error.to_string())?;
-        if url.origin() == self.0.origin() && url.query().is_none() {
-            url.set_query(self.0.query());
+        if url.origin() == self.0.origin() {
+            // These fail only for a URL that cannot have a login.
+            let _ = url.set_username(self.0.username());
+            let _ = url.set_password(self.0.password());
+            if url.query().is_none() && !link.contains("://") {
+                url.set_query(self.0.query());
+            }
         }
         url.as_str().parse()
+    }
+
+    pub fn has_secrets(&self) -> bool {
+        !self.0.username().is_empty() || self.0.password().is_some() || self.0.query().is_some()
     }
 }
 
@@ -47,7 +55,7 @@ impl FromStr for WebAddress {
             _ if text.starts_with(SCHEME) => Err(format!(
                 "a chart in a registry needs no repository: name it as {SCHEME}HOST/PATH/NAME"
             )),
-            _ => Err("write it as https://HOST/PATH".into()),
+            _ => Err(URL_FORM.into()),
         }
     }
 }
@@ -114,10 +122,19 @@ impl FromStr for Location {
 
     fn from_str(text: &str) -> Result<Self, String> {
         match text.strip_prefix(SCHEME) {
+            Some(rest)
+                if rest
+                    .split('/')
+                    .next()
+                    .is_some_and(|host| host.contains('@')) =>
+            {
+                Err("log in to a registry with `helm registry login` or `docker login`".into())
+            }
             Some(rest) if Reference::is_bare(rest) => rest.parse().map(Self::Repository),
             Some(rest) => in_registry(rest).map(Self::Complete),
             None if text.contains("://") => match text.parse() {
                 Ok(url) => Ok(Self::Complete(Address::Url(url))),
+                Err(_) if text.starts_with("http") => Err(URL_FORM.into()),
                 Err(_) => Err("write oci://HOST/PATH:VERSION, https://HOST/PATH or a path".into()),
             },
             None => Ok(Self::Complete(Address::Path(text.into()))),
@@ -241,6 +258,16 @@ impl FromStr for LocationTemplate {
         if !text.contains('{') {
             text.parse::<Location>()?;
         }
-        Ok(Self::new(Template::new(text)))
+        let template = Template::new(text);
+        match template
+            .misspelt_placeholder()
+            .filter(|_| text.contains("://"))
+        {
+            Some(word) => Err(format!(
+                "{word} is none of {}",
+                list(Placeholder::spellings())
+            )),
+            None => Ok(Self::new(template)),
+        }
     }
 }

@@ -61,7 +61,13 @@ impl Spec {
         // An image that was left out by mistake must not turn into a verdict on some other release.
         let has_image = policy.is_some_and(|policy| !policy.names.is_empty());
         let spec = Self::among(policy, policies, None, options)?;
-        if !spec.first_target().has_package() || (has_image && !is_given) {
+        if has_image && !is_given {
+            return Err(Fault::unknown(
+                "the policy is for the releases of an image, and none is named",
+            )
+            .remedy("Name an image, or give --chart to verify that alone."));
+        }
+        if !spec.first_target().has_package() {
             return Err(Fault::unknown("there is nothing to verify")
                 .remedy("Name an image, or give --chart, --kustomize or --manifests."));
         }
@@ -227,6 +233,16 @@ impl Spec {
         let has_ci = self.targets.iter().any(|target| target.ci.is_some());
         if options.merge_commit.is_some() && self.images.is_empty() && !has_git && !has_ci {
             return needs("--revision", "an image or --git-repo");
+        }
+        let mut locations = self.targets.iter().flat_map(Target::package_locations);
+        let names_version = locations.any(|location| location.template().depends_on_version());
+        if options.version.is_some()
+            && self.images.is_empty()
+            && !has_chart
+            && !has_git
+            && !names_version
+        {
+            return needs("--expect-version", "an image or --chart");
         }
         if !options.values.is_empty() && !has_chart {
             return needs("--values", "--chart");

@@ -170,6 +170,9 @@ fn a_policy_for_packages_alone_needs_no_image() {
         .run(&format!("{ALONE} --revision {COMMIT}"))
         .refuses(&["--revision needs an image"]);
     project
+        .run(&format!("{ALONE} --expect-version 9.9.9"))
+        .refuses(&["--expect-version needs"]);
+    project
         .policy("manifests: [install.yaml]")
         .run("verify --policy relproof.yaml")
         .refuses(&["Name an image"]);

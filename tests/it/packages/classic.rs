@@ -29,6 +29,7 @@ fn a_chart_is_found_by_its_version_or_by_its_app_version() {
     }
     verify_in(&server, "--chart app:39.0.0").fails("chart.app-version", &["1.3.0"]);
     verify_in(&server, "--chart app:41.0.0").fails("chart.published", &["41.0.0"]);
+    verify_in(&server, "--chart app:latest").doubts("chart.published", &["whole version"]);
     verify_in(&server, "--chart apq").doubts("chart.published", &["Did you mean app?"]);
     verify_in(&server, "--chart app --limit chart-index-size=10")
         .doubts("chart.published", &["chart-index-size"]);
@@ -78,7 +79,14 @@ fn an_archive_that_is_damaged_on_its_way_once_is_fetched_again() {
 
 #[test]
 fn a_login_in_the_url_is_sent_and_never_shown() {
-    let answer = classic_repository(&charts(), &|_| {});
+    // As `helm repo index --url` writes them.
+    let answer = |request: &Request| {
+        let absolute = |listing: &mut Value| {
+            let file = listing["urls"][0].as_str().unwrap();
+            listing["urls"] = json!([format!("http://{}/charts/{file}", request.header("host"))]);
+        };
+        classic_repository(&charts(), &absolute)(request)
+    };
     let guarded = serve(move |request| match request.header("authorization") {
         "Basic bWU6aHVudGVyMg==" => answer(request),
         _ => reply(401, ""),
@@ -91,6 +99,16 @@ fn a_login_in_the_url_is_sent_and_never_shown() {
         (format!("--chart {url}/app-40.1.0.tgz"), 0),
         (format!("--chart {url}/absent.tgz"), 1),
         (format!("--chart {url}/{{revision}}.tgz"), 2),
+        (format!("--chart {url}/{{verison}}.tgz"), 2),
+        (format!("--chart {url}"), 2),
+        (
+            format!(
+                "--chart app --chart-repo {}",
+                url.replace("hunter2", "hunter2/x")
+            ),
+            2,
+        ),
+        (format!("--chart {}", url.replace("http", "oci")), 2),
     ] {
         let ran = verify_under("", &options);
         ran.exits(status);

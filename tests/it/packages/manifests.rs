@@ -40,7 +40,7 @@ fn they_get_the_checks_that_a_chart_gets() {
         .fails("workload.other-images", &["7.0.0"]);
     with("{apiVersion: v1, kind: Namespace}").doubts("workload.image", &["no container"]);
     with(&pod_of(&format!("{name}-other:7.0.0"))).fails("workload.image", &["does not deploy"]);
-    with("# nothing\n").fails("chart.published", &["holds no object"]);
+    with("\n").fails("chart.published", &["holds no object"]);
     with("kind: [").doubts("chart.published", &["Mend its YAML"]);
 }
 

@@ -82,3 +82,18 @@ fn a_chart_is_told_of_the_apis_that_the_policy_lists() {
     under("[b.example/v1, a.example/v1]").clean();
     under("[b.example/v1]").doubts("workload.render", &["chart.apiVersions"]);
 }
+
+#[test]
+fn nor_because_a_newer_one_is_damaged() {
+    let mut repository = charts(&[("40.0.0", "1.4.0"), ("40.1.0", "1.4.0")]);
+    let config = digest(&repository.read(&repository.tags["40.1.0"])["config"]);
+    repository.blobs.remove(&config);
+    let chart = format!(
+        "--chart oci://{}/app",
+        registry(repository, |_, answer| answer).host
+    );
+    verify_under("", &chart).doubts("chart.published", &["40.1.0"]);
+    sandbox()
+        .run(&format!("verify {chart}"))
+        .fails("chart.published", &["40.1.0"]);
+}

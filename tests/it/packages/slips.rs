@@ -12,6 +12,8 @@ fn the_right_option_is_named() {
             "apiVersion: v1\nkind: Pod\nmetadata: {name: a}",
         )
         .write("values.yaml", "replicas: 3")
+        .write("Dockerfile", "FROM scratch")
+        .write("base.tgz", gzip(&tar(&[file("kustomization.yaml", "")])))
         .write(
             "chart/Chart.yaml",
             "apiVersion: v2\nname: app\nversion: 1.4.0",
@@ -33,6 +35,8 @@ fn the_right_option_is_named() {
         ("--chart values.yaml", "--values"),
         ("--chart chart/Chart.yaml", "its folder with --chart"),
         ("--chart base", "--kustomize"),
+        ("--chart base.tgz", "--kustomize"),
+        ("--manifests Dockerfile", "plain manifests"),
         ("--chart http://HOST/charts", "--chart-repo"),
         ("--chart example/app", "--chart-repo"),
         ("--manifests chart", "--chart"),
@@ -46,5 +50,18 @@ fn the_right_option_is_named() {
         let options = options.replace("HOST", &page.host);
         let ran = sandbox.verify(&release(&[sound("amd64")]), &options);
         ran.doubts("workload.render", &[remedy]);
+    }
+}
+
+#[test]
+fn a_package_in_place_of_the_image_is_never_looked_for_in_a_registry() {
+    for (word, option) in [
+        ("install.yaml", "--manifests"),
+        ("app-1.4.0.tgz", "--chart"),
+        ("./chart", "--chart"),
+    ] {
+        let refusing = serve(|_| reply(403, ""));
+        let sandbox = sandbox().setting("HTTPS_PROXY", format!("http://{}", refusing.host));
+        sandbox.run(&format!("verify {word}")).refuses(&[option]);
     }
 }
