@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use super::options::Options;
-use super::packages::Wanted;
+use super::packages::{Wanted, is_of_no_past_release};
 use crate::chart::Choice;
 use crate::fault::Result;
 use crate::oci::Name;
@@ -54,6 +54,9 @@ impl ChartRules {
         let Some(location) = location(section, options) else {
             return Wanted::absent(&section.location, has_rules(section), options);
         };
+        if options.chart.is_none() && is_of_no_past_release(&location, options) {
+            return Wanted::SwitchedOff;
+        }
         let mut values = section.values.clone().unwrap_or_default();
         values.extend(options.values.clone());
         values.extend(options.proof_values.clone());

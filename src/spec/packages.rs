@@ -86,8 +86,17 @@ impl BundleRules {
 
 pub(super) fn manifests(channel: &Channel, options: &Options) -> Vec<LocationTemplate> {
     if options.manifests.is_empty() {
-        channel.sections.manifests.clone().unwrap_or_default()
+        let mut listed = channel.sections.manifests.clone().unwrap_or_default();
+        listed.retain(|location| !is_of_no_past_release(location, options));
+        listed
     } else {
         options.manifests.clone()
     }
+}
+
+/// A policy's path with no placeholder holds today's package, which says nothing of a history.
+pub(super) fn is_of_no_past_release(location: &LocationTemplate, options: &Options) -> bool {
+    options.purpose == Purpose::Audit
+        && location.is_on_this_machine()
+        && location.template().is_literal()
 }
