@@ -33,6 +33,9 @@ pub struct Init {
     final_name: Option<Reference>,
     #[command(flatten)]
     chart: ChartOptions,
+    /// Helm values to render the chart with, besides its defaults; repeatable
+    #[arg(long, value_name = "FILE")]
+    values: Vec<PathBuf>,
     /// Another image of the same release [default: those that its chart deploys]; repeatable
     #[arg(long = "with", value_name = "[NAME=]REF")]
     companions: Vec<GivenImage>,
@@ -54,6 +57,7 @@ impl Init {
             chart_repository: self.chart.repository.clone(),
             companions: self.companions.clone(),
             manifests: self.manifests.clone(),
+            values: options::value_sets(&self.values),
             ..Options::default()
         };
         let folder = self.policy.parent().unwrap_or(Path::new(""));

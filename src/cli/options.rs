@@ -1,5 +1,6 @@
 //! The options that say what a release must be, which several commands share.
 
+use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -68,6 +69,18 @@ pub fn tagged(text: &str) -> Result<Reference, String> {
         return Err("write the whole name with a tag and no digest, as HOST/PATH:TAG".into());
     }
     Ok(reference)
+}
+
+/// Each file is a set of its own.
+pub fn value_sets(files: &[PathBuf]) -> BTreeMap<String, Values> {
+    let named_set = |file: &PathBuf| {
+        let values = Values {
+            files: vec![file.clone()],
+            ..Values::default()
+        };
+        (format!("in {}", file.display()), values)
+    };
+    files.iter().map(named_set).collect()
 }
 
 #[derive(Args, Clone)]
@@ -157,20 +170,13 @@ impl Standards {
     }
 
     pub fn options(&self) -> Options {
-        let named_set = |file: &PathBuf| {
-            let values = Values {
-                files: vec![file.clone()],
-                ..Values::default()
-            };
-            (format!("in {}", file.display()), values)
-        };
         Options {
             platforms: self.require_platform.clone(),
             git_repository: self.git_repo.clone(),
             git_branch: self.git_branch.clone().map(Template::new),
             chart: self.chart.location.clone(),
             chart_repository: self.chart.repository.clone(),
-            values: self.values.iter().map(named_set).collect(),
+            values: value_sets(&self.values),
             bundle: self.kustomize.clone(),
             overlays: self.overlay.clone(),
             manifests: self.manifests.clone(),

@@ -29,12 +29,17 @@ impl<'a> Described<'a> {
             .map(|claim| claim.value.as_str())
     }
 
-    /// The main image and its companions. One that was found and is of another commit is none.
+    /// The main image and its companions. One that was found and is of another commit is none, and
+    /// neither is one that does not take the main image's tag.
     pub fn images(&self) -> Vec<VerifiedImage<'a>> {
         let belongs = |image: &VerifiedImage| {
             let title = Some(image.spec.title());
             let mut doubts = self.complaints(|check| check == CheckId::LabelsCompanions);
-            image.spec.role.is_declared() || !doubts.any(|finding| finding.image == title)
+            if image.spec.role.is_declared() {
+                self.verified.spec.images[0].source.tag() == image.spec.source.tag()
+            } else {
+                !doubts.any(|finding| finding.image == title)
+            }
         };
         self.verified.images().filter(belongs).collect()
     }
@@ -51,16 +56,21 @@ impl<'a> Described<'a> {
 
     /// With the release's own version as a placeholder, so that it holds for the next one too.
     pub fn for_any_version(&self, text: &str) -> String {
-        let numbered = self.target().target.numbered_version();
-        numbered.map_or_else(
-            || text.to_owned(),
-            |version| replace_whole(text, version.as_str()),
-        )
+        let Some(version) = self.target().target.numbered_version() else {
+            return text.to_owned();
+        };
+        let text = replace_whole(text, version.as_str(), "{version}");
+        match version.spelt_number(0).zip(version.spelt_number(1)) {
+            Some((major, minor)) => {
+                replace_whole(&text, &format!("{major}.{minor}"), "{major}.{minor}")
+            }
+            None => text,
+        }
     }
 }
 
 /// Only where the version is not part of a longer number, as `1.4.0` is of `11.4.0`.
-fn replace_whole(text: &str, version: &str) -> String {
+fn replace_whole(text: &str, version: &str, placeholder: &str) -> String {
     let mut replaced = text.to_owned();
     for (start, _) in text.rmatch_indices(version) {
         let end = start + version.len();
@@ -71,7 +81,7 @@ fn replace_whole(text: &str, version: &str) -> String {
             .trim_start_matches('.')
             .starts_with(|c: char| c.is_ascii_digit());
         if !has_digit_before && !has_digit_after {
-            replaced.replace_range(start..end, "{version}");
+            replaced.replace_range(start..end, placeholder);
         }
     }
     replaced

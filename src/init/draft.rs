@@ -5,9 +5,10 @@ use super::packages;
 use super::yaml::{comment, commented_out, from_folder, quoted};
 use crate::check_id::CheckId;
 use crate::oci::{self, Platform};
+use crate::policy::Template;
 use crate::release::Image;
 use crate::report::Outcome;
-use crate::text::list;
+use crate::text::{list, without_url_secrets};
 use crate::verify::VerifiedImage;
 
 const LICENSES: &str = "org.opencontainers.image.licenses";
@@ -16,7 +17,7 @@ pub fn policy(described: &Described) -> String {
     let images = described.images();
     let name = quoted(&described.name);
     let platforms = platforms(images[0].image);
-    let companions = companions(&images[1..], &platforms) + &disagreements(described);
+    let companions = companions(&images[1..], &platforms) + &left_out(described, &images);
     let labels = labels(described, &images);
     let git = git(described);
     let ci = ci(described);
@@ -86,11 +87,23 @@ fn companions(companions: &[VerifiedImage], main_platforms: &str) -> String {
     text
 }
 
-/// A policy fails them, so one that was only found is not listed.
-fn disagreements(described: &Described) -> String {
-    let doubts = described.complaints(|check| check == CheckId::LabelsCompanions);
-    doubts
-        .map(|doubt| comment(&format!("As to {}, {}", list(&doubt.image), doubt.message)))
+fn left_out(described: &Described, listed: &[VerifiedImage]) -> String {
+    let is_listed = |image: &VerifiedImage| {
+        listed
+            .iter()
+            .any(|other| std::ptr::eq(other.spec, image.spec))
+    };
+    let others = described
+        .verified
+        .images()
+        .filter(|image| !is_listed(image));
+    others
+        .map(|image| {
+            comment(&format!(
+                "{} is left out, as its tag, commit or version is another.",
+                image.spec.source
+            ))
+        })
         .collect()
 }
 
@@ -103,7 +116,7 @@ fn labels(described: &Described, images: &[VerifiedImage]) -> String {
         // A build for `edge` has no version to fill in.
         Some(format!(
             "  {name}: {}\n",
-            quoted(pattern.replace("{version}", "*"))
+            quoted(Template::new(pattern).fill_all_with("*"))
         ))
     };
     let lines: String = [oci::SOURCE, LICENSES]
@@ -121,12 +134,13 @@ fn labels(described: &Described, images: &[VerifiedImage]) -> String {
 }
 
 /// The value that every platform of every image has, unless it would be read as holding a
-/// placeholder.
+/// placeholder, or is a URL with a login.
 fn shared_label<'a>(images: &[VerifiedImage<'a>], name: &str) -> Option<&'a str> {
     let mut platforms = images.iter().flat_map(|read| &read.image.platforms);
     let value = platforms.next()?.label(name)?;
     let is_shared = platforms.all(|image| image.label(name) == Some(value));
-    (is_shared && !value.contains('{')).then_some(value)
+    let has_secrets = without_url_secrets(value) != value;
+    (is_shared && !has_secrets && !value.contains('{')).then_some(value)
 }
 
 fn git(described: &Described) -> String {

@@ -5,47 +5,89 @@ use std::path::Path;
 use super::described::Described;
 use super::yaml::{comment, commented_out, from_folder, quoted};
 use crate::check_id::CheckId;
-use crate::policy::LocationTemplate;
+use crate::policy::{LocationTemplate, Template, WebAddress};
 use crate::release::{Chart, Package};
-use crate::version::{VersionName, same_spelling};
+use crate::spec::ChartRules;
+use crate::version::{Version, VersionName, same_spelling};
 
 const HEADING: &str = "# The chart that must deploy this very image.\n";
 const EXAMPLE: &str = "chart:\n  reference: oci://HOST/charts/NAME\n";
+const UNFINDABLE: &str = "Nothing tells which one the next release has, so give it on each run.";
+const HAS_SECRETS: &str =
+    "Its URL has a login or a query, which is left out here, so give it on each run.";
 
-#[derive(Default)]
 pub struct PackageRules {
     pub text: String,
     /// The chart has no appVersion for a policy to insist on.
     pub lacks_app_version: bool,
-    /// The chart is found by the release's version.
-    needs_version: bool,
+}
+
+/// Some keys, and why they are only a comment if they are.
+struct Block {
+    keys: String,
+    objection: Option<String>,
+}
+
+impl Block {
+    fn text(&self) -> String {
+        match &self.objection {
+            Some(why) => comment(why) + &commented_out(&self.keys),
+            None => self.keys.clone(),
+        }
+    }
 }
 
 pub fn rules(described: &Described) -> PackageRules {
-    let mut rules = chart(described);
+    let mut text = HEADING.to_owned();
     let mut for_edge = String::new();
-    if rules.needs_version {
-        for_edge += "    chart: {reference: none}\n";
-    }
-    let manifests = &described.target().target.manifests;
-    if !manifests.is_empty() {
-        rules.text += "\nmanifests:\n";
-        for location in manifests {
-            rules.text += &format!("  - {}\n", quoted(place(described, location)));
+    let mut lacks_app_version = false;
+    match ChartDraft::of(described) {
+        Some(chart) => {
+            let block = Block {
+                keys: chart.keys(),
+                objection: chart.objection(),
+            };
+            text += &block.text();
+            if block.objection.is_none() {
+                for_edge += "    chart: {reference: none}\n";
+                lacks_app_version = !chart.has_app_version();
+            }
         }
-        for_edge += "    manifests: []\n";
+        None => text += &commented_out(EXAMPLE),
+    }
+    if let Some(block) = manifests(described) {
+        text += &format!("\n{}", block.text());
+        if block.objection.is_none() {
+            for_edge += "    manifests: []\n";
+        }
     }
     if !for_edge.is_empty() {
-        rules.text +=
+        text +=
             "\n# A build with no version has no package. If it has one of its own, name it here.\n";
-        rules.text += &format!("channels:\n  edge:\n{for_edge}");
+        text += &format!("channels:\n  edge:\n{for_edge}");
     }
-    rules
+    PackageRules {
+        text,
+        lacks_app_version,
+    }
 }
 
-fn is_folder(described: &Described) -> bool {
-    let chart = described.target().release.packages.readable_chart();
-    chart.is_some_and(|chart| matches!(chart.bundle.package, Package::Folder(_)))
+fn manifests(described: &Described) -> Option<Block> {
+    let locations = &described.target().target.manifests;
+    let mut block = Block {
+        keys: "manifests:\n".into(),
+        objection: None,
+    };
+    for location in locations {
+        let place = place(described, location);
+        block.keys += &format!("  - {}\n", quoted(&place));
+        if has_secrets(location) {
+            block.objection = Some(HAS_SECRETS.into());
+        } else if !location.is_on_this_machine() && Template::new(place).is_literal() {
+            block.objection = Some(UNFINDABLE.into());
+        }
+    }
+    (!locations.is_empty()).then_some(block)
 }
 
 /// A path or a URL, for any version.
@@ -58,62 +100,47 @@ fn place(described: &Described, location: &LocationTemplate) -> String {
     }
 }
 
-fn chart(described: &Described) -> PackageRules {
-    let verified = described.target();
-    let (Some(chart), Some(rules)) = (
-        verified.release.packages.readable_chart(),
-        verified.target.chart.rules(),
-    ) else {
-        return PackageRules {
-            text: HEADING.to_owned() + &commented_out(EXAMPLE),
-            ..PackageRules::default()
-        };
-    };
-    let draft = ChartDraft {
-        described,
-        chart,
-        location: &rules.location,
-    };
-    let mut text = HEADING.to_owned();
-    if let Some(why) = draft.objection() {
-        text += &comment(&why);
-        text += &commented_out(&draft.keys());
-        return PackageRules {
-            text,
-            ..PackageRules::default()
-        };
-    }
-    if let Some(unrendered) = described
-        .complaints(|check| check == CheckId::WorkloadRender)
-        .next()
-    {
-        text += &comment(&format!(
-            "No companion was looked for in it: {}",
-            unrendered.message
-        ));
-    }
-    PackageRules {
-        text: text + &draft.keys(),
-        lacks_app_version: chart.metadata.app_version.is_none(),
-        needs_version: !is_folder(described),
-    }
+fn has_secrets(location: &LocationTemplate) -> bool {
+    let own_url = location.template().as_str().parse::<WebAddress>().ok();
+    let mut urls = own_url.iter().chain(location.classic_repository());
+    urls.any(WebAddress::has_secrets)
 }
 
 struct ChartDraft<'a> {
     described: &'a Described<'a>,
     chart: &'a Chart,
-    location: &'a LocationTemplate,
+    rules: &'a ChartRules,
 }
 
-impl ChartDraft<'_> {
-    fn is_tied(&self) -> bool {
+impl<'a> ChartDraft<'a> {
+    fn of(described: &'a Described<'a>) -> Option<Self> {
+        let verified = described.target();
+        Some(Self {
+            described,
+            chart: verified.release.packages.readable_chart()?,
+            rules: verified.target.chart.rules()?,
+        })
+    }
+
+    fn has_releases_version(&self) -> bool {
         self.described
             .version()
             .is_some_and(|version| same_spelling(version, &self.chart.metadata.version))
     }
 
+    /// A word such as `latest` is none.
+    fn has_app_version(&self) -> bool {
+        let app_version = self.chart.metadata.app_version.as_deref();
+        app_version.and_then(Version::parse).is_some() || self.app_version_template().is_some()
+    }
+
+    fn is_folder(&self) -> bool {
+        matches!(self.chart.bundle.package, Package::Folder(_))
+    }
+
     /// Why the policy cannot name it for every release.
     fn objection(&self) -> Option<String> {
+        let location = &self.rules.location;
         let was_found = self
             .described
             .project
@@ -124,44 +151,55 @@ impl ChartDraft<'_> {
                 .complaints(|check| matches!(check.family(), "chart" | "workload"));
             let why = &complaints.next()?.message;
             return Some(format!(
-                "This clone's is not the release's, so name it where it is published: {why}"
+                "This clone's does not pass, so name it where it is published: {why}"
             ));
         }
-        let can_be_found = match self.location.without_version() {
-            Some(_) => self.is_tied() || self.chart.metadata.app_version.is_some(),
-            None => {
-                is_folder(self.described)
-                    || place(self.described, self.location).contains("{version}")
-            }
+        if has_secrets(location) {
+            return Some(HAS_SECRETS.into());
+        }
+        let can_be_found = match location.without_version() {
+            Some(_) => self.has_releases_version() || self.has_app_version(),
+            None => self.is_folder() || place(self.described, location).contains("{version}"),
         };
-        (!can_be_found).then(|| {
-            "Nothing tells which one the next release has, so give --chart on each run.".into()
-        })
+        (!can_be_found).then(|| UNFINDABLE.into())
     }
 
     fn keys(&self) -> String {
-        let repository = self.location.without_version();
+        let location = &self.rules.location;
+        let repository = location.without_version();
         let reference = repository
             .as_ref()
-            .map_or_else(|| place(self.described, self.location), ToString::to_string);
+            .map_or_else(|| place(self.described, location), ToString::to_string);
         let mut keys = format!("chart:\n  reference: {}\n", quoted(reference));
-        if let Some(url) = self.location.classic_repository() {
+        if let Some(url) = location.classic_repository() {
             keys += &format!("  repository: {}\n", quoted(url));
         }
-        if repository.is_some() && self.is_tied() {
-            let prefix = if self.chart.metadata.version.starts_with('v') {
-                "v"
-            } else {
-                ""
-            };
-            keys += &format!("  version: \"{prefix}{{version}}\"\n");
-        } else if repository.is_some() {
-            keys += "  # Each release has the newest chart whose appVersion is that release.\n";
+        if repository.is_some() {
+            keys += &self.version();
+        } else if self.is_folder() {
+            keys += "  # A folder is as it is now, so check out a release's tag to verify that release.\n";
         }
         if let Some(template) = self.app_version_template() {
             keys += &format!("  appVersion: {}\n", quoted(template));
         }
-        keys
+        keys + &self.values()
+    }
+
+    /// That the two versions are the same this once does not show that they are tied.
+    fn version(&self) -> String {
+        let prefix = if self.chart.metadata.version.starts_with('v') {
+            "v"
+        } else {
+            ""
+        };
+        let tie = format!("version: \"{prefix}{{version}}\"\n");
+        if self.has_app_version() {
+            format!(
+                "  # A release's chart has it as its appVersion. To insist on the same version too:\n  # {tie}"
+            )
+        } else {
+            format!("  {tie}")
+        }
     }
 
     /// For one such as `app-1.4.0`, which holds the version and is not it.
@@ -170,5 +208,34 @@ impl ChartDraft<'_> {
         let is_usual = VersionName::new(self.described.version()?).is_carried_as(app_version);
         let template = self.described.for_any_version(app_version);
         (!is_usual && template != app_version).then_some(template)
+    }
+
+    fn values(&self) -> String {
+        let mut keys = String::new();
+        let files = self.rules.values.values().flat_map(|set| &set.files);
+        for file in files.map(|file| quoted(from_folder(file, self.described.folder))) {
+            keys += &format!("    {file}: {{files: [{file}]}}\n");
+        }
+        if !keys.is_empty() {
+            keys.insert_str(0, "  values:\n");
+        }
+        if let Some(unrendered) = self
+            .described
+            .complaints(|check| check == CheckId::WorkloadRender)
+            .next()
+        {
+            let why = format!(
+                "It did not render, so no companion was looked for: {}",
+                unrendered.message
+            );
+            for line in [
+                &why,
+                "values: {required: {files: [values.yaml]}}",
+                "apiVersions: [monitoring.coreos.com/v1]",
+            ] {
+                keys += &format!("  {}", comment(line));
+            }
+        }
+        keys
     }
 }

@@ -1,5 +1,6 @@
 //! Reads all that a draft is made from.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::described::Described;
@@ -10,7 +11,7 @@ use crate::fault::{Fault, Result};
 use crate::oci::Source;
 use crate::policy::Policy;
 use crate::spec::{Options, Purpose, Spec};
-use crate::verify::{Verified, verify};
+use crate::verify::{Verified, check_files, verify};
 
 /// `folder` is where the policy will be, which its paths start from.
 pub async fn draft(
@@ -20,7 +21,12 @@ pub async fn draft(
     context: &Context,
 ) -> Result<String> {
     options.purpose = Purpose::Describe;
-    let given = Spec::under(Policy::default(), source, options.clone())?;
+    // The values may be for a chart that is yet to be found.
+    let without_values = Options {
+        values: BTreeMap::new(),
+        ..options.clone()
+    };
+    let given = Spec::under(Policy::default(), source, without_values)?;
     let Some(name) = given.images[0].name() else {
         return Err(
             Fault::unknown(format!("{source} has no name")).remedy("Give it one with --as.")
@@ -30,7 +36,9 @@ pub async fn draft(
     if let Some(project) = &project {
         project.add_to(&mut options);
     }
-    let verified = verify(&Spec::under(Policy::default(), source, options)?, context).await;
+    let spec = Spec::under(Policy::default(), source, options)?;
+    check_files(&spec)?;
+    let verified = verify(&spec, context).await;
     context.stop.check()?;
     require_images(&verified)?;
     if given.first_target().has_package()

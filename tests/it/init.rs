@@ -68,13 +68,17 @@ fn labels_that_are_inherited_absent_or_of_one_release_are_not_insisted_on() {
 #[test]
 #[ignore = "needs helm"]
 fn a_chart_with_a_version_of_its_own_is_not_pinned_and_its_siblings_are_companions() {
-    for kept in ["registry", "classic"] {
+    for (kept, first_chart) in [
+        ("registry", "40.0.0"),
+        ("registry", VERSION),
+        ("classic", "40.0.0"),
+    ] {
         let project = new_project();
         let images = ["app:APP", "webhook:APP", "tool:7.0.0"].map(|image| {
             json!({"name": "main", "image": project.fill(&format!("HOST/{image}")).replace("APP", "{{ .Chart.AppVersion }}")})
         });
         let mut charts = Vec::new();
-        for (version, own) in BOTH.into_iter().zip(["40.0.0", "41.2.0"]) {
+        for (version, own) in BOTH.into_iter().zip([first_chart, "41.2.0"]) {
             for name in ["app", "webhook"] {
                 project.push(&format!("{name}:{version}"), &part_of(name, version));
             }
@@ -92,7 +96,7 @@ fn a_chart_with_a_version_of_its_own_is_not_pinned_and_its_siblings_are_companio
         project.push("tool:7.0.0", &part("tool"));
         let classic = serve(classic_repository(&charts, &|_| {}));
         let policy = project.init(&match kept {
-            "registry" => "--chart oci://HOST/charts/app:40.0.0".to_owned(),
+            "registry" => format!("--chart oci://HOST/charts/app:{first_chart}"),
             _ => format!(
                 "--chart app:40.0.0 --chart-repo http://{}/charts",
                 classic.host
@@ -117,14 +121,69 @@ fn manifests_and_given_companions_are_named_for_any_version() {
         project.push(&format!("app:{version}"), &part_of("app", version));
         project.push(&format!("cli:{version}"), &part_of("cli", version)[..1]);
         project.sandbox.write(
-            &format!("v{version}/install.yaml"),
+            &format!("release-{}/v{version}/install.yaml", &version[..3]),
             project.fill(&pod_of(&format!("HOST/app:{version}"))),
         );
     }
-    project.init("--manifests v1.4.0/install.yaml --with HOST/cli:1.4.0");
+    project.push("tool:7.0.0", &part_of("tool", "7.0.0"));
+    let policy = project.init(
+        "--manifests release-1.4/v1.4.0/install.yaml --with HOST/cli:1.4.0 --with HOST/tool:7.0.0",
+    );
+    assert!(policy.contains("tool:7.0.0 is left out"), "{policy}");
     project.accepts_both()[1]
         .has("passed", "workload.image", &["v1.5.0/install.yaml"])
         .has("passed", "index.read", &["cli:1.5.0"]);
+}
+
+#[test]
+fn no_secret_gets_into_the_draft() {
+    let project = new_project();
+    let source = "https://me:hunter2@example.com/app.git";
+    project.push(
+        "app:1.4.0",
+        &labelled(part("app"), "org.opencontainers.image.source", source),
+    );
+    let manifests = project.fill(&pod_of("HOST/app:1.4.0"));
+    let assets = serve(move |request| {
+        if request.path.ends_with("hunter2") {
+            reply(200, &manifests)
+        } else {
+            reply(404, "")
+        }
+    });
+    let policy = project.init(&format!(
+        "--manifests http://{}/1.4.0.yaml?token=hunter2",
+        assets.host
+    ));
+    assert!(
+        !policy.contains("hunter2") && policy.contains("a login or a query"),
+        "{policy}"
+    );
+    project.run("verify HOST/app:1.4.0").clean();
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn a_chart_that_needs_values_and_has_no_real_app_version_is_accepted() {
+    let project = new_project();
+    let image =
+        project.fill("HOST/app:{{ .Chart.Version }}{{ required `give it` .Values.suffix | trim }}");
+    for version in BOTH {
+        project.push(&format!("app:{version}"), &part_of("app", version));
+        let chart = chart(json!({"containers": [{"name": "main", "image": image}]}));
+        let mut repository = Repository::default();
+        repository.push_chart(
+            version,
+            &chart.set("version", version).set("appVersion", "latest"),
+        );
+        project
+            .registry
+            .storage
+            .push("charts/app", version, &repository);
+    }
+    project.sandbox.write("ci.yaml", "suffix: ' '");
+    project.init("--chart oci://HOST/charts/app:1.4.0 --values ci.yaml");
+    project.accepts_both()[1].has("passed", "workload.image", &["app:1.5.0"]);
 }
 
 /// The working folder becomes a clone with the tag v1.4.0, a chart and a faulty Dockerfile. Gives
@@ -177,6 +236,12 @@ fn in_a_clone_it_finds_the_chart_the_dockerfile_and_the_remote() {
 
     // The clone has moved on, and its chart and tags are not this release's.
     project.push("app:1.3.0", &part_of("app", "1.3.0"));
+    let audit = project.run("audit HOST/app");
+    assert!(
+        audit.stdout.contains("git.tag") && !audit.stdout.contains("chart."),
+        "{}",
+        audit.stdout
+    );
     project
         .sandbox
         .tool(&project.fill("relproof init HOST/app:1.3.0"));
