@@ -1,5 +1,5 @@
-//! How time and memory grow with bytes, files, platforms, images, latency and tags. Run with `cargo bench`;
-//! needs GNU time.
+//! How time and memory grow with bytes, files, platforms, images, latency and tags. Run with
+//! `cargo bench`; needs GNU time.
 
 #[expect(
     dead_code,
@@ -103,7 +103,8 @@ fn verify_with_a_large_index(megabytes: usize) {
     let chart = chart_of("example.com/app");
     let answer = classic_repository(std::slice::from_ref(&chart), &|_| {});
     let mut index = format!(
-        "apiVersion: v1\nentries:\n  app:\n  - {{name: app, version: {VERSION}, appVersion: {VERSION}, urls: [app-{VERSION}.tgz]}}\n  other:\n"
+        "apiVersion: v1\nentries:\n  app:\n  - {{name: app, version: {VERSION}, appVersion: {VERSION}, \
+         urls: [app-{VERSION}.tgz]}}\n  other:\n"
     );
     let details: String = (0..30)
         .map(|place| format!("    field{place}: some text of about the usual length\n"))

@@ -42,7 +42,8 @@ pub const CHECKS: &[Check] = &[
         title: "Each tag fits the release's version",
         about: "A tag that spells a version, or a series such as `1.4`, holds that version. A \
                 candidate's own tag may add a suffix.",
-        blind: "Whether a floating tag holds the newest of its series, which is for `tags.floating`.",
+        blind: "Whether a floating tag holds the newest of its series, which is for \
+                `tags.floating`.",
         gap: None,
         run: Run::PerImage(tag),
     },

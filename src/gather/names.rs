@@ -115,8 +115,8 @@ impl NameReader {
         }))
     }
 
-    /// A mirror that lacks the newest release has nothing for the tag to follow, and an older release
-    /// does not take its place.
+    /// A mirror that lacks the newest release has nothing for the tag to follow, and an older
+    /// release does not take its place.
     async fn is_behind_original(
         &self,
         query: &FloatQuery,

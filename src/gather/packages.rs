@@ -63,7 +63,8 @@ pub async fn bundle(address: &Address, context: &Context) -> Result<Bundle> {
             Address::Path(path) => local(path, &context.limits)?,
             Address::Url(_) => {
                 return Err(Fault::unknown("a bundle is not read from a URL").remedy(
-                    "Give plain manifests with --manifests, or a bundle as a folder or as oci://HOST/PATH.",
+                    "Give plain manifests with --manifests, or a bundle as a folder or as \
+                     oci://HOST/PATH.",
                 ));
             }
         };

@@ -40,8 +40,8 @@ pub const CHECKS: &[Check] = &[
         about: "Those are the required platforms, or else the release's own, less any that the \
                 pod's node selector or affinity rules out. A `helm test` pod's image only warns, \
                 and Istio's placeholder `auto` is no image.",
-        blind: "What those images hold, unless they are taken for companions. The others are listed \
-                as not inspected.",
+        blind: "What those images hold, unless they are taken for companions. The others are \
+                listed as not inspected.",
         gap: None,
         run: Run::Once(others::other_images),
     },
