@@ -44,7 +44,13 @@ fn check_is_not_staging(given: &GivenImage, main: &ImageSpec) -> Result<()> {
         .iter()
         .flat_map(|target| words(&target.name));
     let only_of_staging = &words(&staging) - &of_targets.collect();
-    if only_of_staging.is_disjoint(&words(&given.name)) {
+    let is_in_staging = |name: &Name| name.namespace() == staging.namespace();
+    let leaves_namespace = !main
+        .final_names
+        .iter()
+        .any(|target| is_in_staging(&target.name));
+    let is_left_behind = leaves_namespace && is_in_staging(&given.name);
+    if !is_left_behind && only_of_staging.is_disjoint(&words(&given.name)) {
         return Ok(());
     }
     let message = format!(

@@ -137,6 +137,7 @@ fn a_candidate_elsewhere_needs_its_name() {
         ))
     };
     promote("--with HOST/staging/webhook:rc").refuses(&["NAME=REF"]);
+    project.run("promote HOST/staging/app:rc --to HOST/staging-eu/app:1.4.0 --with HOST/staging/webhook:rc").refuses(&["NAME=REF"]);
     project
         .push("app-build:rc", &part("app"))
         .push("webhook-build:rc", &part("webhook"));
