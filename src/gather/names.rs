@@ -14,7 +14,7 @@ use crate::oci::{Digest, Name, Reference, Source};
 use crate::release::{Float, Held, OtherNames};
 use crate::spec::{Demand, FloatQuery, Spec, Target};
 use crate::store::{Access, Store};
-use crate::version::{Version, releases_among};
+use crate::version::{TagShape, Version, releases_among};
 
 /// What nobody asked for holds up no run for longer.
 const USUAL_TAGS_WITHIN: Duration = Duration::from_secs(10);
@@ -85,9 +85,11 @@ impl NameReader {
         let is_own = |version: &Version| query.release.as_ref() == Some(version);
         let is_relevant =
             query.release.is_none() || members.iter().any(|(version, _)| is_own(version));
-        // Of two spellings of this release, the last is its own.
-        let newest = members.into_iter().max_by_key(|(version, _)| version);
-        let Some((newest, newest_tag)) = newest.filter(|_| is_relevant) else {
+        if !is_relevant {
+            return Ok(None);
+        }
+        let Some((newest, newest_tag)) = self.newest(members, &query.name, &like, context).await?
+        else {
             return Ok(None);
         };
 
@@ -129,9 +131,30 @@ impl NameReader {
         let tags = present(self.tags(original, context).await)?.unwrap_or_default();
         let releases = releases_among(&tags);
         let members = query.series.members(&releases, newest);
-        Ok(members
-            .iter()
-            .any(|(version, _)| newest.is_older_than(version)))
+        let leader = self.newest(members, original, newest, context).await?;
+        Ok(leader.is_some_and(|(version, _)| newest.is_older_than(version)))
+    }
+
+    /// Of two spellings of one release, the last. Ahead of `known`, a tag such as `1.5` may be a
+    /// branch's, as it is if its image states such as `1.5.0-dev`.
+    async fn newest<'a, 't>(
+        &self,
+        mut members: Vec<&'a (Version, &'t str)>,
+        name: &Name,
+        known: &Version,
+        context: &Context,
+    ) -> Result<Option<&'a (Version, &'t str)>> {
+        members.sort_by_key(|(version, _)| version);
+        for member @ (version, tag) in members.into_iter().rev() {
+            if !matches!(TagShape::of(tag), TagShape::Short(_)) || !known.is_older_than(version) {
+                return Ok(Some(member));
+            }
+            let held = self.version(&name.tagged(tag), context).await?;
+            if held.is_none_or(|held| held.is_stable()) {
+                return Ok(Some(member));
+            }
+        }
+        Ok(None)
     }
 
     pub async fn tags(&self, name: &Name, context: &Context) -> Result<Arc<[String]>> {

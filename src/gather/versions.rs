@@ -17,25 +17,47 @@ pub async fn version_of(image: &OpenImage) -> Result<Option<Version>> {
     if let Some(fault) = statements.unread {
         return Err(fault);
     }
-    let tagged = newest_tag_of(&image.root.digest, &image.reader.store);
+    let (digest, store) = (&image.root.digest, &image.reader.store);
     let Some(stated) = statements.versions.into_iter().max() else {
-        return tagged.await;
+        return newest_tag_of(digest, store).await;
     };
-    // A label such as 9.4 is often the base image's, and the tag that holds it then knows better.
     if matches!(TagShape::of(stated.as_str()), TagShape::Short(_))
-        && let Ok(Some(tagged)) = tagged.await
-        && !tagged.shares_numbers_with(&stated)
+        && let Ok(Some(tagged)) = against_label(&stated, digest, store).await
     {
         return Ok(Some(tagged));
     }
     Ok(Some(stated))
 }
 
+/// A label such as 9.4 is often the base image's. Unless a tag bears it out, the tags know better.
+async fn against_label(
+    stated: &Version,
+    digest: &Digest,
+    store: &Store,
+) -> Result<Option<Version>> {
+    let tags = list_tags(store).await?;
+    let (agreeing, others) = version_tags(&tags)
+        .into_iter()
+        .partition(|(version, _)| version.shares_numbers_with(stated));
+    match first_holding(digest, agreeing, store).await? {
+        Some(_) => Ok(None),
+        None => first_holding(digest, others, store).await,
+    }
+}
+
 /// The version of the newest release whose tag holds this digest. The fault is missing only if the
 /// list of tags is not found.
 pub async fn newest_tag_of(digest: &Digest, store: &Store) -> Result<Option<Version>> {
     let tags = list_tags(store).await?;
-    let mut in_order = with_digests(version_tags(&tags), store);
+    first_holding(digest, version_tags(&tags), store).await
+}
+
+async fn first_holding(
+    digest: &Digest,
+    tags: Vec<(Version, &str)>,
+    store: &Store,
+) -> Result<Option<Version>> {
+    let mut in_order = with_digests(tags, store);
     while let Some((version, held)) = in_order.try_next().await? {
         if held.as_ref() == Some(digest) {
             return Ok(Some(version));

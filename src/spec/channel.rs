@@ -17,8 +17,8 @@ pub enum Mobility {
 #[derive(Debug, Clone)]
 pub struct Channel {
     pub name: ChannelName,
-    /// The built-in one that the tag would be in, whichever pattern takes it.
-    pub by_shape: ChannelName,
+    /// The built-in one that the tag is in for floats and mirrors, whichever pattern takes it.
+    pub kind: ChannelName,
     pub version_source: VersionSource,
     pub mobility: Mobility,
     /// What the policy says about this channel in particular.
@@ -63,11 +63,22 @@ impl Channel {
         } else {
             Mobility::Forward
         };
+        // A channel for dates, or one that does not believe its tags, is for builds such as nightlies.
+        let is_dated = tag
+            .and_then(Version::parse)
+            .is_some_and(|version| version.is_by_calendar());
+        let is_for_builds = name != by_shape
+            && by_shape == ChannelName::Release
+            && (is_dated || version_source != VersionSource::Tag);
         Self {
+            kind: if is_for_builds {
+                ChannelName::Other
+            } else {
+                by_shape
+            },
             sections: configured.sections.over(&policy.sections),
             own: configured.sections,
             name,
-            by_shape,
             version_source,
             mobility,
         }

@@ -98,7 +98,7 @@ impl Target {
             manifests: manifests(&channel, options),
             waivers: waivers.cloned().collect(),
             placeholders,
-            shape: (channel.version_source != VersionSource::None).then_some(channel.by_shape),
+            shape: (channel.version_source != VersionSource::None).then_some(channel.kind),
             channel: channel.name,
             tag,
         }

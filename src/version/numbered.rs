@@ -120,7 +120,7 @@ impl Version {
         self.suffix.flavour.join("-")
     }
 
-    pub(super) fn is_by_calendar(&self) -> bool {
+    pub fn is_by_calendar(&self) -> bool {
         self.is_date() || YEARS.contains(&self.number(0))
     }
 

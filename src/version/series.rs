@@ -32,8 +32,8 @@ impl Series {
     }
 
     /// Those of a repository's releases that the tag follows: stable ones, of its own flavour.
-    /// A repository may also have tags such as `2026.01.05`, or `1.5` for a branch, so only
-    /// versions of `like`'s sort count.
+    /// A repository may also have tags such as `2026.01.05`, so only versions of `like`'s sort
+    /// count.
     pub fn members<'a, 't>(
         &self,
         releases: &'a [(Version, &'t str)],
@@ -45,7 +45,6 @@ impl Series {
                 && self.has_numbers_of(version)
                 && version.flavour() == flavour
                 && version.is_by_calendar() == like.is_by_calendar()
-                && version.numbers.len() >= like.numbers.len().min(3)
         };
         releases
             .iter()
@@ -95,7 +94,7 @@ mod tests {
 
     #[test]
     fn a_tag_follows_the_stable_releases_of_its_numbers_and_its_flavour() {
-        let tags = "0.0.0 1.3.9 1.4.0 1.4.1 1.4.2-rc.1 1.4.1-3-gabc1234 1.40.0 2.0.0 2.5 2.1.0-alpine \
+        let tags = "0.0.0 1.3.9 1.4.0 1.4.1 1.4.2-rc.1 1.4.1-3-gabc1234 1.40.0 2.0.0 2.1.0-alpine \
                     1.4.3-alpine 2.2.0-debian-12-r1 2.2.0-debian-12-r2 3.0.0-beta.1 2026.01.05";
         let tags: Vec<String> = tags.split_whitespace().map(String::from).collect();
         let (releases, like) = (releases_among(&tags), Version::parse("1.4.0").unwrap());

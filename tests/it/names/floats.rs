@@ -203,3 +203,53 @@ fn a_release_in_a_channel_of_the_policys_own_still_has_floats_and_mirrors() {
         .clean();
     assert_eq!(project.written().len(), 2);
 }
+
+#[test]
+fn a_nightly_in_a_channel_of_its_own_takes_no_float() {
+    for (nightly, rules) in [
+        ("2026.01.05", "tags: [20*]"),
+        ("9.0.7", "tags: [9.*], version: label"),
+    ] {
+        let project = new_project();
+        project
+            .release("1.4.0", "latest")
+            .push("app:rc", &part_of("app", nightly));
+        project.policy(&format!(
+            "floats: [latest]\nchannels: {{nightly: {{{rules}}}}}"
+        ));
+        project
+            .run(&format!("promote HOST/app:rc --to HOST/app:{nightly}"))
+            .clean();
+        assert_eq!(project.written(), [format!("app:{nightly}")]);
+    }
+}
+
+#[test]
+fn a_backport_does_not_lead_a_release_of_two_numbers() {
+    let project = new_project();
+    project
+        .release("1.4", "")
+        .release("1.5", "")
+        .push("app:rc", &part_of("app", "1.4.1"));
+    project
+        .policy("floats: [latest]")
+        .run("promote HOST/app:rc --to HOST/app:1.4.1")
+        .clean();
+    assert_eq!(project.written(), ["app:1.4.1"]);
+    project.push("app:latest", &part_of("app", "1.4.1"));
+    project
+        .run(VERIFY)
+        .fails("tags.floating", &["should follow 1.5"]);
+}
+
+#[test]
+fn a_label_of_two_numbers_stands_where_a_tag_bears_it_out() {
+    let project = new_project();
+    project
+        .release("2.0", "2026.01.05 latest")
+        .push("app:rc", &part_of("app", "2.1"));
+    project
+        .run("promote HOST/app:rc --to HOST/app:2.1 HOST/app:latest")
+        .clean();
+    assert_eq!(project.tags()["app:latest"], project.tags()["app:rc"]);
+}
