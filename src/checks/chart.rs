@@ -95,6 +95,14 @@ fn published(whole: &Whole) -> Vec<Judgement> {
             "Give --kustomize, or set kustomize.reference.",
         ));
     }
+    if whole.target.has_package_left_out {
+        judgements.push(
+            Judgement::warned(
+                "a package that the policy names by a path is today's, and is left out of an audit",
+            )
+            .remedy("Name it where it is published, or by a path with {version}."),
+        );
+    }
     unless_any(judgements, Judgement::skipped("no chart was given"))
 }
 

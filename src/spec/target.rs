@@ -5,7 +5,7 @@ use super::chart::ChartRules;
 use super::claim::{Claim, Origin};
 use super::history::{CiRules, GitRules};
 use super::options::Options;
-use super::packages::{BundleRules, Wanted, manifests};
+use super::packages::{BundleRules, Wanted, is_any_left_out, manifests};
 use super::version::{VersionClues, of_present_tag};
 use crate::oci::{Reference, Source};
 use crate::policy::{
@@ -33,6 +33,8 @@ pub struct Target {
     pub bundle: Wanted<BundleRules>,
     /// Files of plain manifests.
     pub manifests: Vec<LocationTemplate>,
+    /// An audit leaves out a package that is today's, and no release's in particular.
+    pub has_package_left_out: bool,
     /// Only those that cover this tag.
     pub waivers: Vec<Waiver>,
     placeholders: PlaceholderValues,
@@ -96,6 +98,7 @@ impl Target {
             chart,
             bundle: BundleRules::resolve(&channel, options),
             manifests: manifests(&channel, options),
+            has_package_left_out: is_any_left_out(&channel, options),
             waivers: waivers.cloned().collect(),
             placeholders,
             shape: (channel.version_source != VersionSource::None).then_some(channel.kind),

@@ -79,3 +79,27 @@ fn the_policy_names_each_releases_own_and_an_option_looks_elsewhere() {
         ))
         .refuses(&["is an input"]);
 }
+
+#[test]
+fn an_audit_leaves_out_a_package_that_is_only_todays_and_says_so() {
+    let project = new_project();
+    project
+        .push("app:1.3.0", &part_of("app", "1.3.0"))
+        .push("app:1.4.0", &part("app"));
+    project
+        .sandbox
+        .write("base/pod.yaml", project.fill(&pod_of("HOST/app:1.4.0")))
+        .write("base/kustomization.yaml", "resources: [pod.yaml]");
+    for rule in [
+        "manifests: [base/pod.yaml]",
+        "kustomize: {reference: base}",
+        "chart: {reference: base}",
+    ] {
+        let audit = project.policy(rule).run("audit HOST/app");
+        assert!(
+            !audit.stdout.contains("rejected") && audit.stdout.contains("left out of an audit"),
+            "{}",
+            audit.stdout
+        );
+    }
+}
