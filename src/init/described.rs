@@ -36,7 +36,8 @@ impl<'a> Described<'a> {
             let title = Some(image.spec.title());
             let mut doubts = self.complaints(|check| check == CheckId::LabelsCompanions);
             if image.spec.role.is_declared() {
-                self.verified.spec.images[0].source.tag() == image.spec.source.tag()
+                let tag = image.spec.source.tag();
+                tag == self.verified.spec.images[0].source.tag() || tag == self.target().target.tag
             } else {
                 !doubts.any(|finding| finding.image == title)
             }
@@ -56,15 +57,21 @@ impl<'a> Described<'a> {
 
     /// With the release's own version as a placeholder, so that it holds for the next one too.
     pub fn for_any_version(&self, text: &str) -> String {
-        let Some(version) = self.target().target.numbered_version() else {
-            return text.to_owned();
-        };
-        let text = replace_whole(text, version.as_str(), "{version}");
-        match version.spelt_number(0).zip(version.spelt_number(1)) {
+        match self.target().target.numbered_version() {
+            Some(version) => replace_whole(text, version.as_str(), "{version}"),
+            None => text.to_owned(),
+        }
+    }
+
+    /// The same for a path or a URL, which may also name the series, as `release-1.4` does.
+    pub fn place_for_any_version(&self, place: &str) -> String {
+        let place = self.for_any_version(place);
+        let version = self.target().target.numbered_version();
+        match version.and_then(|version| version.spelt_number(0).zip(version.spelt_number(1))) {
             Some((major, minor)) => {
-                replace_whole(&text, &format!("{major}.{minor}"), "{major}.{minor}")
+                replace_whole(&place, &format!("{major}.{minor}"), "{major}.{minor}")
             }
-            None => text,
+            None => place,
         }
     }
 }

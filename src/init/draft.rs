@@ -226,7 +226,7 @@ fn checks(described: &Described, images: &[VerifiedImage], lacks_app_version: bo
         levels += "  labels.version: \"off\"\n";
     }
     if lacks_app_version {
-        levels += "  # Its chart has no appVersion. Take this out once charts have one.\n";
+        levels += "  # Its chart's appVersion is not its version. Take this out once it is.\n";
         levels += "  chart.app-version: \"off\"\n";
     }
     if levels.is_empty() {

@@ -8,7 +8,7 @@ use crate::check_id::CheckId;
 use crate::policy::{LocationTemplate, Template, WebAddress};
 use crate::release::{Chart, Package};
 use crate::spec::ChartRules;
-use crate::version::{Version, VersionName, same_spelling};
+use crate::version::{VersionName, same_spelling};
 
 const HEADING: &str = "# The chart that must deploy this very image.\n";
 const EXAMPLE: &str = "chart:\n  reference: oci://HOST/charts/NAME\n";
@@ -18,7 +18,7 @@ const HAS_SECRETS: &str =
 
 pub struct PackageRules {
     pub text: String,
-    /// The chart has no appVersion for a policy to insist on.
+    /// The chart's appVersion is not the release's, so a policy cannot insist on that.
     pub lacks_app_version: bool,
 }
 
@@ -94,9 +94,9 @@ fn manifests(described: &Described) -> Option<Block> {
 fn place(described: &Described, location: &LocationTemplate) -> String {
     let text = location.to_string();
     if location.is_on_this_machine() {
-        described.for_any_version(&from_folder(Path::new(&text), described.folder))
+        described.place_for_any_version(&from_folder(Path::new(&text), described.folder))
     } else {
-        described.for_any_version(&text)
+        described.place_for_any_version(&text)
     }
 }
 
@@ -128,10 +128,14 @@ impl<'a> ChartDraft<'a> {
             .is_some_and(|version| same_spelling(version, &self.chart.metadata.version))
     }
 
-    /// A word such as `latest` is none.
+    /// Whether it names the release, as neither `latest` nor the one that Helm starts with does.
     fn has_app_version(&self) -> bool {
-        let app_version = self.chart.metadata.app_version.as_deref();
-        app_version.and_then(Version::parse).is_some() || self.app_version_template().is_some()
+        let stated = self.chart.metadata.app_version.as_deref();
+        let is_releases = |(stated, version)| VersionName::new(version).is_carried_as(stated);
+        stated
+            .zip(self.described.version())
+            .is_some_and(is_releases)
+            || self.app_version_template().is_some()
     }
 
     fn is_folder(&self) -> bool {

@@ -30,8 +30,12 @@ const BOTH: [&str; 2] = [VERSION, "1.5.0"];
 
 impl Project {
     fn init(&self, options: &str) -> String {
+        self.init_from(VERSION, options)
+    }
+
+    fn init_from(&self, tag: &str, options: &str) -> String {
         self.sandbox
-            .tool(&self.fill(&format!("relproof init HOST/app:{VERSION} {options}")));
+            .tool(&self.fill(&format!("relproof init HOST/app:{tag} {options}")));
         self.sandbox.read("relproof.yaml")
     }
 
@@ -174,7 +178,7 @@ fn a_chart_that_needs_values_and_has_no_real_app_version_is_accepted() {
         let mut repository = Repository::default();
         repository.push_chart(
             version,
-            &chart.set("version", version).set("appVersion", "latest"),
+            &chart.set("version", version).set("appVersion", "1.16.0"),
         );
         project
             .registry
@@ -184,6 +188,34 @@ fn a_chart_that_needs_values_and_has_no_real_app_version_is_accepted() {
     project.sandbox.write("ci.yaml", "suffix: ' '");
     project.init("--chart oci://HOST/charts/app:1.4.0 --values ci.yaml");
     project.accepts_both()[1].has("passed", "workload.image", &["app:1.5.0"]);
+}
+
+#[test]
+fn a_companion_may_have_the_tag_that_the_image_is_published_under() {
+    let project = new_project();
+    project
+        .push("app:rc", &part("app"))
+        .push("webhook:1.4.0", &part("webhook"));
+    let policy = project.init_from("rc", "--as HOST/app:1.4.0 --with HOST/webhook:1.4.0");
+    assert!(
+        !policy.contains("left out") && policy.contains("/webhook"),
+        "{policy}"
+    );
+}
+
+#[test]
+fn a_licence_is_no_series() {
+    let project = new_project();
+    project.push(
+        "app:2.0.0",
+        &labelled(
+            part_of("app", "2.0.0"),
+            "org.opencontainers.image.licenses",
+            "Apache-2.0",
+        ),
+    );
+    let policy = project.init_from("2.0.0", "");
+    assert!(policy.contains("Apache-2.0"), "{policy}");
 }
 
 /// The working folder becomes a clone with the tag v1.4.0, a chart and a faulty Dockerfile. Gives
@@ -238,7 +270,7 @@ fn in_a_clone_it_finds_the_chart_the_dockerfile_and_the_remote() {
     project.push("app:1.3.0", &part_of("app", "1.3.0"));
     let audit = project.run("audit HOST/app");
     assert!(
-        audit.stdout.contains("git.tag") && !audit.stdout.contains("chart."),
+        audit.stdout.contains("git.tag") && !audit.stdout.contains("chart.app-version"),
         "{}",
         audit.stdout
     );
