@@ -26,7 +26,7 @@ Example:
 #[derive(Args)]
 #[command(after_help = EXAMPLE)]
 pub struct Init {
-    #[arg(value_name = "REF", help = options::REF_HELP)]
+    #[arg(value_name = "REF", help = options::REF_HELP, value_parser = options::SOURCE)]
     source: Source,
     /// The name that it is published under, if that is not REF
     #[arg(long = "as", value_name = "REF", value_parser = options::tagged)]
@@ -37,7 +37,7 @@ pub struct Init {
     #[arg(long, value_name = "FILE")]
     values: Vec<PathBuf>,
     /// Another image of the same release [default: those that its chart deploys]; repeatable
-    #[arg(long = "with", value_name = "[NAME=]REF")]
+    #[arg(long = "with", value_name = "[NAME=]REF", value_parser = options::COMPANION)]
     companions: Vec<GivenImage>,
     /// A file of plain manifests, such as install.yaml; repeatable
     #[arg(long, value_name = "FILE|URL", value_parser = options::LOCATION)]

@@ -12,10 +12,10 @@ use clap::{Arg, Args, Command};
 use super::inputs::Inputs;
 use crate::fault::Result;
 use crate::limits::Limits;
-use crate::oci::{Platform, Reference};
+use crate::oci::{Platform, Reference, Source};
 use crate::policy::{LocationTemplate, Policies, Template, Values, WebAddress};
 use crate::spec::{ChartState, GivenImage, Options};
-use crate::text::list;
+use crate::text::{inert, list, without_url_secrets};
 use crate::version::{Commit, VersionName};
 
 pub const REF_HELP: &str = "HOST/PATH:TAG, NAME:TAG@DIGEST, oci:DIR[:TAG], oci-archive:FILE, \
@@ -54,7 +54,17 @@ impl<T: Clone + Send + Sync + 'static> TypedValueParser for Unechoed<T> {
     ) -> Result<T, clap::Error> {
         let text = StringValueParser::new().parse_ref(command, arg, value)?;
         self.0(&text).map_err(|why| {
-            let message = format!("invalid value for '{}': {why}", list(arg));
+            let shown = if text.contains(['@', '?']) {
+                "..."
+            } else {
+                &text
+            };
+            let message = format!(
+                "invalid value '{}' for '{}': {}",
+                inert(shown),
+                list(arg),
+                without_url_secrets(&why)
+            );
             command.clone().error(ErrorKind::ValueValidation, message)
         })
     }
@@ -62,6 +72,8 @@ impl<T: Clone + Send + Sync + 'static> TypedValueParser for Unechoed<T> {
 
 pub const LOCATION: Unechoed<LocationTemplate> = Unechoed(|text| not_empty(text)?.parse());
 const URL: Unechoed<WebAddress> = Unechoed(str::parse);
+pub const SOURCE: Unechoed<Source> = Unechoed(str::parse);
+pub const COMPANION: Unechoed<GivenImage> = Unechoed(str::parse);
 
 pub fn tagged(text: &str) -> Result<Reference, String> {
     let reference: Reference = text.parse()?;
@@ -133,7 +145,7 @@ pub struct Expectations {
     pub standards: Standards,
     /// Another image of the same release; repeatable. NAME is the repository that users pull it
     /// from, where REF is a candidate elsewhere
-    #[arg(long = "with", value_name = "[NAME=]REF")]
+    #[arg(long = "with", value_name = "[NAME=]REF", value_parser = COMPANION)]
     companions: Vec<GivenImage>,
     /// The merge commit: seven or more hex digits
     #[arg(long, value_name = "SHA")]

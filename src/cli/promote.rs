@@ -26,7 +26,7 @@ Examples:
 #[command(after_help = EXAMPLES)]
 pub struct Promote {
     /// HOST/PATH:TAG, NAME:TAG@DIGEST, oci:DIR[:TAG] or oci-archive:FILE
-    #[arg(value_name = "REF")]
+    #[arg(value_name = "REF", value_parser = options::SOURCE)]
     source: Source,
     /// The tags to write
     #[arg(long, value_name = "REF", value_parser = options::tagged)]

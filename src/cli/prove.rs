@@ -28,7 +28,7 @@ Examples:
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Prove {
-    #[arg(value_name = "REF", help = options::REF_HELP)]
+    #[arg(value_name = "REF", help = options::REF_HELP, value_parser = options::SOURCE)]
     #[arg(required_unless_present = "build", conflicts_with = "build")]
     source: Option<Source>,
     /// Build the Dockerfile in this folder, and prove that; not authoritative

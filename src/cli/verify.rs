@@ -27,7 +27,7 @@ Examples:
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Verify {
-    #[arg(value_name = "REF", help = options::REF_HELP)]
+    #[arg(value_name = "REF", help = options::REF_HELP, value_parser = options::SOURCE)]
     source: Option<Source>,
     /// The name that this candidate will have once it is promoted
     #[arg(long = "as", value_name = "REF", value_parser = options::tagged, requires = "source")]

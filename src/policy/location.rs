@@ -30,13 +30,14 @@ impl WebAddress {
         let mut folder = self.0.clone();
         folder.set_path(&format!("{}/", self.0.path().trim_end_matches('/')));
         let mut url = folder.join(link).map_err(|error| error.to_string())?;
-        if url.origin() == self.0.origin() {
+        let is_at_home = url.origin() == self.0.origin();
+        if is_at_home && url.username().is_empty() {
             // These fail only for a URL that cannot have a login.
             let _ = url.set_username(self.0.username());
             let _ = url.set_password(self.0.password());
-            if url.query().is_none() && !link.contains("://") {
-                url.set_query(self.0.query());
-            }
+        }
+        if is_at_home && url.query().is_none() && !link.contains("://") {
+            url.set_query(self.0.query());
         }
         url.as_str().parse()
     }

@@ -101,6 +101,7 @@ fn a_login_in_the_url_is_sent_and_never_shown() {
         (format!("--chart {url}/{{revision}}.tgz"), 2),
         (format!("--chart {url}/{{verison}}.tgz"), 2),
         (format!("--chart {url}"), 2),
+        (format!("--with {url}"), 2),
         (
             format!(
                 "--chart app --chart-repo {}",
@@ -114,4 +115,25 @@ fn a_login_in_the_url_is_sent_and_never_shown() {
         ran.exits(status);
         assert!(!(ran.stdout + &ran.stderr).contains("hunter2"), "{options}");
     }
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn a_link_keeps_a_login_of_its_own() {
+    let server = serve(|request| {
+        let with_login = |listing: &mut Value| {
+            let file = listing["urls"][0].as_str().unwrap();
+            listing["urls"] = json!([format!(
+                "http://me:hunter2@{}/charts/{file}",
+                request.header("host")
+            )]);
+        };
+        if request.path.ends_with(".tgz")
+            && request.header("authorization") != "Basic bWU6aHVudGVyMg=="
+        {
+            return reply(401, "");
+        }
+        classic_repository(&charts(), &with_login)(request)
+    });
+    verify_in(&server, "--chart app").clean();
 }
