@@ -369,9 +369,9 @@ fn seven_platforms_and_a_chart_take_only_the_round_trips_that_the_protocol_force
         ),
         ("charts/app", charts),
     ];
-    // Two challenges; two tokens; two tags; seven manifests and the chart's two blobs; seven
-    // configs and layers.
-    const WAVES: [usize; 5] = [2, 4, 6, 15, 29];
+    // Three challenges; two tokens; two tags and the list of tags; seven manifests and the chart's
+    // two blobs; seven configs and layers.
+    const WAVES: [usize; 5] = [3, 5, 8, 17, 31];
     let arrived = Arc::new((Mutex::new(0), Condvar::new()));
     let server = serve(move |request| {
         let mut count = arrived.0.lock().unwrap();
