@@ -126,7 +126,6 @@ impl Prove {
             scenario_files: self.scenario.clone(),
             overrides: Overrides {
                 values: self.expectations.standards.values.clone(),
-
                 namespace: self.namespace.clone(),
             },
             baseline,

@@ -144,7 +144,10 @@ impl<'a> Reservation<'a> {
             return Ok(());
         }
         let began = Instant::now();
-        let _shown = self.context.progress.step("loading into the node");
+        let _shown = self
+            .context
+            .progress
+            .step("loading the image into the node");
         for archive in archives {
             kind::load(&self.cluster, &archive.path(), &self.context.stop).await?;
         }
