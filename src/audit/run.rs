@@ -18,7 +18,6 @@ use crate::oci::{Descriptor, Digest, Name, Source};
 use crate::policy::Policies;
 use crate::report::{AuditReport, Judgement, PolicyRecord};
 use crate::spec::{Options, Spec};
-
 use crate::verify::{Verified, check_files, policy_record, verify_sharing};
 
 /// Each holds its platforms' file systems while it is judged.

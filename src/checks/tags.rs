@@ -5,7 +5,6 @@ use super::record::{Check, Run};
 use crate::check_id::CheckId;
 use crate::fault::{Fault, Result};
 use crate::oci::{Digest, Name};
-
 use crate::release::{Float, Held};
 use crate::report::Judgement;
 use crate::spec::{Demand, FloatQuery, MirrorQuery, Purpose};

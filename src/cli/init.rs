@@ -11,7 +11,6 @@ use super::output::print;
 use crate::fault::{Fault, Result};
 use crate::init;
 use crate::oci::{Reference, Source};
-
 use crate::policy::LocationTemplate;
 use crate::spec::{GivenImage, Options};
 use crate::text::inert;

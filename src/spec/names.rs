@@ -7,7 +7,6 @@ use super::target::Target;
 use crate::check_id::CheckId;
 use crate::fault::Result;
 use crate::oci::{Name, Reference};
-
 use crate::version::{Series, Version, usual_series};
 
 /// Why a floating tag is looked at.

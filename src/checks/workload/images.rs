@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use super::manifests::{Pulls, malformed_images, with_manifests_of};
 use crate::checks::case::Case;
 use crate::fault::Blame;
-
 use crate::oci::Reference;
 use crate::release::{PackageKind, Use};
 use crate::report::Judgement;

@@ -3,11 +3,10 @@
 use crate::checks::case::{Case, Whole, unless_any};
 use crate::fault::Fault;
 use crate::kubernetes::Container;
-use crate::spec::{ImageSpec, Role};
-
 use crate::oci::{Digest, Reference};
 use crate::release::Packages;
 use crate::report::Judgement;
+use crate::spec::{ImageSpec, Role};
 use crate::text::count;
 
 /// What a reference in the manifests gives, as one image of the release sees it.
