@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::manifests::{Pulls, with_manifests};
+use super::manifests::{names_any_release, with_manifests};
 use crate::checks::case::{Case, Whole, unless_any};
 use crate::release::{PackageKind, Use};
 use crate::report::Judgement;
@@ -54,9 +54,7 @@ fn floats(whole: &Whole, used: &Use) -> bool {
 }
 
 fn owner<'a>(whole: &Whole<'a>, used: &Use) -> Option<Case<'a>> {
-    whole
-        .images()
-        .find(|case| !matches!(Pulls::of(&used.reference, case), Pulls::OtherImage))
+    whole.images().find(|case| names_any_release(used, case))
 }
 
 fn warn(whole: &Whole, used: &Use) -> Judgement {

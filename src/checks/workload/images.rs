@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::manifests::{Pulls, malformed_images, with_manifests_of};
+use super::manifests::{
+    Pulls, malformed_images, names_any_release, pulls_this_image, with_manifests_of,
+};
 use crate::checks::case::Case;
 use crate::fault::Blame;
 use crate::oci::Reference;
@@ -34,12 +36,10 @@ pub fn image(case: &Case) -> Vec<Judgement> {
 
 /// Each reference once, at the place where it matters most.
 fn judge_uses(case: &Case, uses: &[Use]) -> Vec<Judgement> {
-    let is_deployed =
-        |used: &Use| !used.is_test && matches!(Pulls::of(&used.reference, case), Pulls::ThisImage);
+    let is_deployed = |used: &Use| !used.is_test && pulls_this_image(used, case);
     // An argument may name an earlier release on purpose, but not in place of this one.
     let may_be_meant = |used: &Use| {
-        let exists = matches!(Pulls::of(&used.reference, case), Pulls::OtherRelease(_));
-        used.is_argument() && exists && uses.iter().any(is_deployed)
+        used.is_argument() && pulls_other_release(used, case) && uses.iter().any(is_deployed)
     };
     let mut seen = BTreeSet::new();
     let mut judgements = Vec::new();
@@ -54,10 +54,13 @@ fn judge_uses(case: &Case, uses: &[Use]) -> Vec<Judgement> {
     judgements
 }
 
+fn pulls_other_release(used: &Use, case: &Case) -> bool {
+    matches!(Pulls::of(&used.reference, case), Pulls::OtherRelease(_))
+}
+
 /// A test pod that asks for `latest` does not claim to run this release.
 fn is_test_of_any_build(used: &Use, case: &Case) -> bool {
-    let exists = matches!(Pulls::of(&used.reference, case), Pulls::OtherRelease(_));
-    used.is_test && exists && used.has_moving_tag()
+    used.is_test && pulls_other_release(used, case) && used.has_moving_tag()
 }
 
 /// `None` for a reference to another image.
@@ -203,10 +206,9 @@ fn judge_undeployed(case: &Case, uses: &[Use], kind: PackageKind) -> Option<Judg
         .map(|used| &used.reference)
         .collect();
     // What only warns cannot stand in for this failure.
-    let names_it = |used: &Use| !matches!(Pulls::of(&used.reference, case), Pulls::OtherImage);
     if of_package
         .clone()
-        .any(|used| !used.is_test && names_it(used))
+        .any(|used| !used.is_test && names_any_release(used, case))
     {
         return None;
     }
@@ -220,7 +222,7 @@ fn judge_undeployed(case: &Case, uses: &[Use], kind: PackageKind) -> Option<Judg
         PackageKind::Bundle => "the kustomize bundle",
         PackageKind::Manifests => "the set of plain manifests",
     };
-    if of_package.any(|used| matches!(Pulls::of(&used.reference, case), Pulls::ThisImage)) {
+    if of_package.any(|used| pulls_this_image(used, case)) {
         return Some(Judgement::warned(format!(
             "{package} runs this image only in a `helm test` pod"
         )));

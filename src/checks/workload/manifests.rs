@@ -4,7 +4,7 @@ use crate::checks::case::{Case, Whole, unless_any};
 use crate::fault::Fault;
 use crate::kubernetes::Container;
 use crate::oci::{Digest, Reference};
-use crate::release::Packages;
+use crate::release::{Packages, Use};
 use crate::report::Judgement;
 use crate::spec::{ImageSpec, Role};
 use crate::text::count;
@@ -45,6 +45,15 @@ impl<'a> Pulls<'a> {
             _ => Self::OtherImage,
         }
     }
+}
+
+pub fn pulls_this_image(used: &Use, case: &Case) -> bool {
+    matches!(Pulls::of(&used.reference, case), Pulls::ThisImage)
+}
+
+/// Whether it means this image, at this release or at any other.
+pub fn names_any_release(used: &Use, case: &Case) -> bool {
+    !matches!(Pulls::of(&used.reference, case), Pulls::OtherImage)
 }
 
 pub fn malformed_images(whole: &Whole) -> Vec<Judgement> {

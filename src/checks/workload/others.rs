@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::manifests::{Pulls, malformed_images, with_manifests};
+use super::manifests::{malformed_images, names_any_release, with_manifests};
 use crate::checks::case::{Case, Whole, unless_any};
 use crate::fault::Result;
 use crate::oci::{Platform, Reference};
@@ -51,7 +51,7 @@ fn required_platforms(whole: &Whole) -> Vec<Platform> {
 
 /// `None` for an image that other checks answer for, or that was not looked up.
 fn judge_use(whole: &Whole, used: &Use, required: &[Platform]) -> Option<Judgement> {
-    let is_own = |case: &Case| !matches!(Pulls::of(&used.reference, case), Pulls::OtherImage);
+    let is_own = |case: &Case| names_any_release(used, case);
     let mut declared = whole
         .images()
         .filter(|case| case.image_spec.role.is_declared());

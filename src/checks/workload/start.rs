@@ -1,6 +1,6 @@
 //! Each container of the release's image starts as its pod runs it.
 
-use super::manifests::{Pulls, with_manifests_of};
+use super::manifests::{pulls_this_image, with_manifests_of};
 use crate::checks::case::{Case, unless_any};
 use crate::checks::problems::{judgement, nothing_reached};
 use crate::checks::undeclared;
@@ -24,7 +24,7 @@ struct Files<'a> {
 pub fn starts(case: &Case) -> Vec<Judgement> {
     with_manifests_of(case, || {
         let mut own = case.release.packages.uses();
-        own.retain(|used| matches!(Pulls::of(&used.reference, case), Pulls::ThisImage));
+        own.retain(|used| pulls_this_image(used, case));
         let mut judgements: Vec<Judgement> = own
             .iter()
             .filter_map(|used| judge_confinement(used, case))
