@@ -31,10 +31,11 @@ pub async fn chart(address: &Address, context: &Context) -> Result<Chart> {
                 )
             }
         };
-        if bundle.published.is_none() {
+        let opened = opened_chart(bundle.clone(), config, context).await;
+        if opened.is_err() && bundle.published.is_none() {
             slips::expect_chart(&bundle.package, &context.limits)?;
         }
-        opened_chart(bundle, config, context).await
+        opened
     };
     read.await
         .map_err(|fault: Fault| fault.about(format!("the chart {address}")))
