@@ -185,6 +185,13 @@ impl LocationTemplate {
         }
     }
 
+    /// For an option that comes with no repository of its own: `app:1.4.0` is in this one, and
+    /// `app` alone is a folder.
+    #[must_use]
+    pub fn in_repository_if_versioned(&self, repository: Option<&WebAddress>) -> Self {
+        self.in_repository(repository.filter(|_| self.template.as_str().contains(':')))
+    }
+
     /// Its whole repository, so that each release has its own package there.
     pub fn without_version(&self) -> Option<Self> {
         let text = match self.classic_repository {

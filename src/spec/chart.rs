@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use super::options::Options;
-use super::packages::{Wanted, is_of_no_past_release};
+use super::packages::Wanted;
 use crate::chart::Choice;
 use crate::fault::Result;
 use crate::oci::Name;
@@ -54,9 +54,6 @@ impl ChartRules {
         let Some(location) = location(section, options) else {
             return Wanted::absent(&section.location, has_rules(section), options);
         };
-        if options.chart.is_none() && is_of_no_past_release(&location, options) {
-            return Wanted::SwitchedOff;
-        }
         let mut values = section.values.clone().unwrap_or_default();
         values.extend(options.values.clone());
         values.extend(options.proof_values.clone());
@@ -128,13 +125,10 @@ fn location(section: &ChartSection, options: &Options) -> Option<LocationTemplat
     let Some(given) = &options.chart else {
         return Some(section.location.value()?.in_repository(any_repository));
     };
-    // Alone, `--chart app` is a folder, whatever repository the policy names.
-    let has_version = given.template().as_str().contains(':');
-    Some(given.in_repository(if has_version {
-        any_repository
-    } else {
-        given_repository
-    }))
+    Some(match given_repository {
+        Some(_) => given.in_repository(given_repository),
+        None => given.in_repository_if_versioned(section.repository.as_ref()),
+    })
 }
 
 fn has_rules(section: &ChartSection) -> bool {

@@ -60,9 +60,6 @@ impl BundleRules {
                 .is_some_and(|overlays| !overlays.is_empty());
             return Wanted::absent(&section.location, has_rules, options);
         };
-        if options.bundle.is_none() && is_of_no_past_release(location, options) {
-            return Wanted::SwitchedOff;
-        }
         // `--overlay` adds to what the policy's bundle is rendered with, even where that is its
         // top.
         let mut overlays = match (&section.overlays, &section.location) {
@@ -89,40 +86,8 @@ impl BundleRules {
 
 pub(super) fn manifests(channel: &Channel, options: &Options) -> Vec<LocationTemplate> {
     if options.manifests.is_empty() {
-        let mut listed = channel.sections.manifests.clone().unwrap_or_default();
-        listed.retain(|location| !is_of_no_past_release(location, options));
-        listed
+        channel.sections.manifests.clone().unwrap_or_default()
     } else {
         options.manifests.clone()
     }
-}
-
-/// A policy's path with no placeholder holds today's package, which says nothing of a history.
-pub(super) fn is_of_no_past_release(location: &LocationTemplate, options: &Options) -> bool {
-    options.purpose == Purpose::Audit
-        && location.is_on_this_machine()
-        && location.template().is_literal()
-}
-
-/// Whether an audit passes over any of the policy's packages, for want of an option in its place.
-pub(super) fn is_any_left_out(channel: &Channel, options: &Options) -> bool {
-    let sections = &channel.sections;
-    let chart = sections
-        .chart
-        .location
-        .value()
-        .map(|location| location.in_repository(sections.chart.repository.as_ref()));
-    let chart = chart.filter(|_| options.chart.is_none() && options.chart_repository.is_none());
-    let bundle = sections
-        .bundle
-        .location
-        .value()
-        .filter(|_| options.bundle.is_none());
-    let manifests = sections
-        .manifests
-        .iter()
-        .flatten()
-        .filter(|_| options.manifests.is_empty());
-    let mut locations = chart.iter().chain(bundle).chain(manifests);
-    locations.any(|location| is_of_no_past_release(location, options))
 }

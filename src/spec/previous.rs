@@ -57,9 +57,7 @@ fn earlier_package(
     published: Option<&LocationTemplate>,
 ) -> Result<LocationTemplate> {
     if let Some(given) = given {
-        // As after --chart, a name with no version is a folder.
-        let has_version = given.template().as_str().contains(':');
-        return Ok(given.in_repository(current.classic_repository().filter(|_| has_version)));
+        return Ok(given.in_repository_if_versioned(current.classic_repository()));
     }
     if let Some(published) = published
         && current.is_on_this_machine()

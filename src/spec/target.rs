@@ -4,8 +4,8 @@ use super::channel::{Channel, Mobility};
 use super::chart::ChartRules;
 use super::claim::{Claim, Origin};
 use super::history::{CiRules, GitRules};
-use super::options::Options;
-use super::packages::{BundleRules, Wanted, is_any_left_out, manifests};
+use super::options::{Options, Purpose};
+use super::packages::{BundleRules, Wanted, manifests};
 use super::version::{VersionClues, of_present_tag};
 use crate::oci::{Reference, Source};
 use crate::policy::{
@@ -88,7 +88,7 @@ impl Target {
             .waivers
             .iter()
             .filter(|waiver| covers(waiver, tag.as_deref()));
-        Self {
+        let mut target = Self {
             final_name: final_name.cloned(),
             mobility: channel.mobility,
             is_versioned: channel.version_source != VersionSource::None,
@@ -98,13 +98,46 @@ impl Target {
             chart,
             bundle: BundleRules::resolve(&channel, options),
             manifests: manifests(&channel, options),
-            has_package_left_out: is_any_left_out(&channel, options),
+            has_package_left_out: false,
             waivers: waivers.cloned().collect(),
             placeholders,
             shape: (channel.version_source != VersionSource::None).then_some(channel.kind),
             channel: channel.name,
             tag,
+        };
+        if options.purpose == Purpose::Audit {
+            target.leave_out_todays_packages(options);
         }
+        target
+    }
+
+    /// A policy's path with no placeholder holds today's package, which says nothing of a history.
+    /// What an option names stays.
+    fn leave_out_todays_packages(&mut self, options: &Options) {
+        let is_todays = |location: &LocationTemplate| {
+            location.is_on_this_machine() && location.template().is_literal()
+        };
+        let wanted = self.package_locations().count();
+        if options.chart.is_none()
+            && self
+                .chart
+                .rules()
+                .is_some_and(|chart| is_todays(&chart.location))
+        {
+            self.chart = Wanted::SwitchedOff;
+        }
+        if options.bundle.is_none()
+            && self
+                .bundle
+                .rules()
+                .is_some_and(|bundle| is_todays(&bundle.location))
+        {
+            self.bundle = Wanted::SwitchedOff;
+        }
+        if options.manifests.is_empty() {
+            self.manifests.retain(|location| !is_todays(location));
+        }
+        self.has_package_left_out = self.package_locations().count() < wanted;
     }
 
     pub fn placeholders<'a>(&'a self, revision: Option<&'a Commit>) -> Placeholders<'a> {
