@@ -61,7 +61,7 @@ impl Survey<'_> {
             return Ok(Some(holder));
         }
         let held = OpenImage::under(Reader::new(store.clone(), self.context), document).await;
-        holder.version = version_of(&held).await;
+        holder.version = held_version(&held, request).await;
         if let Ok(Some(held)) = &holder.version
             && let Some(own) = request.verified.target.numbered_version()
             && own.is_same_release(held)
@@ -106,6 +106,20 @@ impl Survey<'_> {
         let found = try_join_all(stores.iter().map(search)).await?;
         Ok(found.into_iter().flatten().max())
     }
+}
+
+/// A label such as `2.0` may be the release's or its base image's. Unless the candidate has it too,
+/// the tag is kept from moving back from whichever is newer, that or the version tags.
+async fn held_version(held: &OpenImage, request: &TagRequest<'_>) -> Result<Option<Version>> {
+    let by_tags = version_of(held).await?;
+    let images = &request.verified.release.images;
+    let is_shared = |label: &Version| {
+        let mut statements = images.iter().map(|image| &image.statements);
+        statements.any(|stated| stated.versions.contains(label))
+    };
+    let labels = held.statements().await.versions;
+    let own_labels = labels.into_iter().filter(|label| !is_shared(label));
+    Ok(own_labels.chain(by_tags).max())
 }
 
 fn needs_version(request: &TagRequest) -> bool {

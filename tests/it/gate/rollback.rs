@@ -31,6 +31,24 @@ fn latest_does_not_move_back_whatever_says_which_version_it_holds() {
 }
 
 #[test]
+fn a_build_tag_does_not_hide_the_short_version_that_latest_holds() {
+    let holding = |candidate: &str| {
+        let gate = gate(&built(candidate, "a"));
+        gate.policy("checks: {labels.*: off}")
+            .holds("latest", &built("2.0", "b"))
+            .holds("0.0.57", &built("2.0", "b"));
+        gate
+    };
+    holding("1.9")
+        .promote("1.9 latest", "")
+        .fails("promote.target", &["from 2.0 to 1.9"]);
+    // On both images, the label is their base image's.
+    holding("2.0")
+        .promote("latest", "--expect-version 0.0.58")
+        .clean();
+}
+
+#[test]
 fn latest_does_not_move_back_to_a_rebuild_that_only_the_tags_number() {
     let after_r1 = || {
         let gate = gate(&built("8.2.1", "a"));
