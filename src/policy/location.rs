@@ -138,9 +138,19 @@ impl FromStr for Location {
                 Err(_) if text.starts_with("http") => Err(URL_FORM.into()),
                 Err(_) => Err("write oci://HOST/PATH:VERSION, https://HOST/PATH or a path".into()),
             },
+            None if starts_with_login(text) => Err(URL_FORM.into()),
             None => Ok(Self::Complete(Address::Path(text.into()))),
         }
     }
+}
+
+/// As in `USER:PASSWORD@HOST/PATH`, which is a URL that lacks its scheme and is never shown.
+fn starts_with_login(text: &str) -> bool {
+    let Some((first_part, _)) = text.split_once('/') else {
+        return false;
+    };
+    let login = first_part.rsplit_once('@');
+    login.is_some_and(|(login, _)| login.contains(':'))
 }
 
 /// Helm writes a version's `+` as `_` in a tag.

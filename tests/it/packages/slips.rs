@@ -65,3 +65,10 @@ fn a_package_in_place_of_the_image_is_never_looked_for_in_a_registry() {
         sandbox.run(&format!("verify {word}")).refuses(&[option]);
     }
 }
+
+#[test]
+fn a_password_in_a_url_that_lacks_its_scheme_is_not_repeated() {
+    let ran = sandbox().run("verify --chart me:hunter2@example.com/app.tgz");
+    ran.refuses(&["https://HOST/PATH"]);
+    assert!(!format!("{}{}", ran.stdout, ran.stderr).contains("hunter2"));
+}
