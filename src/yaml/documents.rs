@@ -2,8 +2,10 @@
 
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use serde_saphyr::DuplicateKeyPolicy;
+use serde_saphyr::{DuplicateKeyPolicy, NonFiniteFloatPolicy, Spanned};
 
+use super::field_path::FieldPath;
+use super::repeats::WithRepeats;
 use crate::text::clip;
 
 // Far above the parser's defaults, which a chart's CRDs can pass.
@@ -13,8 +15,25 @@ const MOST_DEPTH: usize = 128;
 const MOST_ALIASED_BYTES: usize = 64 << 20;
 const LONGEST_ERROR: usize = 300;
 
+/// A Kubernetes object, and how it was written.
+#[derive(Debug, Clone)]
+pub struct Written {
+    pub value: Value,
+    /// Where its document starts, from 1.
+    pub line: usize,
+    /// Of each, the last value is the one that counts.
+    pub repeated_keys: Vec<FieldPath>,
+}
+
 /// Every document in a stream.
 pub fn documents<T: DeserializeOwned>(text: &str) -> Result<Vec<T>, String> {
+    parse(text, DuplicateKeyPolicy::LastWins)
+}
+
+fn parse<T: DeserializeOwned>(
+    text: &str,
+    duplicate_keys: DuplicateKeyPolicy,
+) -> Result<Vec<T>, String> {
     let budget = serde_saphyr::budget! {
         max_nodes: MOST_NODES,
         max_events: 2 * MOST_NODES,
@@ -26,8 +45,10 @@ pub fn documents<T: DeserializeOwned>(text: &str) -> Result<Vec<T>, String> {
     let options = serde_saphyr::options! {
         budget: budget,
         with_snippet: false,
-        duplicate_keys: DuplicateKeyPolicy::LastWins,
+        duplicate_keys: duplicate_keys,
         legacy_octal_numbers: true,
+        // To Helm, a commit such as 12e4567 is text, since no number is that large.
+        non_finite_float_policy: NonFiniteFloatPolicy::AsString,
     };
     serde_saphyr::from_multiple_with_options(text, options)
         .map_err(|error| clip(&error.to_string(), LONGEST_ERROR))
@@ -35,13 +56,29 @@ pub fn documents<T: DeserializeOwned>(text: &str) -> Result<Vec<T>, String> {
 
 /// The Kubernetes objects in a stream of documents, with each list replaced by its items.
 pub fn objects(text: &str) -> Result<Vec<Value>, String> {
+    let written = written_objects(text)?;
+    Ok(written.into_iter().map(|object| object.value).collect())
+}
+
+/// As [`objects`]. A list's repeated keys go with its first item.
+pub fn written_objects(text: &str) -> Result<Vec<Written>, String> {
     let mut objects = Vec::new();
-    for mut document in documents::<Value>(text)? {
-        if let Some(items) = list_items(&mut document) {
-            objects.append(items);
-        } else if document.is_object() {
-            objects.push(document);
-        }
+    for document in parse::<Spanned<WithRepeats>>(text, DuplicateKeyPolicy::PassThrough)? {
+        let line = document.referenced.line() as usize;
+        let WithRepeats {
+            mut value,
+            mut repeated_keys,
+        } = document.value;
+        let values = match list_items(&mut value).map(std::mem::take) {
+            Some(items) => items,
+            None if value.is_object() => vec![value],
+            None => Vec::new(),
+        };
+        objects.extend(values.into_iter().map(|value| Written {
+            value,
+            line,
+            repeated_keys: std::mem::take(&mut repeated_keys),
+        }));
     }
     Ok(objects)
 }

@@ -2,10 +2,13 @@
 
 mod documents;
 mod explain;
+mod field_path;
 mod file;
 mod parsed;
+mod repeats;
 
-pub use self::documents::{documents, objects};
+pub use self::documents::{Written, documents, objects, written_objects};
 pub use self::explain::unknown;
+pub use self::field_path::FieldPath;
 pub use self::file::{File, is_yaml};
 pub use self::parsed::Parsed;
