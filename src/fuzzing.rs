@@ -58,7 +58,7 @@ pub fn text(bytes: &[u8]) {
     let _ = shell::handoff(&text);
     let _ = text.parse::<Source>();
     let _ = text.parse::<Platform>().map(|platform| platform.level());
-    let _ = yaml::objects(&text).map(|objects| crate::kubernetes::Workloads::of(&objects));
+    let _ = crate::kubernetes::Objects::parse(&text);
     versions(&text);
     let dockerfile = Dockerfile {
         name: String::new(),

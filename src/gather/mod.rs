@@ -2,6 +2,7 @@
 //!
 //! Each read starts as soon as what it depends on is known, and what is shared is read once.
 
+mod chart_files;
 mod chart_search;
 mod history;
 mod image;

@@ -1,22 +1,23 @@
 //! Reading a chart, a kustomize bundle or a file of manifests from its address.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use bytes::Bytes;
 use futures::future::try_join_all;
-use serde_json::Value;
 
-use super::slips;
-use crate::chart::{self, Metadata};
+use super::{chart_files, slips};
+use crate::chart::Metadata;
 use crate::context::Context;
 use crate::fault::{Fault, Result};
+use crate::kubernetes::Objects;
 use crate::limits::{Limit, Limits};
 use crate::oci::{Digest, Document, Reference, Source, media};
 use crate::policy::{Address, WebAddress};
 use crate::release::{Bundle, Chart, Manifests, Package};
 use crate::stop::blocking;
 use crate::store::Store;
-use crate::{archive, files, text, yaml};
+use crate::{files, text};
 
 pub async fn chart(address: &Address, context: &Context) -> Result<Chart> {
     let read = async {
@@ -49,10 +50,11 @@ pub(super) async fn opened_chart(
 ) -> Result<Chart> {
     let package = bundle.package.clone();
     let limits = context.limits;
-    let metadata = blocking(move || metadata(&package, &limits)).await?;
+    let (metadata, source) = blocking(move || chart_files::read(&package, &limits)).await?;
     Ok(Chart {
         bundle,
         metadata,
+        source: Arc::new(source),
         listed,
     })
 }
@@ -100,15 +102,15 @@ pub async fn manifests(address: &Address, context: &Context) -> Result<Manifests
 }
 
 /// kubectl's parser may take what this one does not, so only an empty file is certainly broken.
-fn objects(bytes: &[u8], limits: &Limits) -> Result<Vec<Value>> {
+fn objects(bytes: &[u8], limits: &Limits) -> Result<Objects> {
     let text = text::decode(bytes).ok_or_else(|| "it is not UTF-8".to_owned());
-    let parsed = text.and_then(|text| yaml::objects(&text));
-    slips::expect_manifests(bytes, parsed.as_deref().ok(), limits)?;
+    let parsed = text.and_then(|text| Objects::parse(&text));
+    slips::expect_manifests(bytes, parsed.as_ref().ok(), limits)?;
     let objects = parsed.map_err(|why| {
         Fault::unknown(why)
             .remedy("Mend its YAML. If it is a template, give its chart with --chart.")
     })?;
-    if objects.is_empty() {
+    if objects.list.is_empty() {
         return Err(Fault::broken("it holds no object"));
     }
     Ok(objects)
@@ -224,17 +226,4 @@ fn read(path: &Path, limits: &Limits) -> Result<Vec<u8>> {
             )
         }
     })
-}
-
-fn metadata(package: &Package, limits: &Limits) -> Result<Metadata> {
-    let bytes = match package {
-        Package::Folder(folder) => read(&folder.join("Chart.yaml"), limits)?,
-        Package::Archive(bytes) => {
-            // As in Helm, the last of several wins.
-            let found = archive::files(bytes, limits, chart::is_metadata_path)?.pop();
-            let (_, content) = found.ok_or_else(|| Fault::broken("it holds no Chart.yaml"))?;
-            content
-        }
-    };
-    Metadata::parse(&bytes).map_err(|why| Fault::broken(why).about("its Chart.yaml"))
 }

@@ -6,14 +6,14 @@ use futures::future::join_all;
 
 use crate::context::Context;
 use crate::fault::{Fault, Result};
-use crate::kubernetes::Workloads;
+use crate::kubernetes::Objects;
 use crate::memo::Memo;
 use crate::oci::Digest;
 use crate::policy::Values;
 use crate::release::{Bundle, Chart, Manifests, PackageKind, Rendering};
 use crate::spec::{AssumedCluster, BundleRules, ChartRules};
+use crate::stop::blocking;
 use crate::tools::{Templated, helm, kustomize};
-use crate::yaml;
 
 #[derive(PartialEq, Eq, Hash)]
 struct ChartRun {
@@ -31,7 +31,7 @@ struct OverlayRun {
 
 #[derive(Clone)]
 enum Output {
-    Workloads(Arc<Workloads>),
+    Objects(Arc<Objects>),
     NeedsInput { complaint: String },
 }
 
@@ -39,7 +39,7 @@ enum Output {
 #[derive(Default)]
 pub struct Renderer {
     charts: Memo<ChartRun, Result<Output>>,
-    overlays: Memo<OverlayRun, Result<Arc<Workloads>>>,
+    overlays: Memo<OverlayRun, Result<Arc<Objects>>>,
 }
 
 impl Renderer {
@@ -57,7 +57,7 @@ impl Renderer {
         let render = async |(name, values)| Rendering {
             name,
             kind: PackageKind::Chart,
-            workloads: self.with_values(chart, values, rules, context).await,
+            objects: self.with_values(chart, values, rules, context).await,
         };
         join_all(sets.into_iter().map(render)).await
     }
@@ -68,7 +68,7 @@ impl Renderer {
         values: Option<&Values>,
         rules: &ChartRules,
         context: &Context,
-    ) -> Result<Option<Arc<Workloads>>> {
+    ) -> Result<Option<Arc<Objects>>> {
         if chart.metadata.kind.as_deref() == Some("library") {
             return Ok(None);
         }
@@ -80,12 +80,12 @@ impl Renderer {
         };
         let template = async {
             match helm::template(&chart.bundle.package, values, &rules.cluster, context).await? {
-                Templated::Manifests(text) => workloads(&text).map(Output::Workloads),
+                Templated::Manifests(text) => templated(text, chart).await.map(Output::Objects),
                 Templated::NeedsInput { complaint } => Ok(Output::NeedsInput { complaint }),
             }
         };
         match self.charts.get(run, template).await? {
-            Output::Workloads(workloads) => Ok(Some(workloads)),
+            Output::Objects(objects) => Ok(Some(objects)),
             // The named sets are there to give what the defaults lack.
             Output::NeedsInput { .. } if values.is_none() && !rules.values.is_empty() => Ok(None),
             Output::NeedsInput { complaint } => Err(Fault::unknown(complaint).remedy(
@@ -107,30 +107,36 @@ impl Renderer {
                 overlay: overlay.clone(),
             };
             let build = async {
-                workloads(
-                    &kustomize(&bundle.package, overlay, &context.limits, &context.stop).await?,
-                )
+                let text =
+                    kustomize(&bundle.package, overlay, &context.limits, &context.stop).await?;
+                parsed(move || Objects::parse(&text)).await
             };
             Rendering {
                 name: format!("the overlay {overlay}"),
                 kind: PackageKind::Bundle,
-                workloads: self.overlays.get(run, build).await.map(Some),
+                objects: self.overlays.get(run, build).await.map(Some),
             }
         };
         join_all(rules.overlays.iter().map(render)).await
     }
 }
 
-fn workloads(manifests: &str) -> Result<Arc<Workloads>> {
-    let objects = yaml::objects(manifests)
-        .map_err(|why| Fault::unknown(why).about("cannot read the manifests"))?;
-    Ok(Arc::new(Workloads::of(&objects)))
+async fn templated(text: String, chart: &Chart) -> Result<Arc<Objects>> {
+    let source = chart.source.clone();
+    parsed(move || Objects::parse_templated(&text, |path| source.has_file(path))).await
+}
+
+async fn parsed(
+    parse: impl FnOnce() -> Result<Objects, String> + Send + 'static,
+) -> Result<Arc<Objects>> {
+    let unreadable = |why| Fault::unknown(why).about("cannot read the manifests");
+    blocking(move || parse().map(Arc::new).map_err(unreadable)).await
 }
 
 pub fn plain(manifests: &Manifests) -> Rendering {
     Rendering {
         name: manifests.location.clone(),
         kind: PackageKind::Manifests,
-        workloads: Ok(Some(Arc::new(Workloads::of(&manifests.objects)))),
+        objects: Ok(Some(manifests.objects.clone())),
     }
 }

@@ -2,14 +2,13 @@
 
 use std::path::Path;
 
-use serde_json::Value;
-
 use crate::fault::{Blame, Fault, Result};
+use crate::kubernetes::{Object, Objects};
 use crate::limits::Limits;
 use crate::policy::WebAddress;
 use crate::release::Package;
 use crate::tools::has_kustomization;
-use crate::{archive, chart, text, yaml};
+use crate::{archive, chart, text};
 
 /// What a file or a folder looks like.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -81,11 +80,11 @@ impl Kind {
         if text.trim_start().starts_with('<') {
             return Self::WebPage;
         }
-        Self::of_objects(&yaml::objects(text).unwrap_or_default())
+        Self::of_objects(&Objects::parse(text).unwrap_or_default().list)
     }
 
-    fn of_objects(objects: &[Value]) -> Self {
-        let Some(first) = objects.first() else {
+    fn of_objects(objects: &[Object]) -> Self {
+        let Some(first) = objects.first().map(|object| &object.value) else {
             return Self::OtherText;
         };
         let api = first["apiVersion"].as_str().unwrap_or_default();
@@ -96,7 +95,7 @@ impl Kind {
             Self::Kustomization
         } else if objects
             .iter()
-            .any(|object| object["kind"].is_string() && object["apiVersion"].is_string())
+            .any(|object| !object.kind().is_empty() && !object.api_version().is_empty())
         {
             Self::Manifests
         } else if first["entries"].is_object() {
@@ -145,7 +144,8 @@ pub fn expect_bundle(package: &Package, limits: &Limits) -> Result<()> {
 }
 
 /// `objects` are those of the file, if it parses.
-pub fn expect_manifests(bytes: &[u8], objects: Option<&[Value]>, limits: &Limits) -> Result<()> {
+pub fn expect_manifests(bytes: &[u8], objects: Option<&Objects>, limits: &Limits) -> Result<()> {
+    let objects = objects.map(|objects| &objects.list[..]);
     let kind = match objects {
         Some([_, ..]) => objects.map(Kind::of_objects),
         Some([]) => Kind::of_file(bytes, limits),

@@ -18,3 +18,12 @@ pub fn text(value: &Value) -> Option<String> {
 pub fn texts(value: &Value) -> Vec<String> {
     items(value).iter().filter_map(text).collect()
 }
+
+/// Empty for anything but a string.
+pub fn word(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+pub fn entries(value: &Value) -> impl Iterator<Item = (&String, &Value)> {
+    value.as_object().into_iter().flatten()
+}

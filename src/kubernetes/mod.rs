@@ -1,9 +1,13 @@
-//! The containers in rendered Kubernetes objects. No I/O.
+//! Rendered Kubernetes objects: their containers, and what a cluster would make of them. No I/O.
 
 mod container;
 mod fields;
+mod object;
+mod objects;
 mod placement;
 mod workloads;
 
 pub use self::container::{Action, Container, Trigger};
+pub use self::object::Object;
+pub use self::objects::Objects;
 pub use self::workloads::{MentionKind, Workloads};

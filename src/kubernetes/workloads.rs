@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::container::Container;
-use super::fields::text;
+use super::object::Object;
 use crate::oci::Reference;
 
 /// These hold text or schemas that only look like pods.
@@ -52,21 +52,18 @@ struct Owner {
 }
 
 impl Workloads {
-    pub fn of(objects: &[Value]) -> Self {
+    pub(super) fn of(objects: &[Object]) -> Self {
         let mut workloads = Self::default();
         for object in objects {
-            let kind = text(&object["kind"]).unwrap_or_default();
-            if NOT_WORKLOADS.contains(&kind.as_str()) {
+            if NOT_WORKLOADS.contains(&object.kind()) {
                 continue;
             }
-            let metadata = &object["metadata"];
-            let name = text(&metadata["name"]).or_else(|| text(&metadata["generateName"]));
             let owner = Owner {
-                name: format!("{kind}/{}", name.unwrap_or_default()),
-                is_built_in: BUILT_IN_APIS.iter().any(|api| object["apiVersion"] == *api),
-                is_test: is_test_hook(metadata),
+                name: object.title(),
+                is_built_in: BUILT_IN_APIS.contains(&object.api_version()),
+                is_test: object.is_test(),
             };
-            workloads.search(object, &owner);
+            workloads.search(&object.value, &owner);
         }
         workloads
     }
@@ -121,15 +118,9 @@ impl Workloads {
     }
 }
 
-/// Whether only `helm test` creates it.
-fn is_test_hook(metadata: &Value) -> bool {
-    let hooks = text(&metadata["annotations"]["helm.sh/hook"]);
-    hooks.is_some_and(|hooks| hooks.split(',').all(|hook| hook.trim().starts_with("test")))
-}
-
 #[cfg(test)]
 mod tests {
-    use super::*;
+    use crate::kubernetes::Objects;
 
     const MANIFESTS: &str = "
 apiVersion: batch/v1
@@ -159,7 +150,7 @@ items:
 
     #[test]
     fn containers_are_found_at_any_depth_with_their_pods_settings() {
-        let workloads = Workloads::of(&crate::yaml::objects(MANIFESTS).unwrap());
+        let workloads = Objects::parse(MANIFESTS).unwrap().workloads;
         let [first, main] = &workloads.containers[..] else {
             panic!("{workloads:?}")
         };
@@ -200,7 +191,7 @@ spec:
       command: [sh, -c, "run --sidecar 'a.example/a:1' redis:6379"]
       args: [--solver=b.example:5000/b:2, "https://c.example/c:3", d.example/untagged, "g.example/g:v$(V) g.example/g:1-%s"]
       env: [{name: IMAGES, value: '{"e":"e.example/e:5"},f.example/f:6.'}]"#;
-        let workloads = Workloads::of(&crate::yaml::objects(pod).unwrap());
+        let workloads = Objects::parse(pod).unwrap().workloads;
         let images: Vec<String> = workloads
             .mentions
             .iter()

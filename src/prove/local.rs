@@ -61,7 +61,7 @@ pub async fn names_in_manifests(spec: &Spec, context: &Context) -> Vec<Reference
     let of_kind = packages
         .rendered()
         .filter(|(rendering, _)| rendering.kind == kind);
-    let containers = of_kind.flat_map(|(_, workloads)| &workloads.containers);
+    let containers = of_kind.flat_map(|(_, objects)| &objects.workloads.containers);
     let mut references: BTreeSet<Reference> = containers
         .filter_map(|container| container.image.parse().ok())
         .collect();

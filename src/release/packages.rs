@@ -5,11 +5,10 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use bytes::Bytes;
-use serde_json::Value;
 
-use crate::chart::Metadata;
+use crate::chart::{Metadata, Source};
 use crate::fault::{Fault, Result};
-use crate::kubernetes::Workloads;
+use crate::kubernetes::Objects;
 use crate::oci::{Digest, Document, Platform, Reference};
 
 #[derive(Debug, Clone, Default)]
@@ -43,7 +42,7 @@ impl Packages {
     }
 
     /// Each rendering that gave manifests.
-    pub fn rendered(&self) -> impl Iterator<Item = (&Rendering, &Workloads)> {
+    pub fn rendered(&self) -> impl Iterator<Item = (&Rendering, &Objects)> {
         self.renderings
             .iter()
             .filter_map(|rendering| Some((rendering, rendering.manifests()?)))
@@ -78,6 +77,7 @@ pub struct Bundle {
 pub struct Chart {
     pub bundle: Bundle,
     pub metadata: Metadata,
+    pub source: Arc<Source>,
     /// The copy of the metadata in a registry's config, or in a classic repository's index.
     pub listed: Option<Metadata>,
 }
@@ -87,7 +87,7 @@ pub struct Chart {
 pub struct Manifests {
     pub location: String,
     pub digest: Digest,
-    pub objects: Arc<[Value]>,
+    pub objects: Arc<Objects>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -103,12 +103,12 @@ pub struct Rendering {
     pub name: String,
     pub kind: PackageKind,
     /// `None` where there is rightly nothing to render.
-    pub workloads: Result<Option<Arc<Workloads>>>,
+    pub objects: Result<Option<Arc<Objects>>>,
 }
 
 impl Rendering {
-    pub fn manifests(&self) -> Option<&Workloads> {
-        self.workloads.as_ref().ok()?.as_deref()
+    pub fn manifests(&self) -> Option<&Objects> {
+        self.objects.as_ref().ok()?.as_deref()
     }
 }
 

@@ -63,7 +63,7 @@ impl Packages {
     pub fn uses(&self) -> Vec<Use<'_>> {
         let mut uses: Vec<Use> = self
             .rendered()
-            .flat_map(|(rendering, workloads)| uses_in(rendering, workloads))
+            .flat_map(|(rendering, objects)| uses_in(rendering, &objects.workloads))
             .collect();
         uses.sort_by_key(|used| (used.is_test, used.is_argument(), used.container().is_none()));
         uses

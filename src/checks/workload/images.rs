@@ -196,7 +196,7 @@ fn judge_undeployed(case: &Case, uses: &[Use], kind: PackageKind) -> Option<Judg
     let is_rendered = renderings().any(|rendering| rendering.manifests().is_some());
     let lacks_a_file =
         kind == PackageKind::Manifests && packages.manifests.iter().any(Result::is_err);
-    if !is_rendered || lacks_a_file || renderings().any(|rendering| rendering.workloads.is_err()) {
+    if !is_rendered || lacks_a_file || renderings().any(|rendering| rendering.objects.is_err()) {
         return None;
     }
     let mut of_package = uses.iter().filter(|used| used.package == kind);

@@ -59,7 +59,7 @@ pub fn names_any_release(used: &Use, case: &Case) -> bool {
 pub fn malformed_images(whole: &Whole) -> Vec<Judgement> {
     let rendered = whole.release.packages.rendered();
     rendered
-        .flat_map(|(_, workloads)| &workloads.containers)
+        .flat_map(|(_, objects)| &objects.workloads.containers)
         .filter_map(judge_malformed)
         .collect()
 }
@@ -76,7 +76,7 @@ fn judge_malformed(container: &Container) -> Option<Judgement> {
 fn unrendered(packages: &Packages) -> Vec<Fault> {
     let mut faults: Vec<Fault> = packages.faults().cloned().map(Fault::blameless).collect();
     for rendering in &packages.renderings {
-        if let Err(fault) = &rendering.workloads {
+        if let Err(fault) = &rendering.objects {
             faults.push(fault.clone().about(format!("rendering {}", rendering.name)));
         }
     }
@@ -116,8 +116,8 @@ pub fn render(whole: &Whole) -> Vec<Judgement> {
     let failed = unrendered(packages).into_iter().map(|fault| {
         Judgement::of_fault(&fault).remedy_if_failed("Mend it, and publish it under a new version.")
     });
-    let passed = packages.rendered().map(|(rendering, workloads)| {
-        let containers = count(workloads.containers.len(), "container");
+    let passed = packages.rendered().map(|(rendering, objects)| {
+        let containers = count(objects.workloads.containers.len(), "container");
         Judgement::passed(format!("{} renders {containers}", rendering.name))
     });
     unless_any(

@@ -86,7 +86,12 @@ pub async fn release(
         } => {
             let mut objects = read_all(of_scenario, limits)?;
             for file in of_release {
-                objects.extend(manifests::identified(readable(file)?.objects.to_vec())?);
+                let values = readable(file)?
+                    .objects
+                    .list
+                    .iter()
+                    .map(|object| object.value.clone());
+                objects.extend(manifests::identified(values.collect())?);
             }
             apply(objects, namespace, session).await
         }

@@ -170,6 +170,7 @@ fn chart(version: &str, app_version: &str) -> Chart {
             app_version: Some(app_version.into()),
             kind: None,
         },
+        source: Default::default(),
         listed: None,
     }
 }

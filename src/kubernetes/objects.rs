@@ -1,0 +1,50 @@
+//! The objects of one rendering, or of one file.
+
+use super::object::Object;
+use super::workloads::Workloads;
+use crate::yaml;
+
+const SOURCE_COMMENT: &str = "# Source: ";
+
+#[derive(Debug, Clone, Default)]
+pub struct Objects {
+    pub list: Vec<Object>,
+    pub workloads: Workloads,
+}
+
+impl Objects {
+    pub fn new(list: Vec<Object>) -> Self {
+        Self {
+            workloads: Workloads::of(&list),
+            list,
+        }
+    }
+
+    pub fn parse(text: &str) -> Result<Self, String> {
+        Self::parse_templated(text, |_| false)
+    }
+
+    /// For Helm's output, in which a comment names each template. A file under `crds/` is printed
+    /// as it is, and may have such comments of its own, so `is_in_chart` says which to believe.
+    pub fn parse_templated(text: &str, is_in_chart: impl Fn(&str) -> bool) -> Result<Self, String> {
+        let mut sources = source_comments(text);
+        sources.retain(|(_, template)| is_in_chart(template));
+        let object = |written: yaml::Written| {
+            let above = sources.partition_point(|(line, _)| *line <= written.line);
+            let template = sources[..above].last().map(|(_, template)| *template);
+            Object::new(written, template)
+        };
+        let written = yaml::written_objects(text)?;
+        Ok(Self::new(written.into_iter().map(object).collect()))
+    }
+}
+
+/// The number of each line that follows a separator and names a template, and that template.
+fn source_comments(text: &str) -> Vec<(usize, &str)> {
+    let pairs = text.lines().zip(text.lines().skip(1));
+    (2..)
+        .zip(pairs)
+        .filter(|(_, (above, _))| *above == "---")
+        .filter_map(|(number, (_, line))| Some((number, line.strip_prefix(SOURCE_COMMENT)?)))
+        .collect()
+}
