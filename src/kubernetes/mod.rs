@@ -1,5 +1,6 @@
 //! Rendered Kubernetes objects: their containers, and what a cluster would make of them. No I/O.
 
+pub mod apis;
 mod container;
 pub mod crd;
 mod fields;
