@@ -5,11 +5,15 @@ mod container;
 pub mod crd;
 mod fields;
 mod flaw;
+pub mod hooks;
 mod object;
 mod objects;
 mod placement;
+pub mod pods;
 mod quantity;
+pub mod rbac;
 pub mod schema;
+mod selector;
 mod workloads;
 
 pub use self::container::{Action, Container, Trigger};
