@@ -11,6 +11,7 @@ use clap::{Arg, Args, Command};
 
 use super::inputs::Inputs;
 use crate::fault::Result;
+use crate::kubernetes::apis::KubeVersion;
 use crate::limits::Limits;
 use crate::oci::{Platform, Reference, Source};
 use crate::policy::{LocationTemplate, Policies, Template, Values, WebAddress};
@@ -37,6 +38,10 @@ fn not_empty(text: &str) -> Result<String, String> {
     } else {
         Ok(text.to_owned())
     }
+}
+
+fn kube_version(text: &str) -> Result<String, String> {
+    text.parse::<KubeVersion>().map(|_| text.to_owned())
 }
 
 /// clap repeats a value that it refuses, and a URL may hold a password.
@@ -136,6 +141,9 @@ pub struct Standards {
     /// A file of plain manifests, such as install.yaml; repeatable
     #[arg(long, value_name = "FILE|URL", value_parser = LOCATION)]
     manifests: Vec<LocationTemplate>,
+    /// The Kubernetes version that the objects are for [default: 1.34]
+    #[arg(long, value_name = "VERSION", value_parser = kube_version)]
+    kube_version: Option<String>,
 }
 
 /// What holds for one release.
@@ -192,6 +200,7 @@ impl Standards {
             bundle: self.kustomize.clone(),
             overlays: self.overlay.clone(),
             manifests: self.manifests.clone(),
+            kube_version: self.kube_version.clone(),
             ..Options::default()
         }
     }

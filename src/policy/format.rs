@@ -106,7 +106,7 @@ pub struct Chart {
     pub app_version: Option<String>,
     /// Named sets of values to render the chart with, besides its defaults.
     pub values: Option<BTreeMap<String, Values>>,
-    /// The Kubernetes version to render for.
+    /// The Kubernetes version to render for, and to judge the objects of every package for.
     pub kube_version: Option<String>,
     /// APIs that the cluster is taken to serve, such as `monitoring.coreos.com/v1`.
     pub api_versions: Option<Vec<String>>,

@@ -29,12 +29,25 @@ pub struct ChartRules {
     pub(super) stands_alone: bool,
 }
 
-/// What a chart is told about the cluster when it is rendered.
+/// The cluster that a chart is rendered for, and that all objects are judged for.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct AssumedCluster {
     pub kube_version: String,
     /// Besides those that are built in.
     pub api_versions: Vec<String>,
+}
+
+impl AssumedCluster {
+    pub(super) fn resolve(section: &ChartSection, options: &Options) -> Self {
+        let stated = options
+            .kube_version
+            .as_ref()
+            .or(section.kube_version.as_ref());
+        Self {
+            kube_version: stated.map_or(KUBE_VERSION, String::as_str).to_owned(),
+            api_versions: section.api_versions.clone().unwrap_or_default(),
+        }
+    }
 }
 
 /// All that it takes to find one chart.
@@ -60,7 +73,7 @@ impl ChartRules {
         let of_policy = section.location.value();
         let of_policy =
             of_policy.map(|location| location.in_repository(section.repository.as_ref()));
-        let kube_version = section.kube_version.as_deref().unwrap_or(KUBE_VERSION);
+
         Wanted::Yes(Self {
             location,
             published: of_policy.filter(|location| !location.is_on_this_machine()),
@@ -68,10 +81,7 @@ impl ChartRules {
             app_version: section.app_version.clone(),
             values,
             stands_alone: false,
-            cluster: AssumedCluster {
-                kube_version: kube_version.to_owned(),
-                api_versions: section.api_versions.clone().unwrap_or_default(),
-            },
+            cluster: AssumedCluster::resolve(section, options),
         })
     }
 

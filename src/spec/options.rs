@@ -32,6 +32,7 @@ pub struct Options {
     pub chart: Option<LocationTemplate>,
     pub chart_repository: Option<WebAddress>,
     pub chart_state: ChartState,
+    pub kube_version: Option<String>,
     /// From `--values`, by name.
     pub values: BTreeMap<String, Values>,
     /// What proofs will install with, by name. Unlike `values`, these need no chart.

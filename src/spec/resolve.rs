@@ -255,6 +255,9 @@ impl Spec {
         if options.chart_repository.is_some() && !has_classic_chart {
             return needs("--chart-repo", "--chart NAME[:VERSION]");
         }
+        if options.kube_version.is_some() && !self.targets.iter().any(Target::has_package) {
+            return needs("--kube-version", "--chart, --kustomize or --manifests");
+        }
         if !options.overlays.is_empty() && !has_bundle {
             return needs("--overlay", "--kustomize");
         }

@@ -1,7 +1,7 @@
 //! One tag of a release, and the rules that hold for it alone.
 
 use super::channel::{Channel, Mobility};
-use super::chart::ChartRules;
+use super::chart::{AssumedCluster, ChartRules};
 use super::claim::{Claim, Origin};
 use super::history::{CiRules, GitRules};
 use super::options::{Options, Purpose};
@@ -33,6 +33,7 @@ pub struct Target {
     pub bundle: Wanted<BundleRules>,
     /// Files of plain manifests.
     pub manifests: Vec<LocationTemplate>,
+    pub cluster: AssumedCluster,
     /// An audit leaves out a package that is today's, and no release's in particular.
     pub has_package_left_out: bool,
     /// Only those that cover this tag.
@@ -98,6 +99,7 @@ impl Target {
             chart,
             bundle: BundleRules::resolve(&channel, options),
             manifests: manifests(&channel, options),
+            cluster: AssumedCluster::resolve(&channel.sections.chart, options),
             has_package_left_out: false,
             waivers: waivers.cloned().collect(),
             placeholders,

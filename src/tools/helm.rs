@@ -11,6 +11,7 @@ use super::scratch::scratch_folder;
 use crate::context::Context;
 use crate::fault::{Fault, Result};
 use crate::files;
+use crate::kubernetes::schema::built_in;
 use crate::limits::{Limit, Limits};
 use crate::oci::Digest;
 use crate::policy::format::Values;
@@ -45,14 +46,21 @@ pub async fn template(
     context: &Context,
 ) -> Result<Templated> {
     let helm = Helm::new()?;
-    let apis = cluster.api_versions.iter();
+    let apis = built_in_kinds().chain(cluster.api_versions.clone());
     let run = helm
-        .run(["template", "release"])
+        .run(["template", "release", "--include-crds"])
         .arg(helm.chart(chart)?)
         .args(["--kube-version", &cluster.kube_version])
         .args(apis.map(|api| format!("--api-versions={api}")))
         .args(helm.values(values, &context.limits)?);
     interpret(run.finish(&context.stop).await?)
+}
+
+/// A chart may ask for `policy/v1/PodDisruptionBudget`, which only a real cluster tells helm of.
+fn built_in_kinds() -> impl Iterator<Item = String> {
+    built_in::kinds()
+        .filter(|(api_version, _)| built_in::is_stable(api_version))
+        .map(|(api_version, kind)| format!("{api_version}/{kind}"))
 }
 
 fn interpret(finished: Finished) -> Result<Templated> {
@@ -63,9 +71,8 @@ fn interpret(finished: Finished) -> Result<Templated> {
     let says = |words: &str| finished.stderr.contains(words);
     match finished.code {
         Some(_) if NEEDS_INPUT.into_iter().any(says) => Ok(Templated::NeedsInput { complaint }),
-        Some(_) if says(NEEDS_OTHER_KUBERNETES) => {
-            Err(Fault::unknown(complaint).remedy("Set chart.kubeVersion in the policy."))
-        }
+        Some(_) if says(NEEDS_OTHER_KUBERNETES) => Err(Fault::unknown(complaint)
+            .remedy("Give --kube-version, or set chart.kubeVersion in the policy.")),
         Some(1) if !says(BAD_VALUES) => Err(Fault::broken(complaint)),
         _ => Err(Fault::unknown(complaint)),
     }
