@@ -103,6 +103,18 @@ pub enum CheckId {
     WorkloadFloatingTag,
     #[strum(serialize = "workload.start")]
     WorkloadStart,
+    #[strum(serialize = "objects.api")]
+    ObjectsApi,
+    #[strum(serialize = "objects.schema")]
+    ObjectsSchema,
+    #[strum(serialize = "objects.keys")]
+    ObjectsKeys,
+    #[strum(serialize = "objects.references")]
+    ObjectsReferences,
+    #[strum(serialize = "objects.hooks")]
+    ObjectsHooks,
+    #[strum(serialize = "objects.roles")]
+    ObjectsRoles,
     #[strum(serialize = "tags.floating")]
     TagsFloating,
     #[strum(serialize = "tags.mirrors")]

@@ -6,8 +6,8 @@ use super::case::{Case, Whole, unless_any};
 use super::record::{Check, Run};
 use super::settle::settle;
 use super::{
-    binary, chart, ci, foreign, git, go, index, labels, others, provenance, start, tags, trust,
-    undeclared, workload,
+    binary, chart, ci, foreign, git, go, index, labels, objects, others, provenance, start, tags,
+    trust, undeclared, workload,
 };
 use crate::check_id::CheckId;
 use crate::fault::Blame;
@@ -27,6 +27,7 @@ const FAMILIES: &[&[Check]] = &[
     ci::CHECKS,
     chart::CHECKS,
     workload::CHECKS,
+    objects::CHECKS,
     tags::CHECKS,
     trust::CHECKS,
     others::CHECKS,

@@ -96,7 +96,7 @@ pub struct Finding<Id = CheckId> {
     pub expected: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub found: Option<String>,
-    /// A path in the image.
+    /// A path in the image, or the template or the file that an object is in.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub path: Option<String>,
     /// The digest of the layer concerned.
@@ -230,6 +230,15 @@ impl Judgement {
 }
 
 impl<Id> Finding<Id> {
+    /// Puts the thing that it is about in front of the message.
+    #[must_use]
+    pub fn about(self, what: impl Display) -> Self {
+        Self {
+            message: clip(&format!("{what}: {}", self.message), LONGEST_TEXT),
+            ..self
+        }
+    }
+
     #[must_use]
     pub fn of_image(self, name: impl Display) -> Self {
         Self {

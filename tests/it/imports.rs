@@ -29,19 +29,22 @@ const MODULES: &[(&str, &str)] = &[
     ("rootfs", "archive binary"),
     ("start", "archive binary rootfs"),
     ("chart", "yaml"),
-    ("kubernetes", ""),
+    ("kubernetes", "yaml"),
     ("policy", "check_id yaml"),
     ("spec", "chart check_id policy"),
     ("release", "chart kubernetes rootfs spec start"),
     ("report", "check_id"),
     (
         "checks",
-        "binary chart check_id kubernetes policy release report rootfs spec start",
+        "binary chart check_id kubernetes policy release report rootfs spec start yaml",
     ),
     ("net", "files"),
     ("registry", "files net"),
     ("context", "progress registry"),
-    ("tools", "archive context files policy release spec"),
+    (
+        "tools",
+        "archive context files kubernetes policy release spec",
+    ),
     ("store", "archive context net registry tools"),
     ("forge", "context net policy release tools"),
     // It judges nothing, so it knows neither checks nor results.
@@ -78,7 +81,7 @@ const MODULES: &[(&str, &str)] = &[
     // It decides nothing, so it sees no facts.
     (
         "cli",
-        "audit check_id checks context files init net policy progress promote proof prove registry \
+        "audit check_id checks context files init kubernetes net policy progress promote proof prove registry \
          report spec verify yaml",
     ),
     (

@@ -6,6 +6,7 @@ mod manifests;
 mod others;
 mod start;
 
+pub use self::manifests::with_manifests;
 use super::record::{Check, Run};
 use crate::check_id::CheckId;
 
@@ -16,7 +17,7 @@ pub const CHECKS: &[Check] = &[
         about: "`helm template` runs with the defaults and each named set of values, and \
                 `kubectl kustomize` on each overlay. Without the program, or for a chart that \
                 needs values which were not given, it is unknown.",
-        blind: "Whether an API server accepts the objects, and anything that uses `lookup`.",
+        blind: "Anything that uses `lookup`, and values that no set gives.",
         gap: None,
         run: Run::Once(manifests::render),
     },

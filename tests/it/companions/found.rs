@@ -159,7 +159,7 @@ fn packages_alone_have_the_bytes_of_every_image_checked_and_not_their_labels() {
         json!({"image": "HOST/app:7.0.0", "command": ["/absent"]}),
     ))
     .fails("workload.start", &["/absent"]);
-    with("{apiVersion: v1, kind: Namespace}".into()).exits(0);
+    with("{apiVersion: v1, kind: Namespace, metadata: {name: a}}".into()).exits(0);
 }
 
 #[test]

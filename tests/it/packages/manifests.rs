@@ -38,7 +38,8 @@ fn they_get_the_checks_that_a_chart_gets() {
         .fails("workload.start", &["/absent"]);
     with(&(pod_of(&own) + &pod_of(&format!("{name}-other:7.0.0"))))
         .fails("workload.other-images", &["7.0.0"]);
-    with("{apiVersion: v1, kind: Namespace}").doubts("workload.image", &["no container"]);
+    with("{apiVersion: v1, kind: Namespace, metadata: {name: a}}")
+        .doubts("workload.image", &["no container"]);
     with(&pod_of(&format!("{name}-other:7.0.0"))).fails("workload.image", &["does not deploy"]);
     with("\n").fails("chart.published", &["holds no object"]);
     with("kind: [").doubts("chart.published", &["Mend its YAML"]);

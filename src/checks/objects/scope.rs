@@ -1,0 +1,81 @@
+//! Going through every rendered object, with what is installed beside it.
+
+use super::placed::{Origin, Placed};
+use crate::checks::case::Whole;
+use crate::checks::workload::with_manifests;
+use crate::kubernetes::crd::Crd;
+use crate::kubernetes::{Flaw, Object, Objects, Weight};
+use crate::release::{PackageKind, Packages, Rendering};
+use crate::report::Judgement;
+
+/// What one rendering's objects may rely on.
+pub struct Scope<'a> {
+    pub kind: PackageKind,
+    pub own: &'a [Object],
+    /// Its own, and then those of the release's other packages and files.
+    pub installed: Vec<&'a Object>,
+    crds: Vec<Crd<'a>>,
+}
+
+impl<'a> Scope<'a> {
+    fn of(rendering: &Rendering, own: &'a Objects, packages: &'a Packages) -> Self {
+        // Another set of values is another installation, while overlays and files may add up.
+        let is_beside = |other: &Rendering| {
+            other.name != rendering.name
+                && (other.kind != PackageKind::Chart || rendering.kind != PackageKind::Chart)
+        };
+        let beside = packages.rendered().filter(|(other, _)| is_beside(other));
+        let others = beside.flat_map(|(_, objects)| &objects.list);
+        let installed: Vec<&Object> = own.list.iter().chain(others).collect();
+        Self {
+            kind: rendering.kind,
+            own: &own.list,
+            crds: installed
+                .iter()
+                .filter_map(|object| Crd::of(object))
+                .collect(),
+            installed,
+        }
+    }
+
+    pub fn crd_for(&self, object: &Object) -> Option<Crd<'a>> {
+        self.crds.iter().copied().find(|crd| crd.defines(object))
+    }
+}
+
+/// A judgement for each flaw that `find` sees in any object, or else `passed`.
+pub fn each_object(
+    whole: &Whole,
+    passed: &str,
+    find: impl Fn(&Object, &Scope) -> Vec<Flaw>,
+) -> Vec<Judgement> {
+    with_manifests(whole, || {
+        let packages = &whole.release.packages;
+        let mut placed = Placed::default();
+        for (rendering, objects) in packages.rendered() {
+            let scope = Scope::of(rendering, objects, packages);
+            let origin = Origin {
+                kind: rendering.kind,
+                name: &rendering.name,
+            };
+            for object in &objects.list {
+                for flaw in find(object, &scope) {
+                    placed.add(object, origin, judgement(&flaw, object));
+                }
+            }
+        }
+        placed.or_passed(passed)
+    })
+}
+
+fn judgement(flaw: &Flaw, object: &Object) -> Judgement {
+    let message = format!("{} {}", flaw.field, flaw.complaint);
+    match flaw.weight {
+        Weight::Certain => Judgement::failed(message).remedy(&flaw.remedy),
+        Weight::Suspected => Judgement::warned(message).remedy(&flaw.remedy),
+        Weight::Unchecked => {
+            let gap = format!("each {} of {}", object.kind(), object.api_version());
+            Judgement::unverified(gap, message)
+        }
+    }
+}
