@@ -2,6 +2,7 @@
 
 mod image;
 mod layer;
+mod objects;
 mod program;
 mod project;
 mod real;
@@ -11,6 +12,7 @@ mod writable;
 
 pub use image::*;
 pub use layer::*;
+pub use objects::*;
 pub use program::*;
 pub use project::*;
 pub use real::*;

@@ -1,0 +1,87 @@
+//! What only a chart has: templates, values, hooks and `crds/`.
+
+use super::*;
+
+fn judge_chart(files: &[(&'static str, &str)], options: &str) -> Ran {
+    let sandbox = sandbox();
+    sandbox
+        .write("app.tgz", chart_with(files).archive())
+        .write("ha.yaml", "ha: true");
+    verify_in(&sandbox, &format!("--chart app.tgz {options}"))
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn each_set_of_values_is_judged_with_the_crds_folder_and_a_result_names_its_template() {
+    let object = stream(&[widget(json!({"size": 1}))]);
+    let template = format!("{{{{ if .Values.ha }}}}\n{object}{{{{ end }}}}");
+    let definition = stream(&[crd(json!({}))]);
+    let files = [
+        ("crds/widgets.yaml", definition.as_str()),
+        ("templates/widget.yaml", &template),
+    ];
+    judge_chart(&files, "").clean();
+    judge_chart(&files, "--values ha.yaml").fails(
+        "objects.schema",
+        &["app/templates/widget.yaml", "ha.yaml", "spec.size"],
+    );
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn a_chart_that_asks_which_api_the_cluster_has_gets_the_true_answer() {
+    let template = r#"
+{{- $has := .Capabilities.APIVersions.Has "policy/v1/PodDisruptionBudget" }}
+apiVersion: policy/{{ ternary "v1" "v1beta1" $has }}
+kind: PodDisruptionBudget
+metadata: {name: app}"#;
+    judge_chart(&[("templates/budget.yaml", template)], "").clean();
+
+    let guarded = r#"
+{{- if .Capabilities.APIVersions.Has "policy/v1beta1" }}
+{apiVersion: policy/v1beta1, kind: PodSecurityPolicy, metadata: {name: app}}
+{{- end }}"#;
+    let ran = judge_chart(&[("templates/policy.yaml", guarded)], "");
+    assert!(ran.clean().not_verified().contains("PodSecurityPolicy"));
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn a_pre_install_hook_cannot_wait_for_what_helm_makes_after_it() {
+    let hook = |object: Value, events: &str, weight: &str| {
+        let annotations = json!({"helm.sh/hook": events, "helm.sh/hook-weight": weight});
+        object.with("metadata.annotations", annotations)
+    };
+    let together = |objects: &[Value]| judge_chart(&[("templates/a.yaml", &stream(objects))], "");
+    let account = object("v1", "ServiceAccount", "runner");
+    let as_runner = job().with("spec.template.spec.serviceAccountName", "runner");
+    let early = hook(as_runner.clone(), "pre-upgrade, pre-install", "0");
+
+    together(&[early.clone(), account.clone()])
+        .fails("objects.hooks", &["Job/migrate", "ServiceAccount/runner"]);
+    together(&[early.clone(), hook(account.clone(), "pre-install", "1")])
+        .fails("objects.hooks", &["hook-weight"]);
+    together(&[early.clone(), hook(account.clone(), "pre-install", "-1")]).clean();
+    together(&[hook(as_runner, "post-install", "0"), account]).clean();
+    together(&[early]).clean();
+
+    let reading = |reference: Value| {
+        let reader = job().with(&in_container("envFrom"), json!([{"secretRef": reference}]));
+        together(&[
+            hook(reader, "pre-install", "0"),
+            object("v1", "Secret", "db"),
+        ])
+    };
+    reading(json!({"name": "db"})).fails("objects.hooks", &["Secret/db"]);
+    reading(json!({"name": "db", "optional": true})).clean();
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn a_fault_in_a_test_only_warns() {
+    let test = job()
+        .with("metadata.annotations", json!({"helm.sh/hook": "test"}))
+        .with("spec.retries", 1);
+    judge_chart(&[("templates/test.yaml", &stream(&[test]))], "")
+        .warns("objects.schema", &["spec.retries"]);
+}
