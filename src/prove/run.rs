@@ -70,7 +70,7 @@ impl Request {
         let spec = Spec::resolve(source, policies, options)?;
         check_files(&spec)?;
         match &self.baseline {
-            Some(baseline) => spec.with_previous(&baseline.source, baseline.package.as_ref()),
+            Some(baseline) => spec.with_baseline(&baseline.source, baseline.package.as_ref()),
             None => Ok(spec),
         }
     }
@@ -131,8 +131,8 @@ impl Job {
         self.check()?;
         let spec = self.final_spec(context).await?;
         let release = LazyRelease::new(&spec, context);
-        let previous = spec
-            .previous
+        let earlier = spec
+            .baseline
             .as_deref()
             .map(|spec| LazyRelease::new(spec, context));
 
@@ -145,8 +145,8 @@ impl Job {
             let proving = prove(scenario, input, &self.request.settings, context);
             let (proof, _) = tokio::join!(proving, release.verified());
             results.extend(proof.results);
-            if let Some(previous) = previous.as_ref().filter(|_| has_steps(scenario)) {
-                results.extend(self.try_baseline(scenario, &proof.record, previous).await);
+            if let Some(earlier) = earlier.as_ref().filter(|_| has_steps(scenario)) {
+                results.extend(self.try_baseline(scenario, &proof.record, earlier).await);
             }
             records.push(proof.record);
         }
@@ -185,15 +185,15 @@ impl Job {
         &self,
         scenario: &Scenario,
         on_release: &ProofRecord,
-        previous: &LazyRelease<'_>,
+        earlier: &LazyRelease<'_>,
     ) -> Vec<Finding> {
         if on_release.verdict != Verdict::Accepted {
             return vec![baseline::not_run()];
         }
         // Whatever the checks make of it, the earlier release is run.
-        let input = async { Input::of_baseline(previous.verified().await) };
-        let proof = prove(scenario, input, &self.request.settings, previous.context).await;
-        baseline::judge(&previous.spec.images[0].source, proof)
+        let input = async { Input::of_baseline(earlier.verified().await) };
+        let proof = prove(scenario, input, &self.request.settings, earlier.context).await;
+        baseline::judge(&earlier.spec.images[0].source, proof)
     }
 
     /// Of the folder that the image was built from, or else of the chart's.

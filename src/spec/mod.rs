@@ -1,5 +1,6 @@
 //! A pure function from a policy and a command's options to all that a release is held to.
 
+mod baseline;
 mod channel;
 mod chart;
 mod claim;
@@ -10,7 +11,6 @@ mod image;
 mod names;
 mod options;
 mod packages;
-mod previous;
 mod resolve;
 mod target;
 mod version;

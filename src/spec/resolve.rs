@@ -21,8 +21,8 @@ pub struct Spec {
     pub images: Vec<ImageSpec>,
     /// In the order given. There is at least one.
     pub targets: Vec<Target>,
-    /// An earlier release to compare this one with.
-    pub previous: Option<Box<Spec>>,
+    /// An earlier release, on which each scenario must fail.
+    pub baseline: Option<Box<Spec>>,
     pub signatures: Vec<RequiredSignature>,
     /// The image and the chart must be readable with no credentials.
     pub must_be_public: bool,
@@ -102,7 +102,7 @@ impl Spec {
         let spec = Self {
             images: images.transpose()?.unwrap_or_default(),
             targets: targets(source, None, &policy, &options),
-            previous: None,
+            baseline: None,
             signatures: if is_asked(CheckId::TrustSignature) {
                 policy.signatures.clone()
             } else {

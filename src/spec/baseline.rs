@@ -1,4 +1,4 @@
-//! The spec of an earlier release of the same project.
+//! The spec of the earlier release on which a scenario must fail.
 
 use super::image::ImageSpec;
 use super::options::{GivenImage, Options, Purpose};
@@ -10,7 +10,7 @@ use crate::policy::LocationTemplate;
 impl Spec {
     /// The earlier release has the same policy and the same repositories, at its own version.
     /// `package` is its chart or bundle, where the user names that.
-    pub fn with_previous(
+    pub fn with_baseline(
         mut self,
         source: &Source,
         package: Option<&LocationTemplate>,
@@ -45,8 +45,8 @@ impl Spec {
             };
             options.companions = self.options.companions.iter().map(earlier).collect();
         }
-        let previous = self.for_other_release(source, options)?;
-        self.previous = Some(Box::new(previous));
+        let baseline = self.for_other_release(source, options)?;
+        self.baseline = Some(Box::new(baseline));
         Ok(self)
     }
 }
