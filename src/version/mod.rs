@@ -3,6 +3,7 @@
 mod commit;
 mod name;
 mod numbered;
+mod predecessor;
 mod range;
 mod series;
 mod suffix;
@@ -11,6 +12,7 @@ mod tag;
 pub use self::commit::Commit;
 pub use self::name::VersionName;
 pub use self::numbered::{Version, same_spelling};
+pub use self::predecessor::{announces_break, predecessor};
 pub use self::range::Range;
 pub use self::series::{Series, usual_series};
 pub use self::tag::{

@@ -53,7 +53,7 @@ impl Series {
     }
 
     /// Empty for the default one. A word such as `alpine` is a flavour only if a release has it.
-    fn flavour(&self, releases: &[(Version, &str)]) -> String {
+    pub(super) fn flavour(&self, releases: &[(Version, &str)]) -> String {
         let tag = self.tag.as_str();
         if let Some(spelt) = Version::parse(tag) {
             return spelt.suffix.flavour_of_series();
