@@ -14,10 +14,11 @@ mod quantity;
 pub mod rbac;
 pub mod schema;
 mod selector;
+pub mod upgrade;
 mod workloads;
 
 pub use self::container::{Action, Container, Trigger};
 pub use self::flaw::{Flaw, Weight};
-pub use self::object::Object;
+pub use self::object::{Id, Object};
 pub use self::objects::Objects;
 pub use self::workloads::{MentionKind, Workloads};

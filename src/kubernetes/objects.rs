@@ -1,6 +1,8 @@
 //! The objects of one rendering, or of one file.
 
-use super::object::Object;
+use std::collections::BTreeMap;
+
+use super::object::{Id, Object};
 use super::workloads::Workloads;
 use crate::yaml;
 
@@ -18,6 +20,19 @@ impl Objects {
             workloads: Workloads::of(&list),
             list,
         }
+    }
+
+    /// Those that have a name. Of two with one id, the last.
+    pub fn by_id(&self) -> BTreeMap<Id<'_>, &Object> {
+        let named = self.list.iter().filter(|object| !object.name().is_empty());
+        named.map(|object| (object.id(), object)).collect()
+    }
+
+    /// Each object that is in both, as it was and as it is.
+    pub fn kept_since<'a>(&'a self, before: &'a Self) -> Vec<(&'a Object, &'a Object)> {
+        let earlier = before.by_id();
+        let pair = |(id, object)| Some((*earlier.get(&id)?, object));
+        self.by_id().into_iter().filter_map(pair).collect()
     }
 
     pub fn parse(text: &str) -> Result<Self, String> {
