@@ -1,5 +1,6 @@
 //! Roles, and the bindings that give them to accounts.
 
 mod bindings;
+pub mod permissions;
 
 pub use self::bindings::flaw;
