@@ -95,6 +95,19 @@ pub fn list<T: Display>(items: impl IntoIterator<Item = T>) -> String {
     items.join(", ")
 }
 
+/// As [`list`], with those past the first few only counted.
+pub fn list_some<T: Display>(items: &[T], most: usize) -> String {
+    match items.split_at_checked(most) {
+        Some((first, rest @ [_, ..])) => format!("{} and {} more", list(first), rest.len()),
+        _ => list(items),
+    }
+}
+
+/// Such as "12.3 MB".
+pub fn megabytes(bytes: u64) -> String {
+    format!("{:.1} MB", bytes as f64 / 1e6)
+}
+
 /// Such as "1 tag" or "2 tags".
 pub fn count(number: usize, noun: &str) -> String {
     let plural = if number == 1 { "" } else { "s" };

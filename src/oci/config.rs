@@ -1,6 +1,9 @@
 //! The parts of an image's config that decide what it claims and how it starts.
 
+use std::collections::BTreeMap;
+
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use super::descriptor::Annotations;
 use super::digest::Digest;
@@ -38,6 +41,9 @@ pub struct Process {
     pub working_dir: String,
     #[serde(deserialize_with = "or_default")]
     pub labels: Annotations,
+    /// By names such as `8080/tcp`.
+    #[serde(deserialize_with = "or_default")]
+    pub exposed_ports: BTreeMap<String, IgnoredAny>,
 }
 
 /// `[""]` is how a Dockerfile resets the entrypoint of its base.

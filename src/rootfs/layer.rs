@@ -20,6 +20,8 @@ const AVERAGE_NAME_LENGTH: u64 = 128;
 pub struct Layer {
     /// The digest of the uncompressed bytes.
     pub diff_id: Digest,
+    /// Of its files, in bytes.
+    pub size: u64,
     pub(super) items: Vec<Item>,
 }
 
@@ -50,6 +52,7 @@ impl Layer {
         items.shrink_to_fit();
         Ok(Self {
             diff_id: tar.source().drain()?,
+            size: totals.size,
             items,
         })
     }
