@@ -115,6 +115,28 @@ pub enum CheckId {
     ObjectsHooks,
     #[strum(serialize = "objects.roles")]
     ObjectsRoles,
+    #[strum(serialize = "upgrade.previous")]
+    UpgradePrevious,
+    #[strum(serialize = "upgrade.immutable")]
+    UpgradeImmutable,
+    #[strum(serialize = "upgrade.selector")]
+    UpgradeSelector,
+    #[strum(serialize = "upgrade.crds")]
+    UpgradeCrds,
+    #[strum(serialize = "upgrade.crd-files")]
+    UpgradeCrdFiles,
+    #[strum(serialize = "upgrade.values")]
+    UpgradeValues,
+    #[strum(serialize = "upgrade.platforms")]
+    UpgradePlatforms,
+    #[strum(serialize = "upgrade.command")]
+    UpgradeCommand,
+    #[strum(serialize = "upgrade.user")]
+    UpgradeUser,
+    #[strum(serialize = "upgrade.data")]
+    UpgradeData,
+    #[strum(serialize = "upgrade.size")]
+    UpgradeSize,
     #[strum(serialize = "tags.floating")]
     TagsFloating,
     #[strum(serialize = "tags.mirrors")]

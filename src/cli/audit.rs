@@ -11,7 +11,7 @@ use crate::fault::{Fault, Result};
 use crate::oci::Name;
 use crate::report::render::{self, Format};
 use crate::report::{AUDIT_SCHEMA, AuditReport};
-use crate::spec::{Options, Purpose};
+use crate::spec::{GivenPrevious, Options, Purpose};
 use crate::version::Range;
 
 const EXAMPLES: &str = "\
@@ -35,6 +35,9 @@ pub struct Audit {
     /// Only tags that match this pattern, in which * stands for anything; repeatable
     #[arg(long, value_name = "PATTERN")]
     tags: Vec<String>,
+    /// Do not compare each release with the one before it
+    #[arg(long, value_name = "none", value_parser = ["none"], hide_possible_values = true)]
+    previous: Option<String>,
     #[command(flatten)]
     standards: Standards,
     #[command(flatten)]
@@ -82,6 +85,7 @@ impl Audit {
                 .policies(&self.environment.limits(), inputs)?,
             options: Options {
                 purpose: Purpose::Audit,
+                previous: Vec::from_iter(self.previous.as_ref().map(|_| GivenPrevious::None)),
                 ..self.standards.options()
             },
         })

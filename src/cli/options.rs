@@ -15,7 +15,7 @@ use crate::kubernetes::apis::KubeVersion;
 use crate::limits::Limits;
 use crate::oci::{Platform, Reference, Source};
 use crate::policy::{LocationTemplate, Policies, Template, Values, WebAddress};
-use crate::spec::{ChartState, GivenImage, Options};
+use crate::spec::{ChartState, GivenImage, GivenPrevious, Options};
 use crate::text::{inert, list, without_url_secrets};
 use crate::version::{Commit, VersionName};
 
@@ -79,6 +79,7 @@ pub const LOCATION: Unechoed<LocationTemplate> = Unechoed(|text| not_empty(text)
 const URL: Unechoed<WebAddress> = Unechoed(str::parse);
 pub const SOURCE: Unechoed<Source> = Unechoed(str::parse);
 pub const COMPANION: Unechoed<GivenImage> = Unechoed(str::parse);
+const PREVIOUS: Unechoed<GivenPrevious> = Unechoed(|text| not_empty(text)?.parse());
 
 pub fn tagged(text: &str) -> Result<Reference, String> {
     let reference: Reference = text.parse()?;
@@ -155,6 +156,10 @@ pub struct Expectations {
     /// from, where REF is a candidate elsewhere
     #[arg(long = "with", value_name = "[NAME=]REF", value_parser = COMPANION)]
     companions: Vec<GivenImage>,
+    /// The release to compare with: its version, its image, or none. Repeat it to name its chart,
+    /// bundle or manifests [default: the highest published version below this one]
+    #[arg(long, value_name = "REF|none", value_parser = PREVIOUS)]
+    previous: Vec<GivenPrevious>,
     /// The merge commit: seven or more hex digits
     #[arg(long, value_name = "SHA")]
     revision: Option<Commit>,
@@ -213,6 +218,15 @@ impl Expectations {
         for companion in &self.companions {
             inputs.add_image(&companion.source);
         }
+        for previous in &self.previous {
+            match previous {
+                GivenPrevious::Image(source) => inputs.add_image(source),
+                GivenPrevious::Package(location) | GivenPrevious::Manifests(location) => {
+                    inputs.add_packages([location]);
+                }
+                GivenPrevious::None | GivenPrevious::Tag(_) => {}
+            }
+        }
         self.standards.policies(limits, inputs)
     }
 
@@ -222,6 +236,7 @@ impl Expectations {
         Options {
             final_names: final_names.to_vec(),
             companions: self.companions.clone(),
+            previous: self.previous.clone(),
             chart_state: if is_staged {
                 ChartState::Staged
             } else {

@@ -185,6 +185,10 @@ impl LocationTemplate {
         }
     }
 
+    pub fn of_repository(name: &Name) -> Self {
+        Self::new(Template::new(format!("{SCHEME}{name}")))
+    }
+
     /// Only a chart's name can be in a classic repository. Any other location stays as it is.
     #[must_use]
     pub fn in_repository(&self, repository: Option<&WebAddress>) -> Self {
@@ -212,6 +216,14 @@ impl LocationTemplate {
             template: Template::new(text),
             ..self.clone()
         })
+    }
+
+    /// For a URL whose path spells this version, the same with `{version}` in its place.
+    pub fn with_placeholder_for(&self, version: &str) -> Option<Self> {
+        let (scheme, rest) = self.template.as_str().split_once("://")?;
+        let (host, path) = rest.split_once('/')?;
+        let general = path.replace(version, "{version}");
+        (general != path).then(|| Self::new(Template::new(format!("{scheme}://{host}/{general}"))))
     }
 
     pub fn template(&self) -> &Template {

@@ -16,7 +16,7 @@ use crate::fault::Result;
 use crate::gather::Shared;
 use crate::limits::Limits;
 use crate::oci::{Digest, Source};
-use crate::policy::Policies;
+use crate::policy::{Location, LocationTemplate, Policies};
 use crate::proof::scenario::Scenario;
 use crate::report::{Command, Finding, Judgement, Outcome, PromotionRecord, Report, TagRecord};
 use crate::spec::{ChartState, ImageSpec, Options, Purpose, Spec};
@@ -52,6 +52,13 @@ impl Promotion {
         } else {
             ChartState::Staged
         };
+        let mut chart_repositories = order
+            .chart_destinations
+            .iter()
+            .flat_map(Location::repository);
+        options.chart_destination = chart_repositories
+            .next()
+            .map(LocationTemplate::of_repository);
         let spec = Spec::resolve(source, policies, options)?;
         check_files(&spec)?;
         policies.require_no_other_governs(

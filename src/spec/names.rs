@@ -9,13 +9,23 @@ use crate::fault::Result;
 use crate::oci::{Name, Reference};
 use crate::version::{Series, Version, usual_series};
 
-/// Why a floating tag is looked at.
+/// Why a floating tag, or the previous release, is looked at.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Demand {
-    /// The policy names it.
+    /// The policy or an option names it.
     Required,
     /// Projects often have it, and nobody asked.
     Usual,
+}
+
+impl Demand {
+    pub(super) fn required_if(is_named: bool) -> Self {
+        if is_named {
+            Self::Required
+        } else {
+            Self::Usual
+        }
+    }
 }
 
 /// One floating tag in one repository.

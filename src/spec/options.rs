@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::str::FromStr;
 use std::time::Duration;
 
+use super::given_previous::GivenPrevious;
 use crate::oci::{Name, Platform, Reference, Source};
 use crate::policy::{LocationTemplate, Template, Values, WebAddress};
 use crate::version::{Commit, VersionName};
@@ -20,6 +21,8 @@ pub struct Options {
     pub companions: Vec<GivenImage>,
     pub version: Option<VersionName>,
     pub platforms: Vec<Platform>,
+    /// With none, the previous release is looked for.
+    pub previous: Vec<GivenPrevious>,
 
     pub merge_commit: Option<Commit>,
     /// From `--candidate`.
@@ -32,6 +35,8 @@ pub struct Options {
     pub chart: Option<LocationTemplate>,
     pub chart_repository: Option<WebAddress>,
     pub chart_state: ChartState,
+    /// The first repository of `--chart-to`, which has the earlier charts.
+    pub chart_destination: Option<LocationTemplate>,
     pub kube_version: Option<String>,
     /// From `--values`, by name.
     pub values: BTreeMap<String, Values>,

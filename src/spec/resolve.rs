@@ -115,6 +115,7 @@ impl Spec {
             policy,
         };
         spec.check_options_are_used()?;
+        spec.check_previous_is_used()?;
         Ok(spec)
     }
 

@@ -33,6 +33,8 @@ pub struct Target {
     pub bundle: Wanted<BundleRules>,
     /// Files of plain manifests.
     pub manifests: Vec<LocationTemplate>,
+    /// Those that the policy names, wherever `--manifests` finds them now.
+    pub(super) policys_manifests: Vec<LocationTemplate>,
     pub cluster: AssumedCluster,
     /// An audit leaves out a package that is today's, and no release's in particular.
     pub has_package_left_out: bool,
@@ -99,6 +101,7 @@ impl Target {
             chart,
             bundle: BundleRules::resolve(&channel, options),
             manifests: manifests(&channel, options),
+            policys_manifests: channel.sections.manifests.clone().unwrap_or_default(),
             cluster: AssumedCluster::resolve(&channel.sections.chart, options),
             has_package_left_out: false,
             waivers: waivers.cloned().collect(),
@@ -140,6 +143,14 @@ impl Target {
             self.manifests.retain(|location| !is_todays(location));
         }
         self.has_package_left_out = self.package_locations().count() < wanted;
+    }
+
+    /// With `{version}` and `{tag}` standing for another release.
+    pub(super) fn at(&self, version: Option<VersionName>, tag: Option<String>) -> Self {
+        Self {
+            placeholders: PlaceholderValues { version, tag },
+            ..self.clone()
+        }
     }
 
     pub fn placeholders<'a>(&'a self, revision: Option<&'a Commit>) -> Placeholders<'a> {
