@@ -43,9 +43,16 @@ impl Index {
             .map(String::as_str)
     }
 
+    pub fn listings(&self, name: &str) -> impl Iterator<Item = &Listing> + use<'_> {
+        let listed = self
+            .entries
+            .as_ref()
+            .and_then(|entries| entries.get(name)?.as_ref());
+        listed.into_iter().flatten().flatten()
+    }
+
     pub fn choose(&self, name: &str, choice: &Choice) -> Option<&Listing> {
-        let listed = self.entries.as_ref()?.get(name)?.as_ref()?;
-        let mut listings: Vec<&Listing> = listed.iter().flatten().collect();
+        let mut listings: Vec<&Listing> = self.listings(name).collect();
         listings.sort_by_cached_key(|listing| choice.rank(listing.version()));
         let fitting = listings
             .iter()

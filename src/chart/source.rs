@@ -6,6 +6,7 @@ const TEMPLATES: &str = "/templates/";
 const CRDS: &str = "/crds/";
 const ASKS_FOR_API: &str = "apiversions";
 const ASKS_FOR_REVISION: &str = "Release.Revision";
+const ASKS_FOR_OBJECT: &str = "lookup ";
 
 #[derive(Debug, Default)]
 pub struct Source {
@@ -35,7 +36,10 @@ impl Source {
             return;
         }
         for line in String::from_utf8_lossy(&content).lines() {
-            if line.contains(ASKS_FOR_REVISION) || line.to_lowercase().contains(ASKS_FOR_API) {
+            let asks = line.contains(ASKS_FOR_REVISION)
+                || line.contains(ASKS_FOR_OBJECT)
+                || line.to_lowercase().contains(ASKS_FOR_API);
+            if asks {
                 let lines = self.questions.entry(name.to_owned()).or_default();
                 lines.push(line.to_owned());
             }
@@ -55,6 +59,12 @@ impl Source {
     /// To `helm template`, every release is the first.
     pub fn may_ask_for_revision(&self, template: &str) -> bool {
         self.may_say(template, ASKS_FOR_REVISION)
+    }
+
+    /// To `helm template`, a cluster holds nothing. Helpers do not count, as most libraries have one.
+    pub fn looks_up(&self, template: &str) -> bool {
+        let lines = short_name(template).and_then(|name| self.questions.get(name));
+        lines.is_some_and(|lines| lines.iter().any(|line| line.contains(ASKS_FOR_OBJECT)))
     }
 
     /// Whether the template does, or a helper that it may call.

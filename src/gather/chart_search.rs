@@ -11,7 +11,7 @@ use crate::fault::{Blame, Fault, Result, present};
 use crate::limits::Limit;
 use crate::memo::Memo;
 use crate::oci::{Document, Name, Reference};
-use crate::policy::{Address, WebAddress};
+use crate::policy::{Address, LocationTemplate, WebAddress};
 use crate::release::{Bundle, Chart};
 use crate::spec::ChartQuery;
 use crate::stop::blocking;
@@ -57,6 +57,26 @@ impl ChartFinder {
                 read.await.map_err(about)
             }
         }
+    }
+
+    /// Those that a repository of either kind lists of the chart.
+    pub async fn versions(
+        &self,
+        location: &LocationTemplate,
+        context: &Context,
+    ) -> Result<Vec<String>> {
+        if let Some(name) = location.repository() {
+            let store = Store::registry(&name, Access::Pull, context);
+            return self.tags.get(name, store.tags()).await;
+        }
+        let Some((repository, name)) = location.classic_repository().zip(location.chart_name())
+        else {
+            return Ok(Vec::new());
+        };
+        let read = index(repository, context);
+        let index = self.indexes.get(repository.clone(), read).await?;
+        let versions = index.listings(&name).map(Listing::version);
+        Ok(versions.map(str::to_owned).collect())
     }
 
     /// The tag of the first chart that fits.

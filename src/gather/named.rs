@@ -14,7 +14,7 @@ use crate::oci::{Reference, Source};
 use crate::release::{NamedImage, Packages, Use};
 use crate::spec::{RenderDepth, Spec};
 
-/// Resolves each reference once, however many renderings name it.
+/// Opens each image once, however many renderings name it.
 #[derive(Default)]
 pub struct NamedImages(Memo<Reference, Result<OpenImage>>);
 

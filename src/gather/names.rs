@@ -40,10 +40,7 @@ impl NameReader {
             let read = self.float(&query, opened(query.image), context);
             let float = match query.demand {
                 Demand::Required => read.await,
-                Demand::Usual => {
-                    let in_time = tokio::time::timeout(USUAL_TAGS_WITHIN, read).await;
-                    in_time.unwrap_or_else(|_| Err(Fault::unknown("the registry took too long")))
-                }
+                Demand::Usual => if_in_time(read).await,
             };
             (query, float)
         });
@@ -218,4 +215,10 @@ async fn real_version_of(image: &OpenImage) -> Result<Option<Version>> {
     Ok(version_of(image)
         .await?
         .filter(|version| !version.is_placeholder()))
+}
+
+/// For a look at tags that nobody asked for.
+pub(super) async fn if_in_time<T>(read: impl Future<Output = Result<T>>) -> Result<T> {
+    let in_time = tokio::time::timeout(USUAL_TAGS_WITHIN, read).await;
+    in_time.unwrap_or_else(|_| Err(Fault::unknown("the registry took too long")))
 }

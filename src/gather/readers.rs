@@ -7,11 +7,16 @@ use super::image::OpenImage;
 use super::reader::{Reader, SharedLayers};
 use crate::context::Context;
 use crate::fault::Result;
-use crate::oci::{Descriptor, Name, Source};
+use crate::memo::Memo;
+use crate::oci::{Descriptor, Document, Name, Reference, Source};
 use crate::store::{Access, Store};
 
 #[derive(Default)]
-pub struct Readers(Mutex<Known>);
+pub struct Readers {
+    known: Mutex<Known>,
+    /// A release's image may be asked for again, as the one before another.
+    roots: Memo<Reference, Result<Document>>,
+}
 
 #[derive(Default)]
 struct Known {
@@ -43,12 +48,24 @@ impl Readers {
     }
 
     pub async fn open(&self, source: &Source, context: &Context) -> Result<OpenImage> {
-        let (store, root) = Store::open(source, context).await?;
-        let reader = match store.name() {
-            Some(name) => self.of(name, context),
-            None => Reader::new(store, context),
-        };
+        let (reader, root) = self.root(source, context).await?;
         Ok(OpenImage::under(reader, root).await)
+    }
+
+    /// Reads nothing under it.
+    pub async fn root(
+        &self,
+        source: &Source,
+        context: &Context,
+    ) -> Result<(Arc<Reader>, Document)> {
+        let Source::Registry(reference) = source else {
+            let (store, root) = Store::open(source, context).await?;
+            return Ok((Reader::new(store, context), root));
+        };
+        let reader = self.of(&reference.name, context);
+        let read = reader.store.named_by(reference);
+        let root = self.roots.get(reference.clone(), read).await?;
+        Ok((reader, root))
     }
 
     /// Frees what is held about a blob that will not be asked for again.
@@ -59,6 +76,6 @@ impl Readers {
     }
 
     fn known(&self) -> MutexGuard<'_, Known> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.known.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -40,6 +40,23 @@ impl Leaf {
         }
     }
 
+    /// For one that [`Tree::list`] may have left unread.
+    pub async fn read(&self, reader: &Reader) -> Result<Self> {
+        let document = match &self.manifest {
+            Ok(document) => document.clone(),
+            Err(_) => reader.document(&self.entry).await?,
+        };
+        let layers = document.image().map_or(0, |manifest| manifest.layers.len());
+        reader
+            .context
+            .limits
+            .enforce(Limit::Layers, layers as u64, "it")?;
+        Ok(Self {
+            entry: self.entry.clone(),
+            manifest: Ok(document),
+        })
+    }
+
     pub fn readable_manifest(&self) -> Option<&ImageManifest> {
         self.manifest.as_ref().ok()?.image()
     }
@@ -47,8 +64,18 @@ impl Leaf {
 
 impl Tree {
     pub async fn read(reader: &Reader, root: &Arc<Document>) -> Self {
+        Self::walk(reader, root, Reach::AllManifests).await
+    }
+
+    /// Leaves each manifest unread whose entry says which platform it is for.
+    pub async fn list(reader: &Reader, root: &Arc<Document>) -> Self {
+        Self::walk(reader, root, Reach::Platforms).await
+    }
+
+    async fn walk(reader: &Reader, root: &Arc<Document>, reach: Reach) -> Self {
         let walk = Walk {
             reader,
+            reach,
             entries: AtomicU64::new(0),
         };
         walk.descend(root.descriptor(), Ok(root.clone()), 1).await
@@ -62,8 +89,15 @@ impl Tree {
     }
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Reach {
+    AllManifests,
+    Platforms,
+}
+
 struct Walk<'a> {
     reader: &'a Reader,
+    reach: Reach,
     /// Counted over the whole tree, since nested indexes multiply.
     entries: AtomicU64,
 }
@@ -105,8 +139,13 @@ impl Walk<'_> {
                 platform,
                 ..child.clone()
             };
-            self.descend(entry, self.reader.document(child).await, depth + 1)
-                .await
+            let is_listed = entry.platform.is_some() && !entry.is_index();
+            let read = if self.reach == Reach::Platforms && is_listed {
+                Err(Fault::unknown("it has not been read"))
+            } else {
+                self.reader.document(child).await
+            };
+            self.descend(entry, read, depth + 1).await
         });
         let mut tree = Tree {
             indexes: vec![index.clone()],

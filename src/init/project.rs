@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::context::Context;
 use crate::forge::Checkout;
-use crate::gather::{Gatherer, Shared};
+use crate::gather::PackageReader;
 use crate::oci::Name;
 use crate::policy::{LocationTemplate, Policy, Template};
 use crate::spec::{Options, Spec};
@@ -90,11 +90,8 @@ async fn names_image(folder: &Path, spec: &Spec, name: &Name, context: &Context)
     let Ok(spec) = Spec::under(Policy::default(), &spec.images[0].source, options) else {
         return false;
     };
-    let shared = Shared::default();
-    let gatherer = Gatherer::new(&shared, context);
-    let packages = gatherer
-        .rendered_packages(&spec, spec.first_target(), None)
-        .await;
+    let reader = PackageReader::default();
+    let packages = reader.read(&spec, spec.first_target(), None, context).await;
     packages
         .uses()
         .iter()

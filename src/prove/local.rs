@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use crate::context::Context;
 use crate::fault::{Fault, Result};
-use crate::gather::{Gatherer, Shared};
+use crate::gather::PackageReader;
 use crate::oci::{Name, Reference, Source};
 use crate::release::PackageKind;
 use crate::spec::{ImageSpec, RenderDepth, Spec};
@@ -43,11 +43,8 @@ pub async fn names_in_manifests(spec: &Spec, context: &Context) -> Vec<Reference
     // The names are needed even where the policy has no check of the manifests.
     let mut spec = spec.clone();
     spec.render_depth = RenderDepth::OwnImages;
-    let shared = Shared::default();
-    let gatherer = Gatherer::new(&shared, context);
-    let packages = gatherer
-        .rendered_packages(&spec, spec.first_target(), None)
-        .await;
+    let reader = PackageReader::default();
+    let packages = reader.read(&spec, spec.first_target(), None, context).await;
 
     let kind = if !spec.options.manifests.is_empty() {
         PackageKind::Manifests

@@ -64,7 +64,7 @@ impl Store {
         Ok((store, root))
     }
 
-    async fn named_by(&self, reference: &Reference) -> Result<Document> {
+    pub async fn named_by(&self, reference: &Reference) -> Result<Document> {
         match &reference.digest {
             Some(digest) => self.document(digest).await,
             None => {

@@ -7,6 +7,7 @@ use tempfile::TempDir;
 
 use super::process::{Finished, Run, path_argument};
 use super::programs::HELM;
+use super::reused_values::copy_with_defaults;
 use super::scratch::scratch_folder;
 use crate::context::Context;
 use crate::fault::{Fault, Result};
@@ -38,18 +39,33 @@ pub enum Templated {
     },
 }
 
+/// What a chart is rendered for.
+#[derive(Clone, Copy)]
+pub enum Occasion<'a> {
+    Install,
+    Upgrade,
+    /// With these defaults in place of its own.
+    ReusingValues(&'a [u8]),
+}
+
 /// Renders a chart with its defaults and then `values`. The fault is broken if the chart is.
 pub async fn template(
     chart: &Package,
     values: Option<&Values>,
+    occasion: Occasion<'_>,
     cluster: &AssumedCluster,
     context: &Context,
 ) -> Result<Templated> {
     let helm = Helm::new()?;
+    let chart = match occasion {
+        Occasion::Install | Occasion::Upgrade => helm.chart(chart)?,
+        Occasion::ReusingValues(defaults) => helm.copy(chart, defaults, &context.limits)?,
+    };
     let apis = built_in_kinds().chain(cluster.api_versions.clone());
     let run = helm
         .run(["template", "release", "--include-crds"])
-        .arg(helm.chart(chart)?)
+        .arg(chart)
+        .args(matches!(occasion, Occasion::Upgrade).then_some("--is-upgrade"))
         .args(["--kube-version", &cluster.kube_version])
         .args(apis.map(|api| format!("--api-versions={api}")))
         .args(helm.values(values, &context.limits)?);
@@ -100,6 +116,13 @@ impl Helm {
             Package::Archive(bytes) => self.write(".tgz", bytes),
             Package::Folder(folder) => path_argument(folder),
         }
+    }
+
+    fn copy(&self, chart: &Package, defaults: &[u8], limits: &Limits) -> Result<PathBuf> {
+        let folder = self.home.path().join("chart");
+        std::fs::create_dir(&folder).map_err(Fault::scratch)?;
+        copy_with_defaults(chart, defaults, &folder, limits)?;
+        Ok(folder)
     }
 
     /// The options for sets of values, of which the last wins.

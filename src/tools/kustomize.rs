@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::process::path_argument;
 use super::programs::KUBECTL;
-use super::scratch::scratch_folder;
+use super::scratch::{scratch_folder, write_within};
 use crate::archive;
 use crate::fault::{Fault, Result};
 use crate::limits::Limits;
@@ -68,9 +68,7 @@ pub async fn kustomize(
 /// Only regular files, under cleaned names, so nothing can land outside `top`.
 fn unpack(bytes: &[u8], top: &Path, limits: &Limits) -> Result<()> {
     for (name, content) in archive::files(bytes, limits, |_| true)? {
-        let path = top.join(name);
-        std::fs::create_dir_all(path.parent().unwrap_or(top)).map_err(Fault::scratch)?;
-        std::fs::write(&path, content).map_err(Fault::scratch)?;
+        write_within(top, &name, &content)?;
     }
     Ok(())
 }

@@ -5,9 +5,10 @@ pub mod helm;
 mod kustomize;
 mod process;
 mod programs;
+mod reused_values;
 mod scratch;
 
-pub use self::helm::{Helm, Templated};
+pub use self::helm::{Helm, Occasion, Templated};
 pub use self::kustomize::{has_kustomization, kustomize};
 pub use self::process::Run;
 pub use self::programs::{DOCKER, GIT, KIND};
