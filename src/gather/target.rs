@@ -1,35 +1,18 @@
 //! The facts that depend on a target's rules: its history, its packages and its signatures.
 
-use futures::future::join_all;
-
-use super::chart_search::ChartFinder;
-use super::history::{CiQuery, HistoryReader, Repositories};
+use super::history::{CiQuery, HistoryReader};
 use super::image::OpenImage;
 use super::named::NamedImages;
-use super::names::NameReader;
-use super::packages;
-use super::readers::Readers;
-use super::render::{self, Renderer};
+use super::previous::{ImagePairs, PreviousReader};
+use super::shared::Shared;
 use super::trust::TrustReader;
 use crate::context::Context;
 use crate::fault::Result;
 use crate::memo::Memo;
 use crate::oci::Reference;
-use crate::policy::{Address, Placeholders};
-use crate::release::{
-    Bundle, Chart, CiFacts, Dockerfile, History, Manifests, Packages, Release, Rendering, Trust,
-};
-use crate::spec::{ChartQuery, RenderDepth, Spec, Target};
+use crate::release::{CiFacts, Dockerfile, History, Packages, Previous, Release, Trust};
+use crate::spec::{Spec, Target};
 use crate::version::Commit;
-
-/// What many releases can share, as those of an audit do.
-#[derive(Default)]
-pub struct Shared {
-    pub readers: Readers,
-    pub names: NameReader,
-    repositories: Repositories,
-    charts: ChartFinder,
-}
 
 /// Serves all the targets of one release. What they share is read once, so that each is judged on
 /// the same bytes.
@@ -37,10 +20,7 @@ pub struct Gatherer<'a> {
     context: &'a Context,
     shared: &'a Shared,
     ci_answers: Memo<CiQuery, Result<CiFacts>>,
-    charts: Memo<ChartQuery, Result<Chart>>,
-    bundles: Memo<Address, Result<Bundle>>,
-    manifests: Memo<Address, Result<Manifests>>,
-    renderer: Renderer,
+    image_pairs: ImagePairs,
     named_images: NamedImages,
     trust: TrustReader,
 }
@@ -51,10 +31,7 @@ impl<'a> Gatherer<'a> {
             context,
             shared,
             ci_answers: Memo::default(),
-            charts: Memo::default(),
-            bundles: Memo::default(),
-            manifests: Memo::default(),
-            renderer: Renderer::default(),
+            image_pairs: ImagePairs::default(),
             named_images: NamedImages::default(),
             trust: TrustReader::default(),
         }
@@ -76,26 +53,30 @@ impl<'a> Gatherer<'a> {
         (history, packages)
     }
 
-    /// The packages and what they render to, without asking about any image in them.
-    pub async fn rendered_packages(
+    /// `opened` gives each of the spec's images, if it can be read.
+    pub async fn previous(
         &self,
         spec: &Spec,
         target: &Target,
-        commit: Option<&Commit>,
-    ) -> Packages {
-        let placeholders = target.placeholders(commit);
-        let ((chart, of_chart), (bundle, of_bundle), (manifests, of_manifests)) = tokio::join!(
-            self.chart(spec, target, placeholders),
-            self.bundle(spec, target, placeholders),
-            self.manifests(spec, target, placeholders),
-        );
-        Packages {
-            chart,
-            bundle,
-            manifests,
-            renderings: [of_chart, of_bundle, of_manifests].concat(),
-            ..Packages::default()
+        labelled: impl Future<Output = Option<Commit>>,
+        opened: impl AsyncFn(usize) -> Option<OpenImage>,
+    ) -> Previous {
+        let Some(search) = spec.previous_search(target) else {
+            return Previous::default();
+        };
+        let mut history = History::default();
+        if target.packages_depend_on_commit() {
+            history = self.history_reader(spec, target).read(labelled).await;
         }
+        let reader = PreviousReader {
+            spec,
+            target,
+            commit: history.merge_commit(),
+            shared: self.shared,
+            image_pairs: &self.image_pairs,
+            context: self.context,
+        };
+        reader.read(search, opened).await
     }
 
     /// An image that the packages name, at the digest that its reference resolved to.
@@ -129,7 +110,11 @@ impl<'a> Gatherer<'a> {
     }
 
     async fn packages(&self, spec: &Spec, target: &Target, commit: Option<&Commit>) -> Packages {
-        let packages = self.rendered_packages(spec, target, commit).await;
+        let packages = self
+            .shared
+            .packages
+            .read(spec, target, commit, self.context)
+            .await;
         let named_images = self
             .named_images
             .look_up(&packages, spec, &self.shared.readers, self.context)
@@ -138,75 +123,5 @@ impl<'a> Gatherer<'a> {
             named_images,
             ..packages
         }
-    }
-
-    async fn chart(
-        &self,
-        spec: &Spec,
-        target: &Target,
-        placeholders: Placeholders<'_>,
-    ) -> (Option<Result<Chart>>, Vec<Rendering>) {
-        let Some(rules) = target.chart.rules() else {
-            return (None, Vec::new());
-        };
-        let chart = match rules.query(placeholders) {
-            Ok(query) => {
-                let find = self.shared.charts.find(&query, self.context);
-                self.charts.get(query.clone(), find).await
-            }
-            Err(fault) => Err(fault),
-        };
-        let renderings = match &chart {
-            Ok(chart) if spec.render_depth != RenderDepth::Nothing => {
-                self.renderer.chart(chart, rules, self.context).await
-            }
-            _ => Vec::new(),
-        };
-        (Some(chart), renderings)
-    }
-
-    async fn bundle(
-        &self,
-        spec: &Spec,
-        target: &Target,
-        placeholders: Placeholders<'_>,
-    ) -> (Option<Result<Bundle>>, Vec<Rendering>) {
-        let Some(rules) = target.bundle.rules() else {
-            return (None, Vec::new());
-        };
-        let bundle = match rules.location.address(placeholders) {
-            Ok(address) => {
-                self.bundles
-                    .get(address.clone(), packages::bundle(&address, self.context))
-                    .await
-            }
-            Err(fault) => Err(fault),
-        };
-        let renderings = match &bundle {
-            Ok(bundle) if spec.render_depth != RenderDepth::Nothing => {
-                self.renderer.bundle(bundle, rules, self.context).await
-            }
-            _ => Vec::new(),
-        };
-        (Some(bundle), renderings)
-    }
-
-    async fn manifests(
-        &self,
-        spec: &Spec,
-        target: &Target,
-        placeholders: Placeholders<'_>,
-    ) -> (Vec<Result<Manifests>>, Vec<Rendering>) {
-        let reads = target.manifests.iter().map(async |location| {
-            let address = location.address(placeholders)?;
-            let read = packages::manifests(&address, self.context);
-            self.manifests.get(address.clone(), read).await
-        });
-        let files = join_all(reads).await;
-        let renderings = match spec.render_depth {
-            RenderDepth::Nothing => Vec::new(),
-            _ => files.iter().flatten().map(render::plain).collect(),
-        };
-        (files, renderings)
     }
 }

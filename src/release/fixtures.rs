@@ -49,6 +49,7 @@ pub fn release(image: Image) -> Release {
         packages: Packages::default(),
         history: History::default(),
         other_names: OtherNames::default(),
+        previous: Default::default(),
         trust: Trust::default(),
     }
 }

@@ -6,8 +6,10 @@ pub mod fixtures;
 mod history;
 mod image;
 mod names;
+mod outline;
 mod packages;
 mod platform;
+mod previous;
 mod provenance;
 mod statements;
 mod trust;
@@ -22,10 +24,12 @@ pub use self::history::{
 };
 pub use self::image::{Attachment, Image};
 pub use self::names::{Float, Held, OtherNames};
+pub use self::outline::Outline;
 pub use self::packages::{
     Bundle, Chart, Manifests, NamedImage, Package, PackageKind, Packages, Rendering,
 };
 pub use self::platform::{Contents, LayerFact, PlatformImage};
+pub use self::previous::{ImagePair, Outlines, Previous, RenderingPair, Unread};
 pub use self::provenance::{Dockerfile, Provenance};
 pub use self::statements::Statements;
 pub use self::trust::{Attempt, Trust};
@@ -39,5 +43,6 @@ pub struct Release {
     pub packages: Packages,
     pub history: History,
     pub other_names: OtherNames,
+    pub previous: Previous,
     pub trust: Trust,
 }

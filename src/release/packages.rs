@@ -41,6 +41,15 @@ impl Packages {
         of_chart.chain(of_bundle).chain(of_manifests)
     }
 
+    /// Why the package of this kind, or one of its files, could not be read.
+    pub fn fault_of(&self, kind: PackageKind) -> Option<&Fault> {
+        match kind {
+            PackageKind::Chart => self.chart.as_ref()?.as_ref().err(),
+            PackageKind::Bundle => self.bundle.as_ref()?.as_ref().err(),
+            PackageKind::Manifests => self.manifests.iter().find_map(|file| file.as_ref().err()),
+        }
+    }
+
     /// Each rendering that gave manifests.
     pub fn rendered(&self) -> impl Iterator<Item = (&Rendering, &Objects)> {
         self.renderings

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use futures::FutureExt;
 use futures::future::join_all;
+use itertools::izip;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 
@@ -14,7 +15,7 @@ use crate::fault::{Fault, Result};
 use crate::gather::{self, Gatherer, OpenImage, Shared};
 use crate::limits::Limit;
 use crate::oci::Digest;
-use crate::release::{Image, Packages, Release, Statements, Trust, deployed_images};
+use crate::release::{Image, Packages, Previous, Release, Statements, Trust, deployed_images};
 use crate::report::Judgement;
 use crate::spec::{ImageSpec, Spec, Target};
 
@@ -46,12 +47,13 @@ pub async fn verify_sharing(
         .shared();
     let statements = opening.clone().then(main_statements).shared();
 
+    let labelled = || statements.clone().map(|statements| statements.revision);
+    let opened = async |place: usize| opening.clone().await[place].clone().ok();
+
     // The layers take longest, and all else is read meanwhile.
     let read_images = async { images(&spec.images, &opening.clone().await, context).await };
     let read_per_target = async {
         let spec = settled(spec, statements.clone()).await;
-        let labelled = || statements.clone().map(|statements| statements.revision);
-        let opened = async |place: usize| opening.clone().await[place].clone().ok();
         let reads = spec.targets.iter().map(async |target| {
             let ((history, packages), other_names) = tokio::join!(
                 gatherer.history_and_packages(&spec, target, labelled()),
@@ -62,6 +64,7 @@ pub async fn verify_sharing(
                 packages,
                 history,
                 other_names,
+                previous: Previous::default(),
                 trust: Trust::default(),
             }
         });
@@ -72,24 +75,23 @@ pub async fn verify_sharing(
         let deployed = images(&spec.images[declared.len()..], &opened, context).await;
         (spec, per_target, opened, deployed)
     };
-    let (declared, (spec, per_target, opened_later, deployed)) =
-        tokio::join!(read_images, read_per_target);
+    let read_previous = async {
+        let spec = settled(spec, statements.clone()).await;
+        let read = |target| gatherer.previous(&spec, target, labelled(), &opened);
+        join_all(spec.targets.iter().map(read)).await
+    };
+    let (declared, (spec, per_target, opened_later, deployed), previous) =
+        tokio::join!(read_images, read_per_target, read_previous);
     let images: Arc<[Image]> = declared.into_iter().chain(deployed).collect();
 
-    let completions = spec
-        .targets
-        .iter()
-        .zip(per_target)
-        .map(|(target, release)| {
-            complete(
-                &gatherer,
-                &spec,
-                target,
-                Release {
-                    images: images.clone(),
-                    ..release
-                },
-            )
+    let completions =
+        izip!(&spec.targets, per_target, previous).map(|(target, release, previous)| {
+            let release = Release {
+                images: images.clone(),
+                previous,
+                ..release
+            };
+            complete(&gatherer, &spec, target, release)
         });
     let releases = join_all(completions).await;
     let opened = opening.await;
