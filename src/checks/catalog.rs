@@ -7,7 +7,7 @@ use super::record::{Check, Run};
 use super::settle::settle;
 use super::{
     binary, chart, ci, foreign, git, go, index, labels, objects, others, provenance, start, tags,
-    trust, undeclared, workload,
+    trust, undeclared, upgrade, workload,
 };
 use crate::check_id::CheckId;
 use crate::fault::Blame;
@@ -28,6 +28,7 @@ const FAMILIES: &[&[Check]] = &[
     chart::CHECKS,
     workload::CHECKS,
     objects::CHECKS,
+    upgrade::CHECKS,
     tags::CHECKS,
     trust::CHECKS,
     others::CHECKS,

@@ -25,6 +25,7 @@ mod start;
 mod tags;
 mod trust;
 mod undeclared;
+mod upgrade;
 mod workload;
 
 pub use self::binary::wants_dockerfile;
