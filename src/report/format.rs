@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::changes::Comparison;
 use super::finding::{Finding, Outcome, Verdict};
 
 pub const SCHEMA: &str = "relproof.report/v1";
@@ -29,6 +30,8 @@ pub struct Report {
     pub results: Vec<Finding>,
     /// What this report does not vouch for.
     pub not_verified: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub comparison: Option<Comparison>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub proofs: Vec<ProofRecord>,
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -1,10 +1,12 @@
 //! Results, the verdict, the versioned format and its renderers.
 
 mod audit;
+mod changes;
 mod finding;
 mod format;
 pub mod render;
 
 pub use audit::{AUDIT_SCHEMA, AuditReport, AuditedTag, Since};
+pub use changes::{Change, Comparison};
 pub use finding::{Finding, Judgement, Outcome, Verdict};
 pub use format::*;

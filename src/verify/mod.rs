@@ -1,5 +1,6 @@
 //! The one step that every command takes: from a spec, through the facts, to results.
 
+mod changes;
 mod gaps;
 mod merge;
 mod run;

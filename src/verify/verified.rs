@@ -2,6 +2,7 @@
 
 use jiff::civil::Date;
 
+use super::changes::comparison;
 use super::gaps::not_verified;
 use super::merge::merge;
 use super::subject::{policy_record, subject};
@@ -102,6 +103,7 @@ impl Verified {
         }
         let mut report = Report::new(command, subject, policy, results, jiff::Timestamp::now());
         report.not_verified = gaps;
+        report.comparison = comparison(&self.spec, &described.release);
         report
     }
 

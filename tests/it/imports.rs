@@ -55,7 +55,7 @@ const MODULES: &[(&str, &str)] = &[
     ),
     (
         "verify",
-        "check_id checks context gather policy release report spec start store",
+        "check_id checks context gather kubernetes policy release report spec start store",
     ),
     (
         "proof",

@@ -1,13 +1,14 @@
 //! A registry read-back, ready for a pull request or a job summary.
 
+use super::changes;
 use super::grid::Grid;
 use super::groups::{Group, notable};
 use super::markup::{block, bullets, code, escape, mark, section, table};
 use super::phrases::{outcome_tally, package_digest, proof_lines};
 use crate::check_id::CheckId;
 use crate::report::{
-    Diagnostics, Executable, Finding, Outcome, PackageRecord, PlatformRecord, ProofRecord, Report,
-    StepRecord, Subject, TagRecord,
+    Comparison, Diagnostics, Executable, Finding, Outcome, PackageRecord, PlatformRecord,
+    ProofRecord, Report, StepRecord, Subject, TagRecord,
 };
 use crate::text::list;
 
@@ -41,6 +42,11 @@ pub fn report(report: &Report) -> String {
     let mut page = title(report);
     let problems = bullets(notable(&report.results).iter().map(problem));
     page += &section("Findings", &problems);
+    page += &report
+        .comparison
+        .as_ref()
+        .map(what_changed)
+        .unwrap_or_default();
     page += &section("Read back", &read_back(&report.subject));
     page += &section("Platforms", &platforms(&report.subject));
     page += &section("Confirmed", &confirmed(&report.results));
@@ -72,6 +78,13 @@ fn problem(group: &Group) -> String {
         problem += &format!("\n  - {name}: {}", code(value));
     }
     problem
+}
+
+fn what_changed(comparison: &Comparison) -> String {
+    let line =
+        |(label, text): (String, String)| format!("**{}**: {}", escape(&label), escape(&text));
+    let lines = changes::lines(comparison).into_iter().map(line);
+    section(&escape(&changes::title(comparison)), &bullets(lines))
 }
 
 fn code_or_none(value: Option<&str>) -> String {

@@ -2,6 +2,7 @@
 
 mod annotations;
 pub mod audit;
+mod changes;
 mod format;
 mod grid;
 mod groups;

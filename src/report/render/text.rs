@@ -1,5 +1,6 @@
 //! For a terminal: the digests, a grid of checks by platform, what went wrong, and a verdict line.
 
+use super::changes;
 use super::grid::Grid;
 use super::groups::{Group, notable};
 use super::phrases::{package_digest, proof_lines, verdict_line};
@@ -10,7 +11,7 @@ use crate::text::{inert, inert_line};
 const TIMELINE_LINES: usize = 12;
 
 pub fn report(report: &Report) -> String {
-    let mut parts = vec![facts(report), grid(report)];
+    let mut parts = vec![facts(report), grid(report), what_changed(report)];
     parts.extend(notable(&report.results).iter().map(problem));
     parts.push(timeline(report));
     let verdict = Styled::verdict(report.verdict);
@@ -100,6 +101,23 @@ fn grid(report: &Report) -> String {
         rows.push(cells);
     }
     table(&rows)
+}
+
+fn what_changed(report: &Report) -> String {
+    let Some(comparison) = report
+        .comparison
+        .as_ref()
+        .filter(|it| !it.changes.is_empty())
+    else {
+        return String::new();
+    };
+    let lines = changes::lines(comparison);
+    let rows: Vec<Vec<Styled>> = lines
+        .iter()
+        .map(|(label, text)| labelled(label, text))
+        .collect();
+    let title = Styled::bold(&changes::title(comparison));
+    format!("{title}\n{}", table(&rows))
 }
 
 fn problem(group: &Group) -> String {
