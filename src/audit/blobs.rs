@@ -7,7 +7,7 @@ use crate::gather::Readers;
 use crate::oci::{Descriptor, Digest};
 
 /// Neighbouring releases share most layers, and a few are verified at once.
-const RELEASES_REMEMBERED: usize = 4;
+pub const RELEASES_REMEMBERED: usize = 4;
 
 /// The main image's blobs are counted beforehand, and each is forgotten after its last use. Those
 /// of the other images are known only once a release is read, and are kept for the next few.
@@ -29,9 +29,9 @@ impl BlobUses {
     }
 
     /// One release is done with these.
-    pub fn release(&self, of_main: Vec<Descriptor>, of_others: Vec<Descriptor>, readers: &Readers) {
+    pub fn release(&self, of_main: &[Descriptor], of_others: Vec<Descriptor>, readers: &Readers) {
         let (mut left, mut recent) = (self.left.borrow_mut(), self.recent.borrow_mut());
-        for blob in &of_main {
+        for blob in of_main {
             left.entry(blob.digest.clone())
                 .and_modify(|uses| *uses -= 1);
         }

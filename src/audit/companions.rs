@@ -4,26 +4,22 @@ use futures::future::join_all;
 
 use crate::context::Context;
 use crate::fault::Result;
-use crate::gather::OpenImage;
+use crate::gather::{OpenImage, Shared};
 use crate::oci::Name;
 use crate::spec::{Role, Spec};
-use crate::store::{Access, Store};
 use crate::version::{Fit, Version, fit, releases_among};
 
 /// The oldest release of each companion whose tags can be listed.
 pub struct FirstReleases(Vec<(Name, Version)>);
 
 impl FirstReleases {
-    pub async fn read(spec: &Spec, context: &Context) -> Self {
+    pub async fn read(spec: &Spec, shared: &Shared, context: &Context) -> Self {
         let companions = spec
             .images
             .iter()
             .filter(|image| image.role == Role::Implied);
         let first_release = async |name: Name| {
-            let tags = Store::registry(&name, Access::Pull, context)
-                .tags()
-                .await
-                .ok()?;
+            let tags = shared.names.tags(&name, context).await.ok()?;
             let mut releases = releases_among(&tags)
                 .into_iter()
                 .map(|(version, _)| version);

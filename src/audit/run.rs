@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use futures::StreamExt;
 
-use super::blobs::BlobUses;
+use super::blobs::{BlobUses, RELEASES_REMEMBERED};
 use super::companions::FirstReleases;
 use super::judged::Judged;
 use super::select::{Resolved, Selection};
@@ -19,6 +19,7 @@ use crate::policy::Policies;
 use crate::report::{AuditReport, Judgement, PolicyRecord};
 use crate::spec::{Options, Spec};
 use crate::verify::{Verified, check_files, policy_record, verify_sharing};
+use crate::version::{predecessor, releases_among};
 
 /// Each holds its platforms' file systems while it is judged.
 const RELEASES_AT_ONCE: usize = 4;
@@ -40,9 +41,11 @@ impl Audit {
         };
 
         let shared = Shared::default();
-        let reader = shared.readers.of(&self.name, context);
         let tags = self.tags(&shared, context).await?;
-        let resolved = self.selection.resolve(&tags, &reader, context).await;
+        let resolved = self
+            .selection
+            .resolve(&tags, &self.name, &shared.readers, context)
+            .await;
         for resolved in &resolved {
             if let Some(digest) = digest(resolved) {
                 shared
@@ -92,12 +95,12 @@ impl Audit {
         shared: &Shared,
         context: &Context,
     ) -> Vec<Judged> {
-        let uses = BlobUses::count(resolved.iter().flat_map(blobs));
-        let first_releases = FirstReleases::read(any_spec, context).await;
+        let needed = needed_blobs(&resolved);
+        let uses = BlobUses::count(needed.iter().flatten().cloned());
+        let first_releases = FirstReleases::read(any_spec, shared, context).await;
         let main_image = any_spec.images[0].title();
         let bar = context.progress.items("verifying tags", resolved.len());
         let verify = async |(place, resolved): (usize, Resolved)| {
-            let blobs = blobs(&resolved);
             let digest = digest(&resolved).cloned();
             let Resolved {
                 tag,
@@ -117,7 +120,8 @@ impl Audit {
                     Vec::new(),
                 ),
             };
-            uses.release(blobs, other_blobs, &shared.readers);
+            uses.release(&needed[place], other_blobs, &shared.readers);
+            shared.packages.age(RELEASES_REMEMBERED);
             let judged = Judged::new(
                 tag,
                 version.is_some(),
@@ -146,13 +150,25 @@ fn digest(resolved: &Resolved) -> Option<&Digest> {
     resolved.image.as_ref().ok().map(|image| &image.root.digest)
 }
 
-fn blobs(resolved: &Resolved) -> Vec<Descriptor> {
-    resolved
-        .image
-        .iter()
-        .flat_map(|image| image.tree.blobs())
-        .cloned()
-        .collect()
+/// For each tag, those of its own image and of the release before it.
+fn needed_blobs(all: &[Resolved]) -> Vec<Vec<Descriptor>> {
+    let tags: Vec<String> = all.iter().map(|resolved| resolved.tag.clone()).collect();
+    let releases = releases_among(&tags);
+    let before = |own: &Resolved| {
+        let (_, tag) = predecessor(own.version.as_ref()?, Some(&own.tag), &releases)?;
+        all.iter().find(|other| other.tag == *tag)
+    };
+    let needed_by = |own| {
+        let images = [own]
+            .into_iter()
+            .chain(before(own))
+            .flat_map(|it| &it.image);
+        images
+            .flat_map(|image| image.tree.blobs())
+            .cloned()
+            .collect()
+    };
+    all.iter().map(needed_by).collect()
 }
 
 /// Each with its place in the order given. Tags of one digest go side by side, so that `latest`
@@ -175,8 +191,10 @@ fn blobs_of_other_images(verified: &Verified) -> Vec<Descriptor> {
         .skip(1)
         .flat_map(|other| &other.image.platforms);
     let manifests = platforms.filter_map(|platform| platform.manifest.as_ref().ok()?.image());
+    let earlier = &verified.first_target().release.previous.images;
     manifests
         .flat_map(|manifest| manifest.blobs())
+        .chain(earlier.iter().flat_map(|pair| &pair.blobs))
         .cloned()
         .collect()
 }

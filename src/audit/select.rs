@@ -1,13 +1,13 @@
 //! Which tags are audited, and in what order.
 
 use std::collections::HashSet;
-use std::sync::Arc;
 
 use futures::StreamExt;
 
 use crate::context::Context;
 use crate::fault::Result;
-use crate::gather::{OpenImage, Reader};
+use crate::gather::{OpenImage, Readers};
+use crate::oci::{Name, Source};
 use crate::text::glob;
 use crate::version::{Range, TagShape, Version, releases_among};
 
@@ -31,7 +31,8 @@ impl Selection {
     pub async fn resolve(
         &self,
         tags: &[String],
-        reader: &Arc<Reader>,
+        name: &Name,
+        readers: &Readers,
         context: &Context,
     ) -> Vec<Resolved> {
         let releases: HashSet<&str> = releases_among(tags)
@@ -41,7 +42,9 @@ impl Selection {
         let wanted: Vec<&String> = tags.iter().filter(|tag| self.may_take(tag)).collect();
         let bar = context.progress.items("resolving tags", wanted.len());
         let resolve = async |tag: &String| {
-            let image = open(tag, reader).await;
+            let image = readers
+                .open(&Source::Registry(name.tagged(tag)), context)
+                .await;
             let version = if releases.contains(tag.as_str()) {
                 Version::parse(tag)
             } else {
@@ -73,11 +76,6 @@ impl Selection {
             self.patterns.is_empty() || self.patterns.iter().any(|pattern| glob(pattern, tag));
         !is_attachment(tag) && is_matched && self.versions.as_ref().is_none_or(is_in)
     }
-}
-
-async fn open(tag: &str, reader: &Arc<Reader>) -> Result<OpenImage> {
-    let root = reader.store.tagged(tag).await?;
-    Ok(OpenImage::under(reader.clone(), root).await)
 }
 
 /// Beside `1.4.1`, the tag `1.4` is a release only if its image says that it is that very version.
