@@ -120,7 +120,8 @@ fn verify_with_a_large_index(megabytes: usize) {
     release(&[sound("amd64")]).write(&sandbox.path("image"));
     sandbox.policy("example.com/app", "checks: {workload.*: off}");
     let arguments = format!(
-        "verify oci:image --as example.com/app:{VERSION} --chart app --chart-repo http://{}/charts",
+        "verify oci:image --as example.com/app:{VERSION} --previous none --chart app \
+         --chart-repo http://{}/charts",
         server.host
     );
     measure(

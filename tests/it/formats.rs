@@ -220,7 +220,7 @@ fn the_actions_script_passes_its_inputs_as_words_and_keeps_the_exit_status() {
         ("REF", "oci:my image"),
         (
             "ARGS",
-            "--expect-version '1.4.0'\n--as example.com/app:1.4.0 --git-repo $(touch${IFS}ran)",
+            "--expect-version '1.4.0'\n--as example.com/app:1.4.0 --previous none --git-repo $(touch${IFS}ran)",
         ),
     ];
     let sandbox = inputs.into_iter().fold(job(), |sandbox, (name, value)| {

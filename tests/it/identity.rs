@@ -237,7 +237,8 @@ fn labels_fail_on_what_is_asserted_and_warn_on_what_is_inferred() {
     let stale = [sound("amd64").label(VERSION_LABEL, "24.04")];
     verify(&stale, "").warns("labels.version", &["24.04"]);
     verify(&stale, "--expect-version v1.4.0").fails("labels.version", &["24.04"]);
-    verify(&stale, "--as example.com/app:1.4.0").fails("labels.version", &["24.04"]);
+    verify(&stale, "--as example.com/app:1.4.0 --previous none")
+        .fails("labels.version", &["24.04"]);
     verify(
         &[sound("amd64").label(VERSION_LABEL, "v1.4.0")],
         "--expect-version 1.4.0 --revision B229115",
@@ -254,7 +255,11 @@ fn labels_fail_on_what_is_asserted_and_warn_on_what_is_inferred() {
         "--revision b229115",
     )
     .fails("labels.revision", &["linux/arm64"]);
-    verify(&[sound("amd64")], "--as example.com/app:1.3").fails("labels.tag", &["1.3"]);
+    verify(
+        &[sound("amd64")],
+        "--as example.com/app:1.3 --previous none",
+    )
+    .fails("labels.tag", &["1.3"]);
     let bare = verify(&[sound("amd64")], "");
     assert!(
         bare.clean()

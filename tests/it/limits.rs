@@ -173,7 +173,7 @@ fn evidence_and_values_that_are_too_long_are_refused_by_name() {
         .write("long", " ".repeat(2000));
     for (command, check) in [
         (
-            "promote oci:image --to example.com/app:1 --evidence",
+            "promote oci:image --to example.com/app:1 --previous none --evidence",
             "command.input",
         ),
         (

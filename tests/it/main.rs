@@ -29,3 +29,4 @@ mod start;
 mod support;
 mod tags;
 mod transport;
+mod upgrade;

@@ -3,7 +3,7 @@
 use crate::support::*;
 
 const NAME: &str = "example.com/app";
-const AS: &str = "--as example.com/app:1.4.0";
+const AS: &str = "--as example.com/app:1.4.0 --previous none";
 
 fn under(rules: &str, repository: &Repository) -> Ran {
     sandbox().policy(NAME, rules).verify(repository, AS)

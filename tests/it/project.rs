@@ -166,7 +166,7 @@ fn every_shipped_policy_and_scenario_fits_its_schema_and_opens() {
         );
         // With nothing on PATH and no network asked for, opening the file is all that can succeed.
         let arguments = if format == "policy" {
-            "promote oci:absent --to example.com/unnamed:1 --policy"
+            "promote oci:absent --to example.com/unnamed:1 --previous none --policy"
         } else {
             "prove oci:absent --chart absent --scenario"
         };
@@ -193,7 +193,7 @@ fn a_report_of_the_first_version_still_opens() {
     sandbox
         .policy("example.com/app", "proofs: {require: [{}]}")
         .run(&format!(
-            "promote oci:absent --to example.com/app:1 --evidence {report}"
+            "promote oci:absent --to example.com/app:1 --previous none --evidence {report}"
         ))
         .doubts("promote.evidence", &["of another image"]);
 }

@@ -73,7 +73,7 @@ fn a_sound_release() {
     pin(
         "accepted",
         &sandbox,
-        &format!("verify oci:image --as {NAME}:{VERSION} --revision {COMMIT}"),
+        &format!("verify oci:image --as {NAME}:{VERSION} --previous none --revision {COMMIT}"),
     );
 }
 
@@ -100,7 +100,7 @@ fn waivers_warnings_and_what_cannot_be_checked() {
     pin(
         "incomplete",
         &sandbox,
-        &format!("verify oci:image --as {NAME}:{VERSION}"),
+        &format!("verify oci:image --as {NAME}:{VERSION} --previous none"),
     );
 }
 
@@ -120,7 +120,7 @@ fn a_proof_with_no_docker() {
     pin(
         "unproved",
         &sandbox,
-        &format!("prove oci:image --as {NAME}:{VERSION} --manifests pod.yaml"),
+        &format!("prove oci:image --as {NAME}:{VERSION} --previous none --manifests pod.yaml"),
     );
 }
 

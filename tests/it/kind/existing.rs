@@ -28,7 +28,7 @@ pub fn plain_and_kustomize_manifests_install_too(shared: &Shared) {
         .write("bundle/base/all.yaml", manifests)
         .write("bundle/base/kustomization.yaml", "resources: [all.yaml]");
     let command = format!(
-        "prove oci:image --as {NAME}:{VERSION} --kubeconfig {} --install",
+        "prove oci:image --as {NAME}:{VERSION} --previous none --kubeconfig {} --install",
         shared.kubeconfig
     );
     for source in [

@@ -18,7 +18,7 @@ impl Shared {
         let sandbox = sandbox();
         release(images).write(&sandbox.path("image"));
         let command = format!(
-            "prove oci:image:{VERSION} --as {NAME}:{VERSION} --chart {}",
+            "prove oci:image:{VERSION} --as {NAME}:{VERSION} --previous none --chart {}",
             project("tests/stand-in/chart")
         );
         let ran = sandbox.run(&format!(

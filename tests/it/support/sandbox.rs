@@ -74,6 +74,10 @@ impl Sandbox {
     /// `line` is split as a shell would split it. The sandbox's `bin` comes first on PATH.
     pub fn command(&self, line: &str) -> Command {
         let words = shlex::split(line).unwrap();
+        assert!(
+            !would_ask_a_public_host(&words),
+            "`{line}` needs `--previous none`"
+        );
         let program = match words[0].as_str() {
             "relproof" => RELPROOF,
             other => other,
@@ -133,6 +137,17 @@ impl Sandbox {
             .map(|entry| entry.unwrap().path())
             .collect()
     }
+}
+
+/// The previous release is looked for under a candidate's final name.
+fn would_ask_a_public_host(words: &[String]) -> bool {
+    let names_one = |pair: &[String]| {
+        let is_on_loopback = ["127.0.0.1", "localhost"]
+            .iter()
+            .any(|host| pair[1].starts_with(host));
+        matches!(pair[0].as_str(), "--as" | "--to") && !is_on_loopback
+    };
+    words.windows(2).any(names_one) && !words.iter().any(|word| word == "--previous")
 }
 
 /// The fields of a result that hold its own words. Its keys, its check and its outcome are left
