@@ -5,21 +5,22 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::binary::{Content, Machine, shell};
+use crate::binary::{Allowance, Content, Machine};
 use crate::limits::{Limit, Limits};
 use crate::oci::{Digest, Document, ImageConfig, Platform, Process, Source};
 use crate::policy::Policy;
 use crate::release::{Dockerfile, Provenance};
 use crate::rootfs::{Layer, Rootfs};
 use crate::spec::{Options, Spec};
-use crate::start::{Launch, strays};
+use crate::start::{Launch, programs_run_by, strays};
 use crate::stop::Stop;
 use crate::version::{Range, Version, fit};
 use crate::{chart, checks, yaml};
 
 /// An ELF file, a script or any other.
 pub fn file(bytes: &[u8]) {
-    let _ = Content::read(&mut &*bytes, "file", bytes.len() as u64, &mut 1024)
+    let mut allowance = Allowance::of_layer(&Limits::default());
+    let _ = Content::read(&mut &*bytes, "file", bytes.len() as u64, &mut allowance)
         .map(|content| content.describe());
 }
 
@@ -55,7 +56,7 @@ pub fn text(bytes: &[u8]) {
     policy(bytes);
 
     let text = String::from_utf8_lossy(bytes).into_owned();
-    let _ = shell::handoff(&text);
+    programs_run_by(&text, &["a", "-b"]);
     let _ = text.parse::<Source>();
     let _ = text.parse::<Platform>().map(|platform| platform.level());
     let _ = crate::kubernetes::Objects::parse(&text);

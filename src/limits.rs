@@ -31,6 +31,8 @@ pub enum Limit {
     UnpackedSize,
     NameLength,
     PaxSize,
+    /// Of a shell script that is read to see what it runs.
+    ScriptSize,
     ChartSize,
     /// Of a classic Helm repository's `index.yaml`.
     ChartIndexSize,
@@ -59,6 +61,7 @@ impl Limit {
             Self::UnpackedSize => 64 * GIB,
             Self::NameLength => 8 * KIB,
             Self::PaxSize => MIB,
+            Self::ScriptSize => 256 * KIB,
             Self::ChartSize => 100 * MIB,
             Self::ChartIndexSize => 128 * MIB,
             Self::ChartVersions => 2000,

@@ -9,7 +9,7 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
 
-use crate::binary::Content;
+use crate::binary::{Allowance, Content};
 use crate::fuzzing;
 use crate::limits::Limits;
 use crate::oci::Reference;
@@ -159,8 +159,8 @@ fn damage() -> impl Strategy<Value = Damage> {
 /// All that is learnt of a file, as text that can be compared.
 fn read_in_chunks(bytes: &[u8], chunk_size: usize) -> String {
     let mut file = BufReader::with_capacity(chunk_size, bytes);
-    let mut keep_budget = 0;
-    let content = Content::read(&mut file, "", bytes.len() as u64, &mut keep_budget);
+    let mut allowance = Allowance::of_layer(&Limits::default());
+    let content = Content::read(&mut file, "", bytes.len() as u64, &mut allowance);
     format!("{content:?}")
 }
 

@@ -21,6 +21,7 @@ const KNOWN_STARTS: [(&[u8], &str); 13] = [
     (b"404", "an error page"),
     (b"403", "an error page"),
 ];
+pub const EMPTY: &str = "empty";
 const TAR_MAGIC_FIELD: Range<usize> = 257..262;
 
 /// What the file is, or `None` if it may be text that a shell would run.
@@ -32,7 +33,7 @@ pub fn recognise(head: &[u8]) -> Option<&'static str> {
         }
     }
     if head.is_empty() {
-        Some("empty")
+        Some(EMPTY)
     } else if head.get(TAR_MAGIC_FIELD) == Some(b"ustar") {
         Some("a tar archive")
     } else if has_nul_in_first_line(head) {

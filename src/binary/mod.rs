@@ -1,6 +1,7 @@
 //! What a file is, told from one pass over its bytes.
 
 mod alien;
+mod allowance;
 mod content;
 mod elf;
 mod go;
@@ -8,11 +9,11 @@ mod head;
 mod inert;
 mod machine;
 mod script;
-pub mod shell;
 
 pub use alien::{Alien, AlienFormat};
+pub use allowance::Allowance;
 pub use content::Content;
 pub use elf::{Dynamic, Elf, ElfKind, NeededVersion};
 pub use go::GoBuild;
 pub use machine::Machine;
-pub use script::Script;
+pub use script::{Script, is_shell};

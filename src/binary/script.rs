@@ -2,15 +2,13 @@
 
 use std::io::Read;
 
+use super::allowance::Allowance;
 use super::head::extend_head;
-use super::shell::{self, Handoff};
 use crate::fault::Result;
 use crate::text::from_name_bytes;
 
 /// The kernel reads this much of a `#!` line.
 const LONGEST_INTERPRETER_LINE: usize = 256;
-/// A longer shell script is not read to see what it runs.
-const LONGEST_SCRIPT: u64 = 64 << 10;
 /// The only white space to the kernel. A carriage return is part of a name.
 const BLANKS: [char; 2] = [' ', '\t'];
 
@@ -19,13 +17,22 @@ pub struct Script {
     pub interpreter: String,
     /// The kernel passes all that follows the interpreter as one argument.
     pub argument: Option<String>,
-    /// What it goes on to run, if it is read by a shell.
-    pub handoff: Option<Handoff>,
+    /// All of it, if it is for a shell and within the allowance.
+    pub text: Option<String>,
+}
+
+pub fn is_shell(name: &str) -> bool {
+    matches!(name, "sh" | "bash" | "dash" | "ash" | "ksh" | "mksh")
 }
 
 impl Script {
     /// `head` is the start of the file and `rest` the remainder. `None` if the `#!` names nothing.
-    pub(super) fn read(mut head: Vec<u8>, rest: &mut impl Read, size: u64) -> Result<Option<Self>> {
+    pub(super) fn read(
+        mut head: Vec<u8>,
+        rest: &mut impl Read,
+        size: u64,
+        allowance: &mut Allowance,
+    ) -> Result<Option<Self>> {
         let line = interpreter_line(&head);
         let line = line.trim_matches(BLANKS);
         if line.is_empty() {
@@ -35,18 +42,21 @@ impl Script {
             Some((interpreter, rest)) => (interpreter, Some(rest.trim_start_matches(BLANKS))),
             None => (line, None),
         };
-        let names_a_shell = line.split([' ', '/']).any(shell::is_shell);
-        let handoff = if names_a_shell && size <= LONGEST_SCRIPT {
-            extend_head(&mut head, rest, size)?;
-            shell::handoff(&String::from_utf8_lossy(&head))
-        } else {
-            None
-        };
-        Ok(Some(Self {
+        let mut script = Self {
             interpreter: interpreter.to_owned(),
             argument: argument.map(str::to_owned),
-            handoff,
-        }))
+            text: None,
+        };
+        if script.is_for_a_shell() && allowance.admit_script(size) {
+            extend_head(&mut head, rest, size)?;
+            script.text = Some(String::from_utf8_lossy(&head).into_owned());
+        }
+        Ok(Some(script))
+    }
+
+    pub fn is_for_a_shell(&self) -> bool {
+        let parts = std::iter::once(&self.interpreter).chain(&self.argument);
+        parts.flat_map(|part| part.split([' ', '/'])).any(is_shell)
     }
 }
 

@@ -31,7 +31,7 @@ pub const CHECKS: &[Check] = &[
                 all nodes have them.",
         blind: "Instructions that no note declares, as after `-march=native` or Rust's \
                 `target-cpu`. A library's ARM attributes, which count code that is chosen at run \
-                time.",
+                time. An ISA note past a file's 16th segment of notes.",
         gap: None,
         run: Run::PerImage(cpu_level),
     },

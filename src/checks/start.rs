@@ -5,7 +5,7 @@ use super::problems::{is_reached, judge_trouble, nothing_reached};
 use super::record::{Check, Run};
 use crate::check_id::CheckId;
 use crate::release::Contents;
-use crate::report::Judgement;
+use crate::report::{Judgement, Outcome};
 use crate::start::{Link, Trouble};
 use crate::text::{count, list};
 
@@ -13,13 +13,16 @@ pub const CHECKS: &[Check] = &[
     Check {
         id: CheckId::StartCommand,
         title: "Each link of the start chain exists and is a program",
-        about: "The chain is followed from Entrypoint and Cmd, through PATH and WorkingDir, \
-                `#!` lines, `env`, inits such as tini and dumb-init, `sh -c`, and scripts that \
-                end in `exec`. A link must not be empty, cut short, an archive or an error page, \
-                nor have CRLF after its `#!`.",
-        blind: "What a script does beyond plain commands. After such a script, only a file of \
-                the wrong machine fails. Files that an interpreter is told to load, such as \
-                `python app.py`.",
+        about: "The chain is followed from Entrypoint and Cmd, and from HEALTHCHECK, through PATH \
+                and WorkingDir, `#!` lines, `env`, inits such as tini, gosu, and shell scripts, \
+                which are walked with their arguments. A link must not be empty, cut short, an \
+                archive or an error page, nor have CRLF after its `#!`. The file that node, \
+                python, ruby, perl, php, dotnet or `java -jar` is told to run must exist. It warns \
+                where nothing that a script could end by running is there, and of a Cmd that \
+                repeats the entrypoint.",
+        blind: "What a script does when it is given other variables, arguments or files. Files \
+                that a program makes without being told of them. The commands that a script runs \
+                on the way to its last. What an interpreter's file imports, and Java's classes.",
         gap: Some("a start command"),
         run: Run::PerImage(command),
     },
@@ -50,7 +53,8 @@ pub const CHECKS: &[Check] = &[
                 default folders.",
         blind: "Libraries opened with `dlopen`, single missing symbols, and loaders other than \
                 glibc's and musl's. A library that the node injects, such as `libcuda.so.1`, \
-                counts as missing: waive it.",
+                counts as missing: waive it. After a script that runs `ldconfig` or installs \
+                software, a missing library is only listed as not verified.",
         gap: None,
         run: Run::PerImage(libraries),
     },
@@ -60,8 +64,22 @@ fn paths(contents: &Contents) -> String {
     list(contents.links().map(|link| &link.path))
 }
 
+/// A pass holds only in part where a chain is lost.
+fn judge_chains(
+    case: &Case,
+    trouble: Trouble,
+    otherwise: fn(&Contents) -> Judgement,
+) -> Vec<Judgement> {
+    judge_trouble(case, trouble, |_, contents| {
+        let mut judgement = otherwise(contents);
+        let is_lost = contents.lost_chains().next().is_some();
+        judgement.partial = is_lost && judgement.outcome == Outcome::Passed;
+        judgement
+    })
+}
+
 fn command(case: &Case) -> Vec<Judgement> {
-    judge_trouble(case, Trouble::Command, |_, contents| {
+    judge_chains(case, Trouble::Command, |contents| {
         let found = paths(contents);
         match contents.chains.iter().find_map(|chain| chain.lost.as_ref()) {
             None if found.is_empty() => Judgement::skipped("the image has no command"),
@@ -84,7 +102,7 @@ fn user(case: &Case) -> Vec<Judgement> {
 }
 
 fn permission(case: &Case) -> Vec<Judgement> {
-    judge_trouble(case, Trouble::Permission, |_, contents| {
+    judge_chains(case, Trouble::Permission, |contents| {
         if !is_reached(contents) {
             return nothing_reached();
         }
@@ -93,7 +111,7 @@ fn permission(case: &Case) -> Vec<Judgement> {
 }
 
 fn libraries(case: &Case) -> Vec<Judgement> {
-    judge_trouble(case, Trouble::Libraries, |_, contents| {
+    judge_chains(case, Trouble::Libraries, |contents| {
         let is_whole_program =
             |link: &Link| link.content.elf().is_some_and(|elf| elf.damage.is_none());
         if !is_reached(contents) || !contents.links().any(is_whole_program) {

@@ -138,14 +138,7 @@ impl Inspection {
             .collect::<Result<_>>()?;
         let rootfs = Rootfs::new(&layers, &self.limits)?;
         let own = Launch::of_image(&config.process);
-        let mut chains = vec![own.follow(&rootfs, &self.platform)];
-        for path in self.executables {
-            let launch = Launch {
-                argv: vec![Some(path)],
-                ..own.clone()
-            };
-            chains.push(launch.follow(&rootfs, &self.platform));
-        }
+        let chains = start::chains(&config.process, &self.executables, &rootfs, &self.platform);
         let native = Machine::of(&self.platform.architecture);
         let strays = native
             .map(|native| start::strays(&rootfs, native, &own))

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
-use serde::de::IgnoredAny;
+use serde::de::{DeserializeOwned, IgnoredAny};
 
 use super::descriptor::Annotations;
 use super::digest::Digest;
@@ -39,11 +39,48 @@ pub struct Process {
     pub user: String,
     #[serde(deserialize_with = "or_default")]
     pub working_dir: String,
+    #[serde(deserialize_with = "if_valid")]
+    pub volumes: BTreeMap<String, IgnoredAny>,
+    #[serde(deserialize_with = "if_valid")]
+    pub healthcheck: HealthCheck,
+    /// What runs a health check that is given as text. Empty for `/bin/sh -c`.
+    #[serde(deserialize_with = "if_valid")]
+    pub shell: Vec<String>,
     #[serde(deserialize_with = "or_default")]
     pub labels: Annotations,
     /// By names such as `8080/tcp`.
-    #[serde(deserialize_with = "or_default")]
+    #[serde(deserialize_with = "if_valid")]
     pub exposed_ports: BTreeMap<String, IgnoredAny>,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, rename_all = "PascalCase")]
+pub struct HealthCheck {
+    test: Vec<String>,
+}
+
+impl Process {
+    /// The words that Docker runs for HEALTHCHECK. `None` if it runs none.
+    pub fn health_command(&self) -> Option<Vec<String>> {
+        let (form, words) = self.healthcheck.test.split_first()?;
+        let shell = match form.as_str() {
+            "CMD" => Vec::new(),
+            "CMD-SHELL" if self.shell.is_empty() => vec!["/bin/sh".into(), "-c".into()],
+            "CMD-SHELL" => self.shell.clone(),
+            _ => return None,
+        };
+        Some([&shell, words].concat())
+    }
+}
+
+/// For a field that a runtime may never read, so that no shape of it makes the config invalid.
+fn if_valid<'de, D, T>(deserializer: D) -> Result<T, D::Error>
+where
+    D: serde::Deserializer<'de>,
+    T: DeserializeOwned + Default,
+{
+    let value = serde_json::Value::deserialize(deserializer)?;
+    Ok(serde_json::from_value(value).unwrap_or_default())
 }
 
 /// `[""]` is how a Dockerfile resets the entrypoint of its base.

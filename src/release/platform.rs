@@ -1,11 +1,12 @@
 //! One platform's image: its manifest, config, layers and files.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use crate::fault::Result;
 use crate::oci::{Descriptor, Digest, Document, ImageConfig, Platform};
 use crate::rootfs::Rootfs;
-use crate::start::{Chain, Link, Stray};
+use crate::start::{Chain, Link, Purpose, Stray};
 
 #[derive(Debug)]
 pub struct PlatformImage {
@@ -29,14 +30,36 @@ pub struct LayerFact {
 #[derive(Debug)]
 pub struct Contents {
     pub rootfs: Rootfs,
-    /// From the image's own command, and then from each executable that the policy names.
+    /// From the image's own command, its health check, and each executable that the policy names.
     pub chains: Vec<Chain>,
     pub strays: Vec<Stray>,
 }
 
 impl Contents {
+    /// Each once, though several chains may pass through it.
     pub fn links(&self) -> impl Iterator<Item = &Link> {
-        self.chains.iter().flat_map(|chain| &chain.links)
+        let mut seen = HashSet::new();
+        let all = self.chains.iter().flat_map(|chain| &chain.links);
+        all.filter(move |link| seen.insert((&link.real_path, &link.path)))
+    }
+
+    /// Those whose end could not be told, unless the policy makes up for that under `executables`.
+    pub fn lost_chains(&self) -> impl Iterator<Item = &Chain> {
+        let lost = self.chains.iter().filter(|chain| chain.lost.is_some());
+        lost.filter(|chain| !self.is_end_named(chain))
+    }
+
+    /// Where the image does not hint at the program, any that the policy names is taken for it.
+    fn is_end_named(&self, lost: &Chain) -> bool {
+        let mut named = self
+            .chains
+            .iter()
+            .filter(|chain| chain.purpose == Purpose::Executable);
+        match (lost.purpose, &lost.likely_program) {
+            (Purpose::Executable, _) => false,
+            (_, Some(path)) => named.any(|chain| chain.has_link(path)),
+            (_, None) => named.next().is_some(),
+        }
     }
 }
 

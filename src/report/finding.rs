@@ -92,6 +92,9 @@ pub struct Finding<Id = CheckId> {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub targets: Vec<String>,
     pub message: String,
+    /// It passed as far as the start chain could be followed, which was not to its end.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub partial: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub expected: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -134,6 +137,7 @@ impl Judgement {
             platform: None,
             targets: Vec::new(),
             message: clip(&message.to_string(), LONGEST_TEXT),
+            partial: false,
             expected: None,
             found: None,
             path: None,
@@ -216,6 +220,7 @@ impl Judgement {
             platform: self.platform,
             targets: self.targets,
             message: self.message,
+            partial: self.partial,
             expected: self.expected,
             found: self.found,
             path: self.path,

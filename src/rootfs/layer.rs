@@ -5,14 +5,12 @@ use std::sync::Arc;
 
 use super::inode::{Inode, Kind};
 use crate::archive::{self, Entry, Tar, Unpacked};
-use crate::binary::Content;
+use crate::binary::{Allowance, Content};
 use crate::fault::Result;
 use crate::limits::{Limit, Limits};
 use crate::oci::Digest;
 use crate::stop::Stop;
 
-/// The bytes of user databases and loader caches that are kept whole, in one layer.
-const KEEP_BUDGET: u64 = 16 << 20;
 /// Names may average this many bytes over the most entries that a layer may have.
 const AVERAGE_NAME_LENGTH: u64 = 128;
 
@@ -40,7 +38,7 @@ impl Layer {
         let unpacked = Unpacked::new(blob, Limit::UnpackedSize, limits)?;
         let mut tar = Tar::new(unpacked, limits);
         let mut totals = Totals::default();
-        let mut reader = ItemReader::new();
+        let mut reader = ItemReader::new(limits);
         let mut items = Vec::new();
         while let Some(entry) = tar.next_entry()? {
             stop.check()?;
@@ -93,15 +91,15 @@ impl Totals {
 }
 
 struct ItemReader {
-    keep_budget: u64,
+    allowance: Allowance,
     /// Most files are text, and they all share this one allocation.
     text: Arc<Content>,
 }
 
 impl ItemReader {
-    fn new() -> Self {
+    fn new(limits: &Limits) -> Self {
         Self {
-            keep_budget: KEEP_BUDGET,
+            allowance: Allowance::of_layer(limits),
             text: Arc::new(Content::Text),
         }
     }
@@ -136,8 +134,7 @@ impl ItemReader {
     }
 
     fn read_content(&mut self, entry: &Entry, data: &mut impl BufRead) -> Result<Arc<Content>> {
-        let name = entry.path.rsplit('/').next().unwrap_or_default();
-        let content = Content::read(data, name, entry.size, &mut self.keep_budget)?;
+        let content = Content::read(data, &entry.path, entry.size, &mut self.allowance)?;
         Ok(match content {
             Content::Text => self.text.clone(),
             other => Arc::new(other),

@@ -11,4 +11,4 @@ pub use inode::Inode;
 pub use layer::Layer;
 pub use lookup::{Found, Miss};
 pub use tree::Rootfs;
-pub use viewer::{Permission, Viewer};
+pub use viewer::{Permission, Viewer, is_within};

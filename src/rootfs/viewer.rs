@@ -62,7 +62,8 @@ impl Viewer {
     }
 }
 
-fn is_within(path: &str, folder: &str) -> bool {
+/// Whether `path` is `folder`, or lies below it. Both are real paths.
+pub fn is_within(path: &str, folder: &str) -> bool {
     path.strip_prefix(folder)
         .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }

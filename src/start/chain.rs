@@ -2,17 +2,60 @@
 
 use std::sync::Arc;
 
+use super::changes::Changes;
 use super::problem::Problem;
 use crate::binary::Content;
 
 #[derive(Debug, Clone, Default)]
 pub struct Chain {
+    pub purpose: Purpose,
     pub links: Vec<Link>,
     pub problems: Vec<Problem>,
     /// The real paths of the loaders and shared libraries that were resolved.
     pub libraries: Vec<String>,
     /// Why the chain goes on in a way that cannot be told from the image.
     pub lost: Option<String>,
+    /// Where it is lost, a program of the image that a word of the command names.
+    pub likely_program: Option<String>,
+    /// What its scripts may have done to the files.
+    pub(super) changes: Changes,
+}
+
+/// Why a chain is followed.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Purpose {
+    #[default]
+    Command,
+    HealthCheck,
+    /// The policy names it under `executables`.
+    Executable,
+}
+
+impl Chain {
+    pub fn has_link(&self, path: &str) -> bool {
+        self.links.iter().any(|link| link.path == path)
+    }
+
+    /// Takes in what was found on one way through a script.
+    pub(super) fn absorb(&mut self, way: Self) {
+        for link in way.links {
+            if !self.has_link(&link.path) {
+                self.links.push(link);
+            }
+        }
+        add_new(&mut self.problems, way.problems);
+        add_new(&mut self.libraries, way.libraries);
+        self.lost = self.lost.take().or(way.lost);
+        self.changes.extend(&way.changes);
+    }
+}
+
+fn add_new<T: PartialEq>(known: &mut Vec<T>, more: Vec<T>) {
+    for item in more {
+        if !known.contains(&item) {
+            known.push(item);
+        }
+    }
 }
 
 #[derive(Debug, Clone)]

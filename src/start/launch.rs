@@ -9,6 +9,9 @@ use crate::oci::Process;
 /// What Docker and containerd set when the image does not.
 const DEFAULT_PATH: &str = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
 
+/// The words of a command. `None` stands for one that is known only at run time.
+pub type Words = [Option<String>];
+
 #[derive(Debug, Clone)]
 pub struct Launch {
     /// `None` stands for a word that is known only at run time.
@@ -19,6 +22,8 @@ pub struct Launch {
     pub folder: String,
     pub identity: Identity,
     pub mounts: Vec<String>,
+    /// The image's own. Each starts with the image's files, unless its user mounts others.
+    pub volumes: Vec<String>,
     /// `None` where nothing says how the container will be run.
     pub capabilities: Option<Capabilities>,
 }
@@ -38,6 +43,7 @@ impl Launch {
             folder: process.working_dir.clone(),
             identity: Identity::of_user(&process.user),
             mounts: Vec::new(),
+            volumes: process.volumes.keys().cloned().collect(),
             capabilities: None,
         }
     }

@@ -12,12 +12,6 @@ pub enum Trouble {
     PageSize,
 }
 
-impl Trouble {
-    pub(super) fn is_about_machine(self) -> bool {
-        matches!(self, Self::Architecture | Self::CpuLevel | Self::PageSize)
-    }
-}
-
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Certainty {
     Certain,

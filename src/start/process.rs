@@ -1,16 +1,21 @@
 //! The container's first process, as it changes from one link of the chain to the next.
 
+use std::rc::Rc;
+
+use super::budget::Budget;
 use super::capabilities::Capabilities;
 use super::chain::Chain;
+use super::changes::Change;
 use super::launch::Launch;
-use super::paths::clip_path;
-use super::problem::{Problem, Trouble};
+use super::paths::{clip_path, file_name};
+use super::problem::{Certainty, Problem, Trouble};
 use super::user::Identity;
 use crate::oci::Platform;
-use crate::rootfs::{Found, Miss, Rootfs, Viewer};
+use crate::rootfs::{Found, Miss, Rootfs, Viewer, is_within};
 
 const RUNTIME_MOUNTS: [&str; 3] = ["/proc", "/dev", "/sys"];
 
+#[derive(Clone)]
 pub struct Process<'a> {
     pub rootfs: &'a Rootfs,
     pub platform: &'a Platform,
@@ -19,8 +24,14 @@ pub struct Process<'a> {
     pub viewer: Viewer,
     /// What has been found so far.
     pub chain: Chain,
-    /// False once a script has done something that might change what follows.
-    pub is_certain: bool,
+    /// The command at hand was worked out from a script's tests and variables, and others at run
+    /// time may give another.
+    pub is_command_inferred: bool,
+    /// A script has set `PATH`, or a variable that the loader reads.
+    pub is_search_changed: bool,
+    pub budget: Budget,
+    /// The real paths of those that the image declares.
+    volumes: Rc<[String]>,
 }
 
 impl<'a> Process<'a> {
@@ -32,6 +43,7 @@ impl<'a> Process<'a> {
             .chain(own_mounts)
             .filter_map(|mount| rootfs.real_path(mount).ok())
             .collect();
+        let volumes = launch.volumes.iter();
         Self {
             rootfs,
             platform,
@@ -41,22 +53,109 @@ impl<'a> Process<'a> {
                 ..Viewer::root()
             },
             chain: Chain::default(),
-            is_certain: true,
+            is_command_inferred: false,
+            is_search_changed: false,
+            budget: Budget::default(),
+            volumes: volumes
+                .filter_map(|volume| rootfs.real_path(volume).ok())
+                .collect(),
         }
     }
 
+    /// What a script may have put in place counts as supplied, as the files of a mount do.
     pub fn find(&self, path: &str) -> Result<Found, Miss> {
-        self.rootfs.find(path, &self.viewer)
+        let changes = &self.chain.changes;
+        let found = self.rootfs.find(path, &self.viewer);
+        if changes.is_empty() {
+            return found;
+        }
+        // Resolving a path that is not there takes a walk for each of its names.
+        let names = path.matches('/').count();
+        if !self.budget.spend(1 + names * names / 8) {
+            return Err(Miss::Supplied);
+        }
+        let may_differ = match &found {
+            Ok(file) => changes.may_replace(&file.path) || self.may_be_written(path),
+            Err(Miss::Denied(folder)) => changes.may_open_up(&folder.path),
+            Err(_) => self
+                .real_path(path)
+                .is_some_and(|path| changes.may_make(&path)),
+        };
+        if may_differ {
+            Err(Miss::Supplied)
+        } else {
+            found
+        }
     }
 
-    /// Behind a script that may do anything, only a file of the wrong machine is beyond doubt.
-    pub fn report(&mut self, problem: Problem) {
-        let is_beyond_doubt = self.is_certain || problem.trouble.is_about_machine();
-        if !is_beyond_doubt {
-            let why = format!("{} may be set up by the script before it", problem.path);
+    /// Whether a script may have put a file there, or a link.
+    pub fn may_be_written(&self, path: &str) -> bool {
+        let changes = &self.chain.changes;
+        if changes.is_empty() {
+            return false;
+        }
+        let (folder, name) = path.split_at(path.len() - file_name(path).len());
+        let real_folder = self.real_path(folder);
+        real_folder.is_some_and(|folder| changes.may_replace(&format!("{folder}/{name}")))
+    }
+
+    /// Whether the path lies in a volume that the image declares.
+    pub fn is_in_volume(&self, path: &str) -> bool {
+        let Some(path) = self.real_path(path) else {
+            return false;
+        };
+        self.volumes.iter().any(|volume| is_within(&path, volume))
+    }
+
+    fn real_path(&self, path: &str) -> Option<String> {
+        let folder = if path.starts_with('/') {
+            ""
+        } else {
+            &self.viewer.folder
+        };
+        self.rootfs.real_path(&format!("{folder}/{path}")).ok()
+    }
+
+    /// A problem that a script may have mended only loses the chain. One that a script may bear on
+    /// is a suspicion.
+    pub fn report(&mut self, mut problem: Problem) {
+        if self.may_be_mended(&problem) {
+            let path = clip_path(&problem.path);
+            let why = format!("what {path} needs may be set up by the script before it");
             self.chain.lost.get_or_insert(why);
-        } else if !self.chain.problems.contains(&problem) {
+            return;
+        }
+        if problem.certainty == Certainty::Certain && self.is_in_doubt(&problem) {
+            problem = problem.suspected();
+        }
+        if !self.chain.problems.contains(&problem) {
             self.chain.problems.push(problem);
+        }
+    }
+
+    fn may_be_mended(&self, problem: &Problem) -> bool {
+        let changes = &self.chain.changes;
+        let may_be_anything = changes.includes(&Change::Anything);
+        match problem.trouble {
+            Trouble::Architecture | Trouble::CpuLevel | Trouble::PageSize => false,
+            Trouble::Command => may_be_anything,
+            Trouble::Libraries => may_be_anything || self.may_be_written("/etc/ld.so.cache"),
+            Trouble::User => may_be_anything || self.may_be_written("/etc/passwd"),
+            Trouble::Permission => {
+                let real_path = self.real_path(&problem.path);
+                may_be_anything || real_path.is_some_and(|path| changes.may_open_up(&path))
+            }
+        }
+    }
+
+    fn is_in_doubt(&self, problem: &Problem) -> bool {
+        let changes = &self.chain.changes;
+        match problem.trouble {
+            // No script mends a program's machine, short of putting another in its place.
+            Trouble::Architecture | Trouble::CpuLevel | Trouble::PageSize => {
+                changes.includes(&Change::Anything)
+            }
+            _ => self.is_search_changed || changes.includes(&Change::Unseen),
         }
     }
 

@@ -99,7 +99,7 @@ impl Database {
                 let text = String::from_utf8_lossy(bytes);
                 Some(text.lines().map(Row::parse).collect())
             }
-            Some(Content::Text) => None,
+            Some(Content::Source(_) | Content::Text) => None,
             _ => Some(Vec::new()),
         };
         Self { path, noun, rows }

@@ -6,9 +6,10 @@ use crate::check_id::CheckId;
 use crate::checks;
 use crate::oci::Reference;
 use crate::policy::Levels;
-use crate::release::{Image, PlatformImage, Release};
+use crate::release::{Contents, Image, PlatformImage, Release};
 use crate::report::{Finding, Outcome};
 use crate::spec::{Role, Spec};
+use crate::start::Purpose;
 use crate::text::list;
 
 /// `ran_on` are the platforms on which a proof ran to a verdict.
@@ -42,9 +43,10 @@ pub fn not_verified(
         };
         let unread = platforms(image, |image| image.readable_contents().is_none());
         add("the files of", of_companion(unread));
+        let lost = of_companion(platforms(image, has_lost_chain));
         add(
             "the end of the start chain on",
-            of_companion(platforms(image, has_lost_chain)),
+            lost + &hint_at_executables(image),
         );
     }
     add(
@@ -135,9 +137,37 @@ fn platforms(image: &Image, is_wanted: impl Fn(&PlatformImage) -> bool) -> Strin
 }
 
 fn has_lost_chain(image: &PlatformImage) -> bool {
-    let mut chains = image
-        .readable_contents()
-        .into_iter()
-        .flat_map(|contents| &contents.chains);
-    chains.any(|chain| chain.lost.is_some())
+    let contents = image.readable_contents();
+    contents.is_some_and(|contents| contents.lost_chains().next().is_some())
+}
+
+/// The line of a policy that would have the ends of lost chains checked. Empty if there are none.
+fn hint_at_executables(image: &Image) -> String {
+    let contents = image
+        .platforms
+        .iter()
+        .filter_map(PlatformImage::readable_contents);
+    let programs: BTreeSet<&str> = contents
+        .flat_map(Contents::lost_chains)
+        .filter(|chain| chain.purpose != Purpose::Executable)
+        .map(|chain| {
+            let likely = chain
+                .likely_program
+                .as_deref()
+                .filter(|path| needs_no_quotes(path));
+            likely.unwrap_or("/path/to/program")
+        })
+        .collect();
+    if programs.is_empty() {
+        return String::new();
+    }
+    format!(
+        " (to check it, put `executables: [{}]` in the policy)",
+        list(programs)
+    )
+}
+
+fn needs_no_quotes(path: &str) -> bool {
+    path.chars()
+        .all(|c| c.is_ascii_alphanumeric() || "/._+-".contains(c))
 }

@@ -33,6 +33,10 @@ impl Dynamic {
         };
         let section = segments.read(&segment, LONGEST_SMALL_SEGMENT)?;
         let entries = Entries::parse(&section, segments.machine);
+        let is_cut_short = segment.p_filesz > section.len() as u64 && !entries.are_closed;
+        if is_cut_short {
+            return None;
+        }
         let strings_address = entries.last(DT_STRTAB).unwrap_or(0);
         let mut tables = Tables::new(segments, strings_address, file_size);
         let mut dynamic = Self::look_up(&entries, &mut tables)?;
@@ -83,7 +87,11 @@ struct Entry {
     value: u64,
 }
 
-struct Entries(Vec<Entry>);
+struct Entries {
+    list: Vec<Entry>,
+    /// The entry that ends them was read.
+    are_closed: bool,
+}
 
 impl Entries {
     fn parse(section: &[u8], machine: Machine) -> Self {
@@ -95,11 +103,14 @@ impl Entries {
             })
         };
         let entries = section.chunks_exact(2 * word_size).filter_map(parse_entry);
-        Self(entries.take_while(|entry| entry.tag != DT_NULL).collect())
+        Self {
+            are_closed: entries.clone().any(|entry| entry.tag == DT_NULL),
+            list: entries.take_while(|entry| entry.tag != DT_NULL).collect(),
+        }
     }
 
     fn all(&self, tag: u64) -> impl DoubleEndedIterator<Item = u64> {
-        let tagged = self.0.iter().filter(move |entry| entry.tag == tag);
+        let tagged = self.list.iter().filter(move |entry| entry.tag == tag);
         tagged.map(|entry| entry.value)
     }
 

@@ -8,6 +8,9 @@ use crate::report::{Finding, Outcome, Report};
 /// The column for results that are about no one platform.
 pub const WHOLE_RELEASE: &str = "release";
 
+/// In place of the mark of a pass.
+pub const PARTIAL: &str = "partly";
+
 /// A row for each family of checks that all held, and one for each check that did not.
 pub struct Grid<'a> {
     pub columns: Vec<&'a str>,
@@ -18,7 +21,20 @@ pub struct Row {
     /// A check's id, or a family's name.
     pub name: &'static str,
     /// The worst in each column.
-    pub outcomes: Vec<Option<Outcome>>,
+    pub cells: Vec<Cell>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Cell {
+    pub outcome: Option<Outcome>,
+    has_partial_pass: bool,
+}
+
+impl Cell {
+    /// Nothing was amiss, but not all was reached.
+    pub fn is_partial(self) -> bool {
+        self.has_partial_pass && self.outcome == Some(Outcome::Passed)
+    }
 }
 
 impl<'a> Grid<'a> {
@@ -43,8 +59,9 @@ impl<'a> Grid<'a> {
             };
             let column = grid.column(finding.platform.as_deref().unwrap_or(WHOLE_RELEASE));
             let row = grid.row(name);
-            let worst = &mut grid.rows[row].outcomes[column];
-            *worst = Some(finding.outcome).max(*worst);
+            let cell = &mut grid.rows[row].cells[column];
+            cell.outcome = cell.outcome.max(Some(finding.outcome));
+            cell.has_partial_pass |= finding.partial;
         }
         grid
     }
@@ -56,7 +73,7 @@ impl<'a> Grid<'a> {
         }
         self.columns.push(name);
         for row in &mut self.rows {
-            row.outcomes.push(None);
+            row.cells.push(Cell::default());
         }
         self.columns.len() - 1
     }
@@ -66,8 +83,8 @@ impl<'a> Grid<'a> {
         if let Some(place) = self.rows.iter().position(|row| row.name == name) {
             return place;
         }
-        let outcomes = vec![None; self.columns.len()];
-        self.rows.push(Row { name, outcomes });
+        let cells = vec![Cell::default(); self.columns.len()];
+        self.rows.push(Row { name, cells });
         self.rows.len() - 1
     }
 }

@@ -1,7 +1,7 @@
 //! A registry read-back, ready for a pull request or a job summary.
 
 use super::changes;
-use super::grid::Grid;
+use super::grid::{Cell, Grid, PARTIAL};
 use super::groups::{Group, notable};
 use super::markup::{block, bullets, code, escape, mark, section, table};
 use super::phrases::{outcome_tally, package_digest, proof_lines};
@@ -191,10 +191,18 @@ fn grid(report: &Report) -> String {
     let mut rows = Vec::new();
     for row in grid.rows {
         let mut cells = vec![code(row.name)];
-        cells.extend(row.outcomes.into_iter().map(mark));
+        cells.extend(row.cells.into_iter().map(grid_cell));
         rows.push(cells);
     }
     table(&header, &rows)
+}
+
+fn grid_cell(cell: Cell) -> String {
+    if cell.is_partial() {
+        PARTIAL.to_owned()
+    } else {
+        mark(cell.outcome)
+    }
 }
 
 fn proof(proof: &ProofRecord) -> String {

@@ -1,7 +1,7 @@
 //! For a terminal: the digests, a grid of checks by platform, what went wrong, and a verdict line.
 
 use super::changes;
-use super::grid::Grid;
+use super::grid::{Cell, Grid, PARTIAL};
 use super::groups::{Group, notable};
 use super::phrases::{package_digest, proof_lines, verdict_line};
 use super::terminal::{Styled, table};
@@ -97,7 +97,7 @@ fn grid(report: &Report) -> String {
     let mut rows = vec![header];
     for row in grid.rows {
         let mut cells = vec![Styled::plain(row.name)];
-        cells.extend(row.outcomes.into_iter().map(Styled::mark));
+        cells.extend(row.cells.into_iter().map(grid_cell));
         rows.push(cells);
     }
     table(&rows)
@@ -118,6 +118,14 @@ fn what_changed(report: &Report) -> String {
         .collect();
     let title = Styled::bold(&changes::title(comparison));
     format!("{title}\n{}", table(&rows))
+}
+
+fn grid_cell(cell: Cell) -> Styled {
+    if cell.is_partial() {
+        Styled::plain(PARTIAL)
+    } else {
+        Styled::mark(cell.outcome)
+    }
 }
 
 fn problem(group: &Group) -> String {

@@ -2,9 +2,7 @@
 
 use crate::rootfs::Found;
 use crate::start::problem::Problem;
-
-/// The words of a command. `None` stands for one that is known only at run time.
-pub type Words = [Option<String>];
+use crate::start::shell::Run;
 
 pub struct Call {
     pub argv: Vec<Option<String>>,
@@ -47,12 +45,22 @@ impl Executable {
     }
 }
 
-/// The call that comes next, or `None` if the chain has reached its program.
-pub type Step = Result<Option<Call>, End>;
+/// What comes of a call.
+pub type Step = Result<Onward, End>;
+
+pub enum Onward {
+    /// The chain has reached its program.
+    Arrived,
+    Call(Call),
+    /// A script ends by running one of these.
+    OneOf(Vec<Run>),
+}
 
 /// Why a chain stops short of its program.
 pub enum End {
     Problem(Box<Problem>),
+    /// What a script seems to run is not there. With other arguments it may run something else.
+    Absent(Box<Problem>),
     /// It goes on in a way that cannot be told from the image, for this reason.
     Lost(String),
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::call::{Call, Caller, End, Executable, Step};
+use super::call::{Call, Caller, End, Executable, Onward, Step};
 use super::locate::locate;
 use super::{interpreter, program};
 use crate::binary::{Content, ElfKind, Machine};
@@ -16,22 +16,9 @@ use crate::start::process::Process;
 /// A longer chain is taken for a loop.
 const MOST_LINKS: usize = 24;
 
-/// Makes the runtime's call, and each call that follows from it.
-pub fn run_command(process: &mut Process) -> Result<(), End> {
-    process.enter_working_folder().map_err(End::Problem)?;
-    let mut call = Call {
-        argv: process.launch.argv.clone(),
-        caller: Caller::Runtime,
-    };
-    while let Some(next) = execve(process, &call)? {
-        call = next;
-    }
-    Ok(())
-}
-
-fn execve(process: &mut Process, call: &Call) -> Step {
+pub fn execve(process: &mut Process, call: &Call) -> Step {
     let Some((name, args)) = call.argv.split_first() else {
-        return Ok(None);
+        return Ok(Onward::Arrived);
     };
     let Some(name) = name else {
         let why = "the next command is known only at run time";
@@ -58,7 +45,7 @@ fn execve(process: &mut Process, call: &Call) -> Step {
         Content::Script(script) => {
             interpreter::run(process, &executable, script, args, call.caller)
         }
-        Content::Text | Content::Kept(_) if call.caller == Caller::Program => {
+        Content::Text | Content::Source(_) | Content::Kept(_) if call.caller == Caller::Program => {
             let why = format!("{path} has no #! line, and is left to a shell");
             Err(End::Lost(why))
         }

@@ -1,9 +1,10 @@
 //! From a script's `#!` line to the call of its interpreter.
 
-use super::call::{Call, Caller, End, Executable, Step, Words};
+use super::call::{Call, Caller, End, Executable, Onward, Step};
 use crate::binary::Script;
 use crate::rootfs::Permission;
 use crate::start::access::refusal;
+use crate::start::launch::Words;
 use crate::start::paths::file_name;
 use crate::start::problem::{Problem, Trouble};
 use crate::start::process::Process;
@@ -30,13 +31,15 @@ pub fn run(
         process.report(problem);
     }
 
+    // The script is there, so whatever its first line lacks is certain to stop it.
+    process.is_command_inferred = false;
     let mut argv = vec![Some(script.interpreter.clone())];
     if let Some(argument) = &script.argument {
         argv.push(Some(argument.clone()));
     }
     argv.push(Some(path.clone()));
     argv.extend_from_slice(args);
-    Ok(Some(Call {
+    Ok(Onward::Call(Call {
         argv,
         caller: Caller::Kernel { interpreter_lines },
     }))

@@ -23,6 +23,11 @@ pub fn locate(process: &Process, name: &str, caller: Caller) -> Result<Executabl
     }
 }
 
+/// The path of what a shell would run by that name, and the file there.
+pub fn find_command(process: &Process, name: &str) -> Option<Executable> {
+    locate(process, name, Caller::Program).ok()
+}
+
 fn search_path(process: &Process, name: &str, caller: Caller) -> Result<Executable, End> {
     let Some(folders) = process.launch.path() else {
         return Err(End::Lost("PATH is known only at run time".into()));
@@ -42,6 +47,9 @@ fn search_path(process: &Process, name: &str, caller: Caller) -> Result<Executab
                 return Err(in_relative_folder(name, &path));
             }
             Ok(file) => return Ok(Executable { path, file }),
+            Err(Miss::Supplied) if process.may_be_written(&path) => {
+                return Err(missing(process, &path, Miss::Supplied));
+            }
             Err(Miss::Supplied) => may_be_supplied = true,
             Err(miss @ Miss::Denied(_)) if exists_for_root(process, &path) => {
                 first_unusable.get_or_insert(Err(missing(process, &path, miss)));
@@ -70,9 +78,29 @@ fn exists_for_root(process: &Process, path: &str) -> bool {
 
 /// How the chain ends where `path` leads to nothing.
 pub fn missing(process: &Process, path: &str, miss: Miss) -> End {
-    match explain_miss(&process.viewer, path, &subject(&process.chain, path), miss) {
-        Some(problem) => problem.into(),
-        None => End::Lost(format!("{path} may come from a volume")),
+    missing_as(process, path, &subject(&process.chain, path), miss)
+}
+
+/// `subject` is what the message calls the file.
+pub fn missing_as(process: &Process, path: &str, subject: &str, miss: Miss) -> End {
+    let is_expected_from_volume = process.is_command_inferred && process.is_in_volume(path);
+    match explain_miss(&process.viewer, path, subject, miss) {
+        Some(problem) if problem.trouble != Trouble::Command => problem.into(),
+        Some(problem) if !is_expected_from_volume => absent(process, problem),
+        _ if process.chain.changes.is_empty() => {
+            End::Lost(format!("{path} may come from a volume"))
+        }
+        _ => End::Lost(format!(
+            "{path} may come from a volume, or from the script before it"
+        )),
+    }
+}
+
+pub fn absent(process: &Process, problem: Problem) -> End {
+    if process.is_command_inferred {
+        End::Absent(Box::new(problem.suspected()))
+    } else {
+        problem.into()
     }
 }
 
@@ -91,7 +119,10 @@ fn not_on_path(process: &Process, name: &str, folders: &str) -> End {
     } else {
         "Install it in the image, or correct the command or PATH."
     };
-    Problem::new(Trouble::Command, name, message, remedy).into()
+    absent(
+        process,
+        Problem::new(Trouble::Command, name, message, remedy),
+    )
 }
 
 /// Names a missing file, and says whose interpreter or child it is.

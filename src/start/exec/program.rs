@@ -1,15 +1,17 @@
 //! An ELF program of the right machine: whether it loads, and what it goes on to start.
 
-use super::call::{Call, Caller, End, Executable, Step, Words};
+use super::call::{Call, Caller, End, Executable, Onward, Step};
 use super::shell::Shell;
-use super::wrappers::{self, Command, Next};
+use super::source;
 use crate::binary::Elf;
 use crate::start::cpu::{self, Role};
+use crate::start::launch::Words;
 use crate::start::libraries;
 use crate::start::paths::file_name;
 use crate::start::problem::{Problem, Trouble};
 use crate::start::process::Process;
 use crate::start::user::Identity;
+use crate::start::wrappers::{self, Command, Next};
 use crate::text::list;
 
 /// `program` is the last link of the chain so far.
@@ -17,16 +19,19 @@ pub fn run(process: &mut Process, program: &Executable, elf: &Elf, args: &Words)
     check_loading(process, program, elf);
     let next = what_it_starts(program, args);
     if let Some(link) = process.chain.links.last_mut() {
-        link.is_wrapper = next != Next::Nothing;
+        link.is_wrapper = !matches!(next, Next::Nothing | Next::ShellInput);
     }
     match next {
-        Next::Nothing => Ok(None),
+        Next::Nothing => source::find(process, program, args).map(|()| Onward::Arrived),
+        Next::ShellInput => Ok(Onward::Arrived),
         Next::Unclear => Err(End::Lost(format!(
             "what {} starts cannot be told from its arguments",
             program.path
         ))),
         Next::Exec(command) => start_wrapped(process, command),
-        Next::ShellText { text, args } => Shell::new(program, args).run_text(process, text),
+        Next::ShellText { text, name, args } => {
+            Shell::new(program, args).run_text(process, text, name)
+        }
         Next::ShellFile { path, args } => Shell::new(program, args).run_file(process, path),
     }
 }
@@ -76,10 +81,10 @@ fn start_wrapped(process: &mut Process, command: Command) -> Step {
         process.launch.env.insert(name, Some(value));
     }
     if let Some(user) = command.user {
-        let identity = Identity::of_user(user);
+        let identity = Identity::of_user(&user);
         process.become_user(&identity).map_err(End::Problem)?;
     }
-    Ok(Some(Call {
+    Ok(Onward::Call(Call {
         argv: command.argv,
         caller: Caller::Program,
     }))

@@ -1,17 +1,15 @@
-//! From a shell and its script to the call that the script ends with.
+//! From a shell and its script to the calls that the script may end with.
 
-use super::call::{Call, Caller, End, Executable, Step, Words};
+use super::call::{Caller, End, Executable, Onward, Step};
 use super::locate::{locate, missing};
 use crate::binary::Content;
-use crate::binary::shell::{self, Handoff, Word};
+use crate::limits::Limit;
 use crate::rootfs::{Found, Permission};
 use crate::start::access::refusal;
-use crate::start::paths::file_name;
+use crate::start::launch::Words;
+use crate::start::paths::{clip_path, file_name};
 use crate::start::process::Process;
-
-/// Some builds of BusyBox's shell run these with no file for them.
-const APPLETS: &str =
-    "awk cat cp crond date env find grep httpd ls mkdir nc ps rm sed sh sleep tail touch wget";
+use crate::start::shell::{self, Invocation};
 
 pub struct Shell<'a> {
     /// The name of its real file, such as `bash` for a `/bin/sh` that links there.
@@ -28,11 +26,9 @@ impl<'a> Shell<'a> {
         }
     }
 
-    /// As for `sh -c TEXT`.
-    pub fn run_text(&self, process: &mut Process, text: &str) -> Step {
-        let subject = "the shell command";
-        let handoff = shell::handoff(text).ok_or_else(|| cannot_tell(subject))?;
-        self.hand_off(process, &handoff, subject)
+    /// As for `sh -c TEXT NAME`.
+    pub fn run_text(&self, process: &mut Process, text: &str, name: Option<&str>) -> Step {
+        self.walk(process, text, name, "the shell command")
     }
 
     /// As for `sh PATH`.
@@ -41,8 +37,16 @@ impl<'a> Shell<'a> {
         if let Some(problem) = refusal(&process.viewer, Permission::Read, path, &script.inode) {
             return Err(problem.into());
         }
-        let handoff = handoff_of(&script).ok_or_else(|| cannot_tell(path))?;
-        self.hand_off(process, handoff, path)
+        let subject = clip_path(path);
+        let content = script.inode.content().map(AsRef::as_ref);
+        match (content.and_then(Content::text), content) {
+            (Some(text), _) => self.walk(process, text, Some(path), &subject),
+            (None, Some(Content::Script(script))) if script.is_for_a_shell() => {
+                let why = format!("it is past the {} limit", Limit::ScriptSize);
+                Err(cannot_tell(&subject, &why))
+            }
+            (None, _) => Err(cannot_tell(&subject, "its text was not kept")),
+        }
     }
 
     fn find_script(&self, process: &Process, path: &str) -> Result<Found, End> {
@@ -57,57 +61,22 @@ impl<'a> Shell<'a> {
     }
 
     /// `subject` is what messages call the script.
-    fn hand_off(&self, process: &mut Process, handoff: &Handoff, subject: &str) -> Step {
-        if !handoff.is_certain {
-            process.is_certain = false;
-        }
-        for folder in &handoff.folders {
-            // The dot asks for a folder that the user may enter.
-            let Ok(entered) = process.find(&format!("{folder}/.")) else {
-                return Err(cannot_tell(subject));
-            };
-            process.viewer.folder = entered.path.trim_end_matches('/').to_owned();
-        }
-        let argv = self.expand(&handoff.words);
-        if let Some(Some(name)) = argv.first()
-            && self.may_run_by_itself(name)
-            && locate(process, name, Caller::Program).is_err()
-        {
-            return Ok(None);
-        }
-        Ok(Some(Call {
-            argv,
-            caller: Caller::Program,
-        }))
-    }
-
-    fn expand(&self, words: &[Word]) -> Vec<Option<String>> {
-        let mut argv = Vec::new();
-        for word in words {
-            match word {
-                Word::Text(text) => argv.push(Some(text.clone())),
-                Word::Arguments => argv.extend_from_slice(self.args),
-                Word::Open(_) => argv.push(None),
-            }
-        }
-        argv
-    }
-
-    fn may_run_by_itself(&self, name: &str) -> bool {
-        let is_applet = self.name == "busybox" && APPLETS.split(' ').any(|applet| applet == name);
-        is_applet || shell::is_built_in(name)
+    fn walk(&self, process: &mut Process, text: &str, name: Option<&str>, subject: &str) -> Step {
+        let invocation = Invocation {
+            text,
+            name,
+            args: self.args,
+            shell: self.name,
+        };
+        let walked = shell::walk(process, &invocation).map_err(|why| cannot_tell(subject, why))?;
+        process.is_command_inferred |= !walked.is_plain;
+        process.chain.changes = walked.changes;
+        Ok(Onward::OneOf(walked.endings))
     }
 }
 
-fn handoff_of(file: &Found) -> Option<&Handoff> {
-    match file.inode.content()?.as_ref() {
-        Content::Script(script) => script.handoff.as_ref(),
-        _ => None,
-    }
-}
-
-fn cannot_tell(subject: &str) -> End {
+fn cannot_tell(subject: &str, why: &str) -> End {
     End::Lost(format!(
-        "what {subject} goes on to run cannot be told without running it"
+        "what {subject} goes on to run cannot be told: {why}"
     ))
 }

@@ -5,14 +5,11 @@ use std::collections::HashSet;
 use crate::rootfs::{Rootfs, Viewer};
 use crate::start::launch::Launch;
 
-const MOST_FOLDERS: usize = 256;
-const MOST_WORDS: usize = 256;
-
 /// The real paths of the programs that are on PATH, or that a word of the command names.
 pub fn real_paths(rootfs: &Rootfs, launch: &Launch) -> HashSet<String> {
     let mut programs = HashSet::new();
-    for folder in folders_on_path(launch) {
-        for name in rootfs.names_in(folder) {
+    for folder in folders_on_path(rootfs, launch) {
+        for name in rootfs.names_in(&folder) {
             programs.extend(executable_at(rootfs, &format!("{folder}/{name}")));
         }
     }
@@ -22,10 +19,12 @@ pub fn real_paths(rootfs: &Rootfs, launch: &Launch) -> HashSet<String> {
     programs
 }
 
-fn folders_on_path(launch: &Launch) -> HashSet<&str> {
+/// By their real paths, so that none is gone through twice.
+fn folders_on_path(rootfs: &Rootfs, launch: &Launch) -> HashSet<String> {
     let folders = launch.path().unwrap_or_default().split(':');
     let absolute = folders.filter(|folder| folder.starts_with('/'));
-    absolute.take(MOST_FOLDERS).collect()
+    let found = absolute.filter_map(|folder| rootfs.find(folder, &Viewer::root()).ok());
+    found.map(|folder| folder.path).collect()
 }
 
 /// An argument may be a whole script, as after `sh -c`, so each is split into words.
@@ -34,7 +33,6 @@ fn paths_in_command(launch: &Launch) -> impl Iterator<Item = &str> {
     known_arguments
         .flat_map(|argument| argument.split([' ', ';', '&', '\n']))
         .filter(|word| word.starts_with('/'))
-        .take(MOST_WORDS)
 }
 
 /// The real path, if someone may execute what is there.

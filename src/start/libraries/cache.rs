@@ -5,7 +5,6 @@
 use crate::binary::Machine;
 use crate::text::from_name_bytes;
 
-const MOST_PATHS: usize = 64;
 const LONGEST_STRING: usize = 4096;
 // Where an entry of either format holds the offsets of its strings.
 const ENTRY_NAME_AT: usize = 4;
@@ -37,17 +36,16 @@ const OLD: Format = Format {
 };
 
 /// The paths that the cache lists for a library's name.
-pub fn paths(file: &[u8], name: &str, machine: Machine) -> Vec<String> {
-    let Some(cache) = Cache::open(file, machine) else {
-        return Vec::new();
-    };
-    cache
-        .entries()
-        .filter(|entry| cache.string(entry, ENTRY_NAME_AT) == Some(name.as_bytes()))
-        .filter_map(|entry| cache.string(entry, ENTRY_PATH_AT))
-        .take(MOST_PATHS)
-        .map(from_name_bytes)
-        .collect()
+pub fn paths(file: &[u8], name: &str, machine: Machine) -> impl Iterator<Item = String> {
+    let cache = Cache::open(file, machine);
+    let entries = cache.as_ref().map(Cache::entries).into_iter().flatten();
+    entries.filter_map(move |entry| {
+        let cache = cache.as_ref()?;
+        if cache.string(entry, ENTRY_NAME_AT)? != name.as_bytes() {
+            return None;
+        }
+        cache.string(entry, ENTRY_PATH_AT).map(from_name_bytes)
+    })
 }
 
 struct Cache<'a> {
@@ -75,7 +73,7 @@ impl<'a> Cache<'a> {
         })
     }
 
-    fn entries(&self) -> impl Iterator<Item = &'a [u8]> {
+    fn entries(&self) -> impl Iterator<Item = &'a [u8]> + use<'a> {
         let table = self.bytes.get(self.format.header_length..);
         let entries = table.unwrap_or_default();
         entries

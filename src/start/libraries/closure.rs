@@ -1,9 +1,11 @@
 //! Loads what a program needs, and what those libraries need in turn, breadth first.
 
+use std::cell::Cell;
+
 use super::files::{readable_text, unloadable};
 use super::loader::{Libc, Loader};
 use super::object::{Object, ObjectId, Objects};
-use super::problems::{MOST_PROBLEMS, library_problem, unreadable};
+use super::problems::{MOST_PROBLEMS, cut_short, library_problem, too_many_problems, unreadable};
 use super::search::{HWCAPS_FOLDER, LIBRARY_PATH_VARIABLE, Search};
 use crate::rootfs::{Found, Miss, Permission};
 use crate::start::cpu::{self, Role};
@@ -71,29 +73,43 @@ impl Closure<'_, '_> {
             from_environment.unwrap_or_default(),
             from_file.unwrap_or_default()
         );
-        let names = preloads
+        let mut names = preloads
             .split([' ', ':', '\n'])
             .filter(|name| !name.is_empty());
-        for name in names.take(MOST_PRELOADS) {
+        for name in names.by_ref().take(MOST_PRELOADS) {
             // The loader carries on without a preload that it cannot find.
             let _ = self.load_library(name, Objects::PROGRAM);
+        }
+        if names.next().is_some() {
+            let what = format!("has more than {MOST_PRELOADS} preloads");
+            self.process
+                .report(cut_short(self.objects.program_path(), &what));
         }
     }
 
     /// The list of objects grows while this goes through it.
     fn load_needs(&mut self) {
+        let mut problems = 0;
         for id in 0..MOST_OBJECTS {
-            if self.process.chain.problems.len() >= MOST_PROBLEMS {
-                return;
-            }
             let Some(object) = self.objects.list.get(id) else {
                 return;
             };
             for name in object.dynamic().needed.clone() {
+                if problems >= MOST_PROBLEMS {
+                    return self
+                        .process
+                        .report(too_many_problems(self.objects.program_path()));
+                }
                 if let Err(problem) = self.load_library(&name, id) {
                     self.process.report(*problem);
+                    problems += 1;
                 }
             }
+        }
+        if self.objects.list.len() > MOST_OBJECTS {
+            let what = format!("loads more than {MOST_OBJECTS} files");
+            self.process
+                .report(cut_short(self.objects.program_path(), &what));
         }
     }
 
@@ -107,6 +123,7 @@ impl Closure<'_, '_> {
             objects: &self.objects,
             name,
             needed_by: &self.objects.list[needed_by],
+            is_cut_short: Cell::new(false),
         };
         match choose(&search)? {
             Choice::File { path, file } => {
@@ -146,6 +163,9 @@ fn choose(search: &Search) -> Result<Choice, Box<Problem>> {
     for path in &paths {
         let file = match process.find(path) {
             Ok(file) => file,
+            Err(Miss::Supplied) if process.may_be_written(path) => {
+                return Ok(Choice::MayBeSupplied);
+            }
             Err(miss) => {
                 let depends_on_node = path.contains('$');
                 may_be_supplied |= depends_on_node || matches!(miss, Miss::Supplied);
@@ -171,6 +191,10 @@ fn choose(search: &Search) -> Result<Choice, Box<Problem>> {
     }
     if may_be_supplied {
         return Ok(Choice::MayBeSupplied);
+    }
+    if search.is_cut_short.get() {
+        let what = format!("looks for {} in too many places", clip_path(search.name));
+        return Err(cut_short(&search.needed_by.path, &what).into());
     }
     Err(not_found(search, &paths, passed_over).into())
 }

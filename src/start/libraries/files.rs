@@ -15,7 +15,7 @@ pub fn unloadable(inode: &Inode, machine: Machine) -> Option<String> {
         Content::Elf(elf) if elf.machine == machine && elf.kind != ElfKind::Other => {
             elf.damage.map(str::to_owned)
         }
-        Content::Text => Some("text".into()),
+        Content::Source(_) | Content::Text => Some("text".into()),
         other => Some(other.describe()),
     }
 }

@@ -124,7 +124,8 @@ fn musl_folders(process: &Process, loader_path: &str) -> Vec<String> {
     folders
         .split([':', '\n'])
         .filter(|folder| !folder.is_empty())
-        .take(MOST_FOLDERS)
+        // One more than is searched shows that the list goes on.
+        .take(MOST_FOLDERS + 1)
         .map(str::to_owned)
         .collect()
 }

@@ -78,6 +78,10 @@ impl Objects {
         }
     }
 
+    pub fn program_path(&self) -> &str {
+        &self.list[Self::PROGRAM].path
+    }
+
     pub fn named(&self, name: &str) -> Option<&Object> {
         self.list.iter().find(|object| object.answers_to(name))
     }

@@ -17,3 +17,14 @@ pub fn unreadable(path: &str) -> Problem {
     let remedy = "Check it with `ldd`, and set `start.libraries: off` in the policy.";
     library_problem(path, message, remedy).unread()
 }
+
+/// `what` reads as the end of a sentence: "{path} {what}".
+pub fn cut_short(path: &str, what: &str) -> Problem {
+    let message = format!("{path} {what}, so some of its libraries are unchecked");
+    let remedy = "Check it with `ldd`, and set `start.libraries: off` in the policy.";
+    library_problem(path, message, remedy).unread()
+}
+
+pub fn too_many_problems(path: &str) -> Problem {
+    cut_short(path, &format!("has {MOST_PROBLEMS} or more problems"))
+}

@@ -1,5 +1,7 @@
 //! Every path at which the loader would look for a library, in order.
 
+use std::cell::Cell;
+
 use super::cache;
 use super::files::readable_content;
 use super::loader::{Libc, Loader, MOST_FOLDERS, library_folder_names};
@@ -18,6 +20,8 @@ pub struct Search<'a> {
     pub objects: &'a Objects,
     pub name: &'a str,
     pub needed_by: &'a Object,
+    /// Set once `paths` has left out the end of a list.
+    pub is_cut_short: Cell<bool>,
 }
 
 impl Search<'_> {
@@ -40,7 +44,7 @@ impl Search<'_> {
                 folders.extend(self.expand(list, object));
             }
         }
-        folders.extend_from_slice(&self.loader.default_folders);
+        folders.extend(self.first_of(self.loader.default_folders.iter().cloned()));
         self.paths_in(&folders)
     }
 
@@ -95,7 +99,7 @@ impl Search<'_> {
         let Some(Content::Kept(bytes)) = content.as_deref() else {
             return Vec::new();
         };
-        let mut paths = cache::paths(bytes, self.name, self.loader.machine);
+        let mut paths = self.first_of(cache::paths(bytes, self.name, self.loader.machine));
         if self.needed_by.dynamic().skips_default_folders {
             let folders = &self.loader.default_folders;
             paths.retain(|path| !folders.iter().any(|folder| path.starts_with(folder)));
@@ -112,6 +116,14 @@ impl Search<'_> {
             .collect()
     }
 
+    fn first_of<T>(&self, mut places: impl Iterator<Item = T>) -> Vec<T> {
+        let first = places.by_ref().take(MOST_FOLDERS).collect();
+        if places.next().is_some() {
+            self.is_cut_short.set(true);
+        }
+        first
+    }
+
     fn paths_in(&self, folders: &[String]) -> Vec<String> {
         folders
             .iter()
@@ -124,7 +136,7 @@ impl Search<'_> {
     fn expand(&self, list: &str, owner: &Object) -> Vec<String> {
         let meanings_of_lib = library_folder_names(self.loader.machine);
         let mut folders = Vec::new();
-        for entry in list.split([':', ';']).take(MOST_FOLDERS) {
+        for entry in self.first_of(list.split([':', ';'])) {
             let folder = match entry {
                 "" => ".".to_owned(),
                 _ => substitute(entry, "ORIGIN", &owner.origin),

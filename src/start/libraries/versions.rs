@@ -1,7 +1,7 @@
 //! Whether each library defines the symbol versions that are needed of it, as glibc insists.
 
 use super::object::{Object, Objects};
-use super::problems::{MOST_PROBLEMS, library_problem};
+use super::problems::{MOST_PROBLEMS, library_problem, too_many_problems};
 use crate::binary::NeededVersion;
 use crate::start::problem::Problem;
 use crate::text::list;
@@ -16,7 +16,10 @@ pub fn problems(objects: &Objects) -> Vec<Problem> {
             }
         }
     }
-    problems.truncate(MOST_PROBLEMS);
+    if problems.len() > MOST_PROBLEMS {
+        problems.truncate(MOST_PROBLEMS);
+        problems.push(too_many_problems(objects.program_path()));
+    }
     problems
 }
 

@@ -1,7 +1,7 @@
 //! Programs whose job is to start another, and how each reads its arguments.
 
-use super::call::Words;
-use crate::binary::shell::is_shell;
+use super::launch::Words;
+use crate::binary::is_shell;
 
 /// What a program starts.
 #[derive(Debug, PartialEq, Eq)]
@@ -10,10 +10,11 @@ pub enum Next<'a> {
     Nothing,
     /// It starts something, and its arguments do not say what for certain.
     Unclear,
-    Exec(Command<'a>),
-    /// `sh -c TEXT`, with the words that become `"$@"`.
+    Exec(Command),
+    /// `sh -c TEXT`, with the words that become `$0` and `"$@"`.
     ShellText {
         text: &'a str,
+        name: Option<&'a str>,
         args: &'a Words,
     },
     /// `sh PATH`, likewise.
@@ -21,15 +22,17 @@ pub enum Next<'a> {
         path: &'a str,
         args: &'a Words,
     },
+    /// A shell that reads its commands from standard input.
+    ShellInput,
 }
 
 #[derive(Debug, Default, PartialEq, Eq)]
-pub struct Command<'a> {
+pub struct Command {
     pub argv: Vec<Option<String>>,
     /// The name and value of each variable that the wrapper sets.
     pub env: Vec<(String, String)>,
     /// The `user[:group]` that the wrapper changes to.
-    pub user: Option<&'a str>,
+    pub user: Option<String>,
 }
 
 /// The options of a wrapper that are known to leave its command as it is.
@@ -60,6 +63,11 @@ const NICE: Options = Options {
     with_value: &["-n"],
 };
 
+const NUMACTL: Options = Options {
+    flags: &["--interleave=all", "--localalloc", "-l"],
+    with_value: &["--interleave", "-i"],
+};
+
 /// `name` is the program's file name, and `args` are the words after it.
 pub fn next<'a>(name: &str, args: &'a Words) -> Next<'a> {
     match name {
@@ -70,7 +78,11 @@ pub fn next<'a>(name: &str, args: &'a Words) -> Next<'a> {
         "dumb-init" => plain_wrapper(args, &DUMB_INIT),
         "catatonit" => plain_wrapper(args, &CATATONIT),
         "nice" => plain_wrapper(args, &NICE),
-        "nohup" => plain_wrapper(args, &NO_OPTIONS),
+        "nohup" | "setsid" => plain_wrapper(args, &NO_OPTIONS),
+        "numactl" => plain_wrapper(args, &NUMACTL),
+        "setpriv" => setpriv(args),
+        "chpst" | "chroot" | "runuser" | "s6-setuidgid" | "setuidgid" | "stdbuf" | "su"
+        | "sudo" | "timeout" => Next::Unclear,
         _ if name.starts_with("tini-") => plain_wrapper(args, &TINI),
         _ if is_shell(name) => shell(args),
         _ => Next::Nothing,
@@ -99,12 +111,55 @@ fn user_switch(args: &Words) -> Next<'_> {
         [Some(user), argv @ ..] if !user.starts_with('-') && !argv.is_empty() => {
             Next::Exec(Command {
                 argv: argv.to_vec(),
-                user: Some(user),
+                user: Some(user.clone()),
                 ..Command::default()
             })
         }
         _ => Next::Unclear,
     }
+}
+
+/// `setpriv [--reuid USER] [--regid GROUP] [OPTIONS] COMMAND…`
+fn setpriv(mut args: &Words) -> Next<'_> {
+    const FLAGS: [&str; 5] = [
+        "--clear-groups",
+        "--init-groups",
+        "--keep-groups",
+        "--nnp",
+        "--no-new-privs",
+    ];
+
+    let (mut user, mut group) = (None, None);
+    while let [Some(word), rest @ ..] = args
+        && word.starts_with('-')
+    {
+        args = rest;
+        let (option, value) = match (word.split_once('='), rest) {
+            _ if word == "--" => break,
+            _ if FLAGS.contains(&word.as_str()) => continue,
+            (Some(pair), _) => pair,
+            (None, [Some(value), rest @ ..]) => {
+                args = rest;
+                (word.as_str(), value.as_str())
+            }
+            (None, _) => return Next::Unclear,
+        };
+        match option {
+            "--reuid" => user = Some(value),
+            "--regid" => group = Some(value),
+            "--inh-caps" | "--bounding-set" => {}
+            _ => return Next::Unclear,
+        }
+    }
+    let user = user.map(|user| match group {
+        Some(group) => format!("{user}:{group}"),
+        None => user.to_owned(),
+    });
+    Next::Exec(Command {
+        argv: args.to_vec(),
+        user,
+        ..Command::default()
+    })
 }
 
 /// `env [NAME=VALUE]… COMMAND…`
@@ -153,9 +208,9 @@ fn shell(args: &Words) -> Next<'_> {
         };
         let Some(letters) = word.strip_prefix('-') else {
             return if reads_text {
-                let _name_for_messages = words.next();
                 Next::ShellText {
                     text: word,
+                    name: words.next().and_then(Option::as_deref),
                     args: words.as_slice(),
                 }
             } else {
@@ -181,7 +236,7 @@ fn shell(args: &Words) -> Next<'_> {
             }
         }
     }
-    Next::Nothing
+    Next::ShellInput
 }
 
 /// The words after the options. `None` at an option that is not known, or lacks its value.
@@ -236,6 +291,7 @@ mod tests {
             next("bash", &words("-eo|pipefail|-c|run|zero|one")),
             Next::ShellText {
                 text: "run",
+                name: Some("zero"),
                 args: &words("one")
             }
         );
