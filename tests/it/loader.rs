@@ -179,3 +179,87 @@ fn musl_searches_its_own_way() {
     )
     .clean();
 }
+
+#[test]
+fn behind_a_script_a_missing_library_fails_unless_the_script_may_supply_it() {
+    let shop = Workshop(sandbox(), "cc");
+    let library = file(&format!("opt/{LIBRARY}"), shop.library("GREET_1", ""));
+    let files = [
+        library,
+        file("server", shop.user("")),
+        file("bin/sh", elf(NATIVE)),
+    ];
+    let after = |preparation: &str| {
+        let script = format!("#!/bin/sh\n{preparation}\nexec /server\n");
+        shop.check(&[&files[..], &[file("manager", script)]].concat())
+    };
+    after("mkdir -p /data").fails("start.libraries", &[LIBRARY]);
+    after("export LD_LIBRARY_PATH=/opt:$LD_LIBRARY_PATH").clean();
+    after("export LD_LIBRARY_PATH=/other").warns("start.libraries", &[LIBRARY]);
+    for preparation in [
+        "ldconfig /opt",
+        &format!("cp /opt/* {}", shop.default_folder()),
+    ] {
+        assert!(
+            after(preparation)
+                .clean()
+                .not_verified()
+                .contains("start chain")
+        );
+    }
+}
+
+#[test]
+fn a_search_that_is_cut_short_is_unknown() {
+    let shop = Workshop(sandbox(), "cc");
+    let library = file(&format!("opt/{LIBRARY}"), shop.library("GREET_1", ""));
+    let image = shop.on_glibc(&[library, file("manager", shop.user(""))]);
+    let with = |variables: &[String]| verify(&[image.clone().set("Env", variables)], "");
+    let path_after = |others: usize| format!("LD_LIBRARY_PATH={}/opt", "/none:".repeat(others));
+    with(&[path_after(255)]).clean();
+    with(&[path_after(256)]).doubts("start.libraries", &["too many places"]);
+    let preloads = format!("LD_PRELOAD={}", "none.so ".repeat(65));
+    with(&[path_after(0), preloads]).doubts("start.libraries", &["more than 64 preloads"]);
+}
+
+#[test]
+fn libraries_past_the_most_that_are_followed_are_unknown() {
+    let shop = Workshop(sandbox(), "cc");
+    let name = |number: usize| format!("lib{number:05}.so");
+    let build =
+        |output: &str, source: &str, options: &str| shop.0.compile("cc", output, source, options);
+    let last = build(
+        "lib99999.so",
+        "int unused;",
+        "-shared -Wl,-soname,lib99999.so",
+    );
+    let link = build(
+        "link.so",
+        "int unused;",
+        "-shared -Wl,--no-as-needed lib99999.so",
+    );
+    let program = build(
+        "user",
+        "int main(void) {}",
+        "-Wl,--no-as-needed lib99999.so",
+    );
+    let needing = |bytes: &[u8], number: usize| {
+        let place = memchr::memmem::find(bytes, b"lib99999.so").unwrap();
+        let mut bytes = bytes.to_vec();
+        bytes[place..][..name(number).len()].copy_from_slice(name(number).as_bytes());
+        bytes
+    };
+    let folder = shop.default_folder();
+    // Each needs the next.
+    let row_of = |length: usize| {
+        let path = |number| format!("{folder}/{}", name(number));
+        let mut files = vec![
+            file("manager", needing(&program, 0)),
+            file(&path(length), &last),
+        ];
+        files.extend((0..length).map(|number| file(&path(number), needing(&link, number + 1))));
+        shop.check(&files)
+    };
+    row_of(10).clean();
+    row_of(2000).doubts("start.libraries", &["more than 2000 files"]);
+}

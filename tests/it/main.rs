@@ -23,6 +23,7 @@ mod policy;
 mod project;
 mod promote;
 mod relay;
+mod scripts;
 mod snapshots;
 mod sources;
 mod start;

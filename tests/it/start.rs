@@ -114,14 +114,15 @@ fn the_chain_is_followed_through_wrappers_shells_and_scripts() {
 }
 
 #[test]
-fn behind_a_script_that_may_do_anything_only_a_wrong_machine_fails() {
+fn behind_a_script_with_branches_an_absent_program_warns_and_a_wrong_machine_fails() {
     let script = file(
         "start",
         "#!/bin/sh\nif [ -n \"$A\" ]; then prepare; fi\nexec \"$@\"\n",
     );
     let ran = start(&["/start", "/app"], std::slice::from_ref(&script));
     assert!(
-        ran.clean().report["notVerified"]
+        ran.warns("start.command", &["/app", "does not exist"])
+            .report["notVerified"]
             .to_string()
             .contains("the end of the start chain")
     );
@@ -135,6 +136,11 @@ fn behind_a_script_that_may_do_anything_only_a_wrong_machine_fails() {
     start(&["sh", "-c", "echo hello"], &[]).clean();
     start(
         &["sh", "-c", "/app migrate && /app serve"],
+        &[file("app", elf("arm64"))],
+    )
+    .fails("binary.architecture", &["/app is AArch64"]);
+    start(
+        &["sh", "-c", "/app migrate && /manager"],
         &[file("app", elf("arm64"))],
     )
     .fails("binary.foreign", &["/app"]);
