@@ -25,10 +25,12 @@ pub const CHECKS: &[Check] = &[
         title: "Each object has only the fields of its kind, with the right types",
         about: "Built-in kinds go by the schemas of Kubernetes 1.34, and for a newer cluster an \
                 unknown field only warns. Custom objects go by the release's CRDs, with their \
-                required fields, enums, bounds and patterns. A null is as good as no field.",
+                required fields, enums, bounds and patterns. A null is as good as no field. \
+                A required field that a chart leaves blank, for its users to give, only warns.",
         blind: "Most rules for the values of built-in kinds, such as required fields and the \
                 length of a name. Fields that are too new for an older cluster. A CRD's CEL rules \
-                and formats, and what admission webhooks add or refuse.",
+                and formats, patterns that only Go reads, such as those with `\\p`, and what \
+                admission webhooks add or refuse.",
         gap: None,
         run: Run::Once(judges::schema),
     },

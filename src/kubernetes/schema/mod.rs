@@ -4,6 +4,7 @@
 //! and `values` holds it to the rest of its CRD.
 
 pub mod built_in;
+mod dialect;
 mod shape;
 mod values;
 
@@ -19,7 +20,7 @@ pub fn flaws(object: &Object, crd: Option<Crd>, of_unknown_field: Weight) -> Opt
             let schema = crd.version_of(object)?.schema;
             schema.as_object()?;
             let mut flaws = shape::of_custom(&object.value, schema);
-            flaws.extend(values::flaws(&object.value, schema));
+            flaws.extend(values::flaws(object, schema));
             flaws
         }
         None => {

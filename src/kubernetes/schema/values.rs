@@ -1,32 +1,30 @@
 //! A custom object's values against its CRD: required fields, enums, bounds and patterns.
 
+use jsonschema::ValidationError;
 use jsonschema::error::ValidationErrorKind;
 use jsonschema::paths::LocationSegment;
-use jsonschema::{Draft, PatternOptions, ValidationError};
 use serde_json::Value;
 
+use super::dialect;
 use crate::kubernetes::fields::entries;
 use crate::kubernetes::flaw::{Flaw, Weight};
+use crate::kubernetes::object::Object;
 use crate::text::clip;
 use crate::yaml::FieldPath;
 
 const LONGEST_REASON: usize = 300;
 const REMEDY: &str = "Bring the object and its CRD into line.";
 
-pub fn flaws(object: &Value, schema: &Value) -> Vec<Flaw> {
-    let options = jsonschema::options()
-        .with_draft(Draft::Draft4)
-        .should_validate_formats(false)
-        .with_pattern_options(PatternOptions::regex())
-        .offline();
-    let Ok(validator) = options.build(schema) else {
+pub fn flaws(object: &Object, schema: &Value) -> Vec<Flaw> {
+    let Some(validator) = dialect::validator(schema) else {
         let complaint = "has a CRD whose rules for values relproof cannot read";
         let flaw = Flaw::new(FieldPath::of("kind"), complaint, REMEDY);
         return vec![flaw.weighing(Weight::Unchecked)];
     };
-    let mut object = object.clone();
-    fill_in_defaults(&mut object, schema);
-    validator.iter_errors(&object).filter_map(flaw).collect()
+    let mut stored = object.value.clone();
+    fill_in_defaults(&mut stored, schema);
+    let errors = validator.iter_errors(&stored);
+    errors.filter_map(|error| flaw(error, object)).collect()
 }
 
 /// A null that the schema does not allow is dropped, and so gets the default too.
@@ -56,7 +54,7 @@ fn fill_in_defaults(value: &mut Value, schema: &Value) {
     }
 }
 
-fn flaw(error: ValidationError) -> Option<Flaw> {
+fn flaw(error: ValidationError, object: &Object) -> Option<Flaw> {
     // `shape` reports these in its own words.
     let is_about_shape = matches!(
         error.kind(),
@@ -75,12 +73,7 @@ fn flaw(error: ValidationError) -> Option<Flaw> {
             LocationSegment::Index(place) => path.item(place),
         });
     if let ValidationErrorKind::Required { property } = error.kind() {
-        let field = field.key(property.as_str()?);
-        return Some(Flaw::new(
-            field,
-            "is missing, and its CRD requires it",
-            REMEDY,
-        ));
+        return Some(missing(object, &field, property.as_str()?));
     }
     let reason = clip(&error.masked_with("it").to_string(), LONGEST_REASON);
     Some(Flaw::new(
@@ -88,4 +81,19 @@ fn flaw(error: ValidationError) -> Option<Flaw> {
         format!("breaks its CRD: {reason}"),
         REMEDY,
     ))
+}
+
+/// A chart writes a key with no value where its users have to give one.
+fn missing(object: &Object, holder: &FieldPath, key: &str) -> Flaw {
+    let is_blank = holder.read(&object.value).get(key).is_some();
+    if is_blank && object.template.is_some() {
+        let complaint = "is left blank, and its CRD requires it";
+        let remedy = "Give it a default, or ask for it with Helm's `required`.";
+        return Flaw::new(holder.key(key), complaint, remedy).weighing(Weight::Suspected);
+    }
+    Flaw::new(
+        holder.key(key),
+        "is missing, and its CRD requires it",
+        REMEDY,
+    )
 }

@@ -85,3 +85,16 @@ fn a_fault_in_a_test_only_warns() {
     judge_chart(&[("templates/test.yaml", &stream(&[test]))], "")
         .warns("objects.schema", &["spec.retries"]);
 }
+
+#[test]
+#[ignore = "needs helm"]
+fn a_required_field_that_is_left_for_the_user_only_warns() {
+    let definition = crd(json!({"provider": {"type": "string"}}))
+        .with(&in_widget_spec("required"), json!(["provider"]));
+    let objects = |spec: Value| stream(&[definition.clone(), widget(spec)]);
+    let blank = objects(json!({"provider": null}));
+    judge_chart(&[("templates/a.yaml", &blank)], "").warns("objects.schema", &["left blank"]);
+    judge_chart(&[("templates/a.yaml", &objects(json!({})))], "")
+        .fails("objects.schema", &["spec.provider is missing"]);
+    judge_text(&blank, "").fails("objects.schema", &["spec.provider is missing"]);
+}

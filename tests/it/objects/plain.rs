@@ -156,3 +156,20 @@ fn results_past_the_bound_are_counted() {
     let spoilt = |place: usize| object("v1", "ConfigMap", &format!("a{place}")).with("spec", 1);
     judge(&Vec::from_iter((0..103).map(spoilt))).fails("objects.schema", &["3 more results"]);
 }
+
+#[test]
+fn a_crd_is_read_as_go_reads_it() {
+    let definition = crd(json!({
+        "level": {"type": "string", "pattern": "^(?i)(abort|warn)?$"},
+        "name": {"type": "string", "pattern": r"^\p{L}+$", "enum": ["é", "é"]},
+        "more": {"type": "object", "required": [], "description": null},
+    }));
+    let with = |level: &str| {
+        judge(&[
+            definition.clone(),
+            widget(json!({"level": level, "name": "é"})),
+        ])
+    };
+    assert!(!with("Warn").clean().not_verified().contains("Widget"));
+    with("loud").fails("objects.schema", &["spec.level", "abort|warn"]);
+}
