@@ -191,11 +191,7 @@ pub fn values(whole: &Whole) -> Vec<Judgement> {
         .collect_vec();
     let complaints = charts.iter().filter_map(|pair| {
         let said = pair.complaint_on_reuse.as_deref()?;
-        // Before that, helm may remark on the copy that it was given.
-        Some((
-            &pair.name,
-            said.split_once("Error: ").map_or(said, |(_, error)| error),
-        ))
+        Some((&pair.name, error_in(said)))
     });
     let warn = |(rendering, complaint): (&String, &str)| {
         let message = format!(
@@ -217,4 +213,11 @@ pub fn values(whole: &Whole) -> Vec<Judgement> {
         ))];
     }
     warnings
+}
+
+/// Without helm's remarks on the copy of the chart that it was given, and on its own options.
+fn error_in(said: &str) -> &str {
+    let error = said.split_once("Error: ").map_or(said, |(_, error)| error);
+    let before_advice = error.split_once("Use --debug flag");
+    before_advice.map_or(error, |(error, _)| error.trim_end())
 }
