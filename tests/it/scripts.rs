@@ -203,7 +203,11 @@ fn what_a_script_may_put_in_place_is_no_fault() {
     ] {
         println!("{preparation}");
         let body = format!("{preparation}\nexec /opt/server");
-        let around = [folder("opt"), script("prepare", "cp /a /opt/server")];
+        let around = [
+            folder("opt"),
+            good("bin/generate"),
+            script("prepare", "cp /a /opt/server"),
+        ];
         is_lost(&behind(&body, &[], &around));
         is_lost(&behind(
             &body,

@@ -39,8 +39,11 @@ impl Walk<'_> {
             }
             ":" | "true" => SUCCESS,
             "false" => FAILURE,
-            "test" => self.test(args, &state),
-            "[" => self.test(&args[..args.len().saturating_sub(1)], &state),
+            "test" | "[" => {
+                self.is_plain = false;
+                let closing_brackets = usize::from(name == "[");
+                self.test(&args[..args.len().saturating_sub(closing_brackets)], &state)
+            }
             "exit" => self.exit(args, &mut state),
             "return" => {
                 state.flow = Flow::Return;
