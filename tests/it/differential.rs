@@ -130,11 +130,7 @@ fn random_image(seed: u64) -> Image {
 #[test]
 #[ignore = "needs Docker"]
 fn will_start_agrees_with_docker_run() {
-    let seeds = std::env::var("RELPROOF_SEEDS").unwrap_or_else(|_| "0..40".into());
-    let (first, end) = seeds
-        .split_once("..")
-        .map(|(first, end)| (first.parse().unwrap(), end.parse::<u64>().unwrap()))
-        .unwrap();
+    let std::ops::Range { start: first, end } = seeds(0..40);
     let (sandbox, name, mut started, mut disagreements) = (
         sandbox(),
         format!("relproof-stack-{}:1", std::process::id()),

@@ -1,5 +1,6 @@
 //! Proofs in real Kind clusters, against the stand-in controller. Run at most two at a time.
 
+mod api_server;
 mod defects;
 mod existing;
 mod shared;

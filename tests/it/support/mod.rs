@@ -7,6 +7,7 @@ mod program;
 mod project;
 mod real;
 mod sandbox;
+mod seeds;
 mod server;
 mod writable;
 
@@ -17,6 +18,7 @@ pub use program::*;
 pub use project::*;
 pub use real::*;
 pub use sandbox::*;
+pub use seeds::*;
 pub use serde_json::{Value, json};
 pub use server::*;
 pub use writable::*;

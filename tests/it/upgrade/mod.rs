@@ -12,7 +12,7 @@ use crate::support::*;
 const EARLIER: &str = "1.3.0";
 
 /// From one file of plain manifests to another.
-fn upgrade(before: &[Value], after: &[Value]) -> Ran {
+pub fn upgrade(before: &[Value], after: &[Value]) -> Ran {
     let sandbox = sandbox();
     sandbox
         .write("old.yaml", stream(before))
