@@ -3,6 +3,7 @@
 use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 
+use itertools::Itertools;
 use tempfile::TempDir;
 
 use super::process::{Finished, Run, path_argument};
@@ -28,6 +29,8 @@ const NEEDS_INPUT: [&str; 3] = [
 const NEEDS_OTHER_KUBERNETES: &str = "chart requires kubeVersion";
 /// What helm says of a values file, which is the user's and not the release's.
 const BAD_VALUES: &str = "failed to parse";
+/// It is about an option that relproof's users cannot give.
+const ADVICE: &str = "Use --debug flag to render out invalid YAML";
 
 /// What came of rendering a chart that is not at fault.
 #[derive(Debug)]
@@ -61,7 +64,7 @@ pub async fn template(
         Occasion::Install | Occasion::Upgrade => helm.chart(chart)?,
         Occasion::ReusingValues(defaults) => helm.copy(chart, defaults, &context.limits)?,
     };
-    let apis = built_in_kinds().chain(cluster.api_versions.clone());
+    let apis = built_in_apis().chain(cluster.api_versions.clone());
     let run = helm
         .run(["template", "release", "--include-crds"])
         .arg(chart)
@@ -72,17 +75,20 @@ pub async fn template(
     interpret(run.finish(&context.stop).await?)
 }
 
-/// A chart may ask for `policy/v1/PodDisruptionBudget`, which only a real cluster tells helm of.
-fn built_in_kinds() -> impl Iterator<Item = String> {
+/// A chart may ask for `policy/v1/PodDisruptionBudget` or `apiregistration.k8s.io/v1`, which only
+/// a real cluster tells helm of.
+fn built_in_apis() -> impl Iterator<Item = String> {
     built_in::kinds()
         .filter(|(api_version, _)| built_in::is_stable(api_version))
-        .map(|(api_version, kind)| format!("{api_version}/{kind}"))
+        .flat_map(|(api_version, kind)| [api_version.to_owned(), format!("{api_version}/{kind}")])
+        .unique()
 }
 
-fn interpret(finished: Finished) -> Result<Templated> {
+fn interpret(mut finished: Finished) -> Result<Templated> {
     if finished.succeeded() {
         return Ok(Templated::Manifests(finished.stdout));
     }
+    finished.stderr = finished.stderr.replace(ADVICE, "");
     let complaint = finished.complaint();
     let says = |words: &str| finished.stderr.contains(words);
     match finished.code {

@@ -215,9 +215,7 @@ pub fn values(whole: &Whole) -> Vec<Judgement> {
     warnings
 }
 
-/// Without helm's remarks on the copy of the chart that it was given, and on its own options.
+/// Without helm's remarks on the copy of the chart that it was given.
 fn error_in(said: &str) -> &str {
-    let error = said.split_once("Error: ").map_or(said, |(_, error)| error);
-    let before_advice = error.split_once("Use --debug flag");
-    before_advice.map_or(error, |(error, _)| error.trim_end())
+    said.split_once("Error: ").map_or(said, |(_, error)| error)
 }

@@ -37,6 +37,14 @@ kind: PodDisruptionBudget
 metadata: {name: app}"#;
     judge_chart(&[("templates/budget.yaml", template)], "").clean();
 
+    // This group is not among those that helm knows by itself.
+    let template = r#"
+{{- $has := .Capabilities.APIVersions.Has "apiregistration.k8s.io/v1" }}
+apiVersion: apiregistration.k8s.io/{{ ternary "v1" "v1beta1" $has }}
+kind: APIService
+metadata: {name: v1.example.com}"#;
+    judge_chart(&[("templates/service.yaml", template)], "").clean();
+
     let guarded = r#"
 {{- if .Capabilities.APIVersions.Has "policy/v1beta1" }}
 {apiVersion: policy/v1beta1, kind: PodSecurityPolicy, metadata: {name: app}}
