@@ -21,8 +21,14 @@ pub fn read(whole: &Whole) -> Vec<Judgement> {
         let message = format!("it is compared with {}", name(previous));
         judgements.push(Judgement::passed(message));
     }
-    let none = Judgement::skipped("no previous release is known");
-    unless_any(judgements, none)
+    let why_not = match previous.name {
+        Some(_) => format!(
+            "nothing of this release can be compared with {}",
+            name(previous)
+        ),
+        None => "no previous release is known".into(),
+    };
+    unless_any(judgements, Judgement::skipped(why_not))
 }
 
 fn unread(unread: &Unread) -> Judgement {

@@ -188,7 +188,12 @@ fn the_chart_must_render_with_the_previous_defaults_as_an_archive_or_a_folder() 
     from_to(&old, &with(defaults, "(.Values.metrics).enabled")).clean();
     let careless = with(defaults, ".Values.metrics.enabled");
     let words = ["--reuse-values", "templates/app.yaml", "nil pointer"];
-    from_to(&old, &careless).warns("upgrade.values", &words);
+    let ran = from_to(&old, &careless);
+    assert!(
+        !ran.warns("upgrade.values", &words)
+            .stdout
+            .contains("--debug")
+    );
 
     let sandbox = sandbox();
     sandbox
@@ -213,4 +218,14 @@ fn an_audit_reads_and_renders_each_chart_once() {
         .exits(0);
     assert_eq!(project.sandbox.read("runs").lines().count(), versions.len());
     assert_eq!(read_twice(&project.registry.server), [""; 0]);
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn a_chart_that_does_not_render_has_a_previous_release_all_the_same() {
+    let broken = chart_with(&[("templates/app.yaml", "{{ .Values.no.such }}")]);
+    let ran = from_to(&holding_one(service()), &broken);
+    ran.exits(1)
+        .has("skipped", "upgrade.previous", &["compared with", "old.tgz"]);
+    assert!(!ran.stdout.contains("--debug"));
 }
