@@ -30,7 +30,8 @@ pub const CHECKS: &[Check] = &[
         blind: "Most rules for the values of built-in kinds, such as required fields and the \
                 length of a name. Fields that are too new for an older cluster. A CRD's CEL rules \
                 and formats, patterns that only Go reads, such as those with `\\p`, and what \
-                admission webhooks add or refuse.",
+                admission webhooks add or refuse. A null in a custom object that server-side \
+                apply refuses, as in an install with Helm 4.",
         gap: None,
         run: Run::Once(judges::schema),
     },

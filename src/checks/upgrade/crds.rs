@@ -56,7 +56,7 @@ fn judge_crd<'a>(
     let Some(new) = own.or_else(|| beside.find_map(|(_, objects)| counterpart(old, objects)))
     else {
         let message = format!(
-            "{previous} had the kind {}, and this release does not",
+            "{previous} had the kind {}, and this release renders no CRD for it",
             old.kind()
         );
         let remedy = "Keep it until its users have migrated.";

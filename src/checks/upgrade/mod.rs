@@ -48,7 +48,7 @@ pub const CHECKS: &[Check] = &[
                 changed type, and a narrower enum or bound. A cluster accepts all of these, and \
                 then drops or refuses users' data.",
         blind: "Patterns, CEL rules and defaults, and what is lost between two versions of one \
-                kind, which a conversion webhook may make up for.",
+                kind, which a conversion webhook may make up for. CRDs that a program applies.",
         gap: None,
         run: Run::Once(crds::schemas),
     },

@@ -23,7 +23,34 @@ const BOUNDS: [(&str, Ordering); 8] = [
     ("maxProperties", Ordering::Less),
 ];
 
-/// Each reads as "v1 loses spec.colour".
+struct Break {
+    harm: Harm,
+    /// Reads on from the name of a version.
+    what: String,
+}
+
+/// The worst is first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Harm {
+    /// To every object that has the field.
+    Loss,
+    /// To those that lack it, or hold certain values.
+    Refusal,
+}
+
+impl Break {
+    fn loss(what: String) -> Self {
+        let harm = Harm::Loss;
+        Self { harm, what }
+    }
+
+    fn refusal(what: String) -> Self {
+        let harm = Harm::Refusal;
+        Self { harm, what }
+    }
+}
+
+/// Each reads as "v1 loses spec.colour". The worst come first, as only some may be shown.
 pub fn breaks(before: Crd, after: Crd) -> Vec<String> {
     let mut breaks = Vec::new();
     for old in before.versions().filter(|version| version.is_served) {
@@ -31,11 +58,13 @@ pub fn breaks(before: Crd, after: Crd) -> Vec<String> {
             Some(new) if new.is_served => in_schema(old.schema, new.schema, ""),
             // The cluster refuses that outright.
             None if old.is_stored => Vec::new(),
-            _ => vec!["is no longer served".into()],
+            _ => vec![Break::loss("is no longer served".into())],
         };
-        breaks.extend(found.iter().map(|what| format!("{} {what}", old.name)));
+        breaks.extend(found.into_iter().map(|found| (old.name, found)));
     }
-    breaks
+    breaks.sort_by_key(|(_, found)| found.harm);
+    let told = |(version, found): (&str, Break)| format!("{version} {}", found.what);
+    breaks.into_iter().map(told).collect()
 }
 
 /// Whether the two differ in no more than their descriptions and their own metadata.
@@ -57,19 +86,20 @@ fn undescribed(value: &Value) -> Value {
     }
 }
 
-fn in_schema(before: &Value, after: &Value, field: &str) -> Vec<String> {
+fn in_schema(before: &Value, after: &Value, field: &str) -> Vec<Break> {
     if !before.is_object() || !after.is_object() {
         return Vec::new();
     }
     if let Some((old, new)) = changed_type(before, after) {
-        return vec![format!("changes {field} from {old} to {new}")];
+        return vec![Break::loss(format!("changes {field} from {old} to {new}"))];
     }
     let mut breaks = in_fields(before, after, field);
     // The controller writes the status, and knows its own rules.
     if field.split('.').next() != Some("status") {
-        breaks.extend(newly_required(before, after, field));
-        breaks.extend(narrower_enum(before, after, field));
-        breaks.extend(narrower_bounds(before, after, field));
+        let mut refusals = newly_required(before, after, field);
+        refusals.extend(narrower_enum(before, after, field));
+        refusals.extend(narrower_bounds(before, after, field));
+        breaks.extend(refusals.into_iter().map(Break::refusal));
     }
     let of_items = format!("{field}[]");
     breaks.extend(in_schema(&before["items"], &after["items"], &of_items));
@@ -83,7 +113,7 @@ fn inside(field: &str, key: &str) -> String {
     }
 }
 
-fn in_fields(before: &Value, after: &Value, field: &str) -> Vec<String> {
+fn in_fields(before: &Value, after: &Value, field: &str) -> Vec<Break> {
     let takes_others = |schema: &Value| {
         schema[KEEPS_UNKNOWN] == true || schema.get("additionalProperties").is_some()
     };
@@ -94,15 +124,16 @@ fn in_fields(before: &Value, after: &Value, field: &str) -> Vec<String> {
         if field.is_empty() && matches!(key.as_str(), "apiVersion" | "kind" | "metadata") {
             continue;
         }
+        let inner = inside(field, key);
         match after["properties"].get(key) {
-            None if !takes_others(after) => breaks.push(format!("loses {}", inside(field, key))),
-            new => breaks.extend(in_schema(old, new.unwrap_or(others), &inside(field, key))),
+            None if !takes_others(after) => breaks.push(Break::loss(format!("loses {inner}"))),
+            new => breaks.extend(in_schema(old, new.unwrap_or(others), &inner)),
         }
     }
     let any = inside(field, "*");
     breaks.extend(in_schema(&before["additionalProperties"], others, &any));
     if takes_others(before) && !takes_others(after) && after["type"] == "object" {
-        breaks.push(format!("loses whatever it does not list of {any}"));
+        breaks.push(Break::loss(format!("drops each unlisted field at {any}")));
     }
     breaks
 }

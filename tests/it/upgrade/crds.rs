@@ -49,6 +49,16 @@ fn what_takes_less_warns() {
 }
 
 #[test]
+fn a_lost_field_is_named_however_many_bounds_have_narrowed() {
+    let fields = |bound: u8| {
+        let schema = json!({"type": "integer", "maximum": bound});
+        Value::from_iter((0..20).map(|place| (format!("field{place}"), schema.clone())))
+    };
+    let before = crd(fields(9).with("zone", json!({"type": "string"})));
+    upgrade(&[before], &[crd(fields(5))]).warns("upgrade.crds", &["loses spec.zone", "11 more"]);
+}
+
+#[test]
 fn what_takes_as_much_or_more_is_silent() {
     let open = json!({"type": "object", "x-kubernetes-preserve-unknown-fields": true});
     for (path, value) in [
