@@ -14,7 +14,7 @@ const ALIKE: &[&str] = &[
     "OrderedReady Parallel",
     "NonIndexed Indexed",
     "IfNotPresent Always",
-    "localhost/app:1 localhost/app:latest",
+    "localhost/unused:1 localhost/unused:latest",
     "ClusterFirst Default",
     "File FallbackToLogsOnError",
     "Never OnFailure",

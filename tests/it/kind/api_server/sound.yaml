@@ -22,7 +22,7 @@
         nodeSelector: {pool: none}
         containers:
         - name: main
-          image: localhost/app:1
+          image: localhost/unused:1
           imagePullPolicy: IfNotPresent
           terminationMessagePolicy: File
           args: [serve]
@@ -57,7 +57,7 @@
       metadata: *labelled
       spec:
         containers:
-        - {name: main, image: localhost/app:1, volumeMounts: [{name: data, mountPath: /data}]}
+        - {name: main, image: localhost/unused:1, volumeMounts: [{name: data, mountPath: /data}]}
     volumeClaimTemplates:
     - apiVersion: v1
       kind: PersistentVolumeClaim
