@@ -14,6 +14,12 @@ use crate::yaml::FieldPath;
 
 const QUANTITY: &str = "api.resource.Quantity";
 const METADATA: &str = "meta.v1.ObjectMeta";
+/// A schema within a CRD's schema, under `items` or `additionalProperties`, is one of these.
+const INNER_SCHEMAS: [&str; 2] = [
+    "apiextensions.v1.JSONSchemaPropsOrArray",
+    "apiextensions.v1.JSONSchemaPropsOrBool",
+];
+const SCHEMA: &str = "apiextensions.v1.JSONSchemaProps";
 /// As lenient as Go's.
 const BASE64: GeneralPurpose = GeneralPurpose::new(
     &STANDARD,
@@ -30,7 +36,8 @@ enum Source {
 
 struct Walk {
     flaws: Vec<Flaw>,
-    of_unknown_built_in_field: Weight,
+    /// `None` where the API server drops such a field and says nothing.
+    of_unknown_built_in_field: Option<Weight>,
 }
 
 pub fn of_built_in(object: &Value, schema: &Value, of_unknown_field: Weight) -> Vec<Flaw> {
@@ -49,7 +56,7 @@ impl Walk {
     fn new(of_unknown_built_in_field: Weight) -> Self {
         Self {
             flaws: Vec::new(),
-            of_unknown_built_in_field,
+            of_unknown_built_in_field: Some(of_unknown_built_in_field),
         }
     }
 
@@ -82,6 +89,10 @@ impl Walk {
                 self.flaws
                     .push(Flaw::new(path.clone(), "is not a quantity", remedy));
             }
+        } else if INNER_SCHEMAS.contains(&name) && value.is_object() {
+            let outside = self.of_unknown_built_in_field.take();
+            self.named(value, SCHEMA, path);
+            self.of_unknown_built_in_field = outside;
         } else if let Some(schema) = built_in::named(name) {
             self.value(value, schema, path, Source::BuiltIn);
         }
@@ -122,12 +133,12 @@ impl Walk {
             Some(meant) => format!("Did you mean {meant}?"),
             None => "Take it out, or check its indentation.".into(),
         };
-        let (owner, weight) = match source {
-            Source::BuiltIn => (
-                format!("Kubernetes {}", built_in::version()),
-                self.of_unknown_built_in_field,
-            ),
-            Source::Crd => ("its CRD".into(), Weight::Certain),
+        let (owner, weight) = match (source, self.of_unknown_built_in_field) {
+            (Source::BuiltIn, None) => return,
+            (Source::BuiltIn, Some(weight)) => {
+                (format!("Kubernetes {}", built_in::version()), weight)
+            }
+            (Source::Crd, _) => ("its CRD".into(), Weight::Certain),
         };
         let complaint = format!("is not a field that {owner} knows");
         self.flaws

@@ -173,3 +173,13 @@ fn a_crd_is_read_as_go_reads_it() {
     assert!(!with("Warn").clean().not_verified().contains("Widget"));
     with("loud").fails("objects.schema", &["spec.level", "abort|warn"]);
 }
+
+#[test]
+fn the_schema_of_a_lists_items_has_types_and_takes_any_keyword() {
+    for holder in ["items", "additionalProperties"] {
+        let with = |keyword: &str| judge(&[crd(json!({"parts": {holder: {keyword: "name"}}}))]);
+        with("required").fails("objects.schema", &[&format!("{holder}.required"), "a list"]);
+        with("x-novelty").clean();
+    }
+    judge(&[crd(json!({"parts": {"additionalProperties": true}}))]).clean();
+}
