@@ -78,11 +78,24 @@ pub fn within(field: &str, before: &Value, after: &Value) -> Vec<Difference> {
 }
 
 fn in_field(key: &str, before: &Value, after: &Value, holder: &FieldPath) -> Vec<Difference> {
+    if key == "serviceAccountName" && keeps_account(before, after) {
+        return Vec::new();
+    }
     let (before, after) = (stated(before, key), stated(after, key));
     if key == "sizeLimit" && is_same_amount(before, after) {
         return Vec::new();
     }
     in_value(before, after, &holder.key(key), Keys::under(key))
+}
+
+/// A cluster copies a pod's account into both of its spellings. The copy outlasts an upgrade that
+/// names no account, and restores the other.
+fn keeps_account(before: &Value, after: &Value) -> bool {
+    let spellings = |pod: &Value| {
+        let keys = ["serviceAccountName", "serviceAccount"].into_iter();
+        keys.filter(|key| !word(&pod[key]).is_empty()).count()
+    };
+    spellings(before) == 1 && spellings(after) == 0
 }
 
 fn in_value(before: &Value, after: &Value, path: &FieldPath, keys: Keys) -> Vec<Difference> {

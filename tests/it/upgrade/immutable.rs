@@ -72,6 +72,17 @@ fn a_default_that_is_spelt_out_is_no_change() {
 }
 
 #[test]
+fn a_job_keeps_an_account_that_it_no_longer_names() {
+    const ACCOUNT: &str = "spec.template.spec.serviceAccountName";
+    let named = || job().with(ACCOUNT, "app");
+    upgrade(&[named()], &[job()]).clean();
+    upgrade(&[job()], &[named()]).fails("upgrade.immutable", &["serviceAccountName"]);
+    changing(named(), ACCOUNT, "other").exits(1);
+    let named_twice = named().with("spec.template.spec.serviceAccount", "app");
+    upgrade(&[named_twice], &[job()]).exits(1);
+}
+
+#[test]
 fn what_is_made_anew_may_change() {
     let migrating = |job: Value| changing(job, &in_container("args"), json!(["2"]));
     for annotations in [
