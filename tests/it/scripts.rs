@@ -493,3 +493,14 @@ fn a_cmd_that_repeats_the_entrypoint_warns() {
     run(&["/manager"], &["manager"]).clean();
     run(&["bash", "/start"], &["bash"]).clean();
 }
+
+#[test]
+fn bash_first_reads_the_file_that_bash_env_names() {
+    let starting = |shell: &str| {
+        let entries = [text("etc/setup.sh", "PATH=/opt:$PATH"), good("opt/server")];
+        let image = base(&[shell, "-c", "server"], &entries);
+        verify(&[image.set("Env", json!(["BASH_ENV=/etc/setup.sh"]))], "")
+    };
+    reaches(&starting("bash"), "/opt/server");
+    starting("sh").fails("start.command", &["server"]);
+}

@@ -11,6 +11,8 @@ use crate::start::paths::{clip_path, file_name};
 use crate::start::process::Process;
 use crate::start::shell::{self, Invocation};
 
+const READ_BASH_ENV: &str = r#"if [ -f "$BASH_ENV" ]; then . "$BASH_ENV"; fi"#;
+
 pub struct Shell<'a> {
     /// The name of its real file, such as `bash` for a `/bin/sh` that links there.
     name: &'a str,
@@ -62,6 +64,12 @@ impl<'a> Shell<'a> {
 
     /// `subject` is what messages call the script.
     fn walk(&self, process: &mut Process, text: &str, name: Option<&str>, subject: &str) -> Step {
+        let reads_file_first = self.name == "bash" && process.launch.env.contains_key("BASH_ENV");
+        let text = if reads_file_first {
+            &format!("{READ_BASH_ENV}\n{text}")
+        } else {
+            text
+        };
         let invocation = Invocation {
             text,
             name,
