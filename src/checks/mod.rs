@@ -15,6 +15,7 @@ mod git;
 mod go;
 mod index;
 mod labels;
+mod launch;
 mod objects;
 mod others;
 mod problems;

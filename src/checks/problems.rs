@@ -1,6 +1,7 @@
 //! From the problems in a start chain to judgements, for the checks that follow one.
 
 use super::case::{Case, unless_any};
+use super::undeclared;
 use crate::release::{Contents, PlatformImage};
 use crate::report::{Judgement, Outcome};
 use crate::start::{Certainty, Problem, Trouble};
@@ -41,17 +42,22 @@ pub fn has_wrong_architecture(contents: &Contents, path: &str) -> bool {
         .any(|problem| problem.path == path)
 }
 
-/// The problems of one kind on each platform, or else what `otherwise` says.
+/// The problems of one kind that count on each platform, or else what `otherwise` says.
 pub fn judge_trouble(
     case: &Case,
     trouble: Trouble,
     otherwise: impl Fn(&PlatformImage, &Contents) -> Judgement,
 ) -> Vec<Judgement> {
     case.each_contents(|image, contents| {
-        let found = problems(contents, trouble)
-            .into_iter()
-            .map(|problem| judgement(problem, image));
-        unless_any(found, otherwise(image, contents))
+        let mut found = problems(contents, trouble);
+        if found.is_empty() {
+            return vec![otherwise(image, contents)];
+        }
+        if let Some(met) = undeclared::problems_met(case, image, contents) {
+            found.retain(|problem| met.contains(problem));
+        }
+        let judged = found.into_iter().map(|problem| judgement(problem, image));
+        unless_any(judged, Judgement::skipped("no pod runs what cannot start"))
     })
 }
 

@@ -1,9 +1,12 @@
 //! How far the checks hold an image that is read only because a package deploys it.
 
 use super::case::Case;
+use super::launch::launch;
 use crate::check_id::CheckId;
+use crate::release::{Contents, PlatformImage, Use};
 use crate::report::{Judgement, Outcome};
 use crate::spec::Role;
+use crate::start::{Problem, Purpose};
 
 /// Whether it compares an image with what the release is said to be, and not with its own bytes.
 fn is_about_the_release(check: CheckId) -> bool {
@@ -30,18 +33,43 @@ pub fn applies(check: CheckId, case: &Case) -> bool {
 
 /// Every pod gives it a command, so `workload.start` alone says whether it starts.
 pub fn is_own_command_unused(case: &Case) -> bool {
-    let spec = case.image_spec;
-    if spec.is_governed() {
-        return false;
-    }
-    let uses = case.release.packages.uses();
-    let mut own = uses
-        .iter()
-        .filter(|used| spec.aliases.contains(&used.reference));
-    own.all(|used| {
+    let gives_command = |used: &Use| {
         used.container()
             .is_some_and(|container| !container.command.is_empty())
-    })
+    };
+    !case.image_spec.is_governed() && uses(case).iter().all(gives_command)
+}
+
+/// Those of its own chains that its pods meet, with their arguments and mounts. No pod runs a
+/// HEALTHCHECK. `None` if it is held to all of them.
+pub fn problems_met(
+    case: &Case,
+    image: &PlatformImage,
+    contents: &Contents,
+) -> Option<Vec<Problem>> {
+    if case.image_spec.is_governed() {
+        return None;
+    }
+    let process = &image.config.as_ref().ok()?.process;
+    let own = contents
+        .chains
+        .iter()
+        .find(|chain| chain.purpose == Purpose::Command)?;
+    let met_by = |used: &Use| match used.container() {
+        Some(container) => {
+            launch(container, process)
+                .follow(&contents.rootfs, &image.platform)
+                .problems
+        }
+        None => own.problems.clone(),
+    };
+    Some(uses(case).iter().flat_map(met_by).collect())
+}
+
+fn uses<'a>(case: &Case<'a>) -> Vec<Use<'a>> {
+    let mut uses = case.release.packages.uses();
+    uses.retain(|used| case.image_spec.aliases.contains(&used.reference));
+    uses
 }
 
 pub fn weigh(judgement: Judgement, check: CheckId, case: &Case) -> Judgement {

@@ -2,6 +2,7 @@
 
 use super::manifests::{pulls_this_image, with_manifests_of};
 use crate::checks::case::{Case, unless_any};
+use crate::checks::launch::{expand_all, launch};
 use crate::checks::problems::{judgement, nothing_reached};
 use crate::checks::undeclared;
 use crate::kubernetes::{Action, Container, Trigger};
@@ -9,11 +10,8 @@ use crate::oci::Process;
 use crate::release::{PlatformImage, Use};
 use crate::report::Judgement;
 use crate::rootfs::Rootfs;
-use crate::start::{Capabilities, Chain, Identity, Launch};
+use crate::start::{Chain, Launch};
 use crate::text::{clip, count};
-
-/// Variables that refer to each other can double a word's length at each step.
-const LONGEST_EXPANSION: usize = 1 << 16;
 
 struct Files<'a> {
     rootfs: &'a Rootfs,
@@ -148,64 +146,6 @@ fn new_problems(
         }
     }
     judgements
-}
-
-fn launch(container: &Container, process: &Process) -> Launch {
-    let mut launch = Launch::of_image(process);
-    let args = expand_all(&container.args, container);
-    if !container.command.is_empty() {
-        launch.argv = [expand_all(&container.command, container), args].concat();
-    } else if !args.is_empty() {
-        launch.argv = process
-            .entrypoint
-            .iter()
-            .cloned()
-            .map(Some)
-            .chain(args)
-            .collect();
-    }
-    let variables = container.env.iter().map(|(name, value)| {
-        let value = value.as_ref().and_then(|value| expand(value, container));
-        (name.clone(), value)
-    });
-    launch.env.extend(variables);
-    launch.folder = container.working_dir.clone().unwrap_or(launch.folder);
-    launch.identity = Identity {
-        uid: container.run_as_user,
-        gid: container.run_as_group,
-        more_groups: container.more_groups.clone(),
-        ..launch.identity
-    };
-    launch.mounts.clone_from(&container.mounts);
-    launch.capabilities = Some(if container.is_privileged {
-        Capabilities::ALL
-    } else {
-        Capabilities::of(
-            &container.added_capabilities,
-            &container.dropped_capabilities,
-        )
-    });
-    launch
-}
-
-fn expand_all(words: &[String], container: &Container) -> Vec<Option<String>> {
-    words.iter().map(|word| expand(word, container)).collect()
-}
-
-/// Fills in `$(NAME)` from the container's own variables. `None` if that takes a value which is
-/// known only at run time.
-fn expand(word: &str, container: &Container) -> Option<String> {
-    let mut word = word.to_owned();
-    for (name, value) in container.env.iter().rev() {
-        let reference = format!("$({name})");
-        if word.contains(&reference) {
-            word = word.replace(&reference, value.as_ref()?);
-            if word.len() >= LONGEST_EXPANSION {
-                return None;
-            }
-        }
-    }
-    (!word.starts_with("$(")).then_some(word)
 }
 
 /// The kubelet's own test, which never reads `/etc/passwd`.

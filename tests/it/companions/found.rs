@@ -269,3 +269,30 @@ fn with_no_main_image_an_argument_counts_if_it_is_akin_to_a_containers_image() {
     naming("HOST/app:9.9.9").fails("workload.other-images", &["9.9.9"]);
     naming("HOST/api:8080").clean();
 }
+
+#[test]
+fn what_no_pod_runs_is_not_held_against_it() {
+    let tool: Vec<Image> = part("tool")
+        .into_iter()
+        .map(|image| image.command(&[]).set("Cmd", json!(["/opt/absent"])))
+        .map(|image| image.set("Healthcheck", json!({"Test": ["CMD", "curl"]})))
+        .collect();
+    let project = deploying("tool:7.0.0", &tool);
+    let running = |containers: &[Value]| {
+        let pods = containers.iter().enumerate().map(|(place, container)| {
+            pod(
+                &format!("p{place}"),
+                container.clone().with("image", "HOST/tool:7.0.0"),
+            )
+        });
+        project.manifests(&Vec::from_iter(pods)).run(ALONE)
+    };
+    let with_args = json!({"args": ["/manager"]});
+    running(std::slice::from_ref(&with_args)).clean();
+    let ran = running(&[with_args, json!({})]);
+    assert!(
+        !ran.fails("start.command", &["/opt/absent"])
+            .stdout
+            .contains("curl")
+    );
+}
