@@ -42,6 +42,9 @@ pub struct Outline {
     pub size: u64,
     /// Of the last Go program in its start chain.
     pub go_toolchain: Option<String>,
+    /// The names of the links of its start chain.
+    pub started: BTreeSet<String>,
+    pub starts_no_program: bool,
     /// The names of those on PATH, and of those in its start chain.
     pub programs: BTreeSet<String>,
     /// Where it has root certificates.
@@ -58,13 +61,15 @@ impl Outline {
     ) -> Result<Self> {
         let rootfs = Rootfs::new(layers, limits)?;
         let launch = Launch::of_image(&config.process);
-        let links = launch.follow(&rootfs, platform).links;
+        let chain = launch.follow(&rootfs, platform);
+        let links = &chain.links;
         let mut go_builds = links
             .iter()
             .filter_map(|link| link.content.elf()?.go.as_ref());
         let mut programs = programs_on_path(&rootfs, &launch);
-        let started = links.iter().filter_map(|link| link.path.rsplit('/').next());
-        programs.extend(started.map(str::to_owned));
+        let names = links.iter().filter_map(|link| link.path.rsplit('/').next());
+        let started: BTreeSet<String> = names.map(str::to_owned).collect();
+        programs.extend(started.iter().cloned());
         Ok(Self {
             config,
             size: layers
@@ -72,6 +77,8 @@ impl Outline {
                 .map(|layer| layer.size)
                 .fold(0, u64::saturating_add),
             go_toolchain: go_builds.next_back().map(|build| build.toolchain.clone()),
+            started,
+            starts_no_program: chain.starts_no_program(),
             programs,
             certificates: CERTIFICATES.first_filled(&rootfs, &launch),
             time_zones: TIME_ZONES.first_filled(&rootfs, &launch),

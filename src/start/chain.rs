@@ -36,6 +36,12 @@ impl Chain {
         self.links.iter().any(|link| link.path == path)
     }
 
+    /// Whether it is followed to its end, and has only scripts and wrappers.
+    pub fn starts_no_program(&self) -> bool {
+        let is_program = |link: &Link| link.content.elf().is_some() && !link.is_wrapper;
+        self.lost.is_none() && self.problems.is_empty() && !self.links.iter().any(is_program)
+    }
+
     /// Takes in what was found on one way through a script.
     pub(super) fn absorb(&mut self, way: Self) {
         for link in way.links {

@@ -8,6 +8,8 @@ use crate::binary::is_shell;
 pub enum Next<'a> {
     /// It is the program itself, not a wrapper.
     Nothing,
+    /// It is a wrapper, and was given no command.
+    NoCommand,
     /// It starts something, and its arguments do not say what for certain.
     Unclear,
     Exec(Command),
@@ -260,7 +262,7 @@ fn after_options<'a>(mut args: &'a Words, options: &Options) -> Option<&'a Words
 
 fn exec(argv: &Words, env: Vec<(String, String)>) -> Next<'static> {
     if argv.is_empty() {
-        return Next::Nothing;
+        return Next::NoCommand;
     }
     Next::Exec(Command {
         argv: argv.to_vec(),

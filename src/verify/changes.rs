@@ -76,7 +76,19 @@ fn of_image(pair: &ImagePair, image: &Image) -> Vec<Change> {
             user => user.into(),
         }),
         items("ports", |it| {
-            it.config.process.exposed_ports.keys().cloned().collect()
+            let with_protocol = |port: &String| {
+                if port.contains('/') {
+                    port.clone()
+                } else {
+                    format!("{port}/tcp")
+                }
+            };
+            it.config
+                .process
+                .exposed_ports
+                .keys()
+                .map(with_protocol)
+                .collect()
         }),
         value("size", |it| megabytes(it.size)),
         value("Go toolchain", |it| {

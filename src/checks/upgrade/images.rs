@@ -76,11 +76,14 @@ pub fn command(whole: &Whole) -> Vec<Judgement> {
         "it has not lost its command",
         |before, after, name| {
             let (old, new) = (&before.config.process, &after.config.process);
-            let is_program = |word: &String| before.programs.contains(file_name(word));
+            let is_no_longer_run = |word: &String| {
+                let name = file_name(word);
+                before.programs.contains(name) && !after.started.contains(name)
+            };
             let has_lost_cmd = new.entrypoint == old.entrypoint
                 && new.cmd.is_empty()
-                && old.cmd.first().is_some_and(is_program);
-            let is_lost = !is_idle(old) && (is_idle(new) || has_lost_cmd);
+                && old.cmd.first().is_some_and(is_no_longer_run);
+            let is_lost = !is_idle(before) && (is_idle(after) || has_lost_cmd);
             let lost = Judgement::warned(format!(
                 "{name} had a command, and this release has lost it"
             ))
@@ -98,8 +101,10 @@ fn file_name(path: &str) -> &str {
 }
 
 /// It starts nothing, or only a prompt.
-fn is_idle(process: &Process) -> bool {
+fn is_idle(image: &Outline) -> bool {
+    let process = &image.config.process;
     match (&process.entrypoint[..], &process.cmd[..]) {
+        (_, []) if image.starts_no_program => true,
         ([], []) => true,
         ([only], []) | ([] | [_], [only]) => PROMPTS.contains(&file_name(only)),
         _ => false,

@@ -23,7 +23,7 @@ pub fn run(process: &mut Process, program: &Executable, elf: &Elf, args: &Words)
     }
     match next {
         Next::Nothing => source::find(process, program, args).map(|()| Onward::Arrived),
-        Next::ShellInput => Ok(Onward::Arrived),
+        Next::NoCommand | Next::ShellInput => Ok(Onward::Arrived),
         Next::Unclear => Err(End::Lost(format!(
             "what {} starts cannot be told from its arguments",
             program.path

@@ -177,7 +177,7 @@ impl Walk<'_> {
             }
             Next::ShellInput => self.changes.add(Change::Anything),
             Next::Unclear => self.changes.add(Change::Unseen),
-            Next::Nothing => self.note_changes_by_file(path, args, state),
+            Next::Nothing | Next::NoCommand => self.note_changes_by_file(path, args, state),
         }
     }
 

@@ -34,6 +34,29 @@ fn a_lost_command_warns_and_another_does_not() {
 }
 
 #[test]
+fn an_entrypoint_may_take_over_the_command_or_be_left_with_none() {
+    let programs = ["bin/sh", "bin/tini", "bin/server"].map(|path| file(path, elf("amd64")));
+    let starting = |entrypoint: &[&str], cmd: &[&str], script: &str| {
+        let image = plain()
+            .with(&programs)
+            .with(&[file("start", format!("#!/bin/sh\n{script}\n"))]);
+        image.command(entrypoint).set("Cmd", cmd)
+    };
+    let direct = || starting(&[], &["server"], "");
+    from_to(direct(), starting(&["/start"], &[], "exec \"$@\"")).warns("upgrade.command", &[]);
+    from_to(direct(), starting(&["tini", "--"], &[], "")).warns("upgrade.command", &[]);
+    let passing_on = starting(&["/start"], &["server"], "exec \"$@\"");
+    from_to(passing_on, starting(&["/start"], &[], "exec server \"$@\"")).clean();
+}
+
+#[test]
+fn a_port_is_the_same_with_its_protocol_left_out() {
+    let exposing = |port: &str| plain().set("ExposedPorts", json!({port: {}}));
+    assert!(change(&from_to(exposing("80"), exposing("80/tcp")), "ports").is_null());
+    assert!(!change(&from_to(exposing("80"), exposing("80/udp")), "ports").is_null());
+}
+
+#[test]
 fn a_user_that_became_root_warns() {
     let as_user = |user: &str| plain().set("User", user);
     for root in ["", "0:1000"] {
