@@ -5,7 +5,8 @@ use super::series::Series;
 use super::tag::TagShape;
 
 /// The highest of a repository's releases below this one, of the same flavour. A pre-release
-/// counts only where no final one is below. `own_tag` may say which flavour the version is.
+/// counts only where no final one is below, and `alpine3.19` for `alpine3.20` only where that has
+/// no release below. `own_tag` may say which flavour the version is.
 pub fn predecessor<'a, 't>(
     version: &Version,
     own_tag: Option<&str>,
@@ -19,11 +20,15 @@ pub fn predecessor<'a, 't>(
     };
     let earlier = releases.iter().filter(|(other, _)| {
         other.is_older_than(version)
-            && other.flavour() == flavour
+            && without_numbers(&other.flavour()) == without_numbers(&flavour)
             && other.is_by_calendar() == version.is_by_calendar()
             && !other.is_placeholder()
     });
-    earlier.max_by_key(|(other, _)| (other.is_final(), other))
+    earlier.max_by_key(|(other, _)| (other.flavour() == flavour, other.is_final(), other))
+}
+
+fn without_numbers(flavour: &str) -> String {
+    flavour.replace(|c: char| c.is_ascii_digit() || c == '.', "")
 }
 
 /// Whether the step is one at which semantic versioning lets things break.
@@ -44,7 +49,8 @@ mod tests {
     #[test]
     fn the_predecessor_is_the_highest_lower_release_of_the_same_sort() {
         let tags = "latest 1 1.3 0.0.0-edge 0.1.0-rc.1 0.1.0-rc.2 1.2.9 v1.3.0 1.3.1-rc.1 1.10.0 \
-                    1.3.0-alpine 1.3.2-alpine 1.3.0-9-gabc1234 2026.01.05 2026.02.01";
+                    1.3.0-alpine 1.3.2-alpine 1.3.0-9-gabc1234 2026.01.05 2026.02.01 \
+                    1.2.0-py3.11 1.3.0-py3.12";
         let tags: Vec<String> = tags.split(' ').map(String::from).collect();
         let releases = releases_among(&tags);
         for (own, tag, expected) in [
@@ -55,6 +61,8 @@ mod tests {
             ("1.4.0", "1.4.0-alpine", Some("1.3.2-alpine")),
             ("1.4.0", "alpine", Some("1.3.2-alpine")),
             ("1.4.0", "1.4.0-debian", None),
+            ("1.4.0", "1.4.0-py3.11", Some("1.2.0-py3.11")),
+            ("1.4.0", "1.4.0-py3.13", Some("1.3.0-py3.12")),
             ("0.1.0", "0.1.0", Some("0.1.0-rc.2")),
             ("0.1.0-rc.1", "0.1.0-rc.1", None),
             ("2026.02.01", "2026.02.01", Some("2026.01.05")),
