@@ -4,9 +4,11 @@ use std::collections::BTreeMap;
 
 use super::object::{Id, Object};
 use super::workloads::Workloads;
+use crate::text::clip;
 use crate::yaml;
 
 const SOURCE_COMMENT: &str = "# Source: ";
+const LONGEST_PATH: usize = 200;
 
 #[derive(Debug, Clone, Default)]
 pub struct Objects {
@@ -49,9 +51,20 @@ impl Objects {
             let template = sources[..above].last().map(|(_, template)| *template);
             Object::new(written, template)
         };
-        let written = yaml::written_objects(text)?;
+        let written =
+            yaml::written_objects(text).map_err(|why| complaint_by_file(text).unwrap_or(why))?;
         Ok(Self::new(written.into_iter().map(object).collect()))
     }
+}
+
+/// About the first part of Helm's output that does not parse.
+fn complaint_by_file(text: &str) -> Option<String> {
+    let start = format!("---\n{SOURCE_COMMENT}");
+    text.split(&start).skip(1).find_map(|part| {
+        let (file, content) = part.split_once('\n')?;
+        let why = yaml::written_objects(content).err()?;
+        Some(format!("{}: {why}", clip(file, LONGEST_PATH)))
+    })
 }
 
 /// The number of each line that follows a separator and names a template, and that template.

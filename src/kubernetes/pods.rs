@@ -71,6 +71,13 @@ fn mount_flaws(container: &Value, path: &FieldPath, volumes: &[&str]) -> Vec<Fla
     let mut mounts = listed(container, path, "volumeMounts");
     mounts.extend(listed(container, path, "volumeDevices"));
     let flaw = |(path, mount): (FieldPath, &Value)| {
+        if mount["name"].is_null() {
+            return Some(Flaw::new(
+                path.key("name"),
+                "is missing",
+                "Name the volume.",
+            ));
+        }
         let name = mount["name"].as_str()?;
         let complaint = format!("is {name}, and the pod has no such volume");
         let remedy = "Add the volume under the same condition as its mount.";

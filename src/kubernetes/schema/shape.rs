@@ -14,12 +14,10 @@ use crate::yaml::FieldPath;
 
 const QUANTITY: &str = "api.resource.Quantity";
 const METADATA: &str = "meta.v1.ObjectMeta";
-/// A schema within a CRD's schema, under `items` or `additionalProperties`, is one of these.
-const INNER_SCHEMAS: [&str; 2] = [
-    "apiextensions.v1.JSONSchemaPropsOrArray",
-    "apiextensions.v1.JSONSchemaPropsOrBool",
-];
+/// A CRD's schema, and what it has under `items` and `additionalProperties`.
 const SCHEMA: &str = "apiextensions.v1.JSONSchemaProps";
+const SCHEMA_OR_LIST: &str = "apiextensions.v1.JSONSchemaPropsOrArray";
+const SCHEMA_OR_BOOLEAN: &str = "apiextensions.v1.JSONSchemaPropsOrBool";
 /// As lenient as Go's.
 const BASE64: GeneralPurpose = GeneralPurpose::new(
     &STANDARD,
@@ -89,10 +87,12 @@ impl Walk {
                 self.flaws
                     .push(Flaw::new(path.clone(), "is not a quantity", remedy));
             }
-        } else if INNER_SCHEMAS.contains(&name) && value.is_object() {
+        } else if matches!(name, SCHEMA_OR_LIST | SCHEMA_OR_BOOLEAN) && value.is_object() {
             let outside = self.of_unknown_built_in_field.take();
             self.named(value, SCHEMA, path);
             self.of_unknown_built_in_field = outside;
+        } else if name == SCHEMA_OR_BOOLEAN && !value.is_boolean() {
+            self.wrong_type(value, "a schema or a boolean", path);
         } else if let Some(schema) = built_in::named(name) {
             self.value(value, schema, path, Source::BuiltIn);
         }

@@ -75,6 +75,9 @@ fn flaw(error: ValidationError, object: &Object) -> Option<Flaw> {
     if let ValidationErrorKind::Required { property } = error.kind() {
         return Some(missing(object, &field, property.as_str()?));
     }
+    if error.instance().as_str() == Some("") && object.template.is_some() {
+        return Some(left_blank(field));
+    }
     let reason = clip(&error.masked_with("it").to_string(), LONGEST_REASON);
     Some(Flaw::new(
         field,
@@ -84,12 +87,16 @@ fn flaw(error: ValidationError, object: &Object) -> Option<Flaw> {
 }
 
 /// A chart writes a key with no value where its users have to give one.
+fn left_blank(field: FieldPath) -> Flaw {
+    let complaint = "is left blank, and its CRD requires it";
+    let remedy = "Give it a default, or ask for it with Helm's `required`.";
+    Flaw::new(field, complaint, remedy).weighing(Weight::Suspected)
+}
+
 fn missing(object: &Object, holder: &FieldPath, key: &str) -> Flaw {
     let is_blank = holder.read(&object.value).get(key).is_some();
     if is_blank && object.template.is_some() {
-        let complaint = "is left blank, and its CRD requires it";
-        let remedy = "Give it a default, or ask for it with Helm's `required`.";
-        return Flaw::new(holder.key(key), complaint, remedy).weighing(Weight::Suspected);
+        return left_blank(holder.key(key));
     }
     Flaw::new(
         holder.key(key),

@@ -105,4 +105,29 @@ fn a_required_field_that_is_left_for_the_user_only_warns() {
     judge_chart(&[("templates/a.yaml", &objects(json!({})))], "")
         .fails("objects.schema", &["spec.provider is missing"]);
     judge_text(&blank, "").fails("objects.schema", &["spec.provider is missing"]);
+
+    let choosy = crd(json!({"provider": {"type": "string", "enum": ["a"]}}));
+    let giving = |text: &str| stream(&[choosy.clone(), widget(json!({"provider": text}))]);
+    judge_chart(&[("templates/a.yaml", &giving(""))], "").warns("objects.schema", &["left blank"]);
+    judge_chart(&[("templates/a.yaml", &giving("b"))], "").fails("objects.schema", &["provider"]);
+    judge_text(&giving(""), "").fails("objects.schema", &["provider"]);
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn a_file_that_is_not_yaml_is_named() {
+    let files = [
+        ("crds/a.yaml", &*stream(&[crd(json!({}))])),
+        (
+            "crds/b.yaml",
+            "{{- if .Values.crds }}\nkind: Widget\n{{- end }}\n",
+        ),
+        ("templates/c.yaml", &stream(&[service()])),
+    ];
+    let ran = judge_chart(&files, "");
+    assert!(
+        ran.exits(2).stdout.contains("app/crds/b.yaml"),
+        "{}",
+        ran.stdout
+    );
 }

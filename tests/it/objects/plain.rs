@@ -119,6 +119,8 @@ fn a_mount_needs_a_volume_or_a_claim_template() {
     let mounting = |workload: Value| workload.with(&in_container("volumeMounts"), mounts.clone());
     judge(&[mounting(deployment())]).fails("objects.references", &["volumeMounts[0].name"]);
     judge(&[mounting(stateful_set())]).clean();
+    judge(&[mounting(stateful_set()).without(&in_container("volumeMounts.0.name"))])
+        .fails("objects.references", &["is missing"]);
     let volumes = json!([{"name": "data", "emptyDir": {}}]);
     judge(&[mounting(job()).with("spec.template.spec.volumes", volumes)]).clean();
 }
@@ -181,5 +183,7 @@ fn the_schema_of_a_lists_items_has_types_and_takes_any_keyword() {
         with("required").fails("objects.schema", &[&format!("{holder}.required"), "a list"]);
         with("x-novelty").clean();
     }
-    judge(&[crd(json!({"parts": {"additionalProperties": true}}))]).clean();
+    let taking = |others: Value| judge(&[crd(json!({"parts": {"additionalProperties": others}}))]);
+    taking(json!(true)).clean();
+    taking(json!("true")).fails("objects.schema", &["a schema or a boolean"]);
 }
