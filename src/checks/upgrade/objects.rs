@@ -49,10 +49,9 @@ pub fn immutable(whole: &Whole) -> Vec<Judgement> {
         let mut judged = Vec::new();
         for (object, refusals) in pair.refused() {
             let made_by = source.zip(object.template.as_deref());
-            // To helm template each release is revision 1, so a Job named by it seems to be the same.
             let is_named_anew = object.kind() == "Job"
-                && object.name().contains('1')
-                && made_by.is_some_and(|(source, path)| source.may_ask_for_revision(path));
+                && object.name().contains(|c: char| c.is_ascii_digit())
+                && made_by.is_some_and(|(source, path)| source.may_name_anew(path));
             if is_named_anew {
                 continue;
             }
@@ -99,7 +98,9 @@ fn refused(refusals: &[Refusal], previous: &str) -> Judgement {
         list_some(&differences, FIELDS_NAMED)
     );
     let remedy = match field {
-        "spec.strategy.type" => "Set `rollingUpdate: null` beside it.",
+        "spec.strategy.type" => {
+            "Spell out rollingUpdate in one release, and change the type in the next."
+        }
         "spec.versions" => "Keep that version, with `served: false`, until users have migrated.",
         "spec.template" => "Make the Job a hook, or give it a new name in each release.",
         _ => "Put it back, give the object a new name, or release it as a new major version.",

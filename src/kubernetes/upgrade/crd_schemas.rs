@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 
+use itertools::Itertools;
 use serde_json::Value;
 
 use crate::kubernetes::crd::Crd;
@@ -76,6 +77,12 @@ fn undescribed(value: &Value) -> Value {
     // A field may be called `description` too, and then it has a schema.
     let is_prose = |key: &str, value: &Value| key == "description" && value.is_string();
     match value {
+        // No list of words in a CRD has an order that matters.
+        Value::Array(words) if words.iter().all(Value::is_string) => words
+            .iter()
+            .sorted_by_key(|word| word.as_str())
+            .cloned()
+            .collect(),
         Value::Array(items) => items.iter().map(undescribed).collect(),
         Value::Object(fields) => fields
             .iter()

@@ -143,12 +143,20 @@ fn a_job_that_no_upgrade_updates_may_change() {
     let migration = job().with(&in_container("args"), json!(["v{{ .Chart.Version }}"]));
     let stays = |chart: Chart| from_to(&chart, &chart);
     stays(holding_one(migration.clone())).fails("upgrade.immutable", &["args[0] differs"]);
-    stays(holding_one(
-        migration
-            .clone()
-            .with("metadata.name", "job-{{ .Release.Revision }}"),
-    ))
-    .clean();
+    let with_metadata = |metadata: &str| {
+        let spec = &migration["spec"];
+        let job = format!("apiVersion: batch/v1\nkind: Job\nspec: {spec}\nmetadata:\n  {metadata}");
+        stays(chart_with(&[("templates/job.yaml", &job)]))
+    };
+    for varying in [
+        ".Release.Revision",
+        ".Release.Revision | add1",
+        "now | date \"2006\"",
+    ] {
+        with_metadata(&format!("name: job-{{{{ {varying} }}}}")).clean();
+        let noted = format!("name: job-1\n  annotations:\n    at: '{{{{ {varying} }}}}'");
+        with_metadata(&noted).fails("upgrade.immutable", &["args[0] differs"]);
+    }
     let once = format!("{{{{ if .Release.IsInstall }}}}\n{migration}\n{{{{ end }}}}");
     stays(chart_with(&[("templates/job.yaml", &once)])).clean();
 }
@@ -173,6 +181,8 @@ fn helm_upgrades_nothing_in_the_crds_folder_and_deletes_a_crd_that_was_a_templat
         ),
     )
     .clean();
+    let requiring = |keys| in_folder(widgets.clone().with(&in_widget_spec("required"), keys));
+    from_to(&requiring(json!(["a", "b"])), &requiring(json!(["b", "a"]))).clean();
     from_to(&holding_one(widgets), &old).warns("upgrade.crds", &["deletes every Widget"]);
 }
 
@@ -228,4 +238,16 @@ fn a_chart_that_does_not_render_has_a_previous_release_all_the_same() {
     ran.exits(1)
         .has("skipped", "upgrade.previous", &["compared with", "old.tgz"]);
     assert!(!ran.stdout.contains("--debug"));
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn a_template_that_asks_the_cluster_only_warns() {
+    let after = |first_line: &str| {
+        let renamed = stateful_set().with("spec.serviceName", "other");
+        let chart = chart_with(&[("templates/app.yaml", &format!("{first_line}\n{renamed}"))]);
+        from_to(&holding_one(stateful_set()), &chart)
+    };
+    after(r#"{{ $old := lookup "v1" "Service" "" "app" }}"#).warns("upgrade.immutable", &[]);
+    after("# It speeds up the lookup of names.").fails("upgrade.immutable", &[]);
 }
