@@ -27,8 +27,10 @@ pub const CHECKS: &[Check] = &[
                 version. It only warns where the version announces a break: a new major, or a new \
                 minor below 1.0. Hooks, defaults that are spelt out, and values that a chart makes \
                 up at random are no change.",
-        blind: "Bare Pods, fields of custom objects, and what users' own values or admission \
-                webhooks change. It only warns of a template that uses `lookup`.",
+        blind: "Bare Pods, PersistentVolumes, fields of custom objects, and what users' own values \
+                or admission webhooks change. A Job whose name may have the revision or the time \
+                in it. What only some clusters refuse, such as a larger claim, or a first \
+                selector for a headless Service. It only warns of a template that uses `lookup`.",
         gap: None,
         run: Run::Once(objects::immutable),
     },
@@ -37,7 +39,9 @@ pub const CHECKS: &[Check] = &[
         title: "No selector or claim template holds the version",
         about: "Neither can change, so every upgrade would be refused. It needs no previous \
                 release. A workload whose name has the version too is replaced, and is sound.",
-        blind: "A version in another form, such as a commit or a checksum.",
+        blind: "A subchart's version, and a version in another form, such as a commit or a \
+                checksum. With no previous release, a constant that equals the version is taken \
+                for it.",
         gap: None,
         run: Run::Once(objects::versioned),
     },

@@ -30,6 +30,7 @@ const DEFAULTS: &[(&str, &str)] = &[
     ("reclaimPolicy", r#""Delete""#),
     ("schedulerName", r#""default-scheduler""#),
     ("scheme", r#""HTTP""#),
+    ("status", r#""True""#),
     ("successThreshold timeoutSeconds", "1"),
     ("terminationGracePeriodSeconds", "30"),
     ("terminationMessagePath", r#""/dev/termination-log""#),

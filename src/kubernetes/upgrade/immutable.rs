@@ -21,8 +21,8 @@ const MAY_BE_SECRET: [&str; 4] = ["spec.template", "data", "binaryData", "parame
 const ALWAYS: &[(&str, &str, &str)] = &[
     ("apps", "Deployment DaemonSet ReplicaSet", "spec.selector"),
     ("apps", "StatefulSet", "spec.selector spec.serviceName spec.podManagementPolicy spec.volumeClaimTemplates"),
-    ("batch", "Job", "spec.template spec.completionMode"),
-    ("", "PersistentVolumeClaim", "spec.accessModes spec.volumeMode"),
+    ("batch", "Job", "spec.template spec.completionMode spec.podFailurePolicy"),
+    ("", "PersistentVolumeClaim", "spec.accessModes spec.volumeMode spec.selector"),
     ("", "Secret", "type"),
     ("rbac.authorization.k8s.io", "RoleBinding ClusterRoleBinding", "roleRef"),
     ("storage.k8s.io", "StorageClass", "provisioner parameters reclaimPolicy volumeBindingMode"),
@@ -54,16 +54,18 @@ pub fn is_made_anew(object: &Object) -> bool {
         let text = object.annotation(annotation).unwrap_or_default();
         text.to_lowercase().contains(words)
     };
-    let life = object.value["spec"]["ttlSecondsAfterFinished"].as_u64();
     !object.hook_events().is_empty()
         || object.annotation("argocd.argoproj.io/hook").is_some()
         || says("argocd.argoproj.io/sync-options", "force=true")
         || says("kustomize.toolkit.fluxcd.io/force", "enabled")
-        || life.is_some_and(|seconds| seconds <= SHORT_LIFE)
 }
 
 /// For two releases of one object.
 pub fn refusals(before: &Object, after: &Object) -> Vec<Refusal> {
+    let life = before.value["spec"]["ttlSecondsAfterFinished"].as_u64();
+    if life.is_some_and(|seconds| seconds <= SHORT_LIFE) {
+        return Vec::new();
+    }
     let update = Update {
         before: &before.value,
         after: &after.value,
@@ -132,15 +134,16 @@ impl Update<'_> {
         Vec::from_iter(is_refused.then_some(refusal))
     }
 
-    /// An upgrade removes only what the last release wrote, and not what the cluster filled in.
+    /// Server-side apply removes only what the last release wrote, and not what the cluster filled
+    /// in, even for a null. Helm 4 applies so, while Helm 3 would take the change.
     fn of_strategy(&self) -> Vec<Refusal> {
         let (before, after) = self.read("spec.strategy");
         let has_default = before["type"] != "Recreate" && before["rollingUpdate"].is_null();
-        let clears_it = after.get("rollingUpdate").is_some();
+
         self.refused_if(
-            has_default && after["type"] == "Recreate" && !clears_it,
+            has_default && after["type"] == "Recreate",
             "spec.strategy.type",
-            "cannot become Recreate while the cluster's default rollingUpdate remains",
+            "cannot become Recreate by server-side apply, which keeps the default rollingUpdate",
         )
     }
 

@@ -41,6 +41,12 @@ fn each_kind_has_its_own_fields() {
         (job(), &in_container("image"), "example.com/app:2"),
         (service(), "spec.clusterIP", "None"),
         (claim(), size, "1G"),
+        (claim(), "spec.selector.matchLabels.disk", "a"),
+        (
+            job().with("spec.podFailurePolicy.rules", json!([{"action": "Ignore"}])),
+            "spec.podFailurePolicy.rules.0.action",
+            "Count",
+        ),
         (binding("ClusterRole", "view"), "roleRef.name", "edit"),
         (object("v1", "Secret", "app"), "type", "example.com/token"),
         (class, "reclaimPolicy", "Retain"),
@@ -52,7 +58,9 @@ fn each_kind_has_its_own_fields() {
     changing(claim(), size, "2Gi").clean();
     changing(deployment(), &in_container("image"), "example.com/app:2").clean();
     let cleared = json!({"type": "Recreate", "rollingUpdate": null});
-    changing(deployment(), "spec.strategy", cleared).clean();
+    changing(deployment(), "spec.strategy", cleared).fails("upgrade.immutable", &["server-side"]);
+    let spelt_out = deployment().with("spec.strategy.rollingUpdate.maxSurge", 1);
+    changing(spelt_out, "spec.strategy", json!({"type": "Recreate"})).clean();
 }
 
 #[test]
@@ -93,6 +101,10 @@ fn what_is_made_anew_may_change() {
     }
     migrating(job().with("spec.ttlSecondsAfterFinished", 60)).clean();
     migrating(job().with("spec.ttlSecondsAfterFinished", 99_999_999)).exits(1);
+    let newly_brief = job()
+        .with("spec.ttlSecondsAfterFinished", 60)
+        .with(&in_container("args"), json!(["2"]));
+    upgrade(&[job()], &[newly_brief]).exits(1);
 }
 
 #[test]

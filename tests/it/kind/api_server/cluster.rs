@@ -43,13 +43,16 @@ impl Cluster {
         self.ask("create --dry-run=server --validate=strict", object)
     }
 
-    /// By a patch from three versions of the object, as Helm 3 makes.
+    /// By server-side apply, as in Helm 4.
     pub fn would_update(&self, object: &Value) -> Answer {
-        self.ask("apply --dry-run=server --validate=strict", object)
+        self.ask(
+            "apply --server-side --dry-run=server --validate=strict",
+            object,
+        )
     }
 
     pub fn create(&self, object: &Value) -> Answer {
-        self.ask("apply --validate=strict", object)?;
+        self.ask("apply --server-side --validate=strict", object)?;
         if object["kind"] == "CustomResourceDefinition" {
             self.ask("wait --for condition=Established", object)?;
         }

@@ -95,7 +95,11 @@ fn try_pair(cluster: &Cluster, seed: u64) -> Trial {
     let answer = cluster.would_update(&after);
     cluster.delete(&before);
     let ran = upgrade(std::slice::from_ref(&before), std::slice::from_ref(&after));
-    if ran.status == 0 && is_up_to_the_storage(&before, &after) {
+    // A headless Service with no selector asks for both IP families, which some clusters have.
+    let needs_dual_stack = answer
+        .as_ref()
+        .is_err_and(|said| said.contains("not configured for dual-stack"));
+    if ran.status == 0 && (needs_dual_stack || is_up_to_the_storage(&before, &after)) {
         return Trial::Unclaimed;
     }
     Trial::of(&answer, &ran, &[&before, &after])

@@ -66,6 +66,7 @@
         accessModes: [ReadWriteOnce]
         storageClassName: fast
         volumeMode: Filesystem
+        selector: {matchLabels: {disk: fast}}
         resources: {requests: {storage: 1Gi}}
 - apiVersion: batch/v1
   kind: Job
@@ -75,6 +76,8 @@
     parallelism: 1
     completionMode: NonIndexed
     backoffLimit: 6
+    podFailurePolicy:
+      rules: [{action: Ignore, onPodConditions: [{type: DisruptionTarget, status: "True"}]}]
     template:
       metadata: *labelled
       spec: {<<: *pod, restartPolicy: Never}
