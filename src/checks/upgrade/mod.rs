@@ -29,8 +29,9 @@ pub const CHECKS: &[Check] = &[
                 up at random are no change.",
         blind: "Bare Pods, PersistentVolumes, fields of custom objects, and what users' own values \
                 or admission webhooks change. A Job whose name may have the revision or the time \
-                in it. What only some clusters refuse, such as a larger claim, or a first \
-                selector for a headless Service. It only warns of a template that uses `lookup`.",
+                in it. A larger claim, which only some clusters refuse. Other leftovers than \
+                `rollingUpdate` that clash with the new object, as when a headless Service gets \
+                its first selector. It only warns of a template that uses `lookup`.",
         gap: None,
         run: Run::Once(objects::immutable),
     },

@@ -21,7 +21,7 @@ const DEFAULTS: &[(&str, &str)] = &[
     ("failureThreshold", "3"),
     ("hostIPC hostNetwork hostPID readOnly stdin stdinOnce tty", "false"),
     ("hostPort initialDelaySeconds value", "0"),
-    ("kind", r#""PersistentVolumeClaim""#),
+    ("path", r#""/""#),
     ("periodSeconds", "10"),
     ("phase", r#""Pending""#),
     ("podManagementPolicy", r#""OrderedReady""#),
@@ -83,6 +83,10 @@ fn in_field(key: &str, before: &Value, after: &Value, holder: &FieldPath) -> Vec
         return Vec::new();
     }
     let (before, after) = (stated(before, key), stated(after, key));
+    // Other empty maps are as good as none.
+    if key == "selector" && before.is_null() != after.is_null() {
+        return unless(false, holder.key(key), before, after);
+    }
     if key == "sizeLimit" && is_same_amount(before, after) {
         return Vec::new();
     }
@@ -150,6 +154,8 @@ fn stated<'a>(holder: &'a Value, key: &str) -> &'a Value {
     let value = &holder[key];
     let is_default = match key {
         "imagePullPolicy" if *value == usual_pull_policy(word(&holder["image"])) => true,
+        // A cluster drops these from a claim template.
+        "apiVersion" | "kind" if holder["spec"].is_object() => true,
         // The older spelling of `serviceAccountName`.
         "serviceAccount" => true,
         "serviceAccountName" if word(value).is_empty() => match holder["serviceAccount"].as_str() {

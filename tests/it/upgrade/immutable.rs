@@ -55,6 +55,7 @@ fn each_kind_has_its_own_fields() {
         changing(object, path, value)
             .fails("upgrade.immutable", &[path.split('.').next().unwrap()]);
     }
+    changing(claim(), "spec.selector", json!({})).exits(1);
     changing(claim(), size, "2Gi").clean();
     changing(deployment(), &in_container("image"), "example.com/app:2").clean();
     let cleared = json!({"type": "Recreate", "rollingUpdate": null});
@@ -75,6 +76,14 @@ fn a_default_that_is_spelt_out_is_no_change() {
             "1024Mi",
         );
     upgrade(&[stateful_set()], &[spelt]).clean();
+    let probed = job().with(&in_container("livenessProbe.httpGet.port"), 80);
+    changing(probed, &in_container("livenessProbe.httpGet.path"), "/").clean();
+    changing(
+        stateful_set(),
+        "spec.volumeClaimTemplates.0.apiVersion",
+        "core/v1",
+    )
+    .clean();
     changing(job(), &in_container("imagePullPolicy"), "IfNotPresent").clean();
     changing(job(), &in_container("imagePullPolicy"), "Always").exits(1);
 }

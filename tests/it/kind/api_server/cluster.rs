@@ -46,7 +46,7 @@ impl Cluster {
     /// By server-side apply, as in Helm 4.
     pub fn would_update(&self, object: &Value) -> Answer {
         self.ask(
-            "apply --server-side --dry-run=server --validate=strict",
+            "apply --server-side --force-conflicts --dry-run=server --validate=strict",
             object,
         )
     }

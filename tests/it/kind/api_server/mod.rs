@@ -18,6 +18,15 @@ const CLAIMED: &str = "unknown field|cannot unmarshal|cannot be handled|quantiti
                        illegal base64|no matches for kind|`selector` does not match|\
                        volumeMounts\\[\\d+\\].name: Not found";
 
+/// What it says where no immutable field changes, and what the earlier object leaves behind clashes
+/// with the new one: the IP families of a headless Service that had no selector, the `emptyDir` of
+/// a volume that had no source, and the null of a custom object's emptied map.
+const LEFTOVERS: [&str; 3] = [
+    "not configured for dual-stack",
+    "more than 1 volume type",
+    r#"must be of type object: "null""#,
+];
+
 #[derive(Debug, PartialEq)]
 enum Trial {
     BothTake,
@@ -95,11 +104,9 @@ fn try_pair(cluster: &Cluster, seed: u64) -> Trial {
     let answer = cluster.would_update(&after);
     cluster.delete(&before);
     let ran = upgrade(std::slice::from_ref(&before), std::slice::from_ref(&after));
-    // A headless Service with no selector asks for both IP families, which some clusters have.
-    let needs_dual_stack = answer
-        .as_ref()
-        .is_err_and(|said| said.contains("not configured for dual-stack"));
-    if ran.status == 0 && (needs_dual_stack || is_up_to_the_storage(&before, &after)) {
+    let is_leftover = |said: &String| LEFTOVERS.iter().any(|words| said.contains(words));
+    let is_over_leftover = answer.as_ref().is_err_and(is_leftover);
+    if ran.status == 0 && (is_over_leftover || is_up_to_the_storage(&before, &after)) {
         return Trial::Unclaimed;
     }
     Trial::of(&answer, &ran, &[&before, &after])
