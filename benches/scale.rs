@@ -1,5 +1,5 @@
-//! How time and memory grow with bytes, files, platforms, images, latency and tags. Run with
-//! `cargo bench`; needs GNU time.
+//! How time and memory grow with bytes, files, platforms, images, latency, tags and a previous
+//! release. Run with `cargo bench`; needs GNU time.
 
 #[expect(
     dead_code,
@@ -131,6 +131,23 @@ fn verify_with_a_large_index(megabytes: usize) {
     );
 }
 
+/// Each release has two platforms, a base that both share, and a program of its own.
+fn verify_beside_the_previous_release() {
+    let mut history = Repository::default();
+    for version in ["1.3.0", VERSION] {
+        let controller = |architecture| {
+            let program = [elf(architecture), noise(50 * MB), version.into()].concat();
+            with_files(holding(architecture, program), 1_000).label(VERSION_LABEL, version)
+        };
+        history.publish(version, &["amd64", "arm64"].map(controller));
+    }
+    let server = registry(history, |_, answer| answer);
+    let verify = format!("verify {}/app:{VERSION}", server.host);
+    let alone = format!("{verify} --previous none");
+    measure("a controller of 50 MB, alone", &alone, &sandbox());
+    measure("the same, beside its previous release", &verify, &sandbox());
+}
+
 fn main() {
     println!("| Workload | Time | Memory |\n|---|---|---|");
     for size in [50, 500] {
@@ -178,6 +195,7 @@ fn main() {
         }
     }
     verify_with_a_large_index(40);
+    verify_beside_the_previous_release();
 
     let bases = platforms(2)
         .map(|image| with_files(image, 5_000))
