@@ -201,7 +201,7 @@ fn containers_must_start_under_their_pods_settings() {
         (container["name"], container["image"]) = ("main".into(), "OWN:1.4.0".into());
         deploy(
             &[sound("amd64").with(&files).set("User", "app")],
-            json!({"containers": [container]}),
+            json!({"containers": [container], "volumes": [{"name": "tools", "emptyDir": {}}]}),
             "OWN:1.4.0",
         )
     };
