@@ -49,6 +49,16 @@ pub struct Difference {
     pub after: Value,
 }
 
+impl Difference {
+    fn new(field: FieldPath, before: &Value, after: &Value) -> Self {
+        Self {
+            field,
+            before: before.clone(),
+            after: after.clone(),
+        }
+    }
+}
+
 /// How the keys of a map are read.
 #[derive(Clone, Copy)]
 enum Keys {
@@ -85,7 +95,7 @@ fn in_field(key: &str, before: &Value, after: &Value, holder: &FieldPath) -> Vec
     let (before, after) = (stated(before, key), stated(after, key));
     // Other empty maps are as good as none.
     if key == "selector" && before.is_null() != after.is_null() {
-        return unless(false, holder.key(key), before, after);
+        return vec![Difference::new(holder.key(key), before, after)];
     }
     if key == "sizeLimit" && is_same_amount(before, after) {
         return Vec::new();
@@ -138,11 +148,7 @@ fn unless(is_same: bool, field: FieldPath, before: &Value, after: &Value) -> Vec
     if is_same {
         return Vec::new();
     }
-    vec![Difference {
-        field,
-        before: before.clone(),
-        after: after.clone(),
-    }]
+    vec![Difference::new(field, before, after)]
 }
 
 fn is_same_amount(before: &Value, after: &Value) -> bool {
