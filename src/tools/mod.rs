@@ -1,6 +1,7 @@
 //! Other programs, run as children with a deadline.
 
 pub mod cosign;
+mod group;
 pub mod helm;
 mod kustomize;
 mod process;

@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::Duration;
 
-use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::process::{Child, Command};
 
+use super::group::ProcessGroup;
 use crate::fault::{Fault, Result};
 use crate::stop::Stop;
 use crate::text::{clip, without_url_secrets};
@@ -83,13 +83,10 @@ impl Run {
     /// `remedy` is what to tell a user who does not have the program.
     pub fn new(program: &OsStr, remedy: &'static str) -> Self {
         let mut command = Command::new(program);
-        // With the child in a group of its own, Ctrl-C reaches relproof alone, which then ends its
-        // children in order.
         command
             .stdin(Stdio::null())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped())
-            .process_group(0)
             .kill_on_drop(true);
         Self {
             command,
@@ -167,8 +164,7 @@ impl Run {
     /// Waits for the child, whatever its exit status.
     pub async fn finish(mut self, stop: &Stop) -> Result<Finished> {
         stop.check()?;
-        let child = self.spawn()?;
-        let group = ProcessGroup::of(&child);
+        let (child, group) = self.spawn()?;
         // Boxed, since this large future would otherwise be part of every caller's, on the stack.
         stop.guard(Box::pin(self.wait(child, group))).await
     }
@@ -184,9 +180,9 @@ impl Run {
         }
     }
 
-    fn spawn(&mut self) -> Result<Child> {
+    fn spawn(&mut self) -> Result<(Child, ProcessGroup)> {
         let name = &self.name;
-        self.command.spawn().map_err(|error| {
+        ProcessGroup::spawn(&mut self.command).map_err(|error| {
             let message = match error.kind() {
                 io::ErrorKind::NotFound => format!("{name} is not on PATH"),
                 _ => format!("cannot run {name}: {error}"),
@@ -219,27 +215,6 @@ fn is_variable(name: &str, pattern: &str) -> bool {
         name.starts_with(pattern)
     } else {
         name == pattern
-    }
-}
-
-/// Kills the child's whole process group when the wait ends or is abandoned.
-struct ProcessGroup {
-    leader: Option<Pid>,
-}
-
-impl ProcessGroup {
-    fn of(child: &Child) -> Self {
-        let leader = child.id().and_then(|id| Pid::from_raw(id.try_into().ok()?));
-        Self { leader }
-    }
-}
-
-impl Drop for ProcessGroup {
-    fn drop(&mut self) {
-        if let Some(leader) = self.leader {
-            // An error means that the group is already empty.
-            let _ = kill_process_group(leader, Signal::KILL);
-        }
     }
 }
 

@@ -16,6 +16,7 @@ mod kind;
 mod limits;
 mod loader;
 mod names;
+mod no_cluster;
 mod objects;
 mod outputs;
 mod packages;

@@ -285,36 +285,3 @@ fn a_bad_scenario_is_refused_before_any_cluster_is_made() {
         .refuses(&["nothing to install"]);
     assert!(!sandbox.path("ran").exists());
 }
-
-#[test]
-fn a_proof_that_cannot_get_a_cluster_is_incomplete_with_the_remedy() {
-    let prove = |sandbox: Sandbox| {
-        release(&[sound("amd64")]).write(&sandbox.path("image"));
-        let ran = sandbox
-            .write(
-                "pod.yaml",
-                "{apiVersion: v1, kind: Pod, metadata: {name: a}}",
-            )
-            .run(&format!("prove oci:image {AS} --manifests pod.yaml"));
-        assert!(sandbox.leftovers().is_empty());
-        ran
-    };
-    prove(sandbox().setting("PATH", "/nowhere"))
-        .doubts("proof.cluster", &["Install Docker"])
-        .has("passed", "binary.architecture", &[]);
-    let failing = sandbox()
-        .setting("KUBECONFIG", "users-own")
-        .setting("AWS_SECRET_ACCESS_KEY", "users-own");
-    failing.script("bin/docker", "test $1 != version || echo amd64");
-    failing.script(
-        "bin/kind",
-        "test $1 != create || { echo \"ERROR: no node; leaked: $(env | grep -c users-own)\" \
-         >&2; exit 1; }",
-    );
-    prove(failing)
-        .doubts(
-            "proof.cluster",
-            &["did not come up", "leaked: 0", "--node-image"],
-        )
-        .has("passed", "proof.cleanup", &[]);
-}
