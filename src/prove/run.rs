@@ -11,7 +11,7 @@ use crate::fault::{Fault, Result};
 use crate::forge::Git;
 use crate::limits::Limits;
 use crate::oci::Source;
-use crate::policy::{LocationTemplate, Policies};
+use crate::policy::{LocationTemplate, Policies, Values};
 use crate::proof::scenario::{Overrides, Scenario};
 use crate::proof::{Input, Settings, prove};
 use crate::release::Package;
@@ -167,10 +167,14 @@ impl Job {
         for scenario in self
             .scenarios
             .iter()
-            .filter(|scenario| !scenario.values.inline.is_empty())
+            .filter(|scenario| !scenario.values.merged.is_empty())
         {
             let name = format!("of the proof {}", scenario.definition.name);
-            options.proof_values.insert(name, scenario.values.clone());
+            let values = Values {
+                files: Vec::new(),
+                inline: scenario.values.merged.clone(),
+            };
+            options.proof_values.insert(name, values);
         }
         let source = match &self.request.image {
             ImageOrigin::Existing(source) => source.clone(),

@@ -150,7 +150,7 @@ impl Helm {
     }
 
     /// Names a copy, because helm would read a comma in a path as a list, and a URL as a download.
-    fn values_option(&self, content: &[u8]) -> Result<[OsString; 2]> {
+    pub fn values_option(&self, content: &[u8]) -> Result<[OsString; 2]> {
         Ok(["--values".into(), self.write(".yaml", content)?.into()])
     }
 

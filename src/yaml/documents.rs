@@ -1,10 +1,11 @@
 //! Manifests and chart files, read as leniently as Helm and kubectl read them.
 
 use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde_json::{Map, Value};
 use serde_saphyr::{DuplicateKeyPolicy, NonFiniteFloatPolicy, Spanned};
 
 use super::field_path::FieldPath;
+use super::helm_scalars::respell;
 use super::repeats::WithRepeats;
 use crate::text::clip;
 
@@ -28,6 +29,14 @@ pub struct Written {
 /// Every document in a stream.
 pub fn documents<T: DeserializeOwned>(text: &str) -> Result<Vec<T>, String> {
     parse(text, DuplicateKeyPolicy::LastWins)
+}
+
+/// The documents of a file of values that are not empty, with the meaning that Helm gives them.
+pub fn helm_values(text: &str) -> Result<Vec<Map<String, Value>>, String> {
+    // As it was written first, so that an error names the right column.
+    documents::<Option<Map<String, Value>>>(text)?;
+    let all: Vec<Option<_>> = documents(&respell(text, |_| true))?;
+    Ok(all.into_iter().flatten().collect())
 }
 
 fn parse<T: DeserializeOwned>(

@@ -9,6 +9,7 @@ use serde::de::DeserializeOwned;
 use serde_saphyr::{Error, Location};
 
 use super::explain::explain;
+use super::helm_scalars::respell;
 use crate::fault::{Fault, Result};
 use crate::files;
 use crate::limits::{Limit, Limits};
@@ -62,7 +63,13 @@ impl File {
             let remedy = "If the file was written for a later version, upgrade relproof.";
             return Err(self.error_on(&stated, &message).remedy(remedy));
         }
-        self.deserialize()
+        // As it was written first, so that an error quotes the user's own line.
+        self.deserialize::<T>()?;
+        let respelt = Self {
+            text: respell(&self.text, is_among_inline_values),
+            ..self.clone()
+        };
+        respelt.deserialize()
     }
 
     /// An error that points at the first place where `word` stands, outside comments.
@@ -117,6 +124,17 @@ impl File {
         let title = Level::ERROR.no_name().primary_title(message);
         Fault::unknown(Renderer::plain().render(&[title.element(snippet)]))
     }
+}
+
+/// Helm's values stand under `values.inline`, or `values.NAME.inline`. A step's manifests may have
+/// such keys too.
+fn is_among_inline_values(keys: &[String]) -> bool {
+    let sections = ["chart", "channels", "proofs", "install", "setup"];
+    let is_in_section = keys
+        .first()
+        .is_some_and(|key| sections.contains(&key.as_str()));
+    let mut from_values = keys.iter().skip_while(|key| *key != "values");
+    is_in_section && from_values.any(|key| key == "inline")
 }
 
 /// The bytes of the word that starts at a line and column, both counted from one.

@@ -4,10 +4,11 @@ mod documents;
 mod explain;
 mod field_path;
 mod file;
+mod helm_scalars;
 mod parsed;
 mod repeats;
 
-pub use self::documents::{Written, documents, objects, written_objects};
+pub use self::documents::{Written, documents, helm_values, objects, written_objects};
 pub use self::explain::unknown;
 pub use self::field_path::FieldPath;
 pub use self::file::{File, is_yaml};

@@ -6,8 +6,8 @@ use std::time::Duration;
 use serde_json::Value;
 
 use crate::fault::{Fault, Result};
-use crate::policy::format::Values;
 use crate::proof::cluster::{HelmRelease, Session, object};
+use crate::proof::scenario::InstallValues;
 use crate::release::Chart;
 use crate::tools::{Helm, Run};
 use crate::yaml;
@@ -31,7 +31,7 @@ pub struct HelmInstall<'a> {
     /// The Helm release's. The default is the chart's.
     pub name: Option<&'a str>,
     pub namespace: &'a str,
-    pub values: &'a Values,
+    pub values: &'a InstallValues,
     pub ready_within: Duration,
     pub readiness: Readiness,
 }
@@ -110,7 +110,9 @@ impl HelmInstall<'_> {
         if !session.cluster.is_own {
             command = command.arg("--skip-crds");
         }
-        let command = command.args(helm.values([self.values], &session.context.limits)?);
+        for layer in &self.values.layers {
+            command = command.args(helm.values_option(layer.as_bytes())?);
+        }
         // helm's timeout applies to each of its waits, and hooks come before and after.
         let finished = self
             .on_release(command, session)

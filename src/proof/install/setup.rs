@@ -10,7 +10,7 @@ use crate::net::Request;
 use crate::oci::{Digest, Platform, Reference};
 use crate::proof::cluster::{Archive, Session, kind};
 use crate::proof::scenario::format::{Download, OtherChart, OtherImage, TlsSecret};
-use crate::proof::scenario::{Scenario, SetupAction, manifests};
+use crate::proof::scenario::{InstallValues, Scenario, SetupAction, manifests};
 use crate::text::without_url_secrets;
 
 const LARGEST_DOWNLOAD: u64 = 64 << 20;
@@ -92,7 +92,7 @@ async fn install_chart(
         chart: &chart,
         name: other.name.as_deref(),
         namespace,
-        values: &other.values,
+        values: &InstallValues::read([&other.values], &session.context.limits)?,
         ready_within: scenario.ready_within(),
         readiness: Readiness::AwaitedByHelm,
     };

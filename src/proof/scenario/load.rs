@@ -6,9 +6,10 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::format::{self, Definition, Selector, Time, duration};
+use super::manifests;
 use super::paths::{self, Content, NamedPath};
 use super::validate::validate;
-use super::{manifests, values};
+use super::values::InstallValues;
 use crate::fault::{Fault, Result};
 use crate::limits::Limits;
 use crate::oci::{Digest, Hasher};
@@ -28,8 +29,8 @@ pub struct Scenario {
     pub files: Vec<PathBuf>,
     /// Over the file and all the files that it names.
     pub digest: Digest,
-    /// The policy's, the scenario's and the command line's, merged as Helm merges them.
-    pub values: Values,
+    /// The policy's, the scenario's and the command line's.
+    pub values: InstallValues,
 }
 
 /// What a command line adds to every installation.
@@ -69,7 +70,7 @@ impl Scenario {
             ..Values::default()
         };
         let value_sets = [policy_values, &definition.install.values, &option_values];
-        let values = values::merge(value_sets, limits)?;
+        let values = InstallValues::read(value_sets, limits)?;
 
         let mut files = Vec::from_iter(path.map(Path::to_owned));
         files.extend(named.into_iter().map(|named| named.path));
@@ -84,7 +85,7 @@ impl Scenario {
     }
 
     pub fn values_digest(&self) -> Digest {
-        let mut values = Value::from(self.values.inline.clone());
+        let mut values = Value::from(self.values.merged.clone());
         values.sort_all_objects();
         Digest::of(values.to_string().as_bytes())
     }
@@ -204,6 +205,28 @@ steps:
             scenario.values_digest().hex(),
             "ec793053fcf8af3f33d51e8ff5a4ed56d46be6b23c9e28dda557c9a92ad2fdc9"
         );
+    }
+
+    #[test]
+    fn values_mean_what_they_mean_to_helm_and_a_steps_fields_do_not() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("scenario.yaml");
+        let scenario = "{schema: relproof.scenario/v1, name: on,
+            install: {values: {files: [a.yaml], inline: {mode: 0755, tls: off}}},
+            objects: {a: {apiVersion: v1, kind: A}},
+            steps: [patch: {object: a, with: {values: {inline: {tls: off}}}}]}";
+        std::fs::write(&path, scenario).unwrap();
+        std::fs::write(folder.path().join("a.yaml"), "on: 08").unwrap();
+        let (values, overrides) = Default::default();
+        let loaded = Scenario::load(Some(&path), &values, &overrides, &Limits::default()).unwrap();
+
+        assert_eq!(loaded.values.layers[1], "on: 08");
+        assert_eq!(
+            Value::from(loaded.values.merged),
+            serde_json::json!({"true": 8.0, "mode": 493, "tls": false})
+        );
+        let patch = loaded.definition.steps[0].patch.as_ref().unwrap();
+        assert_eq!(patch.with["values"]["inline"]["tls"], "off");
     }
 
     #[test]

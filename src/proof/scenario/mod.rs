@@ -24,3 +24,4 @@ mod waiting;
 pub use self::load::{Overrides, Scenario};
 pub use self::runner::run_steps;
 pub use self::step::SetupAction;
+pub use self::values::InstallValues;

@@ -1,6 +1,4 @@
-//! Merging values as Helm merges them.
-
-use std::path::Path;
+//! The values that a release is installed with.
 
 use serde_json::{Map, Value};
 
@@ -11,29 +9,51 @@ use crate::{files, yaml};
 
 type Fields = Map<String, Value>;
 
-/// The last set wins. The result names no files.
-pub fn merge<'a>(sets: impl IntoIterator<Item = &'a Values>, limits: &Limits) -> Result<Values> {
-    let mut merged = Fields::new();
-    for set in sets {
-        for file in &set.files {
-            for document in read(file, limits)? {
-                merge_into(&mut merged, document);
-            }
-        }
-        merge_into(&mut merged, set.inline.clone());
-    }
-    Ok(Values {
-        files: Vec::new(),
-        inline: merged,
-    })
+#[derive(Debug, Clone, Default)]
+pub struct InstallValues {
+    /// Each file and each inline map as text, for helm to read by itself. The last wins.
+    pub layers: Vec<String>,
+    /// What helm will make of them.
+    pub merged: Fields,
 }
 
-/// The documents of a file that are not empty.
-fn read(file: &Path, limits: &Limits) -> Result<Vec<Fields>> {
-    let text = files::read_text(file, Limit::FileSize, limits)?;
-    let documents = yaml::documents::<Option<Fields>>(&text)
-        .map_err(|why| Fault::unknown(why).about(file.display()))?;
-    Ok(documents.into_iter().flatten().collect())
+impl InstallValues {
+    pub fn read<'a>(sets: impl IntoIterator<Item = &'a Values>, limits: &Limits) -> Result<Self> {
+        let mut all = Self::default();
+        for set in sets {
+            for file in &set.files {
+                let text = files::read_text(file, Limit::FileSize, limits)?;
+                let documents = yaml::helm_values(&text);
+                for document in
+                    documents.map_err(|why| Fault::unknown(why).about(file.display()))?
+                {
+                    merge_into(&mut all.merged, document);
+                }
+                all.layers.push(text);
+            }
+            merge_into(&mut all.merged, set.inline.clone());
+            all.layers.push(Value::from(set.inline.clone()).to_string());
+        }
+        Ok(all)
+    }
+
+    /// The dotted path of each value that is set.
+    pub fn paths(&self) -> Vec<String> {
+        paths_in(&self.merged)
+    }
+}
+
+fn paths_in(fields: &Fields) -> Vec<String> {
+    let mut paths = Vec::new();
+    for (key, value) in fields {
+        match value {
+            Value::Object(inner) => {
+                paths.extend(paths_in(inner).iter().map(|path| format!("{key}.{path}")));
+            }
+            _ => paths.push(key.clone()),
+        }
+    }
+    paths
 }
 
 /// Maps are merged key by key. Anything else in `top` replaces what `base` has.
