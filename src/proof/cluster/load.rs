@@ -19,6 +19,7 @@ use crate::tools::scratch_folder;
 const BLOBS_AT_ONCE: usize = 8;
 const LAYOUT_MARKER: &[u8] = br#"{"imageLayoutVersion":"1.0.0"}"#;
 const NAME_ANNOTATION: &str = "io.containerd.image.name";
+const PRIVATE_REPOSITORY: &str = "relproof.invalid/verified";
 const TAR_BLOCK: u64 = 512;
 
 /// An OCI archive of one manifest under several names. It is removed when dropped.
@@ -39,7 +40,8 @@ impl Archive {
         platform: &Platform,
         names: &[Reference],
     ) -> Result<Self> {
-        let index = index(&manifest.descriptor(), platform, names)?;
+        let descriptor = manifest.descriptor();
+        let index = index(&descriptor, platform, &names_on_node(&descriptor, names))?;
         let archive = Self {
             folder: scratch_folder()?,
             index_digest: index.digest,
@@ -55,15 +57,25 @@ impl Archive {
     }
 }
 
+/// A tag that no registry has and no chart names. containerd 2 cannot start an image with no tag.
+fn private_tag(manifest: &Descriptor) -> String {
+    format!("{PRIVATE_REPOSITORY}:{}", manifest.digest.hex())
+}
+
 /// Lists the one manifest once for each name.
-fn index(manifest: &Descriptor, platform: &Platform, names: &[Reference]) -> Result<Document> {
-    let entry = |name: &Reference| Descriptor {
+fn index(manifest: &Descriptor, platform: &Platform, names: &[String]) -> Result<Document> {
+    let entry = |name: &String| Descriptor {
         platform: Some(platform.clone()),
-        annotations: [(NAME_ANNOTATION.to_owned(), name_on_node(name))].into(),
+        annotations: [(NAME_ANNOTATION.to_owned(), name.clone())].into(),
         ..manifest.clone()
     };
     let entries: Vec<Descriptor> = names.iter().map(entry).collect();
     Document::index_of(&entries).map_err(Fault::unknown)
+}
+
+fn names_on_node(manifest: &Descriptor, names: &[Reference]) -> Vec<String> {
+    let known = names.iter().map(name_on_node);
+    known.chain([private_tag(manifest)]).collect()
 }
 
 /// The kubelet asks for a pinned image by its digest alone.
@@ -158,7 +170,7 @@ mod tests {
     use crate::oci::media;
 
     #[test]
-    fn the_index_lists_the_manifest_under_each_name_that_the_kubelet_asks_for() {
+    fn the_index_lists_the_manifest_under_each_name_that_the_kubelet_asks_for_and_a_private_tag() {
         let manifest = Descriptor::of(media::MANIFEST, b"{}");
         let digest = manifest.digest.to_string();
         let tagged = "example.com/app:1".parse().unwrap();
@@ -166,7 +178,7 @@ mod tests {
         let index = index(
             &manifest,
             &Platform::new("linux", "arm", "v7"),
-            &[tagged, pinned],
+            &names_on_node(&manifest, &[tagged, pinned]),
         );
 
         let entry = |name: &str| {
@@ -181,6 +193,10 @@ mod tests {
         let entries = [
             entry("example.com/app:1"),
             entry(&format!("example.com/app@{digest}")),
+            entry(&format!(
+                "relproof.invalid/verified:{}",
+                manifest.digest.hex()
+            )),
         ];
         assert_eq!(
             serde_json::from_slice::<serde_json::Value>(&index.unwrap().bytes).unwrap(),
