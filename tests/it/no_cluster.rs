@@ -51,6 +51,15 @@ fn a_proof_that_cannot_get_a_cluster_is_incomplete_with_the_remedy() {
 }
 
 #[test]
+fn a_node_that_does_not_boot_is_tried_once_more() {
+    let sandbox = with_kind(sandbox(), "echo try >>tries; exit 1");
+    sandbox
+        .run(PROVE)
+        .doubts("proof.cluster", &["did not come up"]);
+    assert_eq!(sandbox.read("tries"), "try\ntry\n");
+}
+
+#[test]
 fn no_child_outlives_a_killed_relproof() {
     // The pipe ends once the child and its own child are both gone, and is silent if that is soon.
     let sandbox = with_kind(sandbox(), "exec >held; sh -c 'sleep 60; echo survived'");

@@ -31,7 +31,16 @@ pub async fn node_platform(stop: &Stop) -> Result<Platform> {
     Ok(Platform::new("linux", architecture.trim(), ""))
 }
 
+/// A node on a busy machine may miss kind's limit on booting, so it gets a second try.
 pub async fn create(cluster: &Cluster, node_image: Option<&str>, stop: &Stop) -> Result<()> {
+    if create_once(cluster, node_image, stop).await.is_ok() {
+        return Ok(());
+    }
+    kind(cluster, ["delete", "cluster"]).finish(stop).await?;
+    create_once(cluster, node_image, stop).await
+}
+
+async fn create_once(cluster: &Cluster, node_image: Option<&str>, stop: &Stop) -> Result<()> {
     let finished = kind(cluster, ["create", "cluster"])
         .args(node_image.map(|image| format!("--image={image}")))
         .finish(stop)
