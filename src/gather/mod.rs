@@ -22,6 +22,7 @@ mod tree;
 mod trust;
 mod versions;
 
+pub use self::chart_files::crds;
 pub use self::image::{OpenImage, image};
 pub use self::package_reader::PackageReader;
 pub use self::packages::chart;

@@ -10,7 +10,7 @@ use crate::proof::cluster::{HelmRelease, Session, object};
 use crate::proof::scenario::InstallValues;
 use crate::release::Chart;
 use crate::tools::{Helm, Run};
-use crate::yaml;
+use crate::{gather, yaml};
 
 /// What helm says when the cluster, or what is missing from the set-up, is the trouble.
 const NOT_THE_CHARTS_FAULT: [&str; 8] = [
@@ -51,7 +51,7 @@ impl HelmInstall<'_> {
         let must_be_undone = !session.cluster.is_own;
         if must_be_undone {
             self.require_free_name(&helm, session).await?;
-            self.create_new_crds(&helm, &chart_path, session).await?;
+            self.create_new_crds(session).await?;
             session.ledger.record_helm_release(self.release());
         }
         self.install(&helm, &chart_path, session).await?;
@@ -83,16 +83,9 @@ impl HelmInstall<'_> {
     }
 
     /// helm never removes a chart's CRDs, so the new ones are made here, which records them.
-    async fn create_new_crds(
-        &self,
-        helm: &Helm,
-        chart_path: &Path,
-        session: &mut Session<'_>,
-    ) -> Result<()> {
-        let show = helm.run(["show", "crds"]).arg(chart_path);
-        let text = show.output(&session.context.stop).await?;
+    async fn create_new_crds(&self, session: &mut Session<'_>) -> Result<()> {
         let mut new_crds = Vec::new();
-        for crd in yaml::objects(&text).map_err(Fault::unknown)? {
+        for crd in gather::crds(&self.chart.bundle.package, &session.context.limits)? {
             let collection = session.api.collection_of(&crd, self.namespace).await?;
             if collection.get(object::name(&crd)).await?.is_none() {
                 new_crds.push(crd);
