@@ -149,6 +149,8 @@ pub enum CheckId {
     PolicyWaivers,
     #[strum(serialize = "proof.cluster")]
     ProofCluster,
+    #[strum(serialize = "proof.overwrite")]
+    ProofOverwrite,
     #[strum(serialize = "proof.install")]
     ProofInstall,
     #[strum(serialize = "proof.ready")]

@@ -23,6 +23,17 @@ pub const CHECKS: &[Check] = &[
         run: Run::Elsewhere,
     },
     Check {
+        id: CheckId::ProofOverwrite,
+        title: "Nothing in an existing cluster is in the way",
+        about: "Never fails. Before the first write, each object that the set-up, the release or \
+                a step would apply is looked up. One that is there makes the proof unknown, \
+                unless `--overwrite` is given.",
+        blind: "What a `run` step writes, and the hooks of a chart that renders only against a \
+                cluster.",
+        gap: None,
+        run: Run::Elsewhere,
+    },
+    Check {
         id: CheckId::ProofInstall,
         title: "The release installs",
         about: "The very chart or manifests that were verified are applied to the cluster.",

@@ -68,6 +68,9 @@ pub struct Prove {
     /// Install the set-up and the release in that cluster, and remove them afterwards
     #[arg(long, requires = "kubeconfig")]
     install: bool,
+    /// In that cluster, let `apply` replace objects that were already there
+    #[arg(long, requires = "kubeconfig")]
+    overwrite: bool,
     /// Where the timeline, logs and events go if the proof does not pass
     #[arg(long, value_name = "DIR", default_value = "relproof-diagnostics")]
     artifacts: PathBuf,
@@ -143,6 +146,7 @@ impl Prove {
                 kubeconfig: kubeconfig.clone(),
                 context: self.context.clone(),
                 install: self.install,
+                overwrite: self.overwrite,
             },
             None => Venue::Kind {
                 node_image: self.node_image.clone().filter(|image| !image.is_empty()),

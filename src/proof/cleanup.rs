@@ -15,6 +15,7 @@ pub async fn end_session(session: Session<'_>, proof: &mut Proof) {
     if session.cluster.is_own {
         return;
     }
+    proof.record.changed_objects = Vec::from_iter(session.ledger.changed.clone());
     let _shown = session
         .context
         .progress

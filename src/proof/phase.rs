@@ -3,13 +3,15 @@
 use std::time::Duration;
 
 use super::scenario::Scenario;
-use super::settings::Settings;
+use super::settings::{Settings, Venue};
 use crate::check_id::CheckId;
 
 pub const DEFAULT_SETTLE_TIME: Duration = Duration::from_secs(10);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Phase {
+    /// In a user's cluster, nothing is in the way.
+    Survey,
     /// What the release needs before it is installed.
     SetUp,
     Install,
@@ -29,6 +31,7 @@ impl Phase {
     /// The check that gets the blame if the proof is cut off in this phase.
     pub fn check(self) -> CheckId {
         match self {
+            Self::Survey => CheckId::ProofOverwrite,
             Self::SetUp => CheckId::ProofCluster,
             Self::Install => CheckId::ProofInstall,
             Self::RollOut | Self::ConfirmReady => CheckId::ProofReady,
@@ -46,13 +49,16 @@ impl Phase {
             Self::RollOut => Some("roll-out"),
             Self::Scenario => Some("scenario"),
             Self::Settle(_) => Some("settling"),
-            Self::ConfirmImage | Self::ConfirmReady => None,
+            Self::Survey | Self::ConfirmImage | Self::ConfirmReady => None,
         }
     }
 }
 
 pub fn plan(scenario: &Scenario, settings: &Settings) -> Vec<Phase> {
     let mut phases = Vec::new();
+    if matches!(settings.venue, Venue::Existing { .. }) {
+        phases.push(Phase::Survey);
+    }
     if settings.venue.is_installing() {
         phases.extend([Phase::SetUp, Phase::Install]);
     }
@@ -77,7 +83,6 @@ mod tests {
     use super::*;
     use crate::proof::fixtures::parse;
     use crate::proof::scenario::Overrides;
-    use crate::proof::settings::Venue;
 
     fn scenario(definition: &str) -> Scenario {
         let empty = Scenario::load(
@@ -128,10 +133,11 @@ mod tests {
             kubeconfig: "unused".into(),
             context: None,
             install: false,
+            overwrite: false,
         };
         assert_eq!(
             plan(&scenario("{}"), &settings(venue)),
-            [RollOut, ConfirmImage, SETTLE, ConfirmReady]
+            [Phase::Survey, RollOut, ConfirmImage, SETTLE, ConfirmReady]
         );
     }
 

@@ -5,14 +5,15 @@ use std::time::Duration;
 
 use tokio::time::{Instant, sleep_until};
 
+use super::cluster::Part;
 use super::halt::{Halt, halt_if_any};
 use super::health::{Workload, wait_for_rollout};
 use super::input::InputImage;
-use super::install;
+use super::install::{self, Installation, Survey};
 use super::phase::Phase;
 use super::prepare::Prepared;
 use super::record::Proof;
-use super::scenario::{Scenario, run_steps};
+use super::scenario::{Lookup, Scenario, applied_by, run_steps};
 use super::timing::seconds_since;
 use crate::check_id::CheckId;
 use crate::report::Judgement;
@@ -68,6 +69,7 @@ impl PhaseRunner<'_, '_, '_> {
     async fn run_timed(&mut self, phase: Phase) -> Result<(), Halt> {
         let began = Instant::now();
         let outcome = match phase {
+            Phase::Survey => self.survey().await,
             Phase::SetUp => self.set_up().await,
             Phase::Install => self.install().await,
             Phase::RollOut => self.roll_out().await,
@@ -82,6 +84,33 @@ impl PhaseRunner<'_, '_, '_> {
         outcome
     }
 
+    async fn survey(&mut self) -> Result<(), Halt> {
+        let Prepared {
+            session,
+            input,
+            pods,
+            ..
+        } = self.prepared;
+        let (scenario, context) = (self.scenario, session.context);
+        Lookup { scenario, session }
+            .record_the_users_objects()
+            .await?;
+
+        let mut survey = Survey::new(session);
+        if pods.is_installing {
+            install::survey_set_up(scenario, &mut survey).await?;
+            Installation::of(input, scenario, context)
+                .await?
+                .survey(&mut survey)
+                .await?;
+        }
+        let applied = applied_by(scenario, &context.limits)?;
+        survey
+            .manifests(&applied, scenario.namespace(), Part::Scenario)
+            .await?;
+        Ok(survey.conclude()?)
+    }
+
     async fn set_up(&mut self) -> Result<(), Halt> {
         let Prepared { session, image, .. } = self.prepared;
         Ok(install::set_up(self.scenario, &image.platform, session).await?)
@@ -94,8 +123,8 @@ impl PhaseRunner<'_, '_, '_> {
             pods,
             ..
         } = self.prepared;
-        let manifests = install::release(input, self.scenario, session).await?;
-        session.ledger.end_installation();
+        let installation = Installation::of(input, self.scenario, session.context).await?;
+        let manifests = installation.install(session).await?;
         let message = format!("installed {}", count(manifests.len(), "object"));
         self.proof.pass(CheckId::ProofInstall, message);
         pods.workloads = Workload::among(manifests, self.scenario.release_namespace());

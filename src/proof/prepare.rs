@@ -53,8 +53,13 @@ impl<'a> Reservation<'a> {
             Venue::Existing {
                 kubeconfig,
                 context,
+                overwrite,
                 ..
-            } => Cluster::existing(kubeconfig, context.as_deref())?,
+            } => {
+                let mut cluster = Cluster::existing(kubeconfig, context.as_deref())?;
+                cluster.may_be_overwritten = *overwrite;
+                cluster
+            }
         };
         Ok(Self {
             cluster,

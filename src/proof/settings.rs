@@ -22,6 +22,8 @@ pub enum Venue {
         kubeconfig: PathBuf,
         context: Option<String>,
         install: bool,
+        /// An apply may replace objects that were there.
+        overwrite: bool,
     },
 }
 

@@ -204,6 +204,9 @@ pub struct ProofRecord {
     pub values_digest: String,
     pub cluster: Cluster,
     pub steps: Vec<StepRecord>,
+    /// The objects that were in an existing cluster before the proof, and that it wrote or deleted.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub changed_objects: Vec<String>,
     /// Where the time went, in seconds.
     pub timing: BTreeMap<String, f64>,
     #[serde(skip_serializing_if = "Option::is_none")]

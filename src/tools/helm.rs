@@ -77,7 +77,7 @@ pub async fn template(
 
 /// A chart may ask for `policy/v1/PodDisruptionBudget` or `apiregistration.k8s.io/v1`, which only
 /// a real cluster tells helm of.
-fn built_in_apis() -> impl Iterator<Item = String> {
+pub fn built_in_apis() -> impl Iterator<Item = String> {
     built_in::kinds()
         .filter(|(api_version, _)| built_in::is_stable(api_version))
         .flat_map(|(api_version, kind)| [api_version.to_owned(), format!("{api_version}/{kind}")])

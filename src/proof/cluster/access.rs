@@ -18,6 +18,8 @@ pub struct Cluster {
     pub name: String,
     /// relproof makes it and removes it. Otherwise it is the user's.
     pub is_own: bool,
+    /// The user lets an apply replace objects that were there.
+    pub may_be_overwritten: bool,
     /// Holds the kubeconfig and the lock.
     pub(super) folder: PathBuf,
     /// Shows `relproof clean` that the run is still alive.
@@ -50,6 +52,7 @@ impl Cluster {
         Ok(Self {
             name,
             is_own: true,
+            may_be_overwritten: false,
             folder,
             _lock: Some(lock),
         })
@@ -76,6 +79,7 @@ impl Cluster {
         let cluster = |lock| Self {
             name: name.to_owned(),
             is_own: true,
+            may_be_overwritten: false,
             folder,
             _lock: lock,
         };

@@ -49,6 +49,13 @@ impl Api {
         Ok(send(self.client.apiserver_version()).await?.git_version)
     }
 
+    /// Such as `apps/v1`.
+    pub async fn api_versions(&self) -> Result<Vec<String>> {
+        let groups = send(self.client.list_api_groups()).await?.groups;
+        let versions = groups.into_iter().flat_map(|group| group.versions);
+        Ok(versions.map(|version| version.group_version).collect())
+    }
+
     pub async fn pod_log(&self, pod: &Value, parameters: &LogParams) -> Result<String> {
         let namespace = object::namespace(pod).unwrap_or_default();
         let pods = kube::Api::<Pod>::namespaced(self.client.clone(), namespace);

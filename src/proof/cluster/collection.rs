@@ -1,5 +1,7 @@
 //! Reading and writing the objects of one kind, and one object among them.
 
+use std::fmt;
+
 use kube::api::{
     ApiResource, DeleteParams, DynamicObject, ListParams, Patch, PatchParams, Preconditions,
 };
@@ -7,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::object::{self, text};
 use super::request::{ApiResult, ErrorKind, send, try_send};
-use crate::fault::{Blame, Fault, Result, present};
+use crate::fault::{Fault, Result, present};
 
 const FIELD_MANAGER: &str = "relproof";
 const MOST_FINALIZER_ATTEMPTS: usize = 20;
@@ -64,17 +66,22 @@ impl Collection {
         })
     }
 
-    /// Applies server-side, and gives the object if that created it.
-    pub(super) async fn apply(&self, manifest: &Value) -> ApiResult<Option<Handle>> {
-        let name = object::name(manifest);
-        let is_new = match try_send(self.api.get(name)).await {
-            Ok(_) => false,
-            Err(error) if error.fault.blame == Blame::Missing => true,
-            Err(error) => return Err(error),
-        };
+    /// Applies server-side.
+    pub(super) async fn apply(&self, manifest: &Value) -> ApiResult<Handle> {
         let parameters = PatchParams::apply(FIELD_MANAGER).force();
-        let stored = try_send(self.api.patch(name, &parameters, &Patch::Apply(manifest))).await?;
-        Ok(is_new.then(|| self.handle(&self.to_json(stored))))
+        Ok(self.handle(&self.send_apply(manifest, parameters).await?))
+    }
+
+    /// Whether applying the manifest would leave the stored object as it is.
+    pub(super) async fn already_holds(&self, manifest: &Value, stored: &Value) -> bool {
+        let parameters = PatchParams::apply(FIELD_MANAGER).force().dry_run();
+        let outcome = self.send_apply(manifest, parameters).await;
+        outcome.is_ok_and(|outcome| outcome == *stored)
+    }
+
+    async fn send_apply(&self, manifest: &Value, parameters: PatchParams) -> ApiResult<Value> {
+        let (name, patch) = (object::name(manifest), Patch::Apply(manifest));
+        Ok(self.to_json(try_send(self.api.patch(name, &parameters, &patch)).await?))
     }
 
     pub fn handle(&self, stored: &Value) -> Handle {
@@ -83,6 +90,17 @@ impl Collection {
             name: object::name(stored).to_owned(),
             uid: object::uid(stored).to_owned(),
         }
+    }
+}
+
+impl fmt::Display for Handle {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Collection {
+            resource,
+            namespace,
+            ..
+        } = &self.collection;
+        object::full_title(&resource.kind, namespace.as_deref(), &self.name).fmt(f)
     }
 }
 

@@ -1,5 +1,7 @@
 //! What helm calls a release: one installation of a chart.
 
+use serde_json::Value;
+
 use super::access::Cluster;
 use crate::fault::Result;
 use crate::stop::Stop;
@@ -36,7 +38,22 @@ impl HelmRelease {
         Ok(names.lines().any(|name| name == self.name))
     }
 
+    pub(super) fn owns(&self, stored: &Value) -> bool {
+        let annotations = &stored["metadata"]["annotations"];
+        annotations["meta.helm.sh/release-name"] == self.name.as_str()
+            && annotations["meta.helm.sh/release-namespace"] == self.namespace.as_str()
+    }
+
     fn in_namespace(&self, command: Run, cluster: &Cluster) -> Run {
         cluster.connect(command.arg(format!("--namespace={}", self.namespace)))
     }
+}
+
+pub fn is_hook(manifest: &Value) -> bool {
+    manifest["metadata"]["annotations"]["helm.sh/hook"].is_string()
+}
+
+/// The chart tells helm not to delete it.
+pub(super) fn is_kept(manifest: &Value) -> bool {
+    manifest["metadata"]["annotations"]["helm.sh/resource-policy"].is_string()
 }

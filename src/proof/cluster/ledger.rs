@@ -1,20 +1,35 @@
 //! What relproof has done to a cluster, so that it can be undone.
 
+use std::collections::{BTreeSet, HashSet};
+
 use serde_json::Value;
 
-use super::collection::Handle;
+use super::collection::{Collection, Handle};
 use super::helm_release::HelmRelease;
+use super::object;
+
+/// What an object is applied for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Part {
+    SetUp,
+    Release,
+    Scenario,
+}
 
 #[derive(Default)]
 pub struct Ledger {
     /// In order of creation.
-    pub(super) created: Vec<Handle>,
-    /// How many objects had been created when the installation ended.
-    pub(super) end_of_installation: Option<usize>,
+    created: Vec<(Part, Handle)>,
     pub(super) finalizers: Vec<AddedFinalizer>,
     pub(super) helm_releases: Vec<HelmRelease>,
+    /// The names that were free for a chart's hooks, which helm may leave behind.
+    pub(super) hooks: Vec<(Collection, String)>,
     /// The Secrets that were applied, so that their data can be kept out of the report.
     pub secrets: Vec<Value>,
+    /// Of what the scenario selected in a user's cluster, before the first write.
+    uids_at_start: HashSet<String>,
+    /// The user's objects that were written, by their full titles.
+    pub changed: BTreeSet<String>,
 }
 
 pub(super) struct AddedFinalizer {
@@ -23,8 +38,8 @@ pub(super) struct AddedFinalizer {
 }
 
 impl Ledger {
-    pub fn record_object(&mut self, object: Handle) {
-        self.created.push(object);
+    pub(super) fn record_object(&mut self, part: Part, object: Handle) {
+        self.created.push((part, object));
     }
 
     pub fn record_finalizer(&mut self, object: &Handle, name: &str) {
@@ -38,8 +53,34 @@ impl Ledger {
         self.helm_releases.push(release);
     }
 
-    /// What is created from now on is the scenario's.
-    pub fn end_installation(&mut self) {
-        self.end_of_installation = Some(self.created.len());
+    pub fn record_hook(&mut self, collection: Collection, name: &str) {
+        self.hooks.push((collection, name.to_owned()));
+    }
+
+    pub fn record_as_the_users(&mut self, stored: &Value) {
+        self.uids_at_start.insert(object::uid(stored).to_owned());
+    }
+
+    /// Call it before the write, since a request that is cut off may still have had its effect.
+    pub fn record_write(&mut self, target: &Handle) {
+        if self.uids_at_start.contains(&target.uid) {
+            self.changed.insert(target.to_string());
+        }
+    }
+
+    /// In order of creation.
+    pub fn created(&self, part: Part) -> Vec<&Handle> {
+        let of_part = self.created.iter().filter(|(other, _)| *other == part);
+        of_part.map(|(_, object)| object).collect()
+    }
+
+    /// Whether this run made it, by itself or through helm.
+    pub(super) fn has_made(&self, stored: &Value) -> bool {
+        let mut created = self.created.iter();
+        created.any(|(_, object)| object.uid == object::uid(stored))
+            || self
+                .helm_releases
+                .iter()
+                .any(|release| release.owns(stored))
     }
 }

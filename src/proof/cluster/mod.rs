@@ -19,12 +19,13 @@ mod undo;
 mod watch;
 
 pub use self::access::Cluster;
-pub use self::collection::Handle;
-pub use self::helm_release::HelmRelease;
+pub use self::collection::{Collection, Handle};
+pub use self::helm_release::{HelmRelease, is_hook};
+pub use self::ledger::Part;
 pub use self::load::Archive;
 pub use self::log::{Change, Log, Stream, Verb};
 pub use self::remove::{clean, remove};
 pub use self::request::{ApiError, ErrorKind};
-pub use self::session::Session;
+pub use self::session::{Place, Session, would_replace};
 pub use self::undo::undo;
 pub use self::watch::Watches;

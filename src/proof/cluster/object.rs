@@ -51,3 +51,11 @@ pub fn is_terminating(object: &Value) -> bool {
 pub fn title(object: &Value) -> String {
     format!("{}/{}", kind(object), name(object))
 }
+
+/// Such as `Deployment default/app`.
+pub fn full_title(kind: &str, namespace: Option<&str>, name: &str) -> String {
+    match namespace {
+        Some(namespace) => format!("{kind} {namespace}/{name}"),
+        None => format!("{kind} {name}"),
+    }
+}

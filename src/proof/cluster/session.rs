@@ -1,5 +1,6 @@
 //! An open connection to a cluster, with all that has been seen and done through it.
 
+use std::slice;
 use std::time::Duration;
 
 use serde_json::{Value, json};
@@ -7,16 +8,19 @@ use tokio::time::{Instant, sleep};
 
 use super::access::Cluster;
 use super::api::Api;
-use super::ledger::Ledger;
+use super::collection::{Collection, Handle};
+use super::ledger::{Ledger, Part};
 use super::log::Stream;
 use super::object::{self, items, text, title};
 use super::request::{ApiError, ApiResult, ErrorKind, POLL_INTERVAL};
 use super::watch::Watches;
 use crate::context::Context;
-use crate::fault::Result;
+use crate::fault::{Fault, Result};
+use crate::text::list_some;
 
 /// How long a new kind or webhook may take to be served.
 const WARM_UP: Duration = Duration::from_secs(20);
+const MOST_OBJECTS_NAMED: usize = 10;
 
 /// It is lent to one part of the proof at a time. Its watches end when it is dropped.
 pub struct Session<'a> {
@@ -25,6 +29,29 @@ pub struct Session<'a> {
     pub api: Api,
     pub watches: Watches,
     pub ledger: Ledger,
+}
+
+/// What an apply would find under its manifest's name.
+pub enum Place {
+    Free,
+    /// An object that the run may write.
+    Own,
+    /// One of the user's that is already as the manifest has it, and that is only needed there.
+    Provided,
+    /// One of the user's.
+    Taken(Handle),
+}
+
+/// The reason not to write to these objects of the user's.
+pub fn would_replace(taken: &[Handle]) -> Fault {
+    let names = list_some(taken, MOST_OBJECTS_NAMED);
+    Fault::unknown(format!(
+        "the proof would replace {names}, which it did not create"
+    ))
+    .remedy(
+        "Use names that the cluster does not have, or give --overwrite. What is replaced is not \
+         put back.",
+    )
 }
 
 impl<'a> Session<'a> {
@@ -50,8 +77,13 @@ impl<'a> Session<'a> {
     }
 
     /// Applies namespaces and CRDs first, and the rest once the new kinds are served.
-    pub async fn apply(&mut self, manifests: &[Value], default_namespace: &str) -> Result<()> {
-        let applied = self.try_apply(manifests, default_namespace).await;
+    pub async fn apply(
+        &mut self,
+        manifests: &[Value],
+        default_namespace: &str,
+        part: Part,
+    ) -> Result<()> {
+        let applied = self.try_apply(manifests, default_namespace, part).await;
         applied.map_err(|error| error.fault)
     }
 
@@ -60,18 +92,19 @@ impl<'a> Session<'a> {
         &mut self,
         manifests: &[Value],
         default_namespace: &str,
+        part: Part,
     ) -> ApiResult<()> {
         let (foundations, others): (Vec<&Value>, Vec<&Value>) = manifests
             .iter()
-            .partition(|manifest| is_crd(manifest) || object::kind(manifest) == "Namespace");
+            .partition(|manifest| is_foundation(manifest));
         for manifest in foundations {
-            self.apply_one(manifest, default_namespace).await?;
+            self.apply_one(manifest, default_namespace, part).await?;
         }
         for crd in manifests.iter().filter(|manifest| is_crd(manifest)) {
             self.wait_until_served(crd).await?;
         }
         for manifest in others {
-            let apply = async || self.apply_one(manifest, default_namespace).await;
+            let apply = async || self.apply_one(manifest, default_namespace, part).await;
             retry_during_warm_up(apply, |error| error.kind == ErrorKind::WebhookUnreachable)
                 .await?;
         }
@@ -83,13 +116,20 @@ impl<'a> Session<'a> {
         if namespaces.get(name).await?.is_none() {
             let manifest =
                 json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}});
-            self.apply(&[manifest], name).await?;
+            self.apply(&[manifest], name, Part::SetUp).await?;
         }
         Ok(())
     }
 
-    async fn apply_one(&mut self, manifest: &Value, default_namespace: &str) -> ApiResult<()> {
-        let applied = self.apply_and_record(manifest, default_namespace).await;
+    async fn apply_one(
+        &mut self,
+        manifest: &Value,
+        default_namespace: &str,
+        part: Part,
+    ) -> ApiResult<()> {
+        let applied = self
+            .apply_and_record(manifest, default_namespace, part)
+            .await;
         applied.map_err(|error| error.about(title(manifest)))
     }
 
@@ -97,15 +137,47 @@ impl<'a> Session<'a> {
         &mut self,
         manifest: &Value,
         default_namespace: &str,
+        part: Part,
     ) -> ApiResult<()> {
         if object::kind(manifest) == "Secret" {
             self.ledger.secrets.push(manifest.clone());
         }
         let collection = self.api.collection_of(manifest, default_namespace).await?;
-        if let Some(created) = collection.apply(manifest).await? {
-            self.ledger.record_object(created);
+        let place = self.place(manifest, &collection, part).await?;
+        match &place {
+            Place::Free | Place::Own => {}
+            Place::Provided => return Ok(()),
+            Place::Taken(users) if self.cluster.may_be_overwritten => {
+                self.ledger.changed.insert(users.to_string());
+            }
+            Place::Taken(users) => return Err(would_replace(slice::from_ref(users)).into()),
+        }
+        let stored = collection.apply(manifest).await?;
+        if matches!(place, Place::Free) {
+            self.ledger.record_object(part, stored);
         }
         Ok(())
+    }
+
+    /// It writes nothing.
+    pub async fn place(
+        &self,
+        manifest: &Value,
+        collection: &Collection,
+        part: Part,
+    ) -> Result<Place> {
+        let Some(stored) = collection.get(object::name(manifest)).await? else {
+            return Ok(Place::Free);
+        };
+        if self.cluster.is_own || self.ledger.has_made(&stored) {
+            return Ok(Place::Own);
+        }
+        // Any other object would go on to be treated as the proof's own.
+        let is_only_needed = part == Part::SetUp || is_foundation(manifest);
+        if is_only_needed && collection.already_holds(manifest, &stored).await {
+            return Ok(Place::Provided);
+        }
+        Ok(Place::Taken(collection.handle(&stored)))
     }
 
     async fn wait_until_served(&self, crd: &Value) -> ApiResult<()> {
@@ -118,6 +190,11 @@ impl<'a> Session<'a> {
         }
         Ok(())
     }
+}
+
+/// Other objects need it to be there first.
+fn is_foundation(manifest: &Value) -> bool {
+    is_crd(manifest) || object::kind(manifest) == "Namespace"
 }
 
 fn is_crd(manifest: &Value) -> bool {

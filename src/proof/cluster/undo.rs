@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use serde_json::Value;
 use tokio::time::{Instant, sleep};
 
 use super::collection::Handle;
-use super::helm_release::HelmRelease;
+use super::helm_release::{HelmRelease, is_hook, is_kept};
+use super::ledger::{Ledger, Part};
 use super::object::{self, title};
 use super::request::POLL_INTERVAL;
 use super::session::Session;
@@ -21,23 +21,32 @@ const GONE_WITHIN: Duration = Duration::from_secs(120);
 /// on after a fault, and gives the first.
 pub async fn undo(session: Session<'_>) -> Result<()> {
     let ledger = &session.ledger;
-    let end_of_installation = ledger.end_of_installation.unwrap_or(ledger.created.len());
-    let (of_installation, of_scenario) = ledger.created.split_at(end_of_installation);
-
     let mut outcomes = Vec::new();
     for finalizer in &ledger.finalizers {
         outcomes.push(finalizer.object.remove_finalizer(&finalizer.name).await);
     }
-    outcomes.push(delete_all(of_scenario).await);
+    outcomes.push(delete_all(&ledger.created(Part::Scenario)).await);
     for release in ledger.helm_releases.iter().rev() {
         outcomes.push(uninstall(release, &session).await);
     }
-    outcomes.push(delete_all(of_installation).await);
+    outcomes.push(delete_hooks(ledger).await);
+    outcomes.push(delete_all(&ledger.created(Part::Release)).await);
+    outcomes.push(delete_all(&ledger.created(Part::SetUp)).await);
     outcomes.into_iter().collect()
 }
 
+async fn delete_hooks(ledger: &Ledger) -> Result<()> {
+    let mut left = Vec::new();
+    for (collection, name) in &ledger.hooks {
+        let stored = collection.get(name).await?;
+        let made_by_helm = stored.filter(|stored| is_hook(stored) && !is_kept(stored));
+        left.extend(made_by_helm.map(|stored| collection.handle(&stored)));
+    }
+    delete_all(&Vec::from_iter(&left)).await
+}
+
 /// Deletes the last first, and waits until all are gone.
-async fn delete_all(objects: &[Handle]) -> Result<()> {
+async fn delete_all(objects: &[&Handle]) -> Result<()> {
     let mut outcomes = Vec::new();
     for object in objects.iter().rev() {
         outcomes.push(object.delete().await);
@@ -46,7 +55,7 @@ async fn delete_all(objects: &[Handle]) -> Result<()> {
     outcomes.into_iter().collect()
 }
 
-async fn wait_until_gone(objects: &[Handle]) -> Result<()> {
+async fn wait_until_gone(objects: &[&Handle]) -> Result<()> {
     let deadline = Instant::now() + GONE_WITHIN;
     for object in objects {
         while let Some(stored) = object.get().await? {
@@ -68,7 +77,7 @@ async fn uninstall(release: &HelmRelease, session: &Session<'_>) -> Result<()> {
     let command = helm.run(["uninstall", "--ignore-not-found", "--cascade=foreground"]);
     let command = release.complete(command, session.cluster);
     command.output(&Stop::never()).await?;
-    wait_until_gone(&leaving?).await
+    wait_until_gone(&Vec::from_iter(&leaving?)).await
 }
 
 async fn objects_that_helm_deletes(
@@ -93,8 +102,4 @@ async fn objects_that_helm_deletes(
         }
     }
     Ok(objects)
-}
-
-fn is_kept(manifest: &Value) -> bool {
-    manifest["metadata"]["annotations"]["helm.sh/resource-policy"].is_string()
 }

@@ -1,14 +1,17 @@
 //! `helm install`, of the release's chart or of one that it needs.
 
+use std::ffi::OsString;
 use std::path::Path;
 use std::time::Duration;
 
+use itertools::Itertools;
 use serde_json::Value;
 
 use crate::fault::{Fault, Result};
-use crate::proof::cluster::{HelmRelease, Session, object};
-use crate::proof::scenario::InstallValues;
+use crate::proof::cluster::{HelmRelease, Part, Session, object};
+use crate::proof::scenario::{InstallValues, manifests};
 use crate::release::Chart;
+use crate::tools::helm::built_in_apis;
 use crate::tools::{Helm, Run};
 use crate::{gather, yaml};
 
@@ -50,7 +53,7 @@ impl HelmInstall<'_> {
         let chart_path = helm.chart(&self.chart.bundle.package)?;
         let must_be_undone = !session.cluster.is_own;
         if must_be_undone {
-            self.require_free_name(&helm, session).await?;
+            self.require_free_name(session).await?;
             self.create_new_crds(session).await?;
             session.ledger.record_helm_release(self.release());
         }
@@ -73,9 +76,35 @@ impl HelmInstall<'_> {
         self.release().complete(command, session.cluster)
     }
 
-    async fn require_free_name(&self, helm: &Helm, session: &Session<'_>) -> Result<()> {
+    /// The objects that it would make, with its hooks. There are none if the chart renders only
+    /// against a cluster.
+    pub async fn preview(&self, session: &Session<'_>) -> Result<Vec<Value>> {
+        let helm = Helm::new()?;
+        let (version, apis) = tokio::try_join!(session.api.version(), session.api.api_versions())?;
+        let apis = built_in_apis().chain(apis);
+        let command = helm
+            .run(["template", &format!("--kube-version={version}")])
+            .args(apis.map(|api| format!("--api-versions={api}")))
+            .args(self.values_options(&helm)?);
+        let command = self.on_release(command, session);
+        let command = command.arg(helm.chart(&self.chart.bundle.package)?);
+        let rendered = command.finish(&session.context.stop).await?.stdout;
+        Ok(manifests::parse(&rendered).unwrap_or_default())
+    }
+
+    fn values_options(&self, helm: &Helm) -> Result<Vec<OsString>> {
+        let layers = self.values.layers.iter();
+        let options = layers.map(|layer| helm.values_option(layer.as_bytes()));
+        options.flatten_ok().collect()
+    }
+
+    pub async fn require_free_name(&self, session: &Session<'_>) -> Result<()> {
         let stop = &session.context.stop;
-        if self.release().exists(helm, session.cluster, stop).await? {
+        if self
+            .release()
+            .exists(&Helm::new()?, session.cluster, stop)
+            .await?
+        {
             let message = format!("the cluster already has a Helm release {}", self.name());
             return Err(Fault::unknown(message).remedy("Leave out --install to check that one."));
         }
@@ -91,7 +120,7 @@ impl HelmInstall<'_> {
                 new_crds.push(crd);
             }
         }
-        session.apply(&new_crds, self.namespace).await
+        session.apply(&new_crds, self.namespace, Part::SetUp).await
     }
 
     async fn install(&self, helm: &Helm, chart_path: &Path, session: &Session<'_>) -> Result<()> {
@@ -103,9 +132,7 @@ impl HelmInstall<'_> {
         if !session.cluster.is_own {
             command = command.arg("--skip-crds");
         }
-        for layer in &self.values.layers {
-            command = command.args(helm.values_option(layer.as_bytes())?);
-        }
+        let command = command.args(self.values_options(helm)?);
         // helm's timeout applies to each of its waits, and hooks come before and after.
         let finished = self
             .on_release(command, session)

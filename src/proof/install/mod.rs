@@ -3,6 +3,8 @@
 mod helm;
 mod release;
 mod setup;
+mod survey;
 
-pub use self::release::{Method, release};
-pub use self::setup::set_up;
+pub use self::release::{Installation, Method};
+pub use self::setup::{set_up, survey_set_up};
+pub use self::survey::Survey;

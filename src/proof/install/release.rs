@@ -5,10 +5,12 @@ use std::path::PathBuf;
 use serde_json::Value;
 
 use super::helm::{HelmInstall, Readiness};
+use super::survey::Survey;
 use crate::context::Context;
 use crate::fault::{Blame, Fault, Result};
 use crate::limits::Limits;
-use crate::proof::cluster::{ApiError, ErrorKind, Session};
+use crate::proof::cluster::{ApiError, ErrorKind, Part, Session};
+use crate::proof::halt::Halt;
 use crate::proof::input::Input;
 use crate::proof::scenario::{Scenario, manifests};
 use crate::release::{Bundle, Chart, Manifests, Package};
@@ -71,44 +73,60 @@ impl<'a> Method<'a> {
     }
 }
 
-/// Gives the manifests that were installed.
-pub async fn release(
-    input: &Input<'_>,
-    scenario: &Scenario,
-    session: &mut Session<'_>,
-) -> Result<Vec<Value>> {
-    let namespace = scenario.release_namespace();
-    let Context { limits, stop, .. } = session.context;
-    match Method::choose(input, scenario)? {
-        Method::Manifests {
-            of_scenario,
-            of_release,
-        } => {
-            let mut objects = read_all(of_scenario, limits)?;
-            for file in of_release {
-                let values = readable(file)?
-                    .objects
-                    .list
-                    .iter()
-                    .map(|object| object.value.clone());
-                objects.extend(manifests::identified(values.collect())?);
-            }
-            apply(objects, namespace, session).await
-        }
-        Method::Chart(chart) => {
-            let install = HelmInstall {
+/// A release that is ready to be put into a cluster.
+pub struct Installation<'a> {
+    content: Content<'a>,
+    namespace: &'a str,
+}
+
+enum Content<'a> {
+    Manifests(Vec<Value>),
+    Chart(HelmInstall<'a>),
+}
+
+impl<'a> Installation<'a> {
+    pub async fn of(
+        input: &'a Input<'_>,
+        scenario: &'a Scenario,
+        context: &Context,
+    ) -> Result<Self> {
+        let namespace = scenario.release_namespace();
+        let Context { limits, stop, .. } = context;
+        let content = match Method::choose(input, scenario)? {
+            Method::Manifests {
+                of_scenario,
+                of_release,
+            } => Content::Manifests(read_all(of_scenario, of_release, limits)?),
+            Method::Chart(chart) => Content::Chart(HelmInstall {
                 chart,
                 name: scenario.definition.install.name.as_deref(),
                 namespace,
                 values: &scenario.values,
                 ready_within: scenario.ready_within(),
                 readiness: Readiness::LeftToCaller,
-            };
-            install.run(session).await
+            }),
+            Method::Kustomize { bundle, overlay } => {
+                let text = kustomize(&bundle.package, overlay, limits, stop).await?;
+                Content::Manifests(manifests::parse(&text)?)
+            }
+        };
+        Ok(Self { content, namespace })
+    }
+
+    pub async fn survey(&self, survey: &mut Survey<'_, '_>) -> Result<(), Halt> {
+        match &self.content {
+            Content::Manifests(manifests) => Ok(survey
+                .manifests(manifests, self.namespace, Part::Release)
+                .await?),
+            Content::Chart(chart) => survey.chart(chart).await,
         }
-        Method::Kustomize { bundle, overlay } => {
-            let text = kustomize(&bundle.package, overlay, limits, stop).await?;
-            apply(manifests::parse(&text)?, namespace, session).await
+    }
+
+    /// Gives the manifests that were installed.
+    pub async fn install(&self, session: &mut Session<'_>) -> Result<Vec<Value>> {
+        match &self.content {
+            Content::Manifests(manifests) => apply(manifests, self.namespace, session).await,
+            Content::Chart(chart) => chart.run(session).await,
         }
     }
 }
@@ -118,24 +136,31 @@ fn readable<T>(package: &Result<T>) -> Result<&T> {
     package.as_ref().map_err(|fault| fault.clone().blameless())
 }
 
-fn read_all(paths: &[PathBuf], limits: &Limits) -> Result<Vec<Value>> {
+fn read_all(
+    paths: &[PathBuf],
+    of_release: &[Result<Manifests>],
+    limits: &Limits,
+) -> Result<Vec<Value>> {
     let mut all = Vec::new();
     for path in paths {
         all.extend(manifests::read(path, limits)?);
+    }
+    for file in of_release {
+        let objects = readable(file)?.objects.list.iter();
+        let values = objects.map(|object| object.value.clone());
+        all.extend(manifests::identified(values.collect())?);
     }
     Ok(all)
 }
 
 async fn apply(
-    manifests: Vec<Value>,
+    manifests: &[Value],
     namespace: &str,
     session: &mut Session<'_>,
 ) -> Result<Vec<Value>> {
-    session
-        .try_apply(&manifests, namespace)
-        .await
-        .map_err(blame)?;
-    Ok(manifests)
+    let applied = session.try_apply(manifests, namespace, Part::Release).await;
+    applied.map_err(blame)?;
+    Ok(manifests.to_vec())
 }
 
 /// The API server's word that an object is invalid is a word on the release.

@@ -3,14 +3,17 @@
 use serde_json::{Value, json};
 
 use super::helm::{HelmInstall, Readiness};
+use super::survey::Survey;
 use crate::context::Context;
 use crate::fault::{Fault, Result};
 use crate::gather::{self, OpenImage};
 use crate::net::Request;
 use crate::oci::{Digest, Platform, Reference};
-use crate::proof::cluster::{Archive, Session, kind};
+use crate::proof::cluster::{Archive, Part, Session, kind};
+use crate::proof::halt::Halt;
 use crate::proof::scenario::format::{Download, OtherChart, OtherImage, TlsSecret};
 use crate::proof::scenario::{InstallValues, Scenario, SetupAction, manifests};
+use crate::release::Chart;
 use crate::text::without_url_secrets;
 
 const LARGEST_DOWNLOAD: u64 = 64 << 20;
@@ -21,15 +24,33 @@ pub async fn set_up(scenario: &Scenario, node: &Platform, session: &mut Session<
         .ensure_namespace(scenario.release_namespace())
         .await?;
     session.ensure_namespace(scenario.namespace()).await?;
-    for (number, step) in (1..).zip(&scenario.definition.setup) {
-        let label = format!("set-up step {number}");
+    for (label, action) in steps(scenario) {
         let _shown = session.context.progress.step(&label);
-        if let Some(action) = step.action() {
-            let done = perform(action, scenario, node, session).await;
-            done.map_err(|fault| fault.blameless().about(label))?;
-        }
+        let done = perform(action, scenario, node, session).await;
+        done.map_err(|fault| fault.blameless().about(label))?;
     }
     Ok(())
+}
+
+pub async fn survey_set_up(scenario: &Scenario, survey: &mut Survey<'_, '_>) -> Result<(), Halt> {
+    let context = survey.session.context;
+    for (label, action) in steps(scenario) {
+        let blameless = |fault: Fault| fault.blameless().about(&label);
+        if let SetupAction::Chart(other) = action {
+            let needed = NeededChart::read(other, context).await.map_err(blameless)?;
+            survey.chart(&needed.install(scenario)).await?;
+        }
+        let manifests = manifests_of(action, context).await.map_err(blameless)?;
+        survey
+            .manifests(&manifests, scenario.release_namespace(), Part::SetUp)
+            .await?;
+    }
+    Ok(())
+}
+
+fn steps(scenario: &Scenario) -> impl Iterator<Item = (String, SetupAction<'_>)> {
+    let numbered = (1..).zip(&scenario.definition.setup);
+    numbered.filter_map(|(number, step)| Some((format!("set-up step {number}"), step.action()?)))
 }
 
 async fn perform(
@@ -38,23 +59,32 @@ async fn perform(
     node: &Platform,
     session: &mut Session<'_>,
 ) -> Result<()> {
-    let namespace = scenario.release_namespace();
     match action {
-        SetupAction::File(path) => {
-            let manifests = manifests::read(path, &session.context.limits)?;
-            session.apply(&manifests, namespace).await
+        SetupAction::File(_) | SetupAction::Download(_) | SetupAction::TlsSecret(_) => {
+            let manifests = manifests_of(action, session.context).await?;
+            session
+                .apply(&manifests, scenario.release_namespace(), Part::SetUp)
+                .await
         }
-        SetupAction::Download(download) => {
-            let manifests = fetch(download, session.context).await?;
-            session.apply(&manifests, namespace).await
+        SetupAction::Chart(other) => {
+            let needed = NeededChart::read(other, session.context).await?;
+            let install = needed.install(scenario);
+            session.ensure_namespace(install.namespace).await?;
+            install.run(session).await?;
+            Ok(())
         }
-        SetupAction::Chart(chart) => install_chart(chart, scenario, session).await,
         SetupAction::Image(image) => load_image(image, node, session).await,
-        SetupAction::TlsSecret(secret) => {
-            let namespace = secret.namespace.as_deref().unwrap_or(namespace);
-            session.apply(&[self_signed(secret)?], namespace).await
-        }
         SetupAction::Namespace(name) => session.ensure_namespace(name).await,
+    }
+}
+
+/// Those that it applies, if any.
+async fn manifests_of(action: SetupAction<'_>, context: &Context) -> Result<Vec<Value>> {
+    match action {
+        SetupAction::File(path) => manifests::read(path, &context.limits),
+        SetupAction::Download(download) => fetch(download, context).await,
+        SetupAction::TlsSecret(secret) => Ok(vec![self_signed(secret)?]),
+        SetupAction::Chart(_) | SetupAction::Image(_) | SetupAction::Namespace(_) => Ok(Vec::new()),
     }
 }
 
@@ -78,26 +108,34 @@ async fn fetch(download: &Download, context: &Context) -> Result<Vec<Value>> {
     manifests::parse(&String::from_utf8_lossy(&reply.body))
 }
 
-async fn install_chart(
-    other: &OtherChart,
-    scenario: &Scenario,
-    session: &mut Session<'_>,
-) -> Result<()> {
-    let address = other.reference.parse().map_err(Fault::unknown)?;
-    let chart = gather::chart(&address, session.context).await?;
-    let namespace = other.namespace.as_deref();
-    let namespace = namespace.unwrap_or(scenario.release_namespace());
-    session.ensure_namespace(namespace).await?;
-    let install = HelmInstall {
-        chart: &chart,
-        name: other.name.as_deref(),
-        namespace,
-        values: &InstallValues::read([&other.values], &session.context.limits)?,
-        ready_within: scenario.ready_within(),
-        readiness: Readiness::AwaitedByHelm,
-    };
-    install.run(session).await?;
-    Ok(())
+/// Another chart, which has been read with its values.
+struct NeededChart<'a> {
+    step: &'a OtherChart,
+    chart: Chart,
+    values: InstallValues,
+}
+
+impl<'a> NeededChart<'a> {
+    async fn read(step: &'a OtherChart, context: &Context) -> Result<Self> {
+        let address = step.reference.parse().map_err(Fault::unknown)?;
+        Ok(Self {
+            step,
+            chart: gather::chart(&address, context).await?,
+            values: InstallValues::read([&step.values], &context.limits)?,
+        })
+    }
+
+    fn install(&'a self, scenario: &'a Scenario) -> HelmInstall<'a> {
+        let namespace = self.step.namespace.as_deref();
+        HelmInstall {
+            chart: &self.chart,
+            name: self.step.name.as_deref(),
+            namespace: namespace.unwrap_or(scenario.release_namespace()),
+            values: &self.values,
+            ready_within: scenario.ready_within(),
+            readiness: Readiness::AwaitedByHelm,
+        }
+    }
 }
 
 async fn load_image(other: &OtherImage, node: &Platform, session: &Session<'_>) -> Result<()> {
@@ -144,10 +182,14 @@ fn names_in_pods(other: &OtherImage, digest: &Digest) -> Result<Vec<Reference>> 
 fn self_signed(secret: &TlsSecret) -> Result<Value> {
     let made = rcgen::generate_simple_self_signed(secret.hosts.clone())
         .map_err(|error| Fault::unknown(format!("cannot make a certificate: {error}")))?;
+    let mut metadata = json!({"name": secret.name});
+    if let Some(namespace) = &secret.namespace {
+        metadata["namespace"] = namespace.as_str().into();
+    }
     Ok(json!({
         "apiVersion": "v1",
         "kind": "Secret",
-        "metadata": {"name": secret.name},
+        "metadata": metadata,
         "type": "kubernetes.io/tls",
         "stringData": {
             "tls.crt": made.cert.pem(),

@@ -10,9 +10,10 @@ use super::manifests;
 use super::matching::condition_status;
 use super::selection::Selection;
 use super::values::merge_into;
-use crate::fault::Fault;
+use crate::fault::{Fault, Result};
+use crate::limits::Limits;
 use crate::proof::cluster::object::finalizers;
-use crate::proof::cluster::{Handle, Log, Session, Watches};
+use crate::proof::cluster::{Handle, Log, Part, Session, Watches};
 use crate::proof::halt::Halt;
 use crate::report::Judgement;
 use crate::text::list;
@@ -25,14 +26,33 @@ pub async fn apply(
     scenario: &Scenario,
     session: &mut Session<'_>,
 ) -> Result<(), Halt> {
-    let manifests = if let Some(name) = &apply.object {
-        vec![manifest_of(scenario.selector(name)?, &apply.with)]
+    let manifests = manifests_of(apply, scenario, &session.context.limits)?;
+    Ok(session
+        .apply(&manifests, scenario.namespace(), Part::Scenario)
+        .await?)
+}
+
+/// All that the scenario's steps apply.
+pub fn applied_by(scenario: &Scenario, limits: &Limits) -> Result<Vec<Value>> {
+    let mut all = Vec::new();
+    for apply in scenario
+        .every_step()
+        .into_iter()
+        .flat_map(|step| &step.apply)
+    {
+        all.extend(manifests_of(apply, scenario, limits)?);
+    }
+    Ok(all)
+}
+
+fn manifests_of(apply: &Apply, scenario: &Scenario, limits: &Limits) -> Result<Vec<Value>> {
+    if let Some(name) = &apply.object {
+        Ok(vec![manifest_of(scenario.selector(name)?, &apply.with)])
     } else if let Some(file) = &apply.file {
-        manifests::read(file, &session.context.limits)?
+        manifests::read(file, limits)
     } else {
-        apply.manifests.clone()
-    };
-    Ok(session.apply(&manifests, scenario.namespace()).await?)
+        Ok(apply.manifests.clone())
+    }
 }
 
 /// An object that the selector picks, with these fields besides.
@@ -104,6 +124,11 @@ pub async fn add_finalizer(
     session: &mut Session<'_>,
 ) -> Result<(), Halt> {
     for target in targets {
+        let stored = target.get().await?.unwrap_or_default();
+        // One that was there is not relproof's to take off again.
+        if finalizers(&stored).any(|held| *held == finalizer.name) {
+            continue;
+        }
         // Recorded first, since a request that is cut off may still have had its effect.
         session.ledger.record_finalizer(target, &finalizer.name);
         target.add_finalizer(&finalizer.name).await?;

@@ -5,9 +5,10 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::format::{self, Definition, Selector, Time, duration};
+use super::format::{self, Definition, Selector, Step, Time, duration};
 use super::manifests;
 use super::paths::{self, Content, NamedPath};
+use super::step::Operation;
 use super::validate::validate;
 use super::values::InstallValues;
 use crate::fault::{Fault, Result};
@@ -100,6 +101,18 @@ impl Scenario {
     pub fn namespace(&self) -> &str {
         let stated = self.definition.namespace.as_deref();
         stated.unwrap_or(DEFAULT_NAMESPACE)
+    }
+
+    /// With those that are inside others.
+    pub(super) fn every_step(&self) -> Vec<&Step> {
+        let mut all = Vec::from_iter(&self.definition.steps);
+        let mut next = 0;
+        while let Some(step) = all.get(next) {
+            let span = step.operation().and_then(Operation::span);
+            all.extend(span.into_iter().flat_map(|span| span.steps));
+            next += 1;
+        }
+        all
     }
 
     pub(super) fn selector(&self, name: &str) -> Result<&Selector> {

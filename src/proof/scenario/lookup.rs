@@ -5,11 +5,11 @@ use std::time::Duration;
 use humantime::format_duration;
 
 use super::events::EventCounter;
-use super::format::Event;
+use super::format::{Event, Selector};
 use super::load::Scenario;
 use super::selection::{Selection, streams_of};
-use crate::fault::{Blame, Fault, Result};
-use crate::proof::cluster::{Handle, Log, Session, Stream};
+use crate::fault::{Blame, Fault, Result, present};
+use crate::proof::cluster::{Collection, Handle, Log, Session, Stream};
 use crate::proof::halt::Halt;
 use crate::report::Judgement;
 
@@ -32,6 +32,18 @@ impl<'a> Lookup<'a, '_, '_> {
                 // A step may yet apply its CRD. If not, the step that uses it says so.
                 Err(fault) if fault.blame == Blame::Missing => {}
                 Err(fault) => return Err(fault),
+            }
+        }
+        Ok(())
+    }
+
+    /// Notes what is there of the kinds that the steps act on, to tell it later from the proof's own.
+    pub async fn record_the_users_objects(&mut self) -> Result<()> {
+        for selector in self.scenario.definition.objects.values() {
+            if let Some(collection) = present(self.collection(selector).await)? {
+                for stored in collection.list().await?.objects {
+                    self.session.ledger.record_as_the_users(&stored);
+                }
             }
         }
         Ok(())
@@ -89,13 +101,17 @@ impl<'a> Lookup<'a, '_, '_> {
     /// The one way to a selection that does not wait for the log to catch up.
     pub async fn watch(&mut self, name: &'a str) -> Result<Selection<'a>> {
         let selector = self.scenario.selector(name)?;
+        let collection = self.collection(selector).await?;
+        let stream = self.session.watches.start(collection).await?;
+        Ok(Selection::new(name, selector, stream))
+    }
+
+    async fn collection(&self, selector: &Selector) -> Result<Collection> {
         let namespace = selector.namespace.as_deref();
         let namespace = namespace.unwrap_or(self.scenario.namespace());
-        let stream = self
-            .session
-            .watch(&selector.api_version, &selector.kind, Some(namespace))
-            .await?;
-        Ok(Selection::new(name, selector, stream))
+        let api = &self.session.api;
+        api.collection(&selector.api_version, &selector.kind, Some(namespace))
+            .await
     }
 
     /// Events about objects with no namespace go to `default`.

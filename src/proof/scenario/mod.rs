@@ -21,7 +21,9 @@ mod validate;
 mod values;
 mod waiting;
 
+pub use self::actions::applied_by;
 pub use self::load::{Overrides, Scenario};
+pub use self::lookup::Lookup;
 pub use self::runner::run_steps;
 pub use self::step::SetupAction;
 pub use self::values::InstallValues;

@@ -143,6 +143,9 @@ impl<'a, 'c> StepRunner<'a, 'c> {
     async fn begin_action_on(&mut self, name: &'a str) -> Result<Vec<Handle>, Halt> {
         let within = self.scenario.step_within(None);
         let targets = self.lookup().targets(name, within).await?;
+        for target in &targets {
+            self.session.ledger.record_write(target);
+        }
         self.begin_action();
         Ok(targets)
     }

@@ -98,6 +98,9 @@ pub fn proof_lines(proof: &ProofRecord) -> Vec<String> {
     if let Some(tree) = &proof.git_tree {
         lines.push(format!("git tree {tree}"));
     }
+    for object in &proof.changed_objects {
+        lines.push(format!("was there before, and was changed: {object}"));
+    }
     if proof.cluster.removed {
         let name = &proof.cluster.name;
         lines.push(format!(
