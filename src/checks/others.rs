@@ -44,8 +44,9 @@ pub const CHECKS: &[Check] = &[
     Check {
         id: CheckId::ProofReady,
         title: "The workloads become ready",
-        about: "Every Deployment, StatefulSet, DaemonSet, Job and Pod that was installed. It \
-                fails at once on a state that cannot recover.",
+        about: "Every Deployment, StatefulSet, DaemonSet, Job and Pod that was installed, and one \
+                Job from each CronJob. It fails at once on a state that cannot recover. An image \
+                that is still being pulled, or a Job that is still at work, is unknown.",
         blind: "More than the workloads' own probes can tell.",
         gap: None,
         run: Run::Elsewhere,

@@ -6,8 +6,12 @@ use std::time::Duration;
 use tokio::time::{Instant, sleep_until};
 
 use super::cluster::Part;
+use super::cluster::object::title;
 use super::halt::{Halt, halt_if_any};
-use super::health::{Workload, wait_for_rollout};
+use super::health::{
+    Rollout, Scope, Workload, excuse_for_pull, start_cron_jobs, unpullable_since, wait_for_rollout,
+    watch_jobs,
+};
 use super::input::InputImage;
 use super::install::{self, Installation, Survey};
 use super::phase::Phase;
@@ -34,6 +38,7 @@ pub async fn run_phases(
         prepared,
         proof,
         rolled_out_at: Instant::now(),
+        rollout: Rollout::default(),
     };
     for &phase in phases {
         let outcome = runner.run_watched(phase).await;
@@ -48,6 +53,7 @@ struct PhaseRunner<'r, 'a, 'i> {
     proof: &'r mut Proof,
     /// When the last roll-out ended. Settling is counted from here.
     rolled_out_at: Instant,
+    rollout: Rollout,
 }
 
 impl PhaseRunner<'_, '_, '_> {
@@ -55,6 +61,14 @@ impl PhaseRunner<'_, '_, '_> {
     async fn run_watched(&mut self, phase: Phase) -> Result<(), Halt> {
         let context = self.prepared.session.context;
         let _shown = phase.label().map(|label| context.progress.step(label));
+        if phase == Phase::Install {
+            let Prepared { session, pods, .. } = self.prepared;
+            watch_jobs(self.scenario.release_namespace(), session).await;
+            session.watches.catch_up(&[pods.stream]).await?;
+            pods.scope = Scope::Installed {
+                since: session.watches.log().end(),
+            };
+        }
         let live_log = self.prepared.session.watches.live_log();
         // A phase changes which pods are the release's only as it ends, so a copy stays true.
         let pods = self.prepared.pods.clone();
@@ -97,7 +111,7 @@ impl PhaseRunner<'_, '_, '_> {
             .await?;
 
         let mut survey = Survey::new(session);
-        if pods.is_installing {
+        if matches!(pods.scope, Scope::Awaited) {
             install::survey_set_up(scenario, &mut survey).await?;
             Installation::of(input, scenario, context)
                 .await?
@@ -124,7 +138,17 @@ impl PhaseRunner<'_, '_, '_> {
             ..
         } = self.prepared;
         let installation = Installation::of(input, self.scenario, session.context).await?;
-        let manifests = installation.install(session).await?;
+        let live_log = session.watches.live_log();
+        let (began, is_own) = (session.watches.log().end(), session.cluster.is_own);
+        let stuck = |log: &_| unpullable_since(began, pods, log).filter(|_| is_own);
+        let installed = tokio::select! {
+            stuck = live_log.wait_for(stuck) => return Err(stuck?.into()),
+            installed = installation.install(session) => installed,
+        };
+        if installed.as_ref().is_err_and(install::ran_out_of_time) {
+            halt_if_any(excuse_for_pull(pods, session).await)?;
+        }
+        let manifests = installed?;
         let message = format!("installed {}", count(manifests.len(), "object"));
         self.proof.pass(CheckId::ProofInstall, message);
         pods.workloads = Workload::among(manifests, self.scenario.release_namespace());
@@ -133,14 +157,22 @@ impl PhaseRunner<'_, '_, '_> {
 
     async fn roll_out(&mut self) -> Result<(), Halt> {
         let Prepared { session, pods, .. } = self.prepared;
-        wait_for_rollout(pods, self.scenario.ready_within(), session).await?;
+        let within = self.scenario.ready_within();
+        self.rollout = wait_for_rollout(pods, within, session).await?;
+        let jobs = start_cron_jobs(&pods.workloads, session).await?;
+        if !jobs.is_empty() {
+            pods.workloads.extend(jobs);
+            wait_for_rollout(pods, within, session).await?;
+        }
         self.rolled_out_at = Instant::now();
         Ok(())
     }
 
     fn confirm_image(&self) -> Result<(), Halt> {
         let Prepared { session, pods, .. } = &*self.prepared;
-        halt_if_any(pods.lack_of_image(&session.watches.log()))
+        let log = session.watches.log();
+        halt_if_any(pods.lack_of_image(&log))?;
+        halt_if_any(pods.lack_of_proof(&self.rollout.idle, &log))
     }
 
     async fn scenario_steps(&mut self) -> Result<(), Halt> {
@@ -193,9 +225,17 @@ impl PhaseRunner<'_, '_, '_> {
     /// Only now is it known that the three things which every proof shows have held throughout.
     async fn confirm_ready(&mut self) -> Result<(), Halt> {
         let Prepared { session, pods, .. } = self.prepared;
-        let ready = wait_for_rollout(pods, READY_AGAIN_WITHIN, session).await?;
-        let message = format!("{} became ready", list(ready));
+        let rollout = wait_for_rollout(pods, READY_AGAIN_WITHIN, session).await?;
+        let message = format!("{} became ready", list(rollout.ready));
         self.proof.pass(CheckId::ProofReady, message);
+        for idle in rollout.idle {
+            let (title, reason) = (title(&idle.workload), idle.reason);
+            let gap = format!("running {title}, which {reason}");
+            self.proof.add(
+                CheckId::ProofReady,
+                Judgement::unverified(gap, format!("{title} {reason}")),
+            );
+        }
 
         self.record_running_images();
 

@@ -8,7 +8,7 @@ use tokio::time::Instant;
 
 use super::cluster::object::text;
 use super::cluster::{Archive, Cluster, Log, Session, kind};
-use super::health::{ReleasePods, is_ready};
+use super::health::{ReleasePods, Scope, is_ready};
 use super::image::{self, NodeImage};
 use super::input::Input;
 use super::record::Proof;
@@ -105,7 +105,11 @@ impl<'a> Reservation<'a> {
             stream: stop.guard(session.watch("v1", "Pod", namespace)).await?,
             images: images.iter().enumerate().map(in_pods).collect(),
             workloads: Vec::new(),
-            is_installing: self.venue.is_installing(),
+            scope: if self.venue.is_installing() {
+                Scope::Awaited
+            } else {
+                Scope::Running
+            },
         };
         Ok(Prepared {
             session,

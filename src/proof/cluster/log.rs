@@ -1,6 +1,6 @@
 //! Every stored state of the watched kinds, in the order of arrival. No I/O.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -77,6 +77,21 @@ impl Log {
             }
         }
         current
+    }
+
+    /// As `current`, without those that were there before this position.
+    pub fn current_since(&self, position: usize, stream: Stream) -> Vec<&Value> {
+        let earlier = self.states_at(position, stream);
+        let mut current = self.current(stream);
+        current.retain(|object| !earlier.contains_key(object::uid(object)));
+        current
+    }
+
+    /// The last change to each object before this position, by UID.
+    pub fn states_at(&self, position: usize, stream: Stream) -> HashMap<&str, &Change> {
+        let earlier = self.changes.iter().take(position);
+        let of_stream = earlier.filter(|change| change.stream == stream);
+        of_stream.map(|change| (change.uid(), change)).collect()
     }
 
     /// Whether it holds every state that the API server listed at `list_version`, and the deletion

@@ -130,6 +130,16 @@ impl Watches {
         Ok(stream)
     }
 
+    /// As `start`, but a watch on all namespaces will do.
+    pub async fn cover(&mut self, collection: Collection) -> Result<Stream> {
+        let is_wider =
+            |other: &Collection| other.resource == collection.resource && other.namespace.is_none();
+        match self.collections.iter().position(is_wider) {
+            Some(place) => Ok(Stream(place)),
+            None => self.start(collection).await,
+        }
+    }
+
     /// Whether `holds` came true of the log in time.
     pub async fn wait_until(
         &self,

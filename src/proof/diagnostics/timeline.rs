@@ -129,7 +129,7 @@ fn describe_container(status: &Value) -> String {
 mod tests {
     use super::*;
     use crate::proof::fixtures::{OBJECTS, event, log_of, map, parse};
-    use crate::proof::health::VerifiedImage;
+    use crate::proof::health::{Scope, VerifiedImage};
 
     #[test]
     fn it_follows_the_selected_objects_and_the_events_about_them() {
@@ -158,7 +158,7 @@ mod tests {
                 stream: OBJECTS,
                 images: vec![image],
                 workloads: Vec::new(),
-                is_installing: true,
+                scope: Scope::Running,
             },
             censor: &Censor::new([]),
             // After every change, which makes each time zero.

@@ -6,9 +6,9 @@ use serde_json::Value;
 
 use super::container::{Container, VerifiedImage, container_specs, containers};
 use super::trouble::trouble;
-use super::workload::Workload;
+use super::workload::{Idle, Workload, is_task};
 use crate::check_id::CheckId;
-use crate::proof::cluster::object::{is_terminating, title, uid};
+use crate::proof::cluster::object::{is_terminating, items, title, uid};
 use crate::proof::cluster::{Log, Stream, Verb};
 use crate::proof::halt::Halt;
 use crate::report::Judgement;
@@ -24,8 +24,18 @@ pub struct ReleasePods {
     pub images: Vec<VerifiedImage>,
     /// Empty until the installation has finished.
     pub workloads: Vec<Workload>,
-    /// Pods that were there before an installation are not part of it.
-    pub is_installing: bool,
+    pub scope: Scope,
+}
+
+/// Which pods can be the release's at all.
+#[derive(Clone)]
+pub enum Scope {
+    /// Nothing is installed, so any that runs.
+    Running,
+    /// None, since it has yet to be installed. The set-up may run an earlier release.
+    Awaited,
+    /// Those that appear from this position in the log on.
+    Installed { since: usize },
 }
 
 /// One of the release's pods at one moment.
@@ -44,6 +54,10 @@ impl PodState<'_> {
 }
 
 impl ReleasePods {
+    pub fn is_installed(&self) -> bool {
+        matches!(self.scope, Scope::Installed { .. })
+    }
+
     pub fn includes(&self, pod: &Value) -> bool {
         let is_in_pod = |image: &VerifiedImage| {
             container_specs(pod).any(|spec| image.own_reference(spec).is_some())
@@ -109,6 +123,37 @@ impl ReleasePods {
         Some(Halt::of(CheckId::ProofImage, failure))
     }
 
+    /// A hook or a Job runs other code than the workload that is meant to stay up, and so does not
+    /// stand in for one that is idle.
+    pub fn lack_of_proof(&self, idle: &[Idle], log: &Log) -> Option<Halt> {
+        let main = &self.images[0];
+        let states = self.states(log);
+        let mut all = states.iter().flat_map(|state| containers(state.pod));
+        if all.any(|container| container.must_stay_up() && main.runs_in(container)) {
+            return None;
+        }
+        let would_run_it = |idle: &&Idle| {
+            let template = &idle.workload["spec"]["template"];
+            let mut specs = items(&template["spec"]["containers"]);
+            !is_task(&idle.workload) && specs.any(|spec| main.own_reference(spec).is_some())
+        };
+        let Idle { workload, reason } = idle.iter().find(would_run_it)?;
+        let message = format!(
+            "{} {reason}, so only a hook or a Job ran the image",
+            title(workload)
+        );
+        let unknown = Judgement::unknown(message).remedy("Give values with which it runs a pod.");
+        Some(Halt::of(CheckId::ProofImage, unknown))
+    }
+
+    /// The current pods, and any that have appeared since the installation began, as a hook's do.
+    pub(super) fn with_their_helpers<'a>(&self, log: &'a Log) -> Vec<&'a Value> {
+        match self.scope {
+            Scope::Installed { since } => log.current_since(since, self.stream),
+            Scope::Running | Scope::Awaited => self.current(log),
+        }
+    }
+
     /// Those that now exist and are not terminating.
     pub fn current<'a>(&self, log: &'a Log) -> Vec<&'a Value> {
         let own_uids: HashSet<&str> = self
@@ -124,17 +169,22 @@ impl ReleasePods {
     /// Every state of each pod, from when it shows itself to be the release's until it is deleted.
     fn states<'a>(&self, log: &'a Log) -> Vec<PodState<'a>> {
         let mut pods_at_start = HashMap::new();
+        let earlier = match self.scope {
+            Scope::Running => HashMap::new(),
+            Scope::Awaited => return Vec::new(),
+            Scope::Installed { since } => log.states_at(since, self.stream),
+        };
         let mut own_uids = HashSet::new();
         let mut states = Vec::new();
         for change in log.of_stream(self.stream) {
             let pod = &*change.object;
+            if earlier.contains_key(uid(pod)) {
+                continue;
+            }
             if change.verb == Verb::Listed {
                 pods_at_start.insert(uid(pod), pod);
             }
             let at_start = pods_at_start.get(uid(pod)).copied();
-            if self.is_installing && at_start.is_some() {
-                continue;
-            }
             if !own_uids.contains(uid(pod)) && !self.includes(pod) {
                 continue;
             }
@@ -175,7 +225,7 @@ mod tests {
             stream: OBJECTS,
             images: vec![image, companion],
             workloads: Vec::new(),
-            is_installing: true,
+            scope: Scope::Installed { since: 0 },
         }
     }
 
@@ -232,7 +282,7 @@ mod tests {
     #[test]
     fn only_restarts_since_the_proof_began_count() {
         let mut pods = release();
-        pods.is_installing = false;
+        pods.scope = Scope::Running;
         let from_three_to =
             |now| log_of([(Verb::Listed, running(3)), (Verb::Modified, running(now))]);
         assert_eq!(judge(&pods, &from_three_to(3)), None);
@@ -244,9 +294,43 @@ mod tests {
 
     #[test]
     fn a_pod_from_before_the_installation_proves_nothing() {
-        let lack = |verb| release().lack_of_image(&log_of([(verb, running(0))]));
-        assert!(lack(Verb::Added).is_none());
-        assert_eq!(lack(Verb::Listed).unwrap().check, Some(ProofImage));
+        let lack = |since| {
+            let mut pods = release();
+            pods.scope = Scope::Installed { since };
+            pods.lack_of_image(&log_of([
+                (Verb::Added, running(0)),
+                (Verb::Modified, running(0)),
+            ]))
+        };
+        assert!(lack(0).is_none());
+        assert_eq!(lack(1).unwrap().check, Some(ProofImage));
+    }
+
+    #[test]
+    fn what_the_set_up_runs_is_not_held_against_the_release() {
+        let earlier = pod(
+            IMAGE,
+            json!({"imageID": Digest::of(b"earlier").to_string()}),
+        );
+        let log = log_of([(Verb::Added, earlier.clone()), (Verb::Modified, earlier)]);
+        for scope in [Scope::Awaited, Scope::Installed { since: 1 }] {
+            assert_eq!(judge(&ReleasePods { scope, ..release() }, &log), None);
+        }
+    }
+
+    #[test]
+    fn a_hook_does_not_prove_a_workload_with_no_replicas() {
+        let idle = [Idle {
+            workload: json!({"kind": "Deployment", "spec": {"template": running(0)}}),
+            reason: "has no replicas",
+        }];
+        let lack = |restart_policy: &str| {
+            let mut pod = running(0);
+            pod["spec"]["restartPolicy"] = restart_policy.into();
+            release().lack_of_proof(&idle, &log_of([(Verb::Added, pod)]))
+        };
+        assert!(lack("Always").is_none());
+        assert_eq!(lack("Never").unwrap().judgement.outcome, Unknown);
     }
 
     #[test]

@@ -1,56 +1,70 @@
-//! Waiting for the release's workloads to be ready, and whose fault it is if they are not.
+//! Waiting for the release's workloads to be ready.
 
-use std::fmt::{self, Display};
 use std::time::Duration;
 
 use humantime::format_duration;
 use serde_json::Value;
 
-use super::container::containers;
-use super::pods::{NO_PODS, ReleasePods};
-use super::workload::{has_failed, is_ready};
+use super::delay::not_ready;
+use super::pods::ReleasePods;
+use super::pulls::excuse_for_pull;
+use super::workload::{
+    Idle, Workload, has_failed, idleness, is_at_work, is_ready, is_task, why_failed,
+};
 use crate::fault::Result;
-use crate::proof::cluster::object::{self, items, text, title};
-use crate::proof::cluster::{Log, Session, Stream};
+use crate::proof::cluster::object::title;
+use crate::proof::cluster::{Log, Session, Stream, Verb};
 use crate::proof::halt::{Halt, halt_if_any};
 use crate::report::Judgement;
-use crate::text::{clip, list};
+use crate::text::list;
 
-const LONGEST_MESSAGE: usize = 300;
+/// A Job may be gone before an installation returns, so this comes first. In a user's cluster,
+/// relproof may be allowed to watch only the release's namespace.
+pub async fn watch_jobs(namespace: &str, session: &mut Session<'_>) {
+    for namespace in [None, Some(namespace)] {
+        if session.watch("batch/v1", "Job", namespace).await.is_ok() {
+            return;
+        }
+    }
+}
 
-/// Gives the titles of what is ready.
 pub async fn wait_for_rollout(
     pods: &ReleasePods,
     within: Duration,
     session: &mut Session<'_>,
-) -> Result<Vec<String>, Halt> {
+) -> Result<Rollout, Halt> {
     let workloads = watch_workloads(pods, session).await?;
+    let mut streams: Vec<Stream> = workloads.iter().map(|workload| workload.stream).collect();
+    streams.push(pods.stream);
     let watches = &session.watches;
+    watches.catch_up(&streams).await?;
+
     let mut rollout = Rollout::default();
     let is_over = |log: &Log| {
-        rollout = if pods.is_installing {
+        rollout = if pods.is_installed() {
             Rollout::of_workloads(&workloads, log)
         } else {
             // With nothing installed, the pods that run the image are all that is known of it.
             Rollout::of_objects(&pods.current(log))
         };
-        rollout.unready.is_empty() || rollout.has_failed
+        rollout.unready.is_empty() || rollout.failure.is_some()
     };
     watches.wait_until(within, is_over).await?;
 
-    let mut streams: Vec<Stream> = workloads.iter().map(|workload| workload.stream).collect();
-    streams.push(pods.stream);
     watches.catch_up(&streams).await?;
-    let log = watches.log();
-    halt_if_any(pods.trouble(&log))?;
+    halt_if_any(pods.trouble(&watches.log()))?;
+    halt_if_any(rollout.failure.take())?;
     if rollout.unready.is_empty() {
-        return Ok(rollout.present);
+        return Ok(rollout);
     }
-    Err(not_ready(&rollout.unready, within, &pods.current(&log)).into())
+    halt_if_any(excuse_for_pull(pods, session).await)?;
+    Err(rollout
+        .lateness(within, &pods.current(&watches.log()))
+        .into())
 }
 
 struct WatchedWorkload<'a> {
-    manifest: &'a Value,
+    workload: &'a Workload,
     stream: Stream,
 }
 
@@ -60,128 +74,88 @@ async fn watch_workloads<'a>(
 ) -> Result<Vec<WatchedWorkload<'a>>> {
     let mut watched = Vec::new();
     for workload in &pods.workloads {
-        let manifest = &workload.manifest;
         let collection = session
             .api
-            .collection_of(manifest, &workload.namespace)
+            .collection_of(&workload.manifest, &workload.namespace)
             .await?;
-        let stream = session.watches.start(collection).await?;
-        watched.push(WatchedWorkload { manifest, stream });
+        let stream = session.watches.cover(collection).await?;
+        watched.push(WatchedWorkload { workload, stream });
     }
     Ok(watched)
 }
 
 /// How far it has come, with each object by its title.
 #[derive(Default)]
-struct Rollout {
-    present: Vec<String>,
+pub struct Rollout {
+    pub ready: Vec<String>,
+    pub idle: Vec<Idle>,
     unready: Vec<String>,
-    has_failed: bool,
+    /// Those of the unready that are Jobs, of which no outcome has been seen and no failure.
+    unfinished: Vec<String>,
+    failure: Option<Judgement>,
 }
 
 impl Rollout {
     fn of_objects(objects: &[&Value]) -> Self {
         let mut rollout = Self::default();
         for object in objects {
-            rollout.present.push(title(object));
-            if !is_ready(object) {
-                rollout.unready.push(title(object));
-            }
-            rollout.has_failed |= has_failed(object);
+            rollout.add(object);
         }
         rollout
     }
 
     fn of_workloads(workloads: &[WatchedWorkload], log: &Log) -> Self {
-        let stored = |workload: &WatchedWorkload| {
-            let name = object::name(workload.manifest);
-            let mut current = log.current(workload.stream).into_iter();
-            current.find(|stored| object::name(stored) == name)
-        };
-        let present: Vec<&Value> = workloads.iter().filter_map(stored).collect();
-        let mut rollout = Self::of_objects(&present);
-        for WatchedWorkload { manifest, .. } in workloads {
-            // A Job may be cleaned away once it has finished. Any other workload has to be there.
-            let title = title(manifest);
-            if object::kind(manifest) != "Job" && !rollout.present.contains(&title) {
-                rollout.unready.push(title);
+        let mut rollout = Self::default();
+        for WatchedWorkload { workload, stream } in workloads {
+            let last = log
+                .of_stream(*stream)
+                .rfind(|change| workload.is(&change.object));
+            let is_task = is_task(&workload.manifest);
+            match last {
+                Some(change) if change.verb != Verb::Deleted => rollout.add(&change.object),
+                // A Job may be cleaned away once it has ended, and its last state says how.
+                Some(change) if is_task && has_ended(&change.object) => rollout.add(&change.object),
+                _ => {
+                    let title = title(&workload.manifest);
+                    rollout.unfinished.extend(is_task.then(|| title.clone()));
+                    rollout.unready.push(title);
+                }
             }
         }
         rollout
     }
-}
 
-fn not_ready(unready: &[String], within: Duration, pods: &[&Value]) -> Judgement {
-    let unready_pods = pods.iter().filter(|pod| !is_ready(pod));
-    let delays: Vec<Delay> = unready_pods.map(|pod| Delay::of(pod)).collect();
-    let within = format_duration(within);
-    let message = format!("{} did not become ready within {within}", list(unready));
-    // A node that is too small or too slow is no fault of the release.
-    let judgement = if delays.iter().any(|delay| delay.cause != Cause::Release) {
-        Judgement::unknown(message)
-    } else {
-        Judgement::failed(message)
-    };
-    let found = if delays.is_empty() {
-        NO_PODS.into()
-    } else {
-        list(delays)
-    };
-    judgement
-        .contrast("ready", found)
-        .remedy("Read the events and the logs.")
-}
-
-/// What a pod that is not ready says of itself.
-struct Delay<'a> {
-    pod: &'a Value,
-    /// A container's waiting state, or else a condition that is not met.
-    explanation: Option<&'a Value>,
-    cause: Cause,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Cause {
-    NoRoomOnNode,
-    ImagePull,
-    Release,
-}
-
-impl<'a> Delay<'a> {
-    fn of(pod: &'a Value) -> Self {
-        let mut waiting_states = containers(pod).map(|container| container.waiting());
-        let mut conditions = items(&pod["status"]["conditions"]);
-        let explanation = waiting_states
-            .find(|waiting| waiting.is_object())
-            .or_else(|| conditions.find(|condition| condition["status"] != "True"));
-        Self {
-            pod,
-            explanation,
-            cause: explanation.map_or(Cause::Release, Cause::of),
+    fn add(&mut self, object: &Value) {
+        let title = title(object);
+        if has_failed(object) {
+            let failure = Judgement::failed(format!("{title} failed"))
+                .contrast("it completes", why_failed(object))
+                .remedy("Read the events and the logs.");
+            self.failure.get_or_insert(failure);
+        } else if !is_ready(object) {
+            self.unfinished
+                .extend(is_at_work(object).then(|| title.clone()));
+            self.unready.push(title);
+        } else if let Some(reason) = idleness(object) {
+            let workload = object.clone();
+            self.idle.push(Idle { workload, reason });
+        } else {
+            self.ready.push(title);
         }
     }
-}
 
-impl Cause {
-    /// The scheduler has one reason for every refusal, so its words are read.
-    fn of(explanation: &Value) -> Self {
-        match text(&explanation["reason"]) {
-            "ErrImagePull" | "ImagePullBackOff" => Self::ImagePull,
-            _ if text(&explanation["message"]).contains("Insufficient") => Self::NoRoomOnNode,
-            _ => Self::Release,
+    fn lateness(&self, within: Duration, pods: &[&Value]) -> Judgement {
+        if self.unready != self.unfinished {
+            return not_ready(&self.unready, within, pods);
         }
+        let (jobs, within) = (list(&self.unfinished), format_duration(within));
+        Judgement::unknown(format!("{jobs} was not seen to finish within {within}"))
+            .remedy("If it needs longer, raise `install.readyWithin` in a scenario.")
     }
 }
 
-impl Display for Delay<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}: ", title(self.pod))?;
-        let Some(explanation) = self.explanation else {
-            return Ok(());
-        };
-        let message = clip(text(&explanation["message"]), LONGEST_MESSAGE);
-        write!(f, "{} {message}", text(&explanation["reason"]))
-    }
+fn has_ended(job: &Value) -> bool {
+    is_ready(job) || has_failed(job)
 }
 
 #[cfg(test)]
@@ -189,56 +163,69 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::proof::fixtures::OBJECTS;
+    use crate::proof::fixtures::{OBJECTS, assert_failed, log_of};
     use crate::report::Outcome;
 
-    fn judge_pod_with(status: Value) -> Judgement {
-        let pod = json!({
-            "kind": "Pod",
-            "metadata": {"name": "app"},
-            "spec": {"containers": [{"name": "manager"}]},
-            "status": status,
+    /// `states` are laid over its manifest, one by one.
+    fn roll_out(kind: &str, states: &[(Verb, Value)]) -> Rollout {
+        let manifest = json!({"kind": kind, "metadata": {"name": "app", "namespace": "ns"}});
+        let changes = states.iter().cloned().map(|(verb, mut state)| {
+            state["kind"] = kind.into();
+            state["metadata"] = manifest["metadata"].clone();
+            (verb, state)
         });
-        not_ready(&["Deployment/app".into()], Duration::from_secs(1), &[&pod])
+        let log = log_of(changes);
+        let workload = WatchedWorkload {
+            workload: &Workload {
+                manifest,
+                namespace: "ns".into(),
+            },
+            stream: OBJECTS,
+        };
+        Rollout::of_workloads(&[workload], &log)
     }
 
-    fn unschedulable(message: &str) -> Judgement {
-        let condition = json!({"status": "False", "reason": "Unschedulable", "message": message});
-        judge_pod_with(json!({"conditions": [condition]}))
-    }
-
-    #[test]
-    fn a_pod_that_is_not_ready_fails_with_its_own_words() {
-        let judgement = unschedulable("no such node");
-        assert_eq!(judgement.outcome, Outcome::Failed);
-        assert_eq!(
-            judgement.found.unwrap(),
-            "Pod/app: Unschedulable no such node"
-        );
-    }
-
-    #[test]
-    fn a_small_node_is_not_the_releases_fault() {
-        assert_eq!(
-            unschedulable("1 Insufficient cpu").outcome,
-            Outcome::Unknown
-        );
-    }
-
-    #[test]
-    fn a_failed_pull_is_not_the_releases_fault() {
-        let status = json!({"name": "manager", "state": {"waiting": {"reason": "ErrImagePull"}}});
-        let judgement = judge_pod_with(json!({"containerStatuses": [status]}));
-        assert_eq!(judgement.outcome, Outcome::Unknown);
+    fn ended(how: &str) -> Value {
+        json!({"status": {"conditions": [{"type": how, "status": "True", "reason": "Why"}]}})
     }
 
     #[test]
     fn a_workload_that_is_absent_is_not_ready() {
-        let workload = WatchedWorkload {
-            manifest: &json!({"kind": "Deployment", "metadata": {"name": "app"}}),
-            stream: OBJECTS,
+        assert_eq!(roll_out("Deployment", &[]).unready, ["Deployment/app"]);
+        assert_eq!(roll_out("Job", &[]).unready, ["Job/app"]);
+    }
+
+    #[test]
+    fn a_job_that_is_gone_is_judged_by_its_last_state() {
+        let gone_as = |state| roll_out("Job", &[(Verb::Added, json!({})), (Verb::Deleted, state)]);
+        assert_eq!(gone_as(ended("Complete")).ready, ["Job/app"]);
+        assert_failed(gone_as(ended("Failed")).failure, "Job/app failed", "Why");
+        assert_eq!(gone_as(json!({})).unready, ["Job/app"]);
+    }
+
+    #[test]
+    fn a_job_that_only_needs_longer_is_not_blamed() {
+        let late = |failed: u32| {
+            let state = json!({"status": {"ready": 1, "failed": failed}});
+            let rollout = roll_out("Job", &[(Verb::Added, state)]);
+            rollout.lateness(Duration::ZERO, &[]).outcome
         };
-        let rollout = Rollout::of_workloads(&[workload], &Log::default());
-        assert_eq!(rollout.unready, ["Deployment/app"]);
+        assert_eq!((late(0), late(1)), (Outcome::Unknown, Outcome::Failed));
+    }
+
+    #[test]
+    fn what_runs_no_pod_is_not_counted_as_ready() {
+        for (kind, state) in [
+            ("Deployment", json!({"spec": {"replicas": 0}})),
+            (
+                "DaemonSet",
+                json!({"status": {"desiredNumberScheduled": 0}}),
+            ),
+            ("Job", json!({"spec": {"suspend": true}})),
+            ("CronJob", json!({"spec": {"suspend": true}})),
+        ] {
+            let rollout = roll_out(kind, &[(Verb::Added, state)]);
+            assert_eq!((rollout.ready.len(), rollout.idle.len()), (0, 1), "{kind}");
+        }
     }
 }

@@ -7,11 +7,12 @@ use crate::proof::halt::Halt;
 use crate::report::Judgement;
 use crate::text::clip;
 
+pub const LOAD_IT: &str = "Load it with an `image` step in the scenario's `setup`.";
 const LONGEST_MESSAGE: usize = 400;
 
 /// The kubelet's reasons for a container to be waiting, by what they mean for a proof.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Obstacle {
+pub enum Obstacle {
     /// It will wait for ever.
     CannotStart,
     /// A pull has failed, and the next may work.
@@ -19,7 +20,7 @@ enum Obstacle {
     CannotPull,
 }
 
-fn obstacle(container: Container) -> Option<Obstacle> {
+pub fn obstacle(container: Container) -> Option<Obstacle> {
     let waiting = container.waiting();
     match text(&waiting["reason"]) {
         "InvalidImageName"
@@ -46,7 +47,7 @@ pub fn trouble(container: Container, image: &VerifiedImage, earlier_restarts: u6
     }
     let judgement = match obstacle(container)? {
         Obstacle::CannotStart => cannot_start(container),
-        Obstacle::CannotPull => cannot_pull(container, image),
+        Obstacle::CannotPull => cannot_pull(container).remedy(how_to_provide(container, image)),
         Obstacle::PullFailed => return None,
     };
     Some(Halt::of(CheckId::ProofReady, judgement))
@@ -96,18 +97,20 @@ fn cannot_start(container: Container) -> Judgement {
         .contrast("a running container", why_waiting(container))
 }
 
-fn cannot_pull(container: Container, image: &VerifiedImage) -> Judgement {
-    let message = format!(
+pub fn cannot_pull(container: Container) -> Judgement {
+    Judgement::unknown(format!(
         "the node cannot pull {} for container {}: {}",
         container.image(),
         container.title(),
         why_waiting(container)
-    );
-    let remedy = match image.own_reference(container.spec) {
+    ))
+}
+
+fn how_to_provide(container: Container, image: &VerifiedImage) -> &'static str {
+    match image.own_reference(container.spec) {
         Some(_) => "Set its imagePullPolicy to IfNotPresent in the values.",
-        None => "Load it with an `image` step in the scenario's `setup`.",
-    };
-    Judgement::unknown(message).remedy(remedy)
+        None => LOAD_IT,
+    }
 }
 
 fn why_waiting(container: Container) -> String {

@@ -4,12 +4,13 @@ use serde_json::Value;
 
 use crate::proof::cluster::object::{self, fields, items, number, text, title};
 
-const WORKLOAD_KINDS: [&str; 6] = [
+const WORKLOAD_KINDS: [&str; 7] = [
     "Deployment",
     "StatefulSet",
     "DaemonSet",
     "ReplicaSet",
     "Job",
+    "CronJob",
     "Pod",
 ];
 
@@ -19,6 +20,13 @@ pub struct Workload {
     pub manifest: Value,
     /// Where it went.
     pub namespace: String,
+}
+
+/// A workload that runs no pod, and is not meant to.
+pub struct Idle {
+    pub workload: Value,
+    /// Such as "has no replicas".
+    pub reason: &'static str,
 }
 
 impl Workload {
@@ -35,6 +43,11 @@ impl Workload {
             .filter(is_workload)
             .map(workload)
             .collect()
+    }
+
+    pub(super) fn is(&self, stored: &Value) -> bool {
+        object::name(stored) == object::name(&self.manifest)
+            && object::namespace(stored) == Some(&self.namespace)
     }
 
     pub(super) fn owns(&self, pod: &Value) -> bool {
@@ -62,6 +75,7 @@ pub fn is_ready(object: &Value) -> bool {
         number(&status["observedGeneration"]) >= number(&object["metadata"]["generation"]);
     match object::kind(object) {
         "Job" => has_condition(object, "Complete") || spec["suspend"] == true,
+        "CronJob" => true,
         "Pod" => has_condition(object, "Ready") || status["phase"] == "Succeeded",
         "Node" => has_condition(object, "Ready"),
         "DaemonSet" => {
@@ -75,6 +89,30 @@ pub fn is_ready(object: &Value) -> bool {
     }
 }
 
+/// Why it runs no pod, if it is not meant to.
+pub(super) fn idleness(object: &Value) -> Option<&'static str> {
+    if object["spec"]["suspend"] == true {
+        Some("is suspended")
+    } else if object["spec"]["replicas"] == 0 {
+        Some("has no replicas")
+    } else if object["status"]["desiredNumberScheduled"] == 0 {
+        Some("selects no node")
+    } else {
+        None
+    }
+}
+
+/// It is meant to end, and may then be cleaned away.
+pub(super) fn is_task(object: &Value) -> bool {
+    object::kind(object) == "Job"
+}
+
+/// A Job that is at work, and has had no failure.
+pub(super) fn is_at_work(object: &Value) -> bool {
+    let status = &object["status"];
+    is_task(object) && number(&status["ready"]) > 0 && number(&status["failed"]) == 0
+}
+
 /// It will never be ready.
 pub fn has_failed(object: &Value) -> bool {
     match object::kind(object) {
@@ -82,6 +120,15 @@ pub fn has_failed(object: &Value) -> bool {
         "Pod" => object["status"]["phase"] == "Failed",
         _ => false,
     }
+}
+
+/// What a Job or a pod that has failed says of that.
+pub(super) fn why_failed(object: &Value) -> String {
+    let mut conditions = items(&object["status"]["conditions"]);
+    let failure = conditions.find(|condition| condition["type"] == "Failed");
+    let failure = failure.unwrap_or(&object["status"]);
+    let words = format!("{} {}", text(&failure["reason"]), text(&failure["message"]));
+    words.trim().to_owned()
 }
 
 fn has_condition(object: &Value, kind: &str) -> bool {

@@ -166,3 +166,9 @@ fn blame(complaint: String) -> Fault {
         Fault::broken(complaint)
     }
 }
+
+/// helm gave up waiting, as opposed to seeing something fail.
+pub fn ran_out_of_time(fault: &Fault) -> bool {
+    let says = |words: &&str| fault.message.contains(words);
+    ["timed out waiting", "deadline exceeded"].iter().any(says)
+}
