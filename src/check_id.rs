@@ -159,6 +159,8 @@ pub enum CheckId {
     ProofImage,
     #[strum(serialize = "proof.restarts")]
     ProofRestarts,
+    #[strum(serialize = "proof.logs")]
+    ProofLogs,
     #[strum(serialize = "proof.scenario")]
     ProofScenario,
     #[strum(serialize = "proof.baseline")]

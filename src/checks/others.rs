@@ -70,6 +70,16 @@ pub const CHECKS: &[Check] = &[
         run: Run::Elsewhere,
     },
     Check {
+        id: CheckId::ProofLogs,
+        title: "No container keeps failing to watch the API",
+        about: "Warns if the last minute of a log repeats an error such as `no matches for \
+                kind`. A controller that lacks a CRD is ready all the same, and exits minutes \
+                later.",
+        blind: "Errors in other words than those of client-go and controller-runtime.",
+        gap: None,
+        run: Run::Elsewhere,
+    },
+    Check {
         id: CheckId::ProofScenario,
         title: "Each step of the scenario holds",
         about: "Assertions run on watches, so that every stored state is seen. A watch with a \

@@ -20,6 +20,7 @@ mod record;
 mod run;
 pub mod scenario;
 mod settings;
+mod symptoms;
 mod timing;
 
 pub use self::cluster::clean;

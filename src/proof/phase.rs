@@ -25,6 +25,8 @@ pub enum Phase {
     Settle(Duration),
     /// The workloads are still ready.
     ConfirmReady,
+    /// No container keeps failing to watch the API.
+    ReadLogs,
 }
 
 impl Phase {
@@ -38,6 +40,7 @@ impl Phase {
             Self::ConfirmImage => CheckId::ProofImage,
             Self::Scenario => CheckId::ProofScenario,
             Self::Settle(_) => CheckId::ProofRestarts,
+            Self::ReadLogs => CheckId::ProofLogs,
         }
     }
 
@@ -49,7 +52,7 @@ impl Phase {
             Self::RollOut => Some("roll-out"),
             Self::Scenario => Some("scenario"),
             Self::Settle(_) => Some("settling"),
-            Self::Survey | Self::ConfirmImage | Self::ConfirmReady => None,
+            Self::Survey | Self::ConfirmImage | Self::ConfirmReady | Self::ReadLogs => None,
         }
     }
 }
@@ -67,7 +70,7 @@ pub fn plan(scenario: &Scenario, settings: &Settings) -> Vec<Phase> {
         phases.push(Phase::Scenario);
     }
     phases.push(Phase::Settle(settle_time(scenario, settings)));
-    phases.push(Phase::ConfirmReady);
+    phases.extend([Phase::ConfirmReady, Phase::ReadLogs]);
     phases
 }
 
@@ -122,7 +125,8 @@ mod tests {
                 ConfirmImage,
                 Phase::Scenario,
                 SETTLE,
-                ConfirmReady
+                ConfirmReady,
+                Phase::ReadLogs
             ]
         );
     }
@@ -137,7 +141,14 @@ mod tests {
         };
         assert_eq!(
             plan(&scenario("{}"), &settings(venue)),
-            [Phase::Survey, RollOut, ConfirmImage, SETTLE, ConfirmReady]
+            [
+                Phase::Survey,
+                RollOut,
+                ConfirmImage,
+                SETTLE,
+                ConfirmReady,
+                Phase::ReadLogs
+            ]
         );
     }
 

@@ -18,13 +18,15 @@ use super::phase::Phase;
 use super::prepare::Prepared;
 use super::record::Proof;
 use super::scenario::{Lookup, Scenario, applied_by, run_steps};
+use super::symptoms;
 use super::timing::seconds_since;
 use crate::check_id::CheckId;
 use crate::report::Judgement;
-use crate::text::{count, list};
+use crate::text::{count, list, list_some};
 
 /// How long a workload that the scenario disturbed has to become ready again.
 const READY_AGAIN_WITHIN: Duration = Duration::from_secs(30);
+const MOST_VALUES_NAMED: usize = 12;
 
 /// Ends at the first phase that halts. What passed before that is in `proof`.
 pub async fn run_phases(
@@ -91,6 +93,7 @@ impl PhaseRunner<'_, '_, '_> {
             Phase::Scenario => self.scenario_steps().await,
             Phase::Settle(time) => self.settle(time).await,
             Phase::ConfirmReady => self.confirm_ready().await,
+            Phase::ReadLogs => self.read_logs().await,
         };
         if let Some(label) = phase.label() {
             self.proof.time(label, began);
@@ -151,6 +154,15 @@ impl PhaseRunner<'_, '_, '_> {
         let manifests = installed?;
         let message = format!("installed {}", count(manifests.len(), "object"));
         self.proof.pass(CheckId::ProofInstall, message);
+        let overridden = installation.overridden_values();
+        if !overridden.is_empty() {
+            let gap = format!(
+                "the chart's own values for {}",
+                list_some(&overridden, MOST_VALUES_NAMED)
+            );
+            let judgement = Judgement::unverified(gap, "the proof overrides them");
+            self.proof.add(CheckId::ProofInstall, judgement);
+        }
         pods.workloads = Workload::among(manifests, self.scenario.release_namespace());
         Ok(())
     }
@@ -189,6 +201,13 @@ impl PhaseRunner<'_, '_, '_> {
         sleep_until(self.rolled_out_at + time).await;
         session.watches.catch_up(&[pods.stream]).await?;
         halt_if_any(pods.trouble(&session.watches.log()))
+    }
+
+    async fn read_logs(&mut self) -> Result<(), Halt> {
+        let Prepared { session, pods, .. } = &*self.prepared;
+        let judgement = symptoms::in_logs(self.scenario, pods, session).await;
+        self.proof.add(CheckId::ProofLogs, judgement);
+        Ok(())
     }
 
     fn record_running_images(&mut self) {
@@ -240,6 +259,7 @@ impl PhaseRunner<'_, '_, '_> {
         self.record_running_images();
 
         let seconds = seconds_since(self.rolled_out_at);
+        self.proof.record.watched_seconds = Some(seconds);
         let message = format!("no container restarted, up to {seconds:.0} s after it was ready");
         self.proof.pass(CheckId::ProofRestarts, message);
         Ok(())

@@ -204,6 +204,9 @@ pub struct ProofRecord {
     pub values_digest: String,
     pub cluster: Cluster,
     pub steps: Vec<StepRecord>,
+    /// How long the release was seen to stay up, once it was ready.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub watched_seconds: Option<f64>,
     /// The objects that were in an existing cluster before the proof, and that it wrote or deleted.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub changed_objects: Vec<String>,

@@ -33,12 +33,11 @@ pub async fn collect(
     began: Instant,
 ) -> Collected {
     let namespaces = namespaces(scenario, pods);
-    let (stored_secrets, mut events, mut logs) = tokio::join!(
-        list_in_each("Secret", &namespaces, session),
+    let (censor, mut events, mut logs) = tokio::join!(
+        censor(scenario, pods, session),
         list_in_each("Event", &namespaces, session),
-        container_logs(pods, session)
+        container_logs(pods, LogSpan::Whole, session)
     );
-    let censor = censor(&stored_secrets, session);
 
     for log in logs.values_mut() {
         *log = censor.clean(log);
@@ -97,7 +96,8 @@ async fn list(kind: &str, namespace: &str, session: &Session<'_>) -> Result<Vec<
 }
 
 /// A Secret may since have changed or gone, so those that were applied or watched count too.
-fn censor(stored: &[Value], session: &Session) -> Censor {
+pub async fn censor(scenario: &Scenario, pods: &ReleasePods, session: &Session<'_>) -> Censor {
+    let stored = list_in_each("Secret", &namespaces(scenario, pods), session).await;
     let log = session.watches.log();
     let states = log.changes.iter().map(|change| &*change.object);
     let watched = states.filter(|state| object::kind(state) == "Secret");
@@ -109,8 +109,23 @@ fn time_of(event: &Value) -> &str {
     event["lastTimestamp"].as_str().unwrap_or(created)
 }
 
-/// Of each container's present run and its previous one, by a name that tells which.
-async fn container_logs(pods: &ReleasePods, session: &Session<'_>) -> BTreeMap<String, String> {
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum LogSpan {
+    /// Of the present run and the previous one.
+    Whole,
+    LastMinute,
+}
+
+/// Of each container, by a name that tells which.
+pub async fn container_logs(
+    pods: &ReleasePods,
+    span: LogSpan,
+    session: &Session<'_>,
+) -> BTreeMap<String, String> {
+    let (runs, since_seconds): (&[(bool, &str)], _) = match span {
+        LogSpan::Whole => (&[(false, ""), (true, ".previous")], None),
+        LogSpan::LastMinute => (&[(false, "")], Some(60)),
+    };
     let current: Vec<Value> = {
         let log = session.watches.log();
         pods.current(&log)
@@ -123,10 +138,11 @@ async fn container_logs(pods: &ReleasePods, session: &Session<'_>) -> BTreeMap<S
     for pod in &current {
         for spec in container_specs(pod) {
             let container = text(&spec["name"]);
-            for (previous, suffix) in [(false, ""), (true, ".previous")] {
+            for &(previous, suffix) in runs {
                 let parameters = LogParams {
                     container: Some(container.into()),
                     previous,
+                    since_seconds,
                     tail_lines: Some(MOST_LINES_OF_A_LOG),
                     limit_bytes: Some(MOST_BYTES_OF_A_LOG),
                     ..LogParams::default()

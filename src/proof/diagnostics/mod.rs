@@ -5,5 +5,5 @@ mod collect;
 mod save;
 mod timeline;
 
-pub use self::collect::collect;
+pub use self::collect::{LogSpan, censor, collect, container_logs};
 pub use self::save::{save, shorten};

@@ -3,6 +3,7 @@
 mod container;
 mod cron;
 mod delay;
+mod logs;
 mod pods;
 mod pulls;
 mod rollout;
@@ -11,6 +12,7 @@ mod workload;
 
 pub use self::container::{VerifiedImage, container_specs};
 pub use self::cron::start_cron_jobs;
+pub use self::logs::repeated_error;
 pub use self::pods::{ReleasePods, Scope};
 pub use self::pulls::{excuse_for_pull, unpullable_since};
 pub use self::rollout::{Rollout, wait_for_rollout, watch_jobs};

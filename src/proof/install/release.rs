@@ -113,6 +113,14 @@ impl<'a> Installation<'a> {
         Ok(Self { content, namespace })
     }
 
+    /// The dotted path of each of the chart's values that the proof sets.
+    pub fn overridden_values(&self) -> Vec<String> {
+        match &self.content {
+            Content::Manifests(_) => Vec::new(),
+            Content::Chart(chart) => chart.values.paths(),
+        }
+    }
+
     pub async fn survey(&self, survey: &mut Survey<'_, '_>) -> Result<(), Halt> {
         match &self.content {
             Content::Manifests(manifests) => Ok(survey

@@ -135,5 +135,8 @@ fn proof_headline(proof: &ProofRecord) -> String {
         let passed = steps.filter(|step| step.outcome == Outcome::Passed).count();
         headline += &format!(", {passed} of {}", count(proof.steps.len(), "step"));
     }
+    if let Some(seconds) = proof.watched_seconds {
+        headline += &format!(", watched for {seconds:.0} s");
+    }
     headline
 }
