@@ -161,6 +161,8 @@ pub enum CheckId {
     ProofRestarts,
     #[strum(serialize = "proof.logs")]
     ProofLogs,
+    #[strum(serialize = "proof.permissions")]
+    ProofPermissions,
     #[strum(serialize = "proof.scenario")]
     ProofScenario,
     #[strum(serialize = "proof.baseline")]

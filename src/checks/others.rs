@@ -80,6 +80,17 @@ pub const CHECKS: &[Check] = &[
         run: Run::Elsewhere,
     },
     Check {
+        id: CheckId::ProofPermissions,
+        title: "The release is allowed what it asks of the API server",
+        about: "Read from the audit log of relproof's own cluster. A request of one of the \
+                release's service accounts that was never allowed fails if one pod was denied it \
+                three times, and otherwise warns.",
+        blind: "Requests that the release did not make during the proof, and an existing \
+                cluster.",
+        gap: None,
+        run: Run::Elsewhere,
+    },
+    Check {
         id: CheckId::ProofScenario,
         title: "Each step of the scenario holds",
         about: "Assertions run on watches, so that every stored state is seen. A watch with a \

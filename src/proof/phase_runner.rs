@@ -9,7 +9,7 @@ use super::cluster::Part;
 use super::cluster::object::title;
 use super::halt::{Halt, halt_if_any};
 use super::health::{
-    Rollout, Scope, Workload, excuse_for_pull, start_cron_jobs, unpullable_since, wait_for_rollout,
+    Rollout, Scope, excuse_for_pull, start_cron_jobs, unpullable_since, wait_for_rollout,
     watch_jobs,
 };
 use super::input::InputImage;
@@ -163,7 +163,7 @@ impl PhaseRunner<'_, '_, '_> {
             let judgement = Judgement::unverified(gap, "the proof overrides them");
             self.proof.add(CheckId::ProofInstall, judgement);
         }
-        pods.workloads = Workload::among(manifests, self.scenario.release_namespace());
+        pods.adopt(manifests, self.scenario.release_namespace());
         Ok(())
     }
 

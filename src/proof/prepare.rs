@@ -105,6 +105,7 @@ impl<'a> Reservation<'a> {
             stream: stop.guard(session.watch("v1", "Pod", namespace)).await?,
             images: images.iter().enumerate().map(in_pods).collect(),
             workloads: Vec::new(),
+            accounts: Vec::new(),
             scope: if self.venue.is_installing() {
                 Scope::Awaited
             } else {

@@ -14,7 +14,7 @@ use super::prepare::{Prepared, Reservation};
 use super::record::Proof;
 use super::scenario::Scenario;
 use super::settings::Settings;
-use super::{cleanup, diagnostics};
+use super::{cleanup, diagnostics, symptoms};
 use crate::check_id::CheckId;
 use crate::context::Context;
 use crate::text::list;
@@ -80,6 +80,9 @@ impl Prover<'_> {
 
         let phases = phase::plan(self.scenario, self.settings);
         let mut outcome = run_phases(&phases, self.scenario, &mut prepared, &mut self.proof).await;
+        for judgement in symptoms::in_audit_log(&prepared.pods, &prepared.session).await {
+            self.proof.add(CheckId::ProofPermissions, judgement);
+        }
         if let Err(halt) = &mut outcome {
             self.diagnose(halt, &prepared).await;
         }

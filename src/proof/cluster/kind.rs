@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::access::Cluster;
+use super::audit_log;
 use crate::fault::{Fault, Result};
 use crate::oci::Platform;
 use crate::stop::Stop;
@@ -41,10 +42,14 @@ pub async fn create(cluster: &Cluster, node_image: Option<&str>, stop: &Stop) ->
 }
 
 async fn create_once(cluster: &Cluster, node_image: Option<&str>, stop: &Stop) -> Result<()> {
-    let finished = kind(cluster, ["create", "cluster"])
-        .args(node_image.map(|image| format!("--image={image}")))
-        .finish(stop)
-        .await?;
+    let creation = kind(cluster, ["create", "cluster"])
+        .arg("--config")
+        .arg(audit_log::write_kind_config(cluster)?)
+        .args(node_image.map(|image| format!("--image={image}")));
+    let finished = tokio::select! {
+        finished = creation.finish(stop) => finished?,
+        Err(fault) = audit_log::deliver_policy(cluster, stop) => return Err(fault),
+    };
     if finished.succeeded() {
         return Ok(());
     }

@@ -4,6 +4,7 @@
 
 mod access;
 mod api;
+pub mod audit_log;
 mod collection;
 pub mod difference;
 mod helm_release;

@@ -158,6 +158,7 @@ mod tests {
                 stream: OBJECTS,
                 images: vec![image],
                 workloads: Vec::new(),
+                accounts: Vec::new(),
                 scope: Scope::Running,
             },
             censor: &Censor::new([]),

@@ -5,10 +5,12 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use serde_json::Value;
 
 use super::container::{Container, VerifiedImage, container_specs, containers};
+use super::permissions::user_name;
 use super::trouble::trouble;
 use super::workload::{Idle, Workload, is_task};
 use crate::check_id::CheckId;
-use crate::proof::cluster::object::{is_terminating, items, title, uid};
+use crate::proof::cluster::audit_log::AuditEvent;
+use crate::proof::cluster::object::{is_terminating, items, kind, name, namespace, title, uid};
 use crate::proof::cluster::{Log, Stream, Verb};
 use crate::proof::halt::Halt;
 use crate::report::Judgement;
@@ -24,6 +26,8 @@ pub struct ReleasePods {
     pub images: Vec<VerifiedImage>,
     /// Empty until the installation has finished.
     pub workloads: Vec<Workload>,
+    /// The service accounts that were installed, as the audit log names them.
+    pub accounts: Vec<String>,
     pub scope: Scope,
 }
 
@@ -54,6 +58,32 @@ impl PodState<'_> {
 }
 
 impl ReleasePods {
+    /// Takes note of what an installation made.
+    pub fn adopt(&mut self, manifests: Vec<Value>, default_namespace: &str) {
+        let user = |account: &Value| {
+            user_name(
+                namespace(account).unwrap_or(default_namespace),
+                name(account),
+            )
+        };
+        let accounts = manifests
+            .iter()
+            .filter(|manifest| kind(manifest) == "ServiceAccount");
+        self.accounts = accounts.map(user).collect();
+        self.workloads = Workload::among(manifests, default_namespace);
+    }
+
+    /// Tells the release's requests from others'. Another pod may share its service account.
+    pub fn requests(&self, log: &Log) -> impl Fn(&AuditEvent) -> bool + use<> {
+        let states = self.states(log);
+        let own_pods: HashSet<String> = states.iter().map(|state| uid(state.pod).into()).collect();
+        let accounts = self.accounts.clone();
+        move |event| {
+            let mut pods = event.user.extra.pod_uid.iter();
+            pods.any(|pod| own_pods.contains(pod)) || accounts.contains(&event.user.username)
+        }
+    }
+
     pub fn is_installed(&self) -> bool {
         matches!(self.scope, Scope::Installed { .. })
     }
@@ -225,6 +255,7 @@ mod tests {
             stream: OBJECTS,
             images: vec![image, companion],
             workloads: Vec::new(),
+            accounts: Vec::new(),
             scope: Scope::Installed { since: 0 },
         }
     }
