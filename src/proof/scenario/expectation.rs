@@ -2,17 +2,17 @@
 
 use std::slice;
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::format::{Condition, Expectation};
-use super::matching::{matches, relevant_part};
+use super::matching::{Lists, matches, relevant_part};
 use super::selection::Selection;
 use crate::proof::cluster::difference::without_secret_data;
 use crate::proof::cluster::object::{text, title};
 use crate::text::list;
 
 pub const NO_SUCH_OBJECT: &str = "no such object";
-const USUAL_CONDITIONS_PATH: &str = "status.conditions";
+pub const USUAL_CONDITIONS_PATH: &str = "status.conditions";
 const MOST_OBJECTS_SHOWN: usize = 5;
 
 impl Expectation {
@@ -33,9 +33,18 @@ impl Expectation {
         }
     }
 
+    /// What `match` and `contains` give.
+    pub(super) fn field_sets(&self) -> impl Iterator<Item = (&Map<String, Value>, Lists)> {
+        let whole = self.fields.iter().map(|fields| (fields, Lists::Whole));
+        whole.chain(self.contains.iter().map(|fields| (fields, Lists::Partial)))
+    }
+
     fn holds_for(&self, object: &Value) -> bool {
-        let mut fields = self.fields.iter().flatten();
-        let has_fields = fields.all(|(key, wanted)| matches(wanted, &object[key]));
+        let has_fields = self.field_sets().all(|(fields, lists)| {
+            fields
+                .iter()
+                .all(|(key, wanted)| matches(wanted, &object[key], lists))
+        });
         let has_condition = |condition: &Condition| condition.holds_for(object);
         let lacks = |kind: &String| conditions(object, USUAL_CONDITIONS_PATH, kind).is_empty();
         has_fields
@@ -49,7 +58,7 @@ impl Expectation {
         if let Some(count) = self.count {
             parts.push(format!("{count} of them"));
         }
-        if let Some(fields) = &self.fields {
+        for (fields, _) in self.field_sets() {
             let kind = &selection.selector.kind;
             parts.push(without_secret_data(kind, fields.clone().into()).to_string());
         }
@@ -81,7 +90,7 @@ impl Expectation {
 
     fn observe_object(&self, object_kind: &str, object: &Value) -> String {
         let mut parts = vec![title(object)];
-        if let Some(fields) = &self.fields {
+        for (fields, _) in self.field_sets() {
             let found = relevant_part(&fields.clone().into(), object);
             parts.push(without_secret_data(object_kind, found).to_string());
         }
@@ -96,7 +105,7 @@ impl Expectation {
 }
 
 impl Condition {
-    fn path(&self) -> &str {
+    pub(super) fn path(&self) -> &str {
         self.path.as_deref().unwrap_or(USUAL_CONDITIONS_PATH)
     }
 
@@ -139,14 +148,21 @@ fn observe_condition(object: &Value, path: &str, kind: &str) -> String {
     list(parts)
 }
 
-/// The conditions of one type at a dotted path, which leads through every item of a list.
-fn conditions<'a>(object: &'a Value, path: &str, kind: &str) -> Vec<&'a Value> {
+/// The conditions of one type at a dotted path.
+pub fn conditions<'a>(object: &'a Value, path: &str, kind: &str) -> Vec<&'a Value> {
+    let mut found = values_at(object, path);
+    found.retain(|condition| condition["type"] == kind);
+    found
+}
+
+/// The path leads through every item of a list.
+pub fn values_at<'a>(object: &'a Value, path: &str) -> Vec<&'a Value> {
     let mut reached = vec![object];
     for key in path.split('.') {
         let children = reached.into_iter().map(|value| &value[key]);
         reached = children.flat_map(as_list).collect();
     }
-    reached.retain(|condition| condition["type"] == kind);
+    reached.retain(|value| !value.is_null());
     reached
 }
 

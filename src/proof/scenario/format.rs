@@ -238,6 +238,8 @@ pub struct Expectation {
     )]
     #[serde(rename = "match")]
     pub fields: Option<Map<String, Value>>,
+    /// As `match`, but a list may have more items than those given.
+    pub contains: Option<Map<String, Value>>,
     pub condition: Option<Condition>,
     /// The type of a condition that it must not have.
     pub no_condition: Option<String>,

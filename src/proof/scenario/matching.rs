@@ -1,16 +1,25 @@
-//! Whether an object has the fields that a scenario's `match` asks for.
+//! Whether an object has the fields that a scenario's `match` or `contains` asks for.
 
 use serde_json::{Number, Value};
 
-/// A map may have more keys than are wanted. A list must have as many items, in any order. `null`
-/// stands for what is absent.
-pub fn matches(wanted: &Value, found: &Value) -> bool {
+/// How many items a list may have.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Lists {
+    /// As many as are wanted, as under `match`.
+    Whole,
+    /// At least those that are wanted, as under `contains`.
+    Partial,
+}
+
+/// A map may have more keys than are wanted. A list's items may be in any order. `null` stands for
+/// what is absent.
+pub fn matches(wanted: &Value, found: &Value, lists: Lists) -> bool {
     match (wanted, found) {
         (Value::Object(wanted), Value::Null) if wanted.is_empty() => false,
         (Value::Object(wanted), Value::Object(_) | Value::Null) => wanted
             .iter()
-            .all(|(key, field)| matches(field, &found[key])),
-        (Value::Array(wanted), Value::Array(found)) => lists_match(wanted, found),
+            .all(|(key, field)| matches(field, &found[key], lists)),
+        (Value::Array(wanted), Value::Array(found)) => lists_match(wanted, found, lists),
         (Value::Array(wanted), Value::Null) => wanted.is_empty(),
         (Value::Number(wanted), Value::Number(found)) => numbers_match(wanted, found),
         // YAML reads a condition's bare True as a boolean.
@@ -34,14 +43,14 @@ fn numbers_match(wanted: &Number, found: &Number) -> bool {
 }
 
 /// Whether each wanted item can have a found item of its own.
-fn lists_match(wanted: &[Value], found: &[Value]) -> bool {
-    if wanted.len() != found.len() {
+fn lists_match(wanted: &[Value], found: &[Value], lists: Lists) -> bool {
+    if lists == Lists::Whole && wanted.len() != found.len() {
         return false;
     }
     let places_for = |item: &Value| {
         let places = 0..found.len();
         places
-            .filter(|place| matches(item, &found[*place]))
+            .filter(|place| matches(item, &found[*place], lists))
             .collect()
     };
     let fits: Vec<Vec<usize>> = wanted.iter().map(places_for).collect();
@@ -98,7 +107,7 @@ mod tests {
     use crate::proof::fixtures::parse;
 
     fn is_match(wanted: &str, found: &str) -> bool {
-        matches(&parse(wanted), &parse(found))
+        matches(&parse(wanted), &parse(found), Lists::Whole)
     }
 
     #[test]
@@ -121,6 +130,13 @@ mod tests {
         assert!(is_match("[2, 1]", "[1, 2]"));
         assert!(!is_match("[1]", "[1, 2]"));
         assert!(is_match("{a: []}", "{}"));
+    }
+
+    #[test]
+    fn a_partial_list_needs_its_items_at_any_depth() {
+        let found = parse("[{ports: [1, 2]}, {ports: [3]}]");
+        assert!(matches(&parse("[ports: [2]]"), &found, Lists::Partial));
+        assert!(!matches(&parse("[ports: [2, 3]]"), &found, Lists::Partial));
     }
 
     #[test]

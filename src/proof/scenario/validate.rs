@@ -234,6 +234,7 @@ fn has_a_real_status(expectation: &Expectation) -> Result<(), Mistake> {
 
 fn describes_a_state(expectation: &Expectation) -> bool {
     expectation.fields.is_some()
+        || expectation.contains.is_some()
         || expectation.condition.is_some()
         || expectation.no_condition.is_some()
         || expectation.count.is_some()
