@@ -94,7 +94,7 @@ pub const CHECKS: &[Check] = &[
         id: CheckId::ProofScenario,
         title: "Each step of the scenario holds",
         about: "Assertions run on watches, so that every stored state is seen. A watch with a \
-                gap makes the step unknown.",
+                gap makes the step unknown, and so does an assertion that could not have failed.",
         blind: "States that the controller never stored.",
         gap: None,
         run: Run::Elsewhere,

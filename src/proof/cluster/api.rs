@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::HashMap;
+use std::rc::Rc;
 
 use k8s_openapi::api::core::v1::Pod;
 use kube::api::{ApiResource, GroupVersionKind, LogParams};
@@ -20,6 +21,8 @@ pub struct Api {
     client: Client,
     /// A cache of what discovery has found.
     served: RefCell<HashMap<GroupVersionKind, ServedKind>>,
+    /// By API version.
+    schemas: RefCell<HashMap<String, Rc<Value>>>,
 }
 
 #[derive(Clone)]
@@ -41,6 +44,7 @@ impl Api {
         Ok(Self {
             client: Client::try_from(config).map_err(|_| unusable())?,
             served: RefCell::default(),
+            schemas: RefCell::default(),
         })
     }
 
@@ -54,6 +58,33 @@ impl Api {
         let groups = send(self.client.list_api_groups()).await?.groups;
         let versions = groups.into_iter().flat_map(|group| group.versions);
         Ok(versions.map(|version| version.group_version).collect())
+    }
+
+    /// The OpenAPI v3 document of one version of one group. Null if it cannot be had, as for a
+    /// moment after a CRD is applied.
+    pub async fn schemas(&self, api_version: &str) -> Rc<Value> {
+        if let Some(known) = self.schemas.borrow().get(api_version) {
+            return known.clone();
+        }
+        let root = if api_version.contains('/') {
+            "apis"
+        } else {
+            "api"
+        };
+        let request =
+            http::Request::get(format!("/openapi/v3/{root}/{api_version}")).body(Vec::new());
+        let Ok(request) = request else {
+            return Rc::default();
+        };
+        let document: Rc<Value> =
+            Rc::new(send(self.client.request(request)).await.unwrap_or_default());
+        // A built-in group's is large, and never changes.
+        if !api_version.contains('.') {
+            self.schemas
+                .borrow_mut()
+                .insert(api_version.to_owned(), document.clone());
+        }
+        document
     }
 
     pub async fn pod_log(&self, pod: &Value, parameters: &LogParams) -> Result<String> {

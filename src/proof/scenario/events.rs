@@ -6,8 +6,10 @@ use serde_json::Value;
 
 use super::format::Event;
 use super::selection::Selection;
+use super::vacuity::doubt_of_events;
 use crate::proof::cluster::object::{number, text};
 use crate::proof::cluster::{Log, Stream, Verb};
+use crate::report::Judgement;
 use crate::text::{glob, list};
 
 pub struct EventCounter<'a> {
@@ -39,6 +41,16 @@ impl EventCounter<'_> {
             }
         }
         total
+    }
+
+    /// The result in place of a pass, if no Event could have been counted.
+    pub fn doubt(&mut self, log: &Log) -> Option<Judgement> {
+        self.selection.move_to_end(log);
+        let events = log.of_stream(self.stream).map(|change| &*change.object);
+        let seen: Vec<&Value> = events
+            .filter(|event| self.is_selected(&event["involvedObject"]))
+            .collect();
+        doubt_of_events(self.wanted, &seen)
     }
 
     pub fn describe(&self) -> String {

@@ -5,9 +5,10 @@ use std::time::Duration;
 use humantime::format_duration;
 
 use super::events::EventCounter;
-use super::format::{Event, Selector};
+use super::format::{Event, Expectation, Selector};
 use super::load::Scenario;
 use super::selection::{Selection, streams_of};
+use super::vacuity::{Claim, Seen, Shape, doubt_of_states};
 use crate::fault::{Blame, Fault, Result, present};
 use crate::proof::cluster::{Collection, Handle, Log, Session, Stream};
 use crate::proof::halt::Halt;
@@ -96,6 +97,42 @@ impl<'a> Lookup<'a, '_, '_> {
             .objects()
             .map(|object| collection.handle(object))
             .collect())
+    }
+
+    /// The result in place of a pass, if an assertion on a state could not have failed.
+    pub async fn doubt(
+        &mut self,
+        expectation: &'a Expectation,
+        claim: Claim,
+    ) -> Result<Option<Judgement>> {
+        let Selection {
+            selector, stream, ..
+        } = self.watch(&expectation.object).await?;
+        let Session { api, watches, .. } = &*self.session;
+        let schemas = api.schemas(&selector.api_version).await;
+        let mut absent_namespace = None;
+        if let (Some(0), Some(namespace)) =
+            (expectation.count, &watches.collection(stream).namespace)
+        {
+            let namespaces = api.collection("v1", "Namespace", None).await?;
+            // Whoever may not read a namespace has been given one that exists.
+            let is_absent = namespaces
+                .get(namespace)
+                .await
+                .is_ok_and(|stored| stored.is_none());
+            absent_namespace = is_absent.then_some(namespace.as_str());
+        }
+        let log = watches.log();
+        let seen = Seen {
+            selector,
+            shape: Shape::of_kind(&schemas, &selector.api_version, &selector.kind),
+            states: log
+                .of_stream(stream)
+                .map(|change| &*change.object)
+                .collect(),
+            absent_namespace,
+        };
+        Ok(doubt_of_states(expectation, claim, &seen))
     }
 
     /// The one way to a selection that does not wait for the log to catch up.

@@ -17,6 +17,7 @@ mod paths;
 mod runner;
 mod selection;
 mod step;
+mod vacuity;
 mod validate;
 mod values;
 mod waiting;

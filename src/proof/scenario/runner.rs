@@ -10,6 +10,7 @@ use super::invariants::{Always, EventCount, Invariant, Never, Unchanged};
 use super::load::Scenario;
 use super::lookup::Lookup;
 use super::step::{Operation, Span};
+use super::vacuity::{Claim, no_time};
 use super::{actions, waiting};
 use crate::proof::cluster::{Handle, Session};
 use crate::proof::halt::{Halt, halt_if_any};
@@ -173,6 +174,7 @@ impl<'a, 'c> StepRunner<'a, 'c> {
         let within = self.scenario.step_within(None);
         let quiet_time = no_writes.span().duration();
         let selections = self.lookup().selections(&no_writes.objects).await?;
+        halt_if_any(no_time(no_writes.span()))?;
         waiting::until_quiet(selections, quiet_time, within, &self.session.watches).await
     }
 
@@ -189,7 +191,7 @@ impl<'a, 'c> StepRunner<'a, 'c> {
         let mut goal = ReachesState::new(expectation, selection, self.search_from);
         waiting::reach(&mut goal, within, &self.session.watches).await?;
         self.search_from = goal.position;
-        Ok(())
+        halt_if_any(self.lookup().doubt(expectation, Claim::IsSo).await?)
     }
 
     async fn recreated(&mut self, wait: &'a Wait) -> Result<(), Halt> {
@@ -212,7 +214,8 @@ impl<'a, 'c> StepRunner<'a, 'c> {
     async fn always(&mut self, expectation: &'a Expectation) -> Result<(), Halt> {
         let selection = self.lookup().selection(&expectation.object).await?;
         let invariant = Always::new(expectation, selection, &self.session.watches.log());
-        self.hold(invariant, expectation.span()).await
+        self.hold(invariant, expectation.span()).await?;
+        halt_if_any(self.lookup().doubt(expectation, Claim::IsSo).await?)
     }
 
     async fn never_or_exactly(&mut self, expectation: &'a Expectation) -> Result<(), Halt> {
@@ -220,16 +223,21 @@ impl<'a, 'c> StepRunner<'a, 'c> {
             let events = self.lookup().events(&expectation.object, event).await?;
             let times = expectation.times.unwrap_or(0);
             let invariant = EventCount::new(events, times, &self.session.watches.log());
-            return self.hold(invariant, expectation.span()).await;
+            self.hold(invariant, expectation.span()).await?;
+            halt_if_any(no_time(expectation.span()))?;
+            let mut events = self.lookup().events(&expectation.object, event).await?;
+            return halt_if_any(events.doubt(&self.session.watches.log()));
         }
         let selection = self.lookup().selection(&expectation.object).await?;
         let invariant = Never::new(expectation, selection, &self.session.watches.log());
-        self.hold(invariant, expectation.span()).await
+        self.hold(invariant, expectation.span()).await?;
+        halt_if_any(self.lookup().doubt(expectation, Claim::NeverSo).await?)
     }
 
     async fn unchanged(&mut self, no_writes: &'a NoWrites) -> Result<(), Halt> {
         let selections = self.lookup().selections(&no_writes.objects).await?;
         let invariant = Unchanged::new(selections, &self.session.watches.log())?;
+        halt_if_any(no_time(no_writes.span()))?;
         self.hold(invariant, no_writes.span()).await
     }
 
