@@ -13,12 +13,15 @@ use serde_json::Value;
 use super::access::Cluster;
 use super::collection::Collection;
 use super::object::{self, text};
+use super::proxy::{self, ProxyRequest, Reply};
 use super::request::send;
 use crate::fault::{Fault, Result, present};
 use crate::yaml;
 
 pub struct Api {
     client: Client,
+    /// For requests to a pod, whose 429 or 503 is an answer.
+    client_without_retries: Client,
     /// A cache of what discovery has found.
     served: RefCell<HashMap<GroupVersionKind, ServedKind>>,
     /// By API version.
@@ -41,7 +44,10 @@ impl Api {
         if cluster.is_own {
             config.proxy_url = None;
         }
+        let mut without_retries = config.clone();
+        without_retries.default_retry = false;
         Ok(Self {
+            client_without_retries: Client::try_from(without_retries).map_err(|_| unusable())?,
             client: Client::try_from(config).map_err(|_| unusable())?,
             served: RefCell::default(),
             schemas: RefCell::default(),
@@ -85,6 +91,10 @@ impl Api {
                 .insert(api_version.to_owned(), document.clone());
         }
         document
+    }
+
+    pub async fn proxy(&self, request: ProxyRequest<'_>) -> Result<Reply> {
+        proxy::send(request, &self.client_without_retries).await
     }
 
     pub async fn pod_log(&self, pod: &Value, parameters: &LogParams) -> Result<String> {

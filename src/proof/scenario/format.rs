@@ -161,6 +161,40 @@ pub struct Step {
     pub recreated: Option<Wait>,
     /// The object existed, and no longer does.
     pub gone: Option<Wait>,
+    pub http: Option<Http>,
+}
+
+/// A request to each Service or pod that is selected, which must be answered as expected in time.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Http {
+    pub object: String,
+    /// Its number or its name.
+    #[schemars(extend("type" = ["string", "integer"]))]
+    pub port: String,
+    /// With any query. The default is `/`.
+    pub path: Option<String>,
+    /// Whether to use TLS. The certificate is not checked.
+    #[serde(default)]
+    pub tls: bool,
+    /// The default is `GET`.
+    pub method: Option<Parsed<http::Method>>,
+    #[serde(default)]
+    pub headers: BTreeMap<String, String>,
+    #[serde(default)]
+    pub body: String,
+    #[serde(default)]
+    pub expect: Answer,
+    pub within: Option<Time>,
+}
+
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Answer {
+    /// The default is any from 200 to 299.
+    pub status: Option<u16>,
+    /// Text that the body must hold.
+    pub contains: Option<String>,
 }
 
 /// Give `object` and `with`, or `file`, or `manifests`.

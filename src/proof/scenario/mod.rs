@@ -8,6 +8,7 @@ mod events;
 mod expectation;
 pub mod format;
 mod goals;
+mod http;
 mod invariants;
 mod load;
 mod lookup;

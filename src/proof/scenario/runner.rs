@@ -4,14 +4,14 @@ use std::collections::HashMap;
 
 use tokio::time::{Instant, sleep};
 
-use super::format::{Delete, Expectation, NoWrites, Step, Wait};
+use super::format::{Delete, Expectation, Http, NoWrites, Step, Wait};
 use super::goals::{Gone, HasEvent, ReachesState, Recreated};
 use super::invariants::{Always, EventCount, Invariant, Never, Unchanged};
 use super::load::Scenario;
 use super::lookup::Lookup;
 use super::step::{Operation, Span};
 use super::vacuity::{Claim, no_time};
-use super::{actions, waiting};
+use super::{actions, http, waiting};
 use crate::proof::cluster::{Handle, Session};
 use crate::proof::halt::{Halt, halt_if_any};
 use crate::proof::timing::seconds_since;
@@ -132,6 +132,7 @@ impl<'a, 'c> StepRunner<'a, 'c> {
             Operation::Unchanged(no_writes) => self.unchanged(no_writes).await,
             Operation::Recreated(wait) => self.recreated(wait).await,
             Operation::Gone(wait) => self.gone(wait).await,
+            Operation::Http(step) => self.http(step).await,
         }
     }
 
@@ -209,6 +210,14 @@ impl<'a, 'c> StepRunner<'a, 'c> {
         let within = self.scenario.step_within(wait.within.as_ref());
         let selection = self.lookup().selection(&wait.object).await?;
         waiting::reach(&mut Gone { selection }, within, &self.session.watches).await
+    }
+
+    async fn http(&mut self, step: &'a Http) -> Result<(), Halt> {
+        let within = self.scenario.step_within(step.within.as_ref());
+        let selection = self.lookup().selection(&step.object).await?;
+        // A request may make the release act.
+        self.begin_action();
+        http::ask(step, selection, within, self.session).await
     }
 
     async fn always(&mut self, expectation: &'a Expectation) -> Result<(), Halt> {

@@ -5,8 +5,8 @@ use std::slice;
 use std::time::Duration;
 
 use super::format::{
-    Apply, Command, Delete, Download, Expectation, Finalizer, MergePatch, NoWrites, OtherChart,
-    OtherImage, SetupStep, Step, Time, TlsSecret, Wait, duration,
+    Apply, Command, Delete, Download, Expectation, Finalizer, Http, MergePatch, NoWrites,
+    OtherChart, OtherImage, SetupStep, Step, Time, TlsSecret, Wait, duration,
 };
 use crate::proof::halt::StepKind;
 use crate::text::list;
@@ -41,6 +41,7 @@ pub enum Operation<'a> {
     Unchanged(&'a NoWrites),
     Recreated(&'a Wait),
     Gone(&'a Wait),
+    Http(&'a Http),
 }
 
 /// The steps, and then the time, over which an assertion has to hold.
@@ -94,6 +95,7 @@ impl Step {
             self.unchanged.as_ref().map(Operation::Unchanged),
             self.recreated.as_ref().map(Operation::Recreated),
             self.gone.as_ref().map(Operation::Gone),
+            self.http.as_ref().map(Operation::Http),
         ])
     }
 
@@ -129,6 +131,7 @@ impl<'a> Operation<'a> {
             | Self::Remember(Wait { object, .. })
             | Self::Recreated(Wait { object, .. })
             | Self::Gone(Wait { object, .. })
+            | Self::Http(Http { object, .. })
             | Self::Eventually(Expectation { object, .. })
             | Self::Always(Expectation { object, .. })
             | Self::Never(Expectation { object, .. })
@@ -165,7 +168,8 @@ impl<'a> Operation<'a> {
             | Self::Exactly(_)
             | Self::Unchanged(_)
             | Self::Recreated(_)
-            | Self::Gone(_) => StepKind::Assertion,
+            | Self::Gone(_)
+            | Self::Http(_) => StepKind::Assertion,
         }
     }
 }

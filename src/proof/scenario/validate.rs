@@ -1,6 +1,9 @@
 //! The mistakes in a scenario that its types allow, above all those that let it pass by accident.
 
-use super::format::{Apply, Definition, Expectation, NoWrites, SetupStep, Step};
+use http::header::AUTHORIZATION;
+use http::uri::PathAndQuery;
+
+use super::format::{Apply, Definition, Expectation, Http, NoWrites, SetupStep, Step};
 use super::manifests::is_identified;
 use super::step::{Operation, SetupAction};
 use crate::fault::Result;
@@ -105,6 +108,7 @@ impl<'a> StepValidator<'a> {
         match operation {
             Operation::Apply(apply) => self.apply(apply),
             Operation::Run(run) => require(!run.command.is_empty(), "`command` is empty"),
+            Operation::Http(http) => self.http(http),
             Operation::Quiet(no_writes) => quiet(no_writes),
             Operation::Unchanged(no_writes) => names_objects(no_writes),
             Operation::Eventually(expectation) => eventually(expectation),
@@ -123,6 +127,38 @@ impl<'a> StepValidator<'a> {
             | Operation::Remember(_)
             | Operation::Gone(_) => Ok(()),
         }
+    }
+
+    fn http(&self, http: &Http) -> Result<(), Mistake> {
+        let selector = &self.definition.objects[&http.object];
+        let is_target =
+            selector.api_version == "v1" && matches!(&*selector.kind, "Service" | "Pod");
+        require(is_target, "`http` needs a selection of Services or pods")?;
+        let is_port = http
+            .port
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || c == '-');
+        require(
+            is_port && !http.port.is_empty(),
+            "`port` is a number or a name",
+        )?;
+        let path = http.path();
+        let is_path = path.starts_with('/') && path.parse::<PathAndQuery>().is_ok();
+        require(
+            is_path && !path.split(['/', '?']).any(|part| part == ".."),
+            "`path` starts with `/`, is percent-encoded, and has no `..`",
+        )?;
+        let headers = http
+            .header_map()
+            .ok_or("a header has characters that HTTP does not allow")?;
+        require(
+            !headers.contains_key(AUTHORIZATION),
+            "the API server keeps `Authorization` for itself; use a `run` step",
+        )?;
+        require(
+            http.expect.contains.as_deref() != Some(""),
+            "every body contains the empty text",
+        )
     }
 
     fn apply(&self, apply: &Apply) -> Result<(), Mistake> {
@@ -251,6 +287,7 @@ mod tests {
         let definition = parse(
             "objects:
                one: {apiVersion: v1, kind: Pod, name: a}
+               map: {apiVersion: v1, kind: ConfigMap}
                all: {apiVersion: v1, kind: Pod}",
         );
         let file = File::new("scenario.yaml".as_ref(), b"name: a", &Limits::default()).unwrap();
@@ -269,6 +306,7 @@ mod tests {
             "apply: {object: one, with: {a: b}}",
             "quiet: {objects: [one], for: 1s}",
             "recreated: {object: one}",
+            "http: {object: all, port: 80, path: '/a?b=..c', headers: {Host: a}, expect: {status: 404}}",
             "eventually: {object: one, condition: {type: A, status: 'True'}, within: 1s}",
             "always: {object: one, count: 0, for: 1s}",
             "never: {object: one, event: {}, during: [gone: {object: all}]}",
@@ -287,6 +325,22 @@ mod tests {
             ("apply: {object: all}", "needs a `name`"),
             ("apply: {manifests: [kind: Pod]}", "each manifest needs"),
             ("run: {command: []}", "`command` is empty"),
+            ("http: {object: map, port: 80}", "Services or pods"),
+            ("http: {object: one, port: 80/a}", "`port`"),
+            ("http: {object: one, port: 80, path: /../a}", "`path`"),
+            ("http: {object: one, port: 80, path: a}", "`path`"),
+            (
+                "http: {object: one, port: 80, headers: {a b: c}}",
+                "a header",
+            ),
+            (
+                "http: {object: one, port: 80, headers: {authorization: c}}",
+                "`Authorization`",
+            ),
+            (
+                "http: {object: one, port: 80, expect: {contains: ''}}",
+                "empty text",
+            ),
             ("quiet: {objects: [one]}", "`quiet` takes"),
             ("unchanged: {objects: [], for: 1s}", "`objects` is empty"),
             ("unchanged: {objects: [one]}", "how long it holds"),
