@@ -9,7 +9,7 @@ use crate::fault::{Fault, Result};
 use crate::kubernetes::upgrade::{self, Refusal};
 use crate::kubernetes::{Object, Objects};
 use crate::oci::{Descriptor, Digest, Platform};
-use crate::spec::Demand;
+use crate::spec::{Demand, Earlier};
 use crate::version::Version;
 
 /// Empty where there is none, or none was looked for.
@@ -17,6 +17,8 @@ use crate::version::Version;
 pub struct Previous {
     /// Its tag, or else what the user called it. `None` until it is found.
     pub name: Option<String>,
+    /// `None` until it is found.
+    pub earlier: Option<Earlier>,
     pub version: Option<Version>,
     pub chart: Option<Metadata>,
     pub images: Vec<Arc<ImagePair>>,

@@ -1,11 +1,11 @@
 //! A pure function from a policy and a command's options to all that a release is held to.
 
-mod baseline;
 mod channel;
 mod chart;
 mod claim;
 mod companions;
 mod deployed;
+mod earlier_releases;
 mod given_previous;
 mod history;
 mod image;

@@ -23,6 +23,8 @@ pub struct Options {
     pub platforms: Vec<Platform>,
     /// With none, the previous release is looked for.
     pub previous: Vec<GivenPrevious>,
+    /// A proof may run it, so it is looked for even where no check would compare it.
+    pub runs_previous: bool,
 
     pub merge_commit: Option<Commit>,
     /// From `--candidate`.

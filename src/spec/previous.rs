@@ -41,8 +41,9 @@ impl Spec {
             }
         }
         let is_release = !matches!(self.options.purpose, Purpose::Run | Purpose::Describe);
+        let is_wanted = self.options.runs_previous || (is_release && self.compares());
         let usual = match self.main_image() {
-            _ if !is_release || !self.compares() => None,
+            _ if !is_wanted => None,
             Some(main) => among_tags(main, target),
             None if self.render_depth == RenderDepth::Nothing => None,
             None => self.among_charts(target),
@@ -97,14 +98,15 @@ impl Spec {
         let has_manifests = any_target(|target| !target.manifests.is_empty());
         let main = self.main_image();
         let needs_rendering = packages + files > 0 || main.is_none();
+        let is_run = self.options.runs_previous;
 
         let complaint = if nones == given.len() {
             return Ok(());
         } else if nones > 0 || tags + images > 1 || packages > 1 {
             "names more than one release"
-        } else if !self.compares() {
+        } else if !self.compares() && !is_run {
             "needs the checks upgrade.*, which the policy turns off"
-        } else if needs_rendering && self.render_depth == RenderDepth::Nothing {
+        } else if needs_rendering && self.render_depth == RenderDepth::Nothing && !is_run {
             "needs the checks workload.*, which the policy turns off"
         } else if images > 0 && main.is_none() {
             "names an image, and none is verified; give a version or a package"

@@ -55,7 +55,7 @@ impl PreviousReader<'_> {
         );
         let name = match &search {
             PreviousSearch::Image(source) => Some(source.to_string()),
-            _ => earlier.tag.or(packages.name),
+            _ => earlier.tag.clone().or(packages.name),
         };
         Previous {
             name,
@@ -64,6 +64,7 @@ impl PreviousReader<'_> {
                 .as_ref()
                 .and_then(VersionName::numbered)
                 .cloned(),
+            earlier: Some(earlier),
             images: images.images,
             unread: [previous.unread, images.unread, packages.unread].concat(),
             ..packages
