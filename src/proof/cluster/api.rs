@@ -12,6 +12,7 @@ use serde_json::Value;
 
 use super::access::Cluster;
 use super::collection::Collection;
+use super::inventory::{self, Inventory};
 use super::object::{self, text};
 use super::proxy::{self, ProxyRequest, Reply};
 use super::request::send;
@@ -91,6 +92,10 @@ impl Api {
                 .insert(api_version.to_owned(), document.clone());
         }
         document
+    }
+
+    pub async fn inventory(&self, namespace: Option<&str>) -> Result<Inventory> {
+        inventory::take(namespace, &self.client).await
     }
 
     pub async fn proxy(&self, request: ProxyRequest<'_>) -> Result<Reply> {

@@ -3,9 +3,10 @@
 use serde_json::Value;
 
 use super::access::Cluster;
-use crate::fault::Result;
+use crate::fault::{Fault, Result};
 use crate::stop::Stop;
 use crate::tools::{Helm, Run};
+use crate::yaml;
 
 /// helm 3 lists only some states unless asked, and helm 4 has no `--all`.
 const EVERY_STATE: [&str; 6] = [
@@ -38,6 +39,27 @@ impl HelmRelease {
         Ok(names.lines().any(|name| name == self.name))
     }
 
+    /// What it has installed, without its hooks.
+    pub async fn manifests(
+        &self,
+        helm: &Helm,
+        cluster: &Cluster,
+        stop: &Stop,
+    ) -> Result<Vec<Value>> {
+        self.objects(helm.run(["get", "manifest"]), cluster, stop)
+            .await
+    }
+
+    pub async fn hooks(&self, helm: &Helm, cluster: &Cluster, stop: &Stop) -> Result<Vec<Value>> {
+        self.objects(helm.run(["get", "hooks"]), cluster, stop)
+            .await
+    }
+
+    async fn objects(&self, command: Run, cluster: &Cluster, stop: &Stop) -> Result<Vec<Value>> {
+        let text = self.complete(command, cluster).output(stop).await?;
+        yaml::objects(&text).map_err(Fault::unknown)
+    }
+
     pub(super) fn owns(&self, stored: &Value) -> bool {
         let annotations = &stored["metadata"]["annotations"];
         annotations["meta.helm.sh/release-name"] == self.name.as_str()
@@ -56,4 +78,11 @@ pub fn is_hook(manifest: &Value) -> bool {
 /// The chart tells helm not to delete it.
 pub(super) fn is_kept(manifest: &Value) -> bool {
     manifest["metadata"]["annotations"]["helm.sh/resource-policy"].is_string()
+}
+
+/// `helm test` runs it.
+pub fn is_test(manifest: &Value) -> bool {
+    let events = manifest["metadata"]["annotations"]["helm.sh/hook"].as_str();
+    let mut events = events.unwrap_or_default().split(',').map(str::trim);
+    events.any(|event| event == "test" || event == "test-success")
 }

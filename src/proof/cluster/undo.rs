@@ -13,7 +13,6 @@ use super::session::Session;
 use crate::fault::{Fault, Result};
 use crate::stop::Stop;
 use crate::tools::Helm;
-use crate::yaml;
 
 const GONE_WITHIN: Duration = Duration::from_secs(120);
 
@@ -21,17 +20,22 @@ const GONE_WITHIN: Duration = Duration::from_secs(120);
 /// on after a fault, and gives the first.
 pub async fn undo(session: Session<'_>) -> Result<()> {
     let ledger = &session.ledger;
-    let mut outcomes = Vec::new();
-    for finalizer in &ledger.finalizers {
-        outcomes.push(finalizer.object.remove_finalizer(&finalizer.name).await);
-    }
-    outcomes.push(delete_all(&ledger.created(Part::Scenario)).await);
+    let mut outcomes = vec![remove_scenario_objects(ledger).await];
     for release in ledger.helm_releases.iter().rev() {
         outcomes.push(uninstall(release, &session).await);
     }
     outcomes.push(delete_hooks(ledger).await);
     outcomes.push(delete_all(&ledger.created(Part::Release)).await);
     outcomes.push(delete_all(&ledger.created(Part::SetUp)).await);
+    outcomes.into_iter().collect()
+}
+
+pub async fn remove_scenario_objects(ledger: &Ledger) -> Result<()> {
+    let mut outcomes = Vec::new();
+    for finalizer in &ledger.finalizers {
+        outcomes.push(finalizer.object.remove_finalizer(&finalizer.name).await);
+    }
+    outcomes.push(delete_all(&ledger.created(Part::Scenario)).await);
     outcomes.into_iter().collect()
 }
 
@@ -90,9 +94,7 @@ async fn objects_that_helm_deletes(
     if !release.exists(helm, session.cluster, &stop).await? {
         return Ok(Vec::new());
     }
-    let command = release.complete(helm.run(["get", "manifest"]), session.cluster);
-    let text = command.output(&stop).await?;
-    let manifests = yaml::objects(&text).map_err(Fault::unknown)?;
+    let manifests = release.manifests(helm, session.cluster, &stop).await?;
     let mut objects = Vec::new();
     for manifest in manifests.iter().filter(|manifest| !is_kept(manifest)) {
         let api = &session.api;

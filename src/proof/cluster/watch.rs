@@ -7,7 +7,7 @@ use std::time::Duration;
 use futures::StreamExt;
 use kube::api::{DynamicObject, WatchEvent, WatchParams};
 use tokio::sync::watch;
-use tokio::task::JoinSet;
+use tokio::task::{AbortHandle, JoinSet};
 use tokio::time::{Instant, sleep, timeout};
 
 use super::collection::{Collection, Listing};
@@ -90,6 +90,8 @@ pub struct Watches {
     /// A stream is a place in this list.
     collections: Vec<Collection>,
     tasks: JoinSet<()>,
+    /// The task of each stream that has not been ended.
+    running: HashMap<Stream, AbortHandle>,
 }
 
 impl Watches {
@@ -107,9 +109,8 @@ impl Watches {
 
     /// Begins to watch a collection, unless that is under way.
     pub async fn start(&mut self, collection: Collection) -> Result<Stream> {
-        let mut watched = self.collections.iter();
-        if let Some(place) = watched.position(|other| other.is_same_as(&collection)) {
-            return Ok(Stream(place));
+        if let Some(stream) = self.find(|other| other.is_same_as(&collection)) {
+            return Ok(stream);
         }
         let listing = collection.list().await.map_err(Fault::blameless)?;
 
@@ -126,7 +127,7 @@ impl Watches {
             resource_version: listing.resource_version,
             last_contact: Instant::now(),
         };
-        self.tasks.spawn(watcher.run());
+        self.running.insert(stream, self.tasks.spawn(watcher.run()));
         Ok(stream)
     }
 
@@ -134,9 +135,23 @@ impl Watches {
     pub async fn cover(&mut self, collection: Collection) -> Result<Stream> {
         let is_wider =
             |other: &Collection| other.resource == collection.resource && other.namespace.is_none();
-        match self.collections.iter().position(is_wider) {
-            Some(place) => Ok(Stream(place)),
+        match self.find(is_wider) {
+            Some(stream) => Ok(stream),
             None => self.start(collection).await,
+        }
+    }
+
+    fn find(&self, is_wanted: impl Fn(&Collection) -> bool) -> Option<Stream> {
+        let mut streams = self.running.keys().copied();
+        streams.find(|stream| is_wanted(self.collection(*stream)))
+    }
+
+    /// The API server drops a kind's history when its CRD is replaced, which would be a gap. So
+    /// these watches end before that, and a later step starts new ones.
+    pub fn end_those_on_custom_kinds(&mut self) {
+        let is_custom = |collection: &Collection| collection.resource.group.contains('.');
+        while let Some(task) = self.find(is_custom).and_then(|it| self.running.remove(&it)) {
+            task.abort();
         }
     }
 
