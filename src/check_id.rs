@@ -153,6 +153,8 @@ pub enum CheckId {
     ProofOverwrite,
     #[strum(serialize = "proof.install")]
     ProofInstall,
+    #[strum(serialize = "proof.upgrade")]
+    ProofUpgrade,
     #[strum(serialize = "proof.ready")]
     ProofReady,
     #[strum(serialize = "proof.image")]
@@ -165,6 +167,12 @@ pub enum CheckId {
     ProofPermissions,
     #[strum(serialize = "proof.scenario")]
     ProofScenario,
+    #[strum(serialize = "proof.helm-test")]
+    ProofHelmTest,
+    #[strum(serialize = "proof.rollback")]
+    ProofRollback,
+    #[strum(serialize = "proof.uninstall")]
+    ProofUninstall,
     #[strum(serialize = "proof.baseline")]
     ProofBaseline,
     #[strum(serialize = "proof.cleanup")]

@@ -37,7 +37,18 @@ pub const CHECKS: &[Check] = &[
         id: CheckId::ProofInstall,
         title: "The release installs",
         about: "The very chart or manifests that were verified are applied to the cluster.",
-        blind: "Upgrades from an earlier release.",
+        blind: "The chart's own values, where the proof overrides them.",
+        gap: None,
+        run: Run::Elsewhere,
+    },
+    Check {
+        id: CheckId::ProofUpgrade,
+        title: "The previous release can be upgraded to it",
+        about: "With `--upgrade`, the previous release is installed from its own package and \
+                upgraded as `helm upgrade` does it, so with the old `crds/`. A previous release \
+                that does not work is unknown.",
+        blind: "Upgrades from any other release, and fields that a new CRD prunes from users' \
+                objects.",
         gap: None,
         run: Run::Elsewhere,
     },
@@ -96,6 +107,32 @@ pub const CHECKS: &[Check] = &[
         about: "Assertions run on watches, so that every stored state is seen. A watch with a \
                 gap makes the step unknown, and so does an assertion that could not have failed.",
         blind: "States that the controller never stored.",
+        gap: None,
+        run: Run::Elsewhere,
+    },
+    Check {
+        id: CheckId::ProofHelmTest,
+        title: "The chart's own tests pass",
+        about: "With `--helm-test`. A chart that has none is unknown.",
+        blind: "More than those tests look at.",
+        gap: None,
+        run: Run::Elsewhere,
+    },
+    Check {
+        id: CheckId::ProofRollback,
+        title: "The upgrade can be rolled back",
+        about: "The previous release must become ready again, and then take the upgrade once \
+                more. A scenario can leave this out.",
+        blind: "How it behaves then, since no step is run.",
+        gap: None,
+        run: Run::Elsewhere,
+    },
+    Check {
+        id: CheckId::ProofUninstall,
+        title: "The upgraded release can be uninstalled",
+        about: "It lists what is left, and warns of what cannot be deleted and of a webhook or \
+                an APIService that nothing answers.",
+        blind: "Whatever the release has made outside the cluster.",
         gap: None,
         run: Run::Elsewhere,
     },

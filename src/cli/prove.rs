@@ -11,7 +11,7 @@ use super::options::{self, Expectations};
 use super::output::Output;
 use crate::fault::Result;
 use crate::oci::{Reference, Source};
-use crate::policy::LocationTemplate;
+use crate::policy::{LocationTemplate, Route};
 use crate::proof::scenario::Overrides;
 use crate::proof::{Settings, Venue};
 use crate::prove::{Baseline, ImageOrigin, Job, Request};
@@ -47,6 +47,12 @@ pub struct Prove {
     /// How long the workloads must stay up once they are ready [default: the scenario's, or 10s]
     #[arg(long, value_name = "TIME", value_parser = options::duration)]
     settle: Option<Duration>,
+    /// Install the previous release first, and upgrade to this one; then roll back and uninstall
+    #[arg(long)]
+    upgrade: bool,
+    /// Run the chart's own tests
+    #[arg(long)]
+    helm_test: bool,
     /// An earlier release, on which the scenario must fail at an assertion
     #[arg(long, value_name = "REF", conflicts_with = "kubeconfig")]
     baseline: Option<Source>,
@@ -111,7 +117,7 @@ impl Prove {
         let limits = self.environment.limits();
         let policies = self.expectations.policies(&limits, inputs)?;
         let job = Job::new(self.request(), policies, &limits)?;
-        inputs.add(job.scenarios.iter().flat_map(|scenario| &scenario.files));
+        inputs.add(job.scenarios().flat_map(|scenario| &scenario.files));
         Ok(job)
     }
 
@@ -127,6 +133,7 @@ impl Prove {
             image: self.image(),
             options,
             scenario_files: self.scenario.clone(),
+            route: Route::upgrade_if(self.upgrade),
             overrides: Overrides {
                 values: self.expectations.standards.values.clone(),
                 namespace: self.namespace.clone(),
@@ -135,6 +142,7 @@ impl Prove {
             settings: Settings {
                 venue: self.venue(),
                 settle: self.settle,
+                helm_test: self.helm_test,
                 artifacts: self.artifacts.clone(),
             },
         }

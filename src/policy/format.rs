@@ -209,6 +209,8 @@ pub struct Proof {
     pub scenario: Option<PathBuf>,
     /// It must have run on each of these. Without any, one platform is enough.
     pub platforms: Vec<Parsed<Platform>>,
+    /// It is of an upgrade from the previous release, rather than of a first installation.
+    pub upgrade: bool,
 }
 
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]

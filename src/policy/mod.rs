@@ -16,4 +16,6 @@ pub use self::format::{Level, Subject, Values, VersionSource};
 pub use self::location::{Address, Location, LocationTemplate, WebAddress};
 pub use self::requirements::{Credential, RequiredRun, RunName, Signer};
 pub use self::template::{Placeholder, Placeholders, Template};
-pub use self::valid::{Companion, Levels, Policy, PolicyFile, Proofs, RequiredSignature, Waiver};
+pub use self::valid::{
+    Companion, Levels, Policy, PolicyFile, Proofs, RequiredSignature, Route, Waiver,
+};

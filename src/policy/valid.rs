@@ -135,6 +135,24 @@ pub struct RequiredProof {
     pub scenario: Option<PathBuf>,
     /// Any one will do if there are none.
     pub platforms: Vec<Platform>,
+    pub route: Route,
+}
+
+/// How a release comes to be in a cluster.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Route {
+    FirstInstallation,
+    Upgrade,
+}
+
+impl Route {
+    pub fn upgrade_if(is_upgrade: bool) -> Self {
+        if is_upgrade {
+            Self::Upgrade
+        } else {
+            Self::FirstInstallation
+        }
+    }
 }
 
 /// The level of each check that the policy gives one. Only adjustable checks are ever here.

@@ -1,5 +1,7 @@
 //! The failed or unknown result that ends a proof early.
 
+use std::fmt::Display;
+
 use crate::check_id::CheckId;
 use crate::fault::{Blame, Fault};
 use crate::report::{Judgement, Outcome};
@@ -31,6 +33,23 @@ impl Halt {
     pub fn during(mut self, check: CheckId) -> Self {
         self.check.get_or_insert(check);
         self
+    }
+
+    /// Gives it to this check whichever it belongs to, and says what it is about.
+    #[must_use]
+    pub fn about(self, check: CheckId, what: impl Display) -> Self {
+        Self::of(check, self.judgement.about(what))
+    }
+
+    /// Whatever is wrong with the release to upgrade from, it is not this one's fault.
+    #[must_use]
+    pub fn of_previous(self, name: &str) -> Self {
+        let mut halt = self.about(
+            CheckId::ProofUpgrade,
+            format!("the previous release, {name}"),
+        );
+        halt.judgement.outcome = Outcome::Unknown;
+        halt
     }
 
     pub fn is_failed_assertion(&self) -> bool {

@@ -10,6 +10,28 @@ use crate::report::{Finding, Outcome};
 use crate::store::Store;
 use crate::verify::{Verified, VerifiedImage, VerifiedTarget};
 
+/// What one proof runs.
+pub struct Inputs<'a> {
+    pub release: Input<'a>,
+    /// The release to upgrade from, if the proof is of an upgrade.
+    pub previous: Option<Result<Named<Input<'a>>>>,
+}
+
+/// The previous release, and what results call it.
+pub struct Named<T> {
+    pub name: String,
+    pub release: T,
+}
+
+impl<'a> From<Input<'a>> for Inputs<'a> {
+    fn from(release: Input<'a>) -> Self {
+        Self {
+            release,
+            previous: None,
+        }
+    }
+}
+
 /// A release that has been read, as plain data.
 pub struct Input<'a> {
     /// The main image first.
@@ -87,7 +109,7 @@ impl<'a> Input<'a> {
     }
 
     /// An earlier release is run whatever the checks make of it, and may have had fewer companions.
-    pub fn of_baseline(verified: &'a Verified) -> Self {
+    pub fn of_earlier(verified: &'a Verified) -> Self {
         let mut input = Self::new(verified);
         let companions = input.images.split_off(1);
         let is_absent = |image: &InputImage| {

@@ -3,6 +3,7 @@
 use tokio::time::Instant;
 
 use super::halt::Halt;
+use super::image::NodeImage;
 use super::scenario::Scenario;
 use super::timing::seconds_since;
 use crate::check_id::CheckId;
@@ -38,11 +39,24 @@ impl Proof {
         self.add(check, Judgement::passed(message));
     }
 
-    /// Notes that something took from `start` until now.
+    /// Notes which bytes run. The main image comes first.
+    pub(super) fn ran(&mut self, images: &[NodeImage]) {
+        let NodeImage { whole, image, .. } = &images[0];
+        let record = &mut self.record;
+        record.platform = Some(image.platform.to_string());
+        record.manifest = Some(image.entry.digest.to_string());
+        record.image_id = image.image_id().map(ToString::to_string);
+        let platforms = whole.platforms.iter().map(|other| &other.platform);
+        let others = platforms.filter(|platform| **platform != image.platform);
+        record.only_inspected = others.map(ToString::to_string).collect();
+        let manifest = |it: &NodeImage| (it.whole.title.clone(), it.image.entry.digest.to_string());
+        record.companions = images[1..].iter().map(manifest).collect();
+    }
+
+    /// Adds the time from `start` until now to what something took.
     pub(super) fn time(&mut self, label: &str, start: Instant) {
-        self.record
-            .timing
-            .insert(label.into(), seconds_since(start));
+        let seconds = self.record.timing.entry(label.into()).or_default();
+        *seconds = ((*seconds + seconds_since(start)) * 1000.0).round() / 1000.0;
     }
 
     pub(super) fn finish(&mut self, outcome: Result<(), Halt>) {

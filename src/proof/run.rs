@@ -6,25 +6,27 @@ use futures::FutureExt;
 use tokio::time::{Instant, timeout};
 
 use super::halt::Halt;
-use super::input::Input;
+use super::input::Inputs;
 use super::install::Method;
 use super::phase::{self, DEFAULT_SETTLE_TIME};
-use super::phase_runner::run_phases;
 use super::prepare::{Prepared, Reservation};
 use super::record::Proof;
+use super::runner::run_stages;
 use super::scenario::Scenario;
 use super::settings::Settings;
-use super::{cleanup, diagnostics, symptoms};
+use super::{cleanup, diagnostics};
 use crate::check_id::CheckId;
 use crate::context::Context;
+use crate::policy::Route;
+use crate::report::UpgradedFrom;
 use crate::text::list;
 
 const DIAGNOSTICS_WITHIN: Duration = Duration::from_secs(15);
 
-/// `input` may still be being verified: the cluster starts meanwhile.
+/// `inputs` may still be being verified: the cluster starts meanwhile.
 pub async fn prove<'a>(
     scenario: &Scenario,
-    input: impl Future<Output = Input<'a>>,
+    inputs: impl Future<Output = Inputs<'a>>,
     settings: &Settings,
     context: &Context,
 ) -> Proof {
@@ -37,8 +39,8 @@ pub async fn prove<'a>(
     };
     // Both futures are large and deeply nested. Unboxed, a debug build copies them onto the stack
     // at every call, and the compiler reaches its depth limit in laying them out.
-    let input = input.boxed_local();
-    let outcome = prover.run(input).boxed_local().await;
+    let inputs = inputs.boxed_local();
+    let outcome = prover.run(inputs).boxed_local().await;
     let mut proof = prover.proof;
     proof.finish(outcome);
     proof.time("total", prover.began);
@@ -54,14 +56,14 @@ struct Prover<'a> {
 }
 
 impl Prover<'_> {
-    async fn run<'i>(&mut self, input: impl Future<Output = Input<'i>>) -> Result<(), Halt> {
+    async fn run<'i>(&mut self, inputs: impl Future<Output = Inputs<'i>>) -> Result<(), Halt> {
         let venue = &self.settings.venue;
         let reservation = Reservation::new(venue, self.context).await?;
         let cluster = &reservation.cluster;
         self.proof.record.cluster.name = cluster.name.clone();
         self.proof.record.cluster.own = cluster.is_own;
 
-        let outcome = self.run_in(&reservation, input).await;
+        let outcome = self.run_in(&reservation, inputs).await;
         cleanup::leave(cluster, venue, self.context, &mut self.proof).await;
         outcome
     }
@@ -69,20 +71,22 @@ impl Prover<'_> {
     async fn run_in<'i>(
         &mut self,
         reservation: &Reservation<'_>,
-        input: impl Future<Output = Input<'i>>,
+        inputs: impl Future<Output = Inputs<'i>>,
     ) -> Result<(), Halt> {
         let mut prepared = reservation
-            .prepare(self.scenario, input, &mut self.proof, self.began)
+            .prepare(self.scenario, inputs, &mut self.proof, self.began)
             .await?;
         self.record_cluster(&prepared).await;
-        self.record_image(&prepared);
+        self.proof.ran(&prepared.release.images);
+        self.proof.record.upgraded_from = prepared.previous.as_ref().map(|previous| UpgradedFrom {
+            release: previous.name.clone(),
+            digest: list(&previous.release.images[0].whole.digest),
+        });
         self.proof.record.not_authoritative_because = self.doubts(&prepared);
 
-        let phases = phase::plan(self.scenario, self.settings);
-        let mut outcome = run_phases(&phases, self.scenario, &mut prepared, &mut self.proof).await;
-        for judgement in symptoms::in_audit_log(&prepared.pods, &prepared.session).await {
-            self.proof.add(CheckId::ProofPermissions, judgement);
-        }
+        let route = Route::upgrade_if(prepared.previous.is_some());
+        let stages = phase::plan(self.scenario, route, self.settings);
+        let mut outcome = run_stages(&stages, self.scenario, &mut prepared, &mut self.proof).await;
         if let Err(halt) = &mut outcome {
             self.diagnose(halt, &prepared).await;
         }
@@ -102,40 +106,17 @@ impl Prover<'_> {
         self.proof.record.cluster.kubernetes_version = version;
     }
 
-    fn record_image(&mut self, prepared: &Prepared) {
-        let image = prepared.image;
-        let record = &mut self.proof.record;
-        record.platform = Some(image.platform.to_string());
-        record.manifest = Some(image.entry.digest.to_string());
-        record.image_id = image.image_id().map(ToString::to_string);
-        let platforms = prepared.input.images[0]
-            .platforms
-            .iter()
-            .map(|other| &other.platform);
-        let others = platforms.filter(|platform| **platform != image.platform);
-        record.only_inspected = others.map(ToString::to_string).collect();
-        let loaded = prepared.companions.iter();
-        record.companions = loaded
-            .map(|companion| {
-                (
-                    companion.whole.title.clone(),
-                    companion.image.entry.digest.to_string(),
-                )
-            })
-            .collect();
-    }
-
     /// The reasons why a pass would not be evidence about the published release.
     fn doubts(&self, prepared: &Prepared) -> Vec<String> {
         let mut doubts = Vec::new();
-        if prepared.input.is_local_build {
+        if prepared.release.input.is_local_build {
             doubts.push("the image is a local build, not the published bytes");
         }
-        let method = Method::choose(&prepared.input, self.scenario);
+        let method = Method::choose(&prepared.release.input, self.scenario);
         if method.is_ok_and(|method| method.is_from_folder()) {
             doubts.push("it was installed from a folder");
         }
-        let input = &prepared.input;
+        let input = &prepared.release.input;
         if input.prefers_manifests && (input.chart.is_some() || input.bundle.is_some()) {
             doubts.push("it installed --manifests, and not the chart or bundle");
         }

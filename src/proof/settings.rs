@@ -7,6 +7,8 @@ pub struct Settings {
     pub venue: Venue,
     /// How long the workloads must stay up. It cannot shorten what the scenario states.
     pub settle: Option<Duration>,
+    /// Whether to run the chart's own tests.
+    pub helm_test: bool,
     /// Where the diagnostics go if the proof does not pass.
     pub artifacts: PathBuf,
 }

@@ -13,7 +13,7 @@ pub fn judge(source: &Source, proof: Proof) -> Vec<Finding> {
         .partition(|finding| finding.check == CheckId::ProofCleanup);
     let judgement = match own
         .into_iter()
-        .find(|finding| finding.outcome >= Outcome::Unknown)
+        .rfind(|finding| finding.outcome >= Outcome::Unknown)
     {
         Some(end) if proof.failed_at_assertion => {
             Judgement::passed(format!("{source} fails at {}", end.message))

@@ -2,6 +2,9 @@
 
 mod baseline;
 mod local;
+mod releases;
+mod request;
 mod run;
 
-pub use self::run::{Baseline, ImageOrigin, Job, Request};
+pub use self::request::{Baseline, ImageOrigin, Request};
+pub use self::run::Job;

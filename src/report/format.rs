@@ -202,6 +202,8 @@ pub struct ProofRecord {
     pub scenario_digest: String,
     /// Over the Helm values that the release was installed with.
     pub values_digest: String,
+    /// Null unless the release was installed as an upgrade.
+    pub upgraded_from: Option<UpgradedFrom>,
     pub cluster: Cluster,
     pub steps: Vec<StepRecord>,
     /// How long the release was seen to stay up, once it was ready.
@@ -210,10 +212,22 @@ pub struct ProofRecord {
     /// The objects that were in an existing cluster before the proof, and that it wrote or deleted.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub changed_objects: Vec<String>,
+    /// What was still in the cluster once an upgraded release had been uninstalled.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub left_after_uninstall: Vec<String>,
     /// Where the time went, in seconds.
     pub timing: BTreeMap<String, f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub diagnostics: Option<Diagnostics>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct UpgradedFrom {
+    /// Its tag, or else what the user called it.
+    pub release: String,
+    /// Of its main image.
+    pub digest: String,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]

@@ -11,7 +11,7 @@ use crate::policy::format::{self, Subject};
 use crate::policy::requirements::{Credential, Signer};
 use crate::policy::template::Template;
 use crate::policy::valid::{
-    Companion, Levels, Policy, PolicyFile, Proofs, RequiredProof, RequiredSignature, Waiver,
+    Companion, Levels, Policy, PolicyFile, Proofs, RequiredProof, RequiredSignature, Route, Waiver,
 };
 use crate::text::{glob, specificity};
 use crate::yaml::{self, File};
@@ -194,6 +194,7 @@ impl Validator<'_> {
         let required = raw.require.into_iter().map(|proof| RequiredProof {
             scenario: proof.scenario.map(|path| self.file.folder().join(path)),
             platforms: unwrapped(proof.platforms),
+            route: Route::upgrade_if(proof.upgrade),
         });
         Ok(Proofs {
             required: required.collect(),

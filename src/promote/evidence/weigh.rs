@@ -6,7 +6,7 @@ use super::file::Evidence;
 use crate::fault::Result;
 use crate::limits::Limits;
 use crate::oci::{Digest, Platform};
-use crate::policy::Proofs;
+use crate::policy::{Proofs, Route};
 use crate::proof::scenario::{Overrides, Scenario};
 use crate::release::{Bundle, Packages, PlatformImage, Release};
 use crate::report::{ImageRecord, Judgement, PackageRecord, ProofRecord, Subject, Verdict};
@@ -18,6 +18,7 @@ pub struct Requirement {
     pub scenario: Scenario,
     /// Any one will do if there are none.
     platforms: Vec<Platform>,
+    route: Route,
 }
 
 impl Requirement {
@@ -33,9 +34,18 @@ impl Requirement {
             all.push(Self {
                 scenario,
                 platforms: proof.platforms.clone(),
+                route: proof.route,
             });
         }
         Ok(all)
+    }
+
+    fn title(&self) -> String {
+        let name = &self.scenario.definition.name;
+        match self.route {
+            Route::FirstInstallation => format!("`{name}`"),
+            Route::Upgrade => format!("`{name}` as an upgrade"),
+        }
     }
 }
 
@@ -152,6 +162,14 @@ impl Promoted<'_> {
         Some(spec.title())
     }
 
+    fn is_from_another_release(&self, proof: &ProofRecord) -> bool {
+        let both = proof
+            .upgraded_from
+            .as_ref()
+            .zip(self.release.previous.image(0));
+        both.is_some_and(|(theirs, ours)| theirs.digest != ours.digest.to_string())
+    }
+
     /// A failed proof of these bytes stands, whether or not it was required or another run passed.
     fn failure(&self, Offered { evidence, proof }: &Offered) -> Option<Judgement> {
         let is_of_these = self.is_subject_of(evidence)
@@ -171,14 +189,14 @@ impl Promoted<'_> {
     }
 
     fn judge(&self, wanted: &Requirement, offered: &[&Offered]) -> Judgement {
-        let name = &wanted.scenario.definition.name;
+        let name = wanted.title();
         let mut reasons = Vec::new();
         for offered in offered {
             let path = offered.evidence.path.display();
             match self.objection(offered, wanted) {
                 Some(why) => reasons.push(format!("{path}: {why}")),
                 None => {
-                    return Judgement::passed(format!("{path} proves `{name}`"))
+                    return Judgement::passed(format!("{path} proves {name}"))
                         .on(list(&offered.proof.platform));
                 }
             }
@@ -188,7 +206,7 @@ impl Promoted<'_> {
         } else {
             reasons.join("; ")
         };
-        Judgement::unknown(format!("there is no evidence for the proof `{name}`"))
+        Judgement::unknown(format!("there is no evidence for the proof {name}"))
             .contrast("an authoritative proof of these digests", found)
             .remedy(
                 "Run `relproof prove --output json=FILE` on that platform, with the same \
@@ -254,6 +272,17 @@ impl Promoted<'_> {
                 "it was installed with other values",
             ),
             (proof.verdict != Verdict::Incomplete, "it did not finish"),
+            (
+                Route::upgrade_if(proof.upgraded_from.is_some()) == wanted.route,
+                match wanted.route {
+                    Route::FirstInstallation => "it covers an upgrade, and no first installation",
+                    Route::Upgrade => "it covers no upgrade",
+                },
+            ),
+            (
+                !self.is_from_another_release(proof),
+                "it upgraded from another release than the previous one",
+            ),
             (proof.verdict == Verdict::Accepted, "it failed"),
         ];
         conditions

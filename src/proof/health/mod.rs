@@ -3,19 +3,22 @@
 mod container;
 mod cron;
 mod delay;
+mod hooks;
 mod logs;
 mod permissions;
 mod pods;
 mod pulls;
 mod rollout;
+mod scope;
 mod trouble;
 mod workload;
 
 pub use self::container::{VerifiedImage, container_specs};
 pub use self::cron::start_cron_jobs;
+pub use self::hooks::with_hooks_watched;
 pub use self::logs::repeated_error;
 pub use self::permissions::judge_permissions;
-pub use self::pods::{ReleasePods, Scope};
-pub use self::pulls::{excuse_for_pull, unpullable_since};
+pub use self::pods::ReleasePods;
 pub use self::rollout::{Rollout, wait_for_rollout, watch_jobs};
+pub use self::scope::{Arrival, Scope};
 pub use self::workload::is_ready;

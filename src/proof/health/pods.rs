@@ -2,16 +2,20 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use jiff::Timestamp;
 use serde_json::Value;
 
 use super::container::{Container, VerifiedImage, container_specs, containers};
 use super::permissions::user_name;
+use super::scope::{PodState, Scope, Survivors};
 use super::trouble::trouble;
 use super::workload::{Idle, Workload, is_task};
 use crate::check_id::CheckId;
 use crate::proof::cluster::audit_log::AuditEvent;
-use crate::proof::cluster::object::{is_terminating, items, kind, name, namespace, title, uid};
-use crate::proof::cluster::{Log, Stream, Verb};
+use crate::proof::cluster::object::{
+    is_terminating, items, kind, name, namespace, text, title, uid,
+};
+use crate::proof::cluster::{Log, Stream};
 use crate::proof::halt::Halt;
 use crate::report::Judgement;
 use crate::text::list;
@@ -29,24 +33,6 @@ pub struct ReleasePods {
     /// The service accounts that were installed, as the audit log names them.
     pub accounts: Vec<String>,
     pub scope: Scope,
-}
-
-/// Which pods can be the release's at all.
-#[derive(Clone)]
-pub enum Scope {
-    /// Nothing is installed, so any that runs.
-    Running,
-    /// None, since it has yet to be installed. The set-up may run an earlier release.
-    Awaited,
-    /// Those that appear from this position in the log on.
-    Installed { since: usize },
-}
-
-/// One of the release's pods at one moment.
-struct PodState<'a> {
-    pod: &'a Value,
-    /// The same pod when the proof began, if it was there.
-    at_start: Option<&'a Value>,
 }
 
 impl PodState<'_> {
@@ -73,19 +59,54 @@ impl ReleasePods {
         self.workloads = Workload::among(manifests, default_namespace);
     }
 
-    /// Tells the release's requests from others'. Another pod may share its service account.
+    /// Once it has rolled out, the pods that its workloads have kept are its own.
+    pub fn adopt_survivors(&mut self, log: &Log, now: Timestamp) {
+        let mut pods = log.current(self.stream);
+        pods.retain(|pod| !is_terminating(pod) && self.workloads.iter().any(|it| it.owns(pod)));
+        pods.retain(|pod| !matches!(text(&pod["status"]["phase"]), "Succeeded" | "Failed"));
+        if let Scope::Installed(arrival) = &mut self.scope {
+            arrival.survivors = Some(Survivors {
+                uids: pods.into_iter().map(|pod| uid(pod).to_owned()).collect(),
+                adopted_at: now,
+            });
+        }
+    }
+
+    /// The other release's pods that will stay until someone deletes them.
+    pub fn awaiting_deletion<'a>(&self, log: &'a Log) -> Vec<&'a Value> {
+        let Scope::Installed(arrival) = &self.scope else {
+            return Vec::new();
+        };
+        let outgoing = arrival.outgoing_pods(self.stream, log);
+        let on_delete = || self.workloads.iter().filter(|it| it.updates_on_delete());
+        let mut pods = log.current(self.stream);
+        pods.retain(|pod| outgoing.contains(uid(pod)) && on_delete().any(|it| it.owns(pod)));
+        pods
+    }
+
+    /// Tells the release's requests from others'. Another release may have had its service account.
     pub fn requests(&self, log: &Log) -> impl Fn(&AuditEvent) -> bool + use<> {
         let states = self.states(log);
-        let own_pods: HashSet<String> = states.iter().map(|state| uid(state.pod).into()).collect();
+        let own: HashSet<String> = states.iter().map(|state| uid(state.pod).into()).collect();
+        let mut adoptions: HashMap<String, Option<Timestamp>> = HashMap::new();
+        if let Scope::Installed(arrival) = &self.scope {
+            let outgoing = arrival.outgoing_pods(self.stream, log).into_iter();
+            adoptions.extend(outgoing.map(|uid| (uid.to_owned(), arrival.adoption_of(uid))));
+        }
         let accounts = self.accounts.clone();
         move |event| {
-            let mut pods = event.user.extra.pod_uid.iter();
-            pods.any(|pod| own_pods.contains(pod)) || accounts.contains(&event.user.username)
+            let pod = event.user.extra.pod_uid.first().map_or("", String::as_str);
+            match adoptions.get(pod) {
+                Some(adopted_at) => {
+                    adopted_at.is_some_and(|at| at <= event.request_received_timestamp)
+                }
+                None => own.contains(pod) || accounts.contains(&event.user.username),
+            }
         }
     }
 
     pub fn is_installed(&self) -> bool {
-        matches!(self.scope, Scope::Installed { .. })
+        matches!(self.scope, Scope::Installed(_))
     }
 
     pub fn includes(&self, pod: &Value) -> bool {
@@ -178,9 +199,9 @@ impl ReleasePods {
 
     /// The current pods, and any that have appeared since the installation began, as a hook's do.
     pub(super) fn with_their_helpers<'a>(&self, log: &'a Log) -> Vec<&'a Value> {
-        match self.scope {
-            Scope::Installed { since } => log.current_since(since, self.stream),
-            Scope::Running | Scope::Awaited => self.current(log),
+        match &self.scope {
+            Scope::Installed(arrival) => log.current_since(arrival.since, self.stream),
+            Scope::Running | Scope::Absent => self.current(log),
         }
     }
 
@@ -198,31 +219,14 @@ impl ReleasePods {
 
     /// Every state of each pod, from when it shows itself to be the release's until it is deleted.
     fn states<'a>(&self, log: &'a Log) -> Vec<PodState<'a>> {
-        let mut pods_at_start = HashMap::new();
-        let earlier = match self.scope {
-            Scope::Running => HashMap::new(),
-            Scope::Awaited => return Vec::new(),
-            Scope::Installed { since } => log.states_at(since, self.stream),
-        };
         let mut own_uids = HashSet::new();
-        let mut states = Vec::new();
-        for change in log.of_stream(self.stream) {
-            let pod = &*change.object;
-            if earlier.contains_key(uid(pod)) {
-                continue;
+        let mut states = self.scope.states(self.stream, log);
+        states.retain(|PodState { pod, .. }| {
+            if !own_uids.contains(uid(pod)) && self.includes(pod) {
+                own_uids.insert(uid(pod));
             }
-            if change.verb == Verb::Listed {
-                pods_at_start.insert(uid(pod), pod);
-            }
-            let at_start = pods_at_start.get(uid(pod)).copied();
-            if !own_uids.contains(uid(pod)) && !self.includes(pod) {
-                continue;
-            }
-            own_uids.insert(uid(pod));
-            if !is_terminating(pod) {
-                states.push(PodState { pod, at_start });
-            }
-        }
+            own_uids.contains(uid(pod)) && !is_terminating(pod)
+        });
         states
     }
 }
@@ -234,10 +238,21 @@ mod tests {
     use super::*;
     use crate::check_id::CheckId::{ProofImage, ProofReady, ProofRestarts};
     use crate::oci::{Digest, Reference};
+    use crate::proof::cluster::Verb;
     use crate::proof::fixtures::{OBJECTS, log_of};
+    use crate::proof::health::Arrival;
     use crate::report::Outcome::{self, Failed, Unknown};
 
+    const EARLIER_IMAGE: &str = "example.com/app:0";
     const IMAGE: &str = "example.com/app:1";
+
+    fn installed(since: usize) -> Scope {
+        Scope::Installed(Arrival {
+            since,
+            outgoing_images: vec![EARLIER_IMAGE.parse().unwrap()],
+            survivors: None,
+        })
+    }
 
     fn release() -> ReleasePods {
         let reference: Reference = IMAGE.parse().unwrap();
@@ -256,7 +271,7 @@ mod tests {
             images: vec![image, companion],
             workloads: Vec::new(),
             accounts: Vec::new(),
-            scope: Scope::Installed { since: 0 },
+            scope: installed(0),
         }
     }
 
@@ -327,7 +342,7 @@ mod tests {
     fn a_pod_from_before_the_installation_proves_nothing() {
         let lack = |since| {
             let mut pods = release();
-            pods.scope = Scope::Installed { since };
+            pods.scope = installed(since);
             pods.lack_of_image(&log_of([
                 (Verb::Added, running(0)),
                 (Verb::Modified, running(0)),
@@ -344,9 +359,53 @@ mod tests {
             json!({"imageID": Digest::of(b"earlier").to_string()}),
         );
         let log = log_of([(Verb::Added, earlier.clone()), (Verb::Modified, earlier)]);
-        for scope in [Scope::Awaited, Scope::Installed { since: 1 }] {
+        for scope in [Scope::Absent, installed(1)] {
             assert_eq!(judge(&ReleasePods { scope, ..release() }, &log), None);
         }
+    }
+
+    /// An upgrade that begins at this position, and whose Deployment keeps the pod.
+    fn upgraded(since: usize, mut pod: Value) -> (ReleasePods, Log) {
+        pod["metadata"]["namespace"] = "ns".into();
+        pod["metadata"]["labels"] = json!({"app": "a"});
+        let selector = json!({"matchLabels": {"app": "a"}});
+        let deployment =
+            json!({"apiVersion": "apps/v1", "kind": "Deployment", "spec": {"selector": selector}});
+        let mut pods = ReleasePods {
+            scope: installed(since),
+            ..release()
+        };
+        pods.adopt(vec![deployment], "ns");
+        (pods, log_of([(Verb::Added, pod)]))
+    }
+
+    #[test]
+    fn the_previous_image_may_run_during_an_upgrade_and_not_after_it() {
+        for since in [0, 1] {
+            let old = pod(
+                EARLIER_IMAGE,
+                json!({"imageID": Digest::of(b"earlier").to_string()}),
+            );
+            let (mut pods, log) = upgraded(since, old);
+            assert_eq!(judge(&pods, &log), None);
+            pods.adopt_survivors(&log, Timestamp::UNIX_EPOCH);
+            assert_eq!(judge(&pods, &log), Some((ProofImage, Failed)));
+        }
+    }
+
+    #[test]
+    fn a_pod_that_an_upgrade_keeps_counts_from_then_on() {
+        let (mut pods, log) = upgraded(1, running(2));
+        let is_own_at = |pods: &ReleasePods, second: i64| {
+            let mut event = AuditEvent::default();
+            event.user.extra.pod_uid = vec!["1".into()];
+            event.request_received_timestamp = Timestamp::from_second(second).unwrap();
+            pods.requests(&log)(&event)
+        };
+        assert!(pods.lack_of_image(&log).is_some() && !is_own_at(&pods, 6));
+        pods.adopt_survivors(&log, Timestamp::from_second(5).unwrap());
+        assert!(pods.lack_of_image(&log).is_none() && judge(&pods, &log).is_none());
+        assert!(is_own_at(&pods, 6) && !is_own_at(&pods, 4));
     }
 
     #[test]

@@ -45,6 +45,11 @@ impl Workload {
             .collect()
     }
 
+    /// Its pods change only when someone deletes them.
+    pub(super) fn updates_on_delete(&self) -> bool {
+        self.manifest["spec"]["updateStrategy"]["type"] == "OnDelete"
+    }
+
     pub(super) fn is(&self, stored: &Value) -> bool {
         object::name(stored) == object::name(&self.manifest)
             && object::namespace(stored) == Some(&self.namespace)
@@ -80,13 +85,22 @@ pub fn is_ready(object: &Value) -> bool {
         "Node" => has_condition(object, "Ready"),
         "DaemonSet" => {
             let wanted = number(&status["desiredNumberScheduled"]);
-            is_observed && number(&status["numberReady"]) >= wanted
+            let is_updated = number(&status["updatedNumberScheduled"]) >= wanted;
+            is_observed && is_updated && number(&status["numberReady"]) >= wanted
         }
         _ => {
             let wanted = spec["replicas"].as_u64().unwrap_or(1);
-            is_observed && number(&status["readyReplicas"]) >= wanted
+            is_observed && !has_old_pods(object) && number(&status["readyReplicas"]) >= wanted
         }
     }
+}
+
+/// They are of an earlier template, and count among the ready ones all the same.
+fn has_old_pods(object: &Value) -> bool {
+    let status = &object["status"];
+    let held_back = number(&object["spec"]["updateStrategy"]["rollingUpdate"]["partition"]);
+    object::kind(object) != "ReplicaSet"
+        && number(&status["updatedReplicas"]) + held_back < number(&status["replicas"])
 }
 
 /// Why it runs no pod, if it is not meant to.
@@ -155,5 +169,31 @@ mod tests {
         assert!(is_ready(&deployment(2, 2)));
         assert!(!is_ready(&deployment(1, 2)));
         assert!(!is_ready(&deployment(2, 1)));
+    }
+
+    #[test]
+    fn an_old_pod_that_is_ready_does_not_stand_in_for_a_new_one() {
+        for (kind, all, ready, updated) in [
+            ("Deployment", "replicas", "readyReplicas", "updatedReplicas"),
+            (
+                "StatefulSet",
+                "replicas",
+                "readyReplicas",
+                "updatedReplicas",
+            ),
+            (
+                "DaemonSet",
+                "desiredNumberScheduled",
+                "numberReady",
+                "updatedNumberScheduled",
+            ),
+        ] {
+            let with_updated =
+                |number: u32| json!({"kind": kind, "status": {all: 1, ready: 1, updated: number}});
+            assert!(
+                is_ready(&with_updated(1)) && !is_ready(&with_updated(0)),
+                "{kind}"
+            );
+        }
     }
 }

@@ -1,31 +1,20 @@
-//! `helm install`, of the release's chart or of one that it needs.
+//! What helm does with the release's chart, or with one that it needs.
 
 use std::ffi::OsString;
-use std::path::Path;
 use std::time::Duration;
 
 use itertools::Itertools;
 use serde_json::Value;
 
+use super::blame::{blame, blame_for_upgrade};
 use crate::fault::{Fault, Result};
-use crate::proof::cluster::{HelmRelease, Part, Session, object};
+use crate::gather;
+use crate::proof::cluster::{HelmRelease, Part, Session, is_test, object};
 use crate::proof::scenario::{InstallValues, manifests};
 use crate::release::Chart;
 use crate::tools::helm::built_in_apis;
 use crate::tools::{Helm, Run};
-use crate::{gather, yaml};
 
-/// What helm says when the cluster, or what is missing from the set-up, is the trouble.
-const NOT_THE_CHARTS_FAULT: [&str; 8] = [
-    "no matches for kind",
-    "cluster unreachable",
-    "connection refused",
-    "execution error at",
-    "cannot re-use a name",
-    "cannot reuse a name",
-    "cannot be imported",
-    "is forbidden",
-];
 /// For the work that helm's own timeout does not cover.
 const EXTRA_TIME: Duration = Duration::from_secs(60);
 
@@ -50,14 +39,13 @@ impl HelmInstall<'_> {
     /// Gives the manifests that were installed.
     pub async fn run(&self, session: &mut Session<'_>) -> Result<Vec<Value>> {
         let helm = Helm::new()?;
-        let chart_path = helm.chart(&self.chart.bundle.package)?;
         let must_be_undone = !session.cluster.is_own;
         if must_be_undone {
             self.require_free_name(session).await?;
             self.create_new_crds(session).await?;
             session.ledger.record_helm_release(self.release());
         }
-        self.install(&helm, &chart_path, session).await?;
+        self.install(&helm, session).await?;
         self.installed_manifests(&helm, session).await
     }
 
@@ -123,52 +111,88 @@ impl HelmInstall<'_> {
         session.apply(&new_crds, self.namespace, Part::SetUp).await
     }
 
-    async fn install(&self, helm: &Helm, chart_path: &Path, session: &Session<'_>) -> Result<()> {
-        let seconds = self.ready_within.as_secs().max(1);
-        let mut command = helm.run(["install", &format!("--timeout={seconds}s")]);
+    /// As a user's would, it leaves `crds/` alone. Gives the manifests that are now installed.
+    pub async fn upgrade(&self, session: &Session<'_>) -> Result<Vec<Value>> {
+        let (helm, package) = (Helm::new()?, &self.chart.bundle.package);
+        let command = helm.run(["upgrade"]).args(self.values_options(&helm)?);
+        let command = self.with_hooks(command, session).arg(helm.chart(package)?);
+        let blame = |complaint| {
+            let crds = gather::crds(package, &session.context.limits);
+            blame_for_upgrade(complaint, &crds.unwrap_or_default())
+        };
+        finish(command, blame, session).await?;
+        self.installed_manifests(&helm, session).await
+    }
+
+    /// To the first revision. Gives the manifests that are now installed.
+    pub async fn roll_back(&self, session: &Session<'_>) -> Result<Vec<Value>> {
+        let helm = Helm::new()?;
+        let command = self.with_hooks(helm.run(["rollback"]), session).arg("1");
+        finish(command, blame, session).await?;
+        self.installed_manifests(&helm, session).await
+    }
+
+    /// Gives the number of tests.
+    pub async fn test(&self, session: &Session<'_>) -> Result<usize> {
+        let (helm, stop) = (Helm::new()?, &session.context.stop);
+        let hooks = self.release().hooks(&helm, session.cluster, stop).await?;
+        let runs = |hook: &&Value| is_test(hook) && matches!(object::kind(hook), "Pod" | "Job");
+        let tests = hooks.iter().filter(runs).count();
+        if tests == 0 {
+            return Err(Fault::unknown("the chart has no test with these values")
+                .remedy("Give the values that turn its tests on, or leave out --helm-test."));
+        }
+        finish(self.with_hooks(helm.run(["test"]), session), blame, session).await?;
+        Ok(tests)
+    }
+
+    /// It waits for hooks, and not for the objects to go.
+    pub async fn uninstall(&self, session: &Session<'_>) -> Result<()> {
+        let helm = Helm::new()?;
+        let command = helm.run(["uninstall", "--cascade=foreground"]);
+        finish(self.with_hooks(command, session), blame, session).await
+    }
+
+    async fn install(&self, helm: &Helm, session: &Session<'_>) -> Result<()> {
+        let mut command = helm.run(["install"]).args(self.values_options(helm)?);
         if self.readiness == Readiness::AwaitedByHelm {
             command = command.arg("--wait");
         }
         if !session.cluster.is_own {
             command = command.arg("--skip-crds");
         }
-        let command = command.args(self.values_options(helm)?);
+        let command = self.with_hooks(command, session);
+        finish(
+            command.arg(helm.chart(&self.chart.bundle.package)?),
+            blame,
+            session,
+        )
+        .await
+    }
+
+    /// Completes a command that may wait for hooks.
+    fn with_hooks(&self, command: Run, session: &Session) -> Run {
+        let seconds = self.ready_within.as_secs().max(1);
+        let command = self.on_release(command.arg(format!("--timeout={seconds}s")), session);
         // helm's timeout applies to each of its waits, and hooks come before and after.
-        let finished = self
-            .on_release(command, session)
-            .arg(chart_path)
-            .timeout(2 * self.ready_within + EXTRA_TIME)
-            .finish(&session.context.stop)
-            .await?;
-        if finished.succeeded() {
-            Ok(())
-        } else {
-            Err(blame(finished.complaint()))
-        }
+        command.timeout(2 * self.ready_within + EXTRA_TIME)
     }
 
     async fn installed_manifests(&self, helm: &Helm, session: &Session<'_>) -> Result<Vec<Value>> {
-        let get = self.on_release(helm.run(["get", "manifest"]), session);
-        let text = get.output(&session.context.stop).await?;
-        yaml::objects(&text).map_err(Fault::unknown)
+        let stop = &session.context.stop;
+        self.release().manifests(helm, session.cluster, stop).await
     }
 }
 
-/// helm has one exit status for every failure, so its words are read.
-fn blame(complaint: String) -> Fault {
-    if NOT_THE_CHARTS_FAULT
-        .iter()
-        .any(|words| complaint.contains(words))
-    {
-        Fault::unknown(complaint)
-            .remedy("Give the scenario the set-up and the values that the chart needs.")
+async fn finish(
+    command: Run,
+    blame: impl FnOnce(String) -> Fault,
+    session: &Session<'_>,
+) -> Result<()> {
+    let finished = command.finish(&session.context.stop).await?;
+    if finished.succeeded() {
+        Ok(())
     } else {
-        Fault::broken(complaint)
+        Err(blame(finished.complaint()))
     }
-}
-
-/// helm gave up waiting, as opposed to seeing something fail.
-pub fn ran_out_of_time(fault: &Fault) -> bool {
-    let says = |words: &&str| fault.message.contains(words);
-    ["timed out waiting", "deadline exceeded"].iter().any(says)
 }

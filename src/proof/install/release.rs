@@ -85,8 +85,18 @@ enum Content<'a> {
 }
 
 impl<'a> Installation<'a> {
+    /// The Helm release's. The previous release is installed under it too, whatever its chart is called.
+    pub fn release_name(input: &Input<'a>, scenario: &'a Scenario) -> Option<&'a str> {
+        let of_chart = input
+            .chart
+            .and_then(|chart| Some(&chart.as_ref().ok()?.metadata.name));
+        let stated = scenario.definition.install.name.as_ref();
+        stated.or(of_chart).map(String::as_str)
+    }
+
     pub async fn of(
         input: &'a Input<'_>,
+        name: Option<&'a str>,
         scenario: &'a Scenario,
         context: &Context,
     ) -> Result<Self> {
@@ -99,7 +109,7 @@ impl<'a> Installation<'a> {
             } => Content::Manifests(read_all(of_scenario, of_release, limits)?),
             Method::Chart(chart) => Content::Chart(HelmInstall {
                 chart,
-                name: scenario.definition.install.name.as_deref(),
+                name,
                 namespace,
                 values: &scenario.values,
                 ready_within: scenario.ready_within(),
@@ -136,6 +146,43 @@ impl<'a> Installation<'a> {
             Content::Manifests(manifests) => apply(manifests, self.namespace, session).await,
             Content::Chart(chart) => chart.run(session).await,
         }
+    }
+
+    /// Manifests are applied over the old ones, and nothing is pruned, as with `kubectl apply`.
+    pub async fn upgrade(&self, session: &mut Session<'_>) -> Result<Vec<Value>> {
+        match &self.content {
+            Content::Manifests(_) => self.install(session).await,
+            Content::Chart(chart) => chart.upgrade(session).await,
+        }
+    }
+
+    /// This is the release that was installed first.
+    pub async fn roll_back(&self, session: &mut Session<'_>) -> Result<Vec<Value>> {
+        match &self.content {
+            Content::Manifests(_) => self.install(session).await,
+            Content::Chart(chart) => chart.roll_back(session).await,
+        }
+    }
+
+    /// Gives the number of tests.
+    pub async fn test(&self, session: &Session<'_>) -> Result<usize> {
+        match &self.content {
+            Content::Manifests(_) => Err(Fault::unknown(
+                "--helm-test needs a chart, and none was installed",
+            )),
+            Content::Chart(chart) => chart.test(session).await,
+        }
+    }
+
+    /// It does not wait for the objects to go.
+    pub async fn uninstall(&self, session: &Session<'_>) -> Result<()> {
+        if let Content::Chart(chart) = &self.content {
+            return chart.uninstall(session).await;
+        }
+        for object in session.ledger.created(Part::Release).into_iter().rev() {
+            object.delete().await?;
+        }
+        Ok(())
     }
 }
 

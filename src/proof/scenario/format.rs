@@ -44,6 +44,8 @@ pub struct Definition {
     pub within: Option<Time>,
     /// The selections that steps refer to, by name.
     pub objects: BTreeMap<String, Selector>,
+    /// Steps on the previous release, before the upgrade. With no upgrade, they run on this one.
+    pub before_upgrade: Vec<Step>,
     pub steps: Vec<Step>,
 }
 
@@ -118,6 +120,8 @@ pub struct Install {
     pub ready_within: Option<Time>,
     /// How long they must then stay up, at least. The default is `10s`.
     pub settle: Option<Time>,
+    /// Whether an upgrade is rolled back. The default is true.
+    pub rollback: Option<bool>,
 }
 
 /// Objects of one kind: all in the namespace, or those with this name or these labels.

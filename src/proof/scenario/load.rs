@@ -103,9 +103,18 @@ impl Scenario {
         stated.unwrap_or(DEFAULT_NAMESPACE)
     }
 
+    pub fn has_steps(&self) -> bool {
+        !self.every_step().is_empty()
+    }
+
+    pub fn rolls_back(&self) -> bool {
+        self.definition.install.rollback != Some(false)
+    }
+
     /// With those that are inside others.
     pub(super) fn every_step(&self) -> Vec<&Step> {
-        let mut all = Vec::from_iter(&self.definition.steps);
+        let mut all = Vec::from_iter(&self.definition.before_upgrade);
+        all.extend(&self.definition.steps);
         let mut next = 0;
         while let Some(step) = all.get(next) {
             let span = step.operation().and_then(Operation::span);

@@ -26,6 +26,6 @@ mod waiting;
 pub use self::actions::applied_by;
 pub use self::load::{Overrides, Scenario};
 pub use self::lookup::Lookup;
-pub use self::runner::run_steps;
+pub use self::runner::{Remembered, run_steps};
 pub use self::step::SetupAction;
 pub use self::values::InstallValues;

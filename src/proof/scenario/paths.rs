@@ -34,6 +34,7 @@ pub fn resolve(definition: &mut Definition, folder: &Path) -> Vec<NamedPath> {
     resolver.paths(&mut definition.install.manifests, Content::Manifests);
     resolver.paths(&mut definition.install.values.files, Content::Other);
     resolver.steps(&mut definition.steps);
+    resolver.steps(&mut definition.before_upgrade);
     resolver.named
 }
 

@@ -17,11 +17,16 @@ use crate::proof::halt::{Halt, halt_if_any};
 use crate::proof::timing::seconds_since;
 use crate::report::{Outcome, StepRecord};
 
+/// What `remember` has noted: the UIDs, by the name of the selection.
+pub type Remembered = HashMap<String, Vec<String>>;
+
 /// Each step is added to `records` as it begins, so they are right even if this is cancelled.
 pub async fn run_steps(
+    steps: &[Step],
     scenario: &Scenario,
     session: &mut Session<'_>,
     records: &mut Vec<StepRecord>,
+    remembered_uids: &mut Remembered,
 ) -> Result<(), Halt> {
     let mut runner = StepRunner {
         scenario,
@@ -29,11 +34,11 @@ pub async fn run_steps(
         records,
         last_action: 0,
         search_from: 0,
-        remembered_uids: HashMap::new(),
+        remembered_uids,
     };
     runner.lookup().watch_everything().await?;
     runner.begin_action();
-    runner.steps(&scenario.definition.steps).await
+    runner.steps(steps).await
 }
 
 struct StepRunner<'a, 'c> {
@@ -45,8 +50,7 @@ struct StepRunner<'a, 'c> {
     /// Where in the log an `eventually` starts to look for a state: at the last action, or at the
     /// last state that one found.
     search_from: usize,
-    /// By the name of the selection.
-    remembered_uids: HashMap<&'a str, Vec<String>>,
+    remembered_uids: &'a mut Remembered,
 }
 
 impl<'a, 'c> StepRunner<'a, 'c> {
@@ -167,7 +171,7 @@ impl<'a, 'c> StepRunner<'a, 'c> {
         let within = self.scenario.step_within(wait.within.as_ref());
         let targets = self.lookup().targets(&wait.object, within).await?;
         let uids = targets.into_iter().map(|target| target.uid).collect();
-        self.remembered_uids.insert(&wait.object, uids);
+        self.remembered_uids.insert(wait.object.clone(), uids);
         Ok(())
     }
 

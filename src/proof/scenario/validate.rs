@@ -29,6 +29,7 @@ pub fn validate(definition: &Definition, file: &File) -> Result<()> {
         file,
         remembered: Vec::new(),
     };
+    validator.steps(&definition.before_upgrade)?;
     validator.steps(&definition.steps)
 }
 

@@ -3,7 +3,9 @@
 use std::fmt::Display;
 
 use crate::report::{Finding, Outcome, PackageRecord, ProofRecord, Report, Verdict};
-use crate::text::{count, inert, list};
+use crate::text::{count, inert, list, list_some};
+
+const MOST_LEFTOVERS_NAMED: usize = 6;
 
 /// Such as "2 rejected, 5 accepted", in the order of `kinds` and without those that never occur.
 pub fn tally<T: PartialEq + Display>(kinds: &[T], all: &[T]) -> String {
@@ -98,6 +100,10 @@ pub fn proof_lines(proof: &ProofRecord) -> Vec<String> {
     if let Some(tree) = &proof.git_tree {
         lines.push(format!("git tree {tree}"));
     }
+    if !proof.left_after_uninstall.is_empty() {
+        let left = list_some(&proof.left_after_uninstall, MOST_LEFTOVERS_NAMED);
+        lines.push(format!("left after uninstalling: {left}"));
+    }
     for object in &proof.changed_objects {
         lines.push(format!("was there before, and was changed: {object}"));
     }
@@ -129,6 +135,9 @@ fn proof_headline(proof: &ProofRecord) -> String {
     let mut headline = format!("{} {outcome}", proof.scenario);
     if let Some(platform) = &proof.platform {
         headline += &format!(" on {platform}");
+    }
+    if let Some(previous) = &proof.upgraded_from {
+        headline += &format!(", as an upgrade from {}", previous.release);
     }
     if !proof.steps.is_empty() {
         let steps = proof.steps.iter();
