@@ -54,7 +54,7 @@ async fn remove(cluster: &Cluster, context: &Context, proof: &mut Proof) {
     let _shown = cluster
         .is_own
         .then(|| context.progress.step("removing the cluster"));
-    let removed = cluster::remove(cluster).await;
+    let removed = cluster::kind::remove(cluster).await;
     proof.record.cluster.removed = cluster.is_own && removed.is_ok();
     proof.time("removal", began);
     if cluster.is_own || removed.is_err() {
@@ -66,7 +66,7 @@ async fn remove(cluster: &Cluster, context: &Context, proof: &mut Proof) {
     }
 }
 
-fn add_result(outcome: Result<()>, success: &str, proof: &mut Proof) {
+pub fn add_result(outcome: Result<()>, success: &str, proof: &mut Proof) {
     let judgement = match outcome {
         Ok(()) => Judgement::passed(success),
         Err(fault) => Judgement::unread(&fault),

@@ -2,12 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use super::cluster::{Archive, Cluster};
+use super::archive::Archive;
+use super::cluster::Cluster;
 use super::health::VerifiedImage;
 use super::input::{Input, InputImage};
 use crate::fault::{Fault, Result};
-use crate::oci::{Digest, Platform, Reference};
+use crate::oci::{Digest, Document, Platform, Reference};
 use crate::release::PlatformImage;
+use crate::store::Store;
 
 /// One of the release's images, for the node's platform.
 pub struct NodeImage<'a> {
@@ -78,14 +80,22 @@ fn names(input: &Input, whole: &InputImage, image: &PlatformImage) -> Vec<Refere
 
 impl NodeImage<'_> {
     pub async fn pack(&self) -> Result<Archive> {
-        let store = self
-            .whole
-            .store
-            .as_ref()
-            .ok_or_else(|| Fault::unknown("no image was read"))?;
-        let manifest = self.image.manifest.clone()?;
-        let archive = Archive::write(store, &manifest, &self.image.platform, &self.names).await;
+        let (store, manifest) = self.source()?;
+        let archive = Archive::for_node(store, manifest, &self.image.platform, &self.names).await;
         archive.map_err(Fault::blameless)
+    }
+
+    /// Under this name alone.
+    pub async fn pack_as(&self, name: String) -> Result<Archive> {
+        let (store, manifest) = self.source()?;
+        let archive = Archive::write(store, manifest, &self.image.platform, &[name]).await;
+        archive.map_err(Fault::blameless)
+    }
+
+    fn source(&self) -> Result<(&Store, &Document)> {
+        let store = self.whole.store.as_ref();
+        let store = store.ok_or_else(|| Fault::unknown("no image was read"))?;
+        Ok((store, self.image.manifest.as_ref().map_err(Clone::clone)?))
     }
 
     /// How to tell it in a pod. `archive` is what was loaded into the node, if anything was.

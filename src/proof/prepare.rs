@@ -7,12 +7,14 @@ use itertools::iproduct;
 use serde_json::Value;
 use tokio::time::Instant;
 
+use super::archive::Archive;
 use super::cluster::object::text;
-use super::cluster::{Archive, Cluster, Log, Session, kind};
+use super::cluster::{Cluster, Log, Session, kind};
 use super::halt::Halt;
 use super::health::{ReleasePods, Scope, VerifiedImage, is_ready};
 use super::image::{self, NodeImage};
 use super::input::{Input, Inputs, Named};
+use super::lease::Lease;
 use super::record::Proof;
 use super::scenario::Scenario;
 use super::settings::Venue;
@@ -73,7 +75,7 @@ impl<'a> Reservation<'a> {
         let cluster = match venue {
             Venue::Kind { .. } => {
                 load_for = Some(kind::node_platform(&context.stop).await?);
-                Cluster::reserve()?
+                Cluster::own(Lease::take()?)
             }
             Venue::Existing {
                 kubeconfig,

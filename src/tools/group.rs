@@ -1,12 +1,9 @@
-//! A process group that ends with the wait for it, and with relproof however that ends.
+//! Ending what relproof has started, however relproof itself ends.
 
 use std::process::Stdio;
 
 use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::process::{Child, Command};
-
-/// Its input is a pipe that only relproof holds, so the read ends when relproof does.
-const WATCHDOG: &str = "read _; kill -s KILL 0";
 
 /// All that is in it is killed when this is dropped. Ctrl-C does not reach it, so that relproof
 /// can end its children in order.
@@ -19,7 +16,7 @@ pub struct ProcessGroup {
 impl ProcessGroup {
     /// Starts the command in a new group.
     pub fn spawn(command: &mut Command) -> std::io::Result<(Child, Self)> {
-        let watchdog = start_watchdog().ok();
+        let watchdog = watchdog("read _; kill -s KILL 0").env_clear().spawn().ok();
         let mut group = Self {
             leader: watchdog.as_ref().and_then(pid_of),
             _watchdog: watchdog,
@@ -39,15 +36,34 @@ impl Drop for ProcessGroup {
     }
 }
 
-fn start_watchdog() -> std::io::Result<Child> {
-    Command::new("/bin/sh")
-        .args(["-c", WATCHDOG])
-        .env_clear()
+/// Runs relproof with some arguments if this process dies before it is dropped.
+pub struct LastWill {
+    _watchdog: Option<Child>,
+}
+
+impl LastWill {
+    pub fn new(arguments: &[&str]) -> Self {
+        // The pause lets this process's locks go.
+        let mut watchdog = watchdog(r#"read _; sleep 2; exec "$0" "$@""#);
+        let started = std::env::current_exe()
+            .and_then(|relproof| watchdog.arg(relproof).args(arguments).spawn());
+        Self {
+            _watchdog: started.ok(),
+        }
+    }
+}
+
+/// Its input is a pipe that only relproof holds, so a `read` in the script ends when relproof does.
+fn watchdog(script: &str) -> Command {
+    let mut command = Command::new("/bin/sh");
+    command
+        .args(["-c", script])
         .stdin(Stdio::piped())
         .stdout(Stdio::null())
         .stderr(Stdio::null())
         .process_group(0)
-        .spawn()
+        .kill_on_drop(true);
+    command
 }
 
 fn pid_of(child: &Child) -> Option<Pid> {

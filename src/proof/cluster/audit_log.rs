@@ -105,7 +105,7 @@ pub(super) fn write_kind_config(cluster: &Cluster) -> Result<PathBuf> {
             patch("v1beta4", Value::from_iter(as_list)),
         ],
     });
-    write(cluster, "kind.json", &config)
+    cluster.lease.write("kind.json", config.to_string())
 }
 
 /// Copies the log's policy into the node as soon as that exists, and so before its API server
@@ -117,7 +117,9 @@ pub(super) async fn deliver_policy(cluster: &Cluster, stop: &Stop) -> Result<()>
         "omitStages": ["RequestReceived"],
         "rules": [{"level": "Metadata", "userGroups": ["system:serviceaccounts"]}],
     });
-    let path = write(cluster, "audit-policy.json", &policy)?;
+    let path = cluster
+        .lease
+        .write("audit-policy.json", policy.to_string())?;
     loop {
         let copy = DOCKER
             .run(["cp"])
@@ -143,12 +145,6 @@ pub async fn read(
     let events = serde_json::Deserializer::from_reader(BufReader::new(file)).into_iter();
     // The last line may be half written.
     Ok(events.map_while(Result::ok))
-}
-
-fn write(cluster: &Cluster, name: &str, content: &Value) -> Result<PathBuf> {
-    let path = cluster.folder.join(name);
-    std::fs::write(&path, content.to_string()).map_err(Fault::scratch)?;
-    Ok(path)
 }
 
 fn node(cluster: &Cluster) -> String {

@@ -9,9 +9,8 @@ use crate::fault::{Fault, Result};
 use crate::oci::Platform;
 use crate::stop::Stop;
 use crate::text::clip;
-use crate::tools::{DOCKER, KIND, Run};
+use crate::tools::{DOCKER, KIND, Run, docker_platform};
 
-const DOCKER_ANSWERS_WITHIN: Duration = Duration::from_secs(20);
 const KIND_FINISHES_WITHIN: Duration = Duration::from_secs(600);
 const SECONDS_BEFORE_EACH_DELETION: [u64; 5] = [0, 1, 1, 2, 4];
 const LONGEST_ERROR: usize = 700;
@@ -19,17 +18,9 @@ const LONGEST_ERROR: usize = 700;
 /// The platform that a node would have here. It also shows, before anything is begun, that Docker
 /// and kind both work.
 pub async fn node_platform(stop: &Stop) -> Result<Platform> {
-    let architecture = DOCKER
-        .run(["version", "--format", "{{.Server.Arch}}"])
-        .timeout(DOCKER_ANSWERS_WITHIN)
-        .output(stop)
-        .await
-        .map_err(|fault| match fault.remedy {
-            Some(_) => fault,
-            None => fault.remedy("Start the Docker daemon, and check that this user may use it."),
-        })?;
+    let platform = docker_platform(stop).await?;
     KIND.run(["version"]).output(stop).await?;
-    Ok(Platform::new("linux", architecture.trim(), ""))
+    Ok(platform)
 }
 
 /// A node on a busy machine may miss kind's limit on booting, so it gets a second try.
@@ -82,15 +73,27 @@ pub async fn load(cluster: &Cluster, archive: &Path, stop: &Stop) -> Result<()> 
 }
 
 /// The names of all the Kind clusters on this machine, whoever made them.
-pub(super) async fn list(stop: &Stop) -> Result<Vec<String>> {
+pub async fn list(stop: &Stop) -> Result<Vec<String>> {
     let run = with_docker(KIND.run(["get", "clusters"]));
     let names = run.output(stop).await?;
     Ok(names.lines().map(str::to_owned).collect())
 }
 
+/// Of a user's cluster, only the copy of the kubeconfig goes. It runs to its end whatever signal or
+/// deadline has come.
+pub async fn remove(cluster: &Cluster) -> Result<()> {
+    if cluster.is_own {
+        let remedy = format!("Run `relproof clean {}`.", cluster.name);
+        delete(cluster)
+            .await
+            .map_err(|fault| fault.remedy(remedy))?;
+    }
+    cluster.lease.remove_folder()
+}
+
 /// The daemon may still be making a node whose `docker run` was interrupted, so it is asked until
 /// there is none.
-pub(super) async fn delete(cluster: &Cluster) -> Result<()> {
+async fn delete(cluster: &Cluster) -> Result<()> {
     let stop = Stop::never();
     for pause in SECONDS_BEFORE_EACH_DELETION {
         tokio::time::sleep(Duration::from_secs(pause)).await;
@@ -116,7 +119,7 @@ fn kind(cluster: &Cluster, command: [&str; 2]) -> Run {
     let run = KIND
         .run(command)
         .args(["--name", &cluster.name])
-        .isolated(&cluster.folder, &["DOCKER_", "SSH_AUTH_SOCK"])
+        .isolated(&cluster.lease.folder, &["DOCKER_", "SSH_AUTH_SOCK"])
         .env("KUBECONFIG", cluster.kubeconfig())
         .env("DOCKER_CONFIG", docker_config().unwrap_or_default())
         .timeout(KIND_FINISHES_WITHIN);

@@ -9,7 +9,8 @@ use crate::fault::{Fault, Result};
 use crate::gather::{self, OpenImage};
 use crate::net::Request;
 use crate::oci::{Digest, Platform, Reference};
-use crate::proof::cluster::{Archive, Part, Session, kind};
+use crate::proof::archive::Archive;
+use crate::proof::cluster::{Part, Session, kind};
 use crate::proof::halt::Halt;
 use crate::proof::scenario::format::{Download, OtherChart, OtherImage, TlsSecret};
 use crate::proof::scenario::{InstallValues, Scenario, SetupAction, manifests};
@@ -151,7 +152,7 @@ async fn load_image(other: &OtherImage, node: &Platform, session: &Session<'_>) 
     for leaf in tree.leaves.iter().filter(|leaf| leaf.is_image()) {
         if node.runs(&gather::platform(&reader, leaf).await?) {
             let manifest = leaf.manifest.clone()?;
-            let archive = Archive::write(&reader.store, &manifest, node, &names).await?;
+            let archive = Archive::for_node(&reader.store, &manifest, node, &names).await?;
             return kind::load(session.cluster, &archive.path(), &session.context.stop).await;
         }
     }

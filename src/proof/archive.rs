@@ -1,5 +1,4 @@
-//! One platform's image as an archive for the node: byte for byte, and without going through
-//! Docker's image store.
+//! One platform's image as an archive for a node or for Docker, byte for byte.
 
 use std::fs::File;
 use std::io::{self, BufRead, Read};
@@ -8,6 +7,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use futures::{StreamExt, TryStreamExt};
+use serde_json::json;
 use tempfile::TempDir;
 
 use crate::archive;
@@ -19,7 +19,8 @@ use crate::tools::scratch_folder;
 const BLOBS_AT_ONCE: usize = 8;
 const LAYOUT_MARKER: &[u8] = br#"{"imageLayoutVersion":"1.0.0"}"#;
 const NAME_ANNOTATION: &str = "io.containerd.image.name";
-const PRIVATE_REPOSITORY: &str = "relproof.invalid/verified";
+/// No registry has it, and no chart names it.
+pub const PRIVATE_REPOSITORY: &str = "relproof.invalid/verified";
 const TAR_BLOCK: u64 = 512;
 
 /// An OCI archive of one manifest under several names. It is removed when dropped.
@@ -34,20 +35,30 @@ impl Archive {
         self.folder.path().join("image.tar")
     }
 
-    pub async fn write(
+    pub async fn for_node(
         store: &Store,
         manifest: &Document,
         platform: &Platform,
         names: &[Reference],
     ) -> Result<Self> {
-        let descriptor = manifest.descriptor();
-        let index = index(&descriptor, platform, &names_on_node(&descriptor, names))?;
+        let names = names_on_node(&manifest.descriptor(), names);
+        Self::write(store, manifest, platform, &names).await
+    }
+
+    /// Under exactly these names.
+    pub async fn write(
+        store: &Store,
+        manifest: &Document,
+        platform: &Platform,
+        names: &[String],
+    ) -> Result<Self> {
+        let index = index(&manifest.descriptor(), platform, names)?;
         let archive = Self {
             folder: scratch_folder()?,
             index_digest: index.digest,
         };
         let file = Arc::new(File::create(archive.path()).map_err(Fault::scratch)?);
-        let gaps = lay_out(&file, &index.bytes, manifest).map_err(Fault::scratch)?;
+        let gaps = lay_out(&file, &index.bytes, manifest, names).map_err(Fault::scratch)?;
         futures::stream::iter(gaps)
             .map(|gap| gap.fill(store, file.clone()))
             .buffer_unordered(BLOBS_AT_ONCE)
@@ -57,7 +68,7 @@ impl Archive {
     }
 }
 
-/// A tag that no registry has and no chart names. containerd 2 cannot start an image with no tag.
+/// containerd 2 cannot start an image with no tag.
 fn private_tag(manifest: &Descriptor) -> String {
     format!("{PRIVATE_REPOSITORY}:{}", manifest.digest.hex())
 }
@@ -88,10 +99,16 @@ fn name_on_node(reference: &Reference) -> String {
 
 /// Writes all but the blobs' bytes. Each member's place follows from the sizes, so the blobs can
 /// arrive in any order.
-fn lay_out<'a>(file: &File, index: &[u8], manifest: &'a Document) -> io::Result<Vec<BlobGap<'a>>> {
+fn lay_out<'a>(
+    file: &File,
+    index: &[u8],
+    manifest: &'a Document,
+    names: &[String],
+) -> io::Result<Vec<BlobGap<'a>>> {
     let mut tar = TarLayout { file, end: 0 };
     tar.append("oci-layout", LAYOUT_MARKER)?;
     tar.append("index.json", index)?;
+    tar.append("manifest.json", docker_listing(manifest, names).as_bytes())?;
     tar.append(&manifest.digest.layout_path(), &manifest.bytes)?;
     let mut gaps = Vec::new();
     for blob in manifest.image().into_iter().flat_map(|image| image.blobs()) {
@@ -100,6 +117,19 @@ fn lay_out<'a>(file: &File, index: &[u8], manifest: &'a Document) -> io::Result<
     }
     tar.finish()?;
     Ok(gaps)
+}
+
+/// What Docker reads in place of the index, unless it keeps its images in containerd.
+fn docker_listing(manifest: &Document, names: &[String]) -> String {
+    let entry = manifest.image().map(|image| {
+        let layers: Vec<String> = image
+            .layers
+            .iter()
+            .map(|layer| layer.digest.layout_path())
+            .collect();
+        json!({"Config": image.config.digest.layout_path(), "Layers": layers, "RepoTags": names})
+    });
+    json!([entry]).to_string()
 }
 
 struct TarLayout<'a> {
@@ -164,8 +194,6 @@ fn copy_to(bytes: &mut impl BufRead, file: &File, mut offset: u64) -> Result<()>
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
     use crate::oci::media;
 
