@@ -200,7 +200,42 @@ pub struct Proofs {
     pub values: Values,
     /// Evidence must come with a cosign bundle from this signer.
     pub signer: Option<Signer>,
+    pub container: Container,
+    /// Each is run in a container of the image, and must exit with 0.
+    pub commands: Vec<Command>,
 }
+
+/// What the image is started with, where there is nothing to install.
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Container {
+    /// In place of the image's `CMD`.
+    #[schemars(with = "Vec<Word>")]
+    pub args: Vec<String>,
+    /// The commands get these too.
+    #[schemars(with = "BTreeMap<String, Word>")]
+    pub env: BTreeMap<String, String>,
+}
+
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Command {
+    /// A program to run in place of the image's entrypoint.
+    pub entrypoint: Option<String>,
+    /// In place of the image's `CMD`.
+    #[schemars(with = "Vec<Word>")]
+    pub args: Vec<String>,
+    /// Text that its output must hold, which may have placeholders such as `{version}`.
+    pub prints: Option<String>,
+    /// The default is `1m`.
+    pub within: Option<Parsed<humantime::Duration>>,
+}
+
+/// Any scalar, taken as it is written.
+#[derive(JsonSchema)]
+#[schemars(extend("type" = ["string", "number", "boolean"]))]
+#[expect(dead_code, reason = "it only describes a field in the schema")]
+struct Word(String);
 
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]

@@ -8,6 +8,7 @@ use jiff::civil::Date;
 use super::channel::{Channel, ChannelName, Sections, Setting};
 use super::float::Float;
 use super::format::{Level, Subject, Values};
+use super::launch::{ImageCommand, Launch};
 use super::location::LocationTemplate;
 use super::requirements::{Credential, Signer};
 use super::template::Template;
@@ -126,6 +127,9 @@ pub struct RequiredSignature {
 pub struct Proofs {
     pub required: Vec<RequiredProof>,
     pub values: Values,
+    /// For the image, where there is nothing to install.
+    pub launch: Launch,
+    pub commands: Vec<ImageCommand>,
     /// Who must have signed the evidence.
     pub signer: Option<Signer<Template>>,
 }

@@ -10,9 +10,7 @@ use crate::policy::channel::{ChannelName, Sections};
 use crate::policy::format::{self, Subject};
 use crate::policy::requirements::{Credential, Signer};
 use crate::policy::template::Template;
-use crate::policy::valid::{
-    Companion, Levels, Policy, PolicyFile, Proofs, RequiredProof, RequiredSignature, Route, Waiver,
-};
+use crate::policy::valid::{Companion, Levels, Policy, PolicyFile, RequiredSignature, Waiver};
 use crate::text::{glob, specificity};
 use crate::yaml::{self, File};
 
@@ -172,7 +170,7 @@ impl Validator<'_> {
         })
     }
 
-    fn signer(&self, raw: format::Signer) -> Result<Signer<Template>> {
+    pub fn signer(&self, raw: format::Signer) -> Result<Signer<Template>> {
         let credential = match (raw.key, raw.identity, raw.issuer) {
             (Some(key), None, None) => Credential::Key(self.path_or_url(&key)),
             (None, Some(identity), Some(issuer)) => Credential::Keyless {
@@ -187,19 +185,6 @@ impl Validator<'_> {
         Ok(Signer {
             credential,
             uses_transparency_log: raw.transparency_log.unwrap_or(true),
-        })
-    }
-
-    fn proofs(&self, raw: format::Proofs) -> Result<Proofs> {
-        let required = raw.require.into_iter().map(|proof| RequiredProof {
-            scenario: proof.scenario.map(|path| self.file.folder().join(path)),
-            platforms: unwrapped(proof.platforms),
-            route: Route::upgrade_if(proof.upgrade),
-        });
-        Ok(Proofs {
-            required: required.collect(),
-            values: self.values(raw.values),
-            signer: raw.signer.map(|signer| self.signer(signer)).transpose()?,
         })
     }
 }
