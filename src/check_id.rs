@@ -173,6 +173,10 @@ pub enum CheckId {
     ProofRollback,
     #[strum(serialize = "proof.uninstall")]
     ProofUninstall,
+    #[strum(serialize = "proof.container")]
+    ProofContainer,
+    #[strum(serialize = "proof.commands")]
+    ProofCommands,
     #[strum(serialize = "proof.baseline")]
     ProofBaseline,
     #[strum(serialize = "proof.cleanup")]

@@ -45,6 +45,9 @@ pub enum Limit {
     Tags,
     /// That match one pattern.
     Branches,
+    /// Of a container that a proof runs in Docker.
+    ContainerMemory,
+    ContainerProcesses,
 }
 
 impl Limit {
@@ -70,6 +73,8 @@ impl Limit {
             Self::FileSize => 64 * MIB,
             Self::Tags => 100_000,
             Self::Branches => 256,
+            Self::ContainerMemory => 2 * GIB,
+            Self::ContainerProcesses => 2000,
         }
     }
 }

@@ -77,6 +77,14 @@ pub fn clip(text: &str, most_chars: usize) -> String {
     }
 }
 
+/// As [`clip`], but it keeps the end.
+pub fn tail(text: &str, most_chars: usize) -> String {
+    match text.char_indices().rev().nth(most_chars) {
+        Some((place, dropped)) => format!("…{}", &text[place + dropped.len_utf8()..]),
+        None => text.to_owned(),
+    }
+}
+
 /// Names from an archive are bytes. Those that are not UTF-8 map to private-use characters, so
 /// that none collide.
 pub fn from_name_bytes(bytes: &[u8]) -> String {

@@ -137,6 +137,25 @@ pub const CHECKS: &[Check] = &[
         run: Run::Elsewhere,
     },
     Check {
+        id: CheckId::ProofContainer,
+        title: "An image with nothing to install runs",
+        about: "In Docker, with no network, its program stays up or exits with 0, and any health \
+                check turns healthy. If not, it fails where the previous release works, and is \
+                otherwise unknown.",
+        blind: "What goes wrong only with a network, or under load. Companions are not run.",
+        gap: None,
+        run: Run::Elsewhere,
+    },
+    Check {
+        id: CheckId::ProofCommands,
+        title: "The policy's commands succeed in the image",
+        about: "Each of `proofs.commands` exits with 0 in a container of the main image, and \
+                prints what it must.",
+        blind: "Platforms other than this machine's.",
+        gap: None,
+        run: Run::Elsewhere,
+    },
+    Check {
         id: CheckId::ProofBaseline,
         title: "The scenario fails on the previous release",
         about: "With `--baseline`, the earlier release must fail at an assertion, which shows \
@@ -149,8 +168,8 @@ pub const CHECKS: &[Check] = &[
     Check {
         id: CheckId::ProofCleanup,
         title: "What the proof created is gone",
-        about: "The cluster and its kubeconfig, or in an existing cluster the objects that \
-                relproof made.",
+        about: "The cluster and its kubeconfig, the containers and their images, or in an \
+                existing cluster the objects that relproof made.",
         blind: "What a `run` step created by itself, and what a chart tells helm to keep.",
         gap: None,
         run: Run::Elsewhere,

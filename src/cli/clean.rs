@@ -7,7 +7,7 @@ use crate::fault::Result;
 use crate::proof;
 use crate::stop::Stop;
 
-/// Remove the clusters that killed or kept proofs left behind
+/// Remove the clusters and containers that killed or kept proofs left behind
 #[derive(Args)]
 #[command(after_help = "Examples:\n  relproof clean\n  relproof clean relproof-3f9a61c07d2e")]
 pub struct Clean {

@@ -9,9 +9,9 @@ use super::environment::Environment;
 use super::inputs::Inputs;
 use super::options::{self, Expectations};
 use super::output::Output;
-use crate::fault::Result;
+use crate::fault::{Fault, Result};
 use crate::oci::{Reference, Source};
-use crate::policy::{LocationTemplate, Route};
+use crate::policy::{LocationTemplate, Route, Variable};
 use crate::proof::scenario::Overrides;
 use crate::proof::{Settings, Venue};
 use crate::prove::{Baseline, ImageOrigin, Job, Request};
@@ -21,10 +21,11 @@ const EXAMPLES: &str = "\
 Examples:
   relproof prove ghcr.io/appthrust/dns-api:0.2.8 --chart oci://ghcr.io/appthrust/charts/dns-api:0.2.8
   relproof prove ghcr.io/appthrust/dns-api:0.2.8 --baseline ghcr.io/appthrust/dns-api:0.2.7
+  relproof prove ghcr.io/appthrust/dns-api:0.2.8 --upgrade
   relproof prove --build . --chart deploy/charts/dns-api --scenario policies/scenarios/dns-api.yaml
   relproof prove ghcr.io/appthrust/dns-api:0.2.8 --kubeconfig ~/.kube/config --context staging";
 
-/// Verify, then run the release in a throwaway Kind cluster
+/// Verify, then run the release in a throwaway Kind cluster, or with nothing to install in a container
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Prove {
@@ -53,6 +54,13 @@ pub struct Prove {
     /// Run the chart's own tests
     #[arg(long)]
     helm_test: bool,
+    /// With nothing to install: an argument for the container, in place of the image's CMD;
+    /// repeatable
+    #[arg(long = "arg", value_name = "WORD", allow_hyphen_values = true)]
+    args: Vec<String>,
+    /// A variable for that container, and for the policy's commands; repeatable
+    #[arg(long, value_name = "NAME=VALUE")]
+    env: Vec<String>,
     /// An earlier release, on which the scenario must fail at an assertion
     #[arg(long, value_name = "REF", conflicts_with = "kubeconfig")]
     baseline: Option<Source>,
@@ -116,12 +124,12 @@ impl Prove {
         inputs.add_packages(&self.baseline_chart);
         let limits = self.environment.limits();
         let policies = self.expectations.policies(&limits, inputs)?;
-        let job = Job::new(self.request(), policies, &limits)?;
+        let job = Job::new(self.request()?, policies, &limits)?;
         inputs.add(job.scenarios().flat_map(|scenario| &scenario.files));
         Ok(job)
     }
 
-    fn request(&self) -> Request {
+    fn request(&self) -> Result<Request> {
         let mut options = self.expectations.options(self.final_name.as_slice());
         // Here `--values` are part of what each scenario installs with, and no sets of their own.
         options.values.clear();
@@ -129,7 +137,7 @@ impl Prove {
             source,
             package: self.baseline_chart.clone(),
         });
-        Request {
+        Ok(Request {
             image: self.image(),
             options,
             scenario_files: self.scenario.clone(),
@@ -143,9 +151,20 @@ impl Prove {
                 venue: self.venue(),
                 settle: self.settle,
                 helm_test: self.helm_test,
+                args: self.args.clone(),
+                env: self.variables()?,
                 artifacts: self.artifacts.clone(),
             },
-        }
+        })
+    }
+
+    /// Parsed here, since clap would quote a value that may be a secret.
+    fn variables(&self) -> Result<Vec<Variable>> {
+        let parse = |text: &String| {
+            text.parse()
+                .map_err(|why: String| Fault::unknown(why).about("--env"))
+        };
+        self.env.iter().map(parse).collect()
     }
 
     fn venue(&self) -> Venue {

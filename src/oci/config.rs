@@ -1,6 +1,7 @@
 //! The parts of an image's config that decide what it claims and how it starts.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
@@ -13,6 +14,8 @@ use crate::text::clip;
 
 /// Of the JSON parser's message, which may quote the input.
 const LONGEST_REASON: usize = 200;
+const DEFAULT_HEALTH_INTERVAL: Duration = Duration::from_secs(30);
+const DEFAULT_HEALTH_RETRIES: u32 = 3;
 
 /// oci-client's `ConfigFile` is not used, because it has no variant, and refuses a config over a
 /// field that does not matter here, such as a date.
@@ -57,6 +60,22 @@ pub struct Process {
 #[serde(default, rename_all = "PascalCase")]
 pub struct HealthCheck {
     test: Vec<String>,
+    /// In nanoseconds, as is the start period. Zero stands for Docker's default.
+    interval: Option<u64>,
+    start_period: Option<u64>,
+    retries: Option<u32>,
+}
+
+impl HealthCheck {
+    /// How long Docker lets it fail before it calls a new container unhealthy.
+    pub fn patience(&self) -> Duration {
+        let interval = self.interval.filter(|nanoseconds| *nanoseconds > 0);
+        let interval = interval.map_or(DEFAULT_HEALTH_INTERVAL, Duration::from_nanos);
+        let retries = self.retries.filter(|retries| *retries > 0);
+        let start_period = Duration::from_nanos(self.start_period.unwrap_or(0));
+        start_period
+            .saturating_add(interval.saturating_mul(retries.unwrap_or(DEFAULT_HEALTH_RETRIES)))
+    }
 }
 
 impl Process {

@@ -86,7 +86,7 @@ impl Promotion {
     pub fn scenarios(&self) -> impl Iterator<Item = &Scenario> {
         self.required_proofs
             .iter()
-            .map(|required| &required.scenario)
+            .filter_map(Requirement::scenario)
     }
 
     /// Writes nothing unless every target is accepted.

@@ -1,43 +1,41 @@
-//! Removing this run's cluster, and those that other runs left behind.
+//! Removing what other runs have left behind.
 
 use std::collections::BTreeSet;
 
-use super::access::{Cluster, Owner, is_own_name};
-use super::kind;
+use super::cluster::{Cluster, kind};
+use super::container::docker;
+use super::lease::{Holder, Lease, is_lease_name};
 use crate::fault::{Fault, Result};
 use crate::stop::Stop;
 
-/// Of a user's cluster, only the copy of the kubeconfig goes. It runs to its end whatever signal or
-/// deadline has come.
-pub async fn remove(cluster: &Cluster) -> Result<()> {
-    if cluster.is_own {
-        let remedy = format!("Run `relproof clean {}`.", cluster.name);
-        let deleted = kind::delete(cluster).await;
-        deleted.map_err(|fault| fault.remedy(remedy))?;
-    }
-    cluster.remove_folder()
-}
-
-/// Removes what killed and kept runs left, and says what became of each. A cluster counts as
-/// relproof's only if its folder is here too, or the user names it.
+/// Removes what killed and kept runs left, and says what became of each. A cluster or a container
+/// counts as relproof's only if its folder is here too, or the user names it.
 pub async fn clean(named: &[String], stop: &Stop) -> Result<Vec<String>> {
-    if let Some(name) = named.iter().find(|name| !is_own_name(name)) {
+    if let Some(name) = named.iter().find(|name| !is_lease_name(name)) {
         let message = format!("{name} is not a name that relproof gives a cluster");
         return Err(Fault::unknown(message).remedy("Remove it with `kind delete cluster`."));
     }
-    let mut names = leftovers(stop).await?;
-    if !named.is_empty() {
-        names.retain(|name| named.contains(name));
-    }
+    let mut names = BTreeSet::from_iter(docker::leases(stop).await?);
+    // Whoever runs only containers has no kind.
+    let clusters = kind::list(stop).await.ok();
+    names.extend(clusters.iter().flatten().cloned());
+    names.extend(temporary_folders());
+    names.retain(|name| is_lease_name(name) && (named.is_empty() || named.contains(name)));
+
     let mut lines = Vec::new();
     for name in names {
-        let line = match Cluster::owner(&name) {
-            Owner::StillRunning => format!("left {name}: its run is still going"),
-            Owner::Unknown(_) if named.is_empty() => {
+        let line = match Lease::holder(&name) {
+            Holder::StillRunning => format!("left {name}: its run is still going"),
+            Holder::Unknown(_) if named.is_empty() => {
                 format!("left {name}: it may be another user's, so name it to remove it")
             }
-            Owner::Ended(cluster) | Owner::Unknown(cluster) => {
-                remove(&cluster).await?;
+            Holder::Ended(lease) | Holder::Unknown(lease) => {
+                docker::remove_all(&lease).await?;
+                let cluster = Cluster::own(lease);
+                if clusters.is_some() || cluster.kubeconfig().exists() {
+                    kind::remove(&cluster).await?;
+                }
+                cluster.lease.remove_folder()?;
                 format!("removed {name}")
             }
         };
@@ -46,13 +44,9 @@ pub async fn clean(named: &[String], stop: &Stop) -> Result<Vec<String>> {
     Ok(lines)
 }
 
-/// The Kind clusters and the temporary folders that are named as relproof names its clusters.
-async fn leftovers(stop: &Stop) -> Result<BTreeSet<String>> {
-    let mut names = BTreeSet::from_iter(kind::list(stop).await?);
-    if let Ok(entries) = std::fs::read_dir(std::env::temp_dir()) {
-        let readable = entries.flatten();
-        names.extend(readable.filter_map(|entry| entry.file_name().into_string().ok()));
-    }
-    names.retain(|name| is_own_name(name));
-    Ok(names)
+fn temporary_folders() -> impl Iterator<Item = String> {
+    let entries = std::fs::read_dir(std::env::temp_dir())
+        .into_iter()
+        .flatten();
+    entries.filter_map(|entry| entry.ok()?.file_name().into_string().ok())
 }

@@ -10,6 +10,9 @@ use crate::report::{Finding, Outcome};
 use crate::store::Store;
 use crate::verify::{Verified, VerifiedImage, VerifiedTarget};
 
+/// Why a proof of an image from Docker is no evidence.
+pub const LOCAL_BUILD: &str = "the image is a local build, not the published bytes";
+
 /// What one proof runs.
 pub struct Inputs<'a> {
     pub release: Input<'a>,

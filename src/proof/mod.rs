@@ -1,10 +1,13 @@
-//! Runs a verified release in a cluster, and judges how it behaves.
+//! Runs a verified release in a cluster or a `container`, and judges how it behaves.
 //!
 //! `run` is the outline: `prepare` gives a cluster that holds the image, `runner` carries out the
 //! phases of `phase` in it, and `cleanup` leaves it. `Halt` ends a proof early from anywhere.
 
+mod archive;
+mod clean;
 mod cleanup;
 mod cluster;
+pub mod container;
 mod diagnostics;
 #[cfg(test)]
 mod fixtures;
@@ -13,6 +16,7 @@ mod health;
 mod image;
 mod input;
 mod install;
+mod lease;
 mod leftovers;
 mod phase;
 mod prepare;
@@ -24,7 +28,7 @@ mod settings;
 mod symptoms;
 mod timing;
 
-pub use self::cluster::clean;
+pub use self::clean::clean;
 pub use self::input::{Input, Inputs, Named};
 pub use self::record::Proof;
 pub use self::run::prove;

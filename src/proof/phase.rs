@@ -7,7 +7,7 @@ use super::settings::{Settings, Venue};
 use crate::check_id::CheckId;
 use crate::policy::Route;
 
-pub const DEFAULT_SETTLE_TIME: Duration = Duration::from_secs(10);
+const DEFAULT_SETTLE_TIME: Duration = Duration::from_secs(10);
 
 /// A run of phases in which one release is judged, and one party is to blame.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -163,6 +163,12 @@ pub fn settle_time(scenario: &Scenario, settings: &Settings) -> Duration {
     longer.unwrap_or(DEFAULT_SETTLE_TIME)
 }
 
+/// Why the proof is no evidence, if the user has asked for less than is required.
+pub fn short_settling(scenario: &Scenario, settings: &Settings) -> Option<&'static str> {
+    let required = scenario.settle_time().unwrap_or(DEFAULT_SETTLE_TIME);
+    (settle_time(scenario, settings) < required).then_some("--settle cut the settling time short")
+}
+
 #[cfg(test)]
 mod tests {
     use super::Phase::{
@@ -190,6 +196,8 @@ mod tests {
             venue,
             settle: None,
             helm_test: false,
+            args: Vec::new(),
+            env: Vec::new(),
             artifacts: "unused".into(),
         }
     }

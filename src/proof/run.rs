@@ -6,9 +6,9 @@ use futures::FutureExt;
 use tokio::time::{Instant, timeout};
 
 use super::halt::Halt;
-use super::input::Inputs;
+use super::input::{Inputs, LOCAL_BUILD};
 use super::install::Method;
-use super::phase::{self, DEFAULT_SETTLE_TIME};
+use super::phase;
 use super::prepare::{Prepared, Reservation};
 use super::record::Proof;
 use super::runner::run_stages;
@@ -110,7 +110,7 @@ impl Prover<'_> {
     fn doubts(&self, prepared: &Prepared) -> Vec<String> {
         let mut doubts = Vec::new();
         if prepared.release.input.is_local_build {
-            doubts.push("the image is a local build, not the published bytes");
+            doubts.push(LOCAL_BUILD);
         }
         let method = Method::choose(&prepared.release.input, self.scenario);
         if method.is_ok_and(|method| method.is_from_folder()) {
@@ -123,10 +123,7 @@ impl Prover<'_> {
         if !prepared.session.cluster.is_own {
             doubts.push("the cluster is not relproof's own");
         }
-        let required = self.scenario.settle_time().unwrap_or(DEFAULT_SETTLE_TIME);
-        if phase::settle_time(self.scenario, self.settings) < required {
-            doubts.push("--settle cut the settling time short");
-        }
+        doubts.extend(phase::short_settling(self.scenario, self.settings));
         doubts.into_iter().map(str::to_owned).collect()
     }
 

@@ -3,12 +3,18 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use crate::policy::Variable;
+
 pub struct Settings {
     pub venue: Venue,
     /// How long the workloads must stay up. It cannot shorten what the scenario states.
     pub settle: Option<Duration>,
     /// Whether to run the chart's own tests.
     pub helm_test: bool,
+    /// For a plain container, in place of the policy's.
+    pub args: Vec<String>,
+    /// For a plain container, over the policy's.
+    pub env: Vec<Variable>,
     /// Where the diagnostics go if the proof does not pass.
     pub artifacts: PathBuf,
 }

@@ -1,6 +1,7 @@
 //! `prove` as a whole: which image, which scenarios, and the baseline.
 
 mod baseline;
+mod check;
 mod local;
 mod releases;
 mod request;

@@ -8,9 +8,9 @@ use itertools::Itertools;
 use crate::fault::Result;
 use crate::limits::Limits;
 use crate::oci::Source;
-use crate::policy::{LocationTemplate, Policies, Route};
-use crate::proof::Settings;
+use crate::policy::{ImageCommand, LocationTemplate, Policies, Route};
 use crate::proof::scenario::{Overrides, Scenario};
+use crate::proof::{Settings, Venue};
 use crate::spec::{Options, Purpose, Spec};
 use crate::verify::check_files;
 
@@ -53,6 +53,14 @@ pub struct Request {
 pub struct Planned {
     pub scenario: Scenario,
     pub route: Route,
+    pub place: Place,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Place {
+    Cluster,
+    /// There is nothing to install, and nothing else that needs a cluster.
+    Container,
 }
 
 impl Request {
@@ -104,8 +112,34 @@ impl Request {
         }
         let load = |(file, route)| {
             let scenario = Scenario::load(file, &proofs.values, &self.overrides, limits)?;
-            Ok(Planned { scenario, route })
+            let needs_cluster = spec.first_target().has_package()
+                || scenario.needs_cluster()
+                || route == Route::Upgrade
+                || self.is_in_existing_cluster();
+            let place = if needs_cluster {
+                Place::Cluster
+            } else {
+                Place::Container
+            };
+            Ok(Planned {
+                scenario,
+                route,
+                place,
+            })
         };
         wanted.into_iter().unique().map(load).collect()
+    }
+
+    /// A look at an existing cluster is no evidence, and needs no Docker.
+    pub(super) fn commands<'s>(&self, spec: &'s Spec) -> &'s [ImageCommand] {
+        if self.is_in_existing_cluster() {
+            &[]
+        } else {
+            &spec.proofs().commands
+        }
+    }
+
+    fn is_in_existing_cluster(&self) -> bool {
+        matches!(self.settings.venue, Venue::Existing { .. })
     }
 }

@@ -1,19 +1,21 @@
 //! Verifies a release, and proves each scenario on it.
 
+use super::check::check;
 use super::releases::LazyRelease;
-use super::request::{ImageOrigin, Planned, Request};
+use super::request::{ImageOrigin, Place, Planned, Request};
 use super::{baseline, local};
 use crate::context::Context;
-use crate::fault::{Fault, Result};
+use crate::fault::Result;
 use crate::forge::Git;
 use crate::limits::Limits;
 use crate::policy::{Policies, Route, Values};
+use crate::proof::container::{prove_commands, prove_program};
 use crate::proof::scenario::Scenario;
-use crate::proof::{Input, prove};
+use crate::proof::{Input, Proof, prove};
 use crate::release::Package;
 use crate::report::{Command, Finding, ProofRecord, Report, Verdict};
 use crate::spec::{Options, Purpose, Spec};
-use crate::verify::Verified;
+use crate::verify::{Verified, VerifiedTarget};
 
 /// A request that has been checked, with all that it needs from this machine.
 pub struct Job {
@@ -49,56 +51,8 @@ impl Job {
         self.proofs.iter().map(|planned| &planned.scenario)
     }
 
-    fn upgrades(&self) -> impl Iterator<Item = &Scenario> {
-        let upgrades = self
-            .proofs
-            .iter()
-            .filter(|planned| planned.route == Route::Upgrade);
-        upgrades.map(|planned| &planned.scenario)
-    }
-
-    fn check(&self) -> Result<()> {
-        let target = self.provisional_spec.first_target();
-        let has_package = target.has_package();
-        let is_installing = self.request.settings.venue.is_installing();
-        let needs_package = |scenario: &Scenario| scenario.definition.install.manifests.is_empty();
-        if is_installing && !has_package && self.scenarios().any(needs_package) {
-            return Err(Fault::unknown("there is nothing to install").remedy(
-                "Give --chart, --kustomize or --manifests, or name a chart in the policy.",
-            ));
-        }
-        if !is_installing && self.request.settings.helm_test {
-            return Err(Fault::unknown(
-                "--helm-test needs --install in an existing cluster",
-            ));
-        }
-        if !is_installing && self.request.route == Route::Upgrade {
-            return Err(Fault::unknown(
-                "--upgrade needs --install in an existing cluster",
-            ));
-        }
-        if self.request.settings.helm_test && target.chart.rules().is_none() {
-            return Err(Fault::unknown(
-                "--helm-test needs --chart, or the same in a policy",
-            ));
-        }
-        if !self.upgrades().all(needs_package) {
-            return Err(Fault::unknown(
-                "a scenario's `install.manifests` have no previous release",
-            )
-            .remedy(
-                "To prove an upgrade, give them with --manifests and the old ones with --previous.",
-            ));
-        }
-        if self.request.baseline.is_some() && !self.scenarios().any(Scenario::has_steps) {
-            return Err(Fault::unknown("--baseline needs a scenario with steps")
-                .remedy("Give one with --scenario."));
-        }
-        Ok(())
-    }
-
     pub async fn run(&self, context: &Context) -> Result<Report> {
-        self.check()?;
+        check(&self.request, &self.proofs, &self.provisional_spec)?;
         let spec = self.final_spec(context).await?;
         let release = LazyRelease::new(&spec, context);
         let earlier = spec
@@ -108,16 +62,9 @@ impl Job {
 
         let mut results = Vec::new();
         let mut records = Vec::new();
-        for Planned { scenario, route } in &self.proofs {
-            // The cluster starts while the release is read, and the reading ends even if it does
-            // not.
-            let proving = prove(
-                scenario,
-                release.inputs(*route),
-                &self.request.settings,
-                context,
-            );
-            let (proof, _) = tokio::join!(proving, release.verified());
+        for planned in &self.proofs {
+            let scenario = &planned.scenario;
+            let proof = self.prove(planned, &release).await;
             results.extend(proof.results);
             if let Some(earlier) = earlier.as_ref().filter(|_| scenario.has_steps()) {
                 results.extend(self.try_baseline(scenario, &proof.record, earlier).await);
@@ -125,6 +72,10 @@ impl Job {
             records.push(proof.record);
         }
         let verified = release.verified().await;
+        if let Some(proof) = self.prove_commands(verified, context).await {
+            results.extend(proof.results);
+            records.push(proof.record);
+        }
         let git_tree = self.git_tree(verified, context).await;
         for record in &mut records {
             record.git_tree.clone_from(&git_tree);
@@ -132,10 +83,60 @@ impl Job {
         Ok(report(verified, results, records))
     }
 
+    async fn prove(&self, planned: &Planned, release: &LazyRelease<'_>) -> Proof {
+        let (scenario, settings, context) =
+            (&planned.scenario, &self.request.settings, release.context);
+        match planned.place {
+            Place::Cluster => {
+                // The cluster starts while the release is read, and the reading ends even if it
+                // does not.
+                let proving = prove(scenario, release.inputs(planned.route), settings, context);
+                tokio::join!(proving, release.verified()).0
+            }
+            Place::Container => {
+                let input = Input::new(release.verified().await);
+                let launch = &release.spec.proofs().launch;
+                let proving = prove_program(
+                    scenario,
+                    &input,
+                    release.previous(),
+                    launch,
+                    settings,
+                    context,
+                );
+                Box::pin(proving).await
+            }
+        }
+    }
+
+    async fn prove_commands(&self, verified: &Verified, context: &Context) -> Option<Proof> {
+        let commands = self.request.commands(&verified.spec);
+        if commands.is_empty() {
+            return None;
+        }
+        let VerifiedTarget {
+            target, release, ..
+        } = verified.first_target();
+        let placeholders = target.placeholders(release.history.merge_commit());
+        let (input, settings) = (Input::new(verified), &self.request.settings);
+        Some(
+            Box::pin(prove_commands(
+                commands,
+                placeholders,
+                &input,
+                settings,
+                context,
+            ))
+            .await,
+        )
+    }
+
     /// Builds the image if there is none yet, and adds the names and values that it will run with.
     async fn final_spec(&self, context: &Context) -> Result<Spec> {
         let mut options = self.provisional_spec.options.clone();
-        options.runs_previous = self.upgrades().next().is_some();
+        let may_run_previous =
+            |it: &Planned| it.route == Route::Upgrade || it.place == Place::Container;
+        options.runs_previous = self.proofs.iter().any(may_run_previous);
         if options.purpose == Purpose::Run && options.final_names.is_empty() {
             options.local_names = local::names_in_manifests(&self.provisional_spec, context).await;
         }

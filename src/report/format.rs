@@ -175,7 +175,7 @@ pub struct PolicyRecord {
     pub channel: String,
 }
 
-/// One run of one scenario in one cluster.
+/// One run of one scenario, or of the policy's commands.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct ProofRecord {
@@ -183,7 +183,7 @@ pub struct ProofRecord {
     pub scenario: String,
     /// Of the proof alone, whatever the policy waives.
     pub verdict: Verdict,
-    /// It ran the very bytes of a release, in a cluster of relproof's own.
+    /// It ran the very bytes of a release, in a cluster or a container of relproof's own.
     pub authoritative: bool,
     pub not_authoritative_because: Vec<String>,
     /// The platform that ran.
@@ -204,6 +204,9 @@ pub struct ProofRecord {
     pub values_digest: String,
     /// Null unless the release was installed as an upgrade.
     pub upgraded_from: Option<UpgradedFrom>,
+    /// It ran in a plain Docker container, and `cluster` is empty.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub in_container: bool,
     pub cluster: Cluster,
     pub steps: Vec<StepRecord>,
     /// How long the release was seen to stay up, once it was ready.

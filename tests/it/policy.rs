@@ -280,8 +280,29 @@ fn a_bad_scenario_is_refused_before_any_cluster_is_made() {
             .run("prove oci:image --chart chart --scenario scenario.yaml")
             .refuses(words);
     }
-    sandbox
-        .run("prove oci:image")
-        .refuses(&["nothing to install"]);
+    sandbox.write(
+        "steps.yaml",
+        "{schema: relproof.scenario/v1, name: n, steps: [run: {command: [ls]}]}",
+    );
+    for (options, words) in [
+        ("--scenario steps.yaml", "nothing to install"),
+        ("--upgrade", "nothing to install"),
+        ("--keep", "--keep needs"),
+        ("--helm-test", "--helm-test needs --chart"),
+        ("--chart chart --arg a", "--arg needs"),
+        ("--chart chart --env A=b", "--env needs"),
+        ("--env hunter2", "write NAME=VALUE"),
+        (
+            "--chart chart --kubeconfig a --upgrade",
+            "--upgrade needs --install",
+        ),
+        (
+            "--chart chart --kubeconfig a --helm-test",
+            "--helm-test needs --install",
+        ),
+    ] {
+        let ran = sandbox.run(&format!("prove oci:image {options}"));
+        assert!(!ran.refuses(&[words]).stderr.contains("hunter2"));
+    }
     assert!(!sandbox.path("ran").exists());
 }

@@ -3,51 +3,12 @@
 use std::collections::BTreeSet;
 
 use super::file::Evidence;
-use crate::fault::Result;
-use crate::limits::Limits;
+use super::requirement::Requirement;
 use crate::oci::{Digest, Platform};
-use crate::policy::{Proofs, Route};
-use crate::proof::scenario::{Overrides, Scenario};
 use crate::release::{Bundle, Packages, PlatformImage, Release};
 use crate::report::{ImageRecord, Judgement, PackageRecord, ProofRecord, Subject, Verdict};
 use crate::spec::{ImageSpec, Spec, Target, Wanted};
 use crate::text::list;
-
-/// One scenario that must have been proved, as it and its values are on disk now.
-pub struct Requirement {
-    pub scenario: Scenario,
-    /// Any one will do if there are none.
-    platforms: Vec<Platform>,
-    route: Route,
-}
-
-impl Requirement {
-    pub fn load_all(proofs: &Proofs, limits: &Limits) -> Result<Vec<Self>> {
-        let mut all = Vec::new();
-        for proof in &proofs.required {
-            let scenario = Scenario::load(
-                proof.scenario.as_deref(),
-                &proofs.values,
-                &Overrides::default(),
-                limits,
-            )?;
-            all.push(Self {
-                scenario,
-                platforms: proof.platforms.clone(),
-                route: proof.route,
-            });
-        }
-        Ok(all)
-    }
-
-    fn title(&self) -> String {
-        let name = &self.scenario.definition.name;
-        match self.route {
-            Route::FirstInstallation => format!("`{name}`"),
-            Route::Upgrade => format!("`{name}` as an upgrade"),
-        }
-    }
-}
 
 /// One proof in one report.
 struct Offered<'a> {
@@ -231,11 +192,16 @@ impl Promoted<'_> {
         let replaced = self.replaced_companion(&report.subject).map(str::to_owned);
         let other_companion = replaced.or_else(|| self.unproved_companion(&report.subject));
         let of_other_companion = format!("it is not of this release's {}", list(&other_companion));
+        let placeholders = self
+            .target
+            .placeholders(self.release.history.merge_commit());
+        let difference = wanted.difference(proof, placeholders);
+        let is_own = proof.cluster.own || proof.in_container;
         let conditions = [
             (self.is_subject_of(evidence), "it is of another image"),
             (other_companion.is_none(), &of_other_companion),
             (proof.platform.is_some(), "it did not run"),
-            (proof.authoritative && proof.cluster.own, &not_authoritative),
+            (proof.authoritative && is_own, &not_authoritative),
             (
                 self.release.images[0]
                     .platforms
@@ -263,22 +229,8 @@ impl Promoted<'_> {
                 report.policy.digest == policy,
                 "it ran under another policy",
             ),
-            (
-                proof.scenario_digest == wanted.scenario.digest.to_string(),
-                "it ran another scenario, or other files",
-            ),
-            (
-                proof.values_digest == wanted.scenario.values_digest().to_string(),
-                "it was installed with other values",
-            ),
+            (difference.is_none(), difference.unwrap_or_default()),
             (proof.verdict != Verdict::Incomplete, "it did not finish"),
-            (
-                Route::upgrade_if(proof.upgraded_from.is_some()) == wanted.route,
-                match wanted.route {
-                    Route::FirstInstallation => "it covers an upgrade, and no first installation",
-                    Route::Upgrade => "it covers no upgrade",
-                },
-            ),
             (
                 !self.is_from_another_release(proof),
                 "it upgraded from another release than the previous one",

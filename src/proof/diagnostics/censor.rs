@@ -23,16 +23,17 @@ pub struct Censor {
 
 impl Censor {
     pub fn new<'a>(secrets: impl IntoIterator<Item = &'a Value>) -> Self {
+        let is_ignored = |secret: &&Value| IGNORED_TYPES.contains(&text(&secret["type"]));
+        let secrets = secrets.into_iter().filter(|secret| !is_ignored(secret));
+        Self::of_values(secrets.flat_map(values_of))
+    }
+
+    pub fn of_values(values: impl Iterator<Item = Vec<u8>>) -> Self {
         let mut spellings = BTreeSet::new();
-        for secret in secrets {
-            if IGNORED_TYPES.contains(&text(&secret["type"])) {
-                continue;
-            }
-            for value in values_of(secret) {
-                let plain = String::from_utf8_lossy(&value);
-                spellings.extend(plain.lines().map(|line| line.trim().to_owned()));
-                spellings.insert(STANDARD.encode(&value));
-            }
+        for value in values {
+            let plain = String::from_utf8_lossy(&value);
+            spellings.extend(plain.lines().map(|line| line.trim().to_owned()));
+            spellings.insert(STANDARD.encode(&value));
         }
         let mut forbidden = Vec::from_iter(spellings);
         forbidden.retain(|spelling| spelling.len() >= SHORTEST_SECRET);

@@ -5,5 +5,6 @@ mod collect;
 mod save;
 mod timeline;
 
+pub use self::censor::Censor;
 pub use self::collect::{LogSpan, censor, collect, container_logs};
 pub use self::save::{save, shorten};

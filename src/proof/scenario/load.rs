@@ -107,6 +107,14 @@ impl Scenario {
         !self.every_step().is_empty()
     }
 
+    pub fn needs_cluster(&self) -> bool {
+        let Definition { setup, install, .. } = &self.definition;
+        self.has_steps()
+            || !setup.is_empty()
+            || !install.manifests.is_empty()
+            || install.overlay.is_some()
+    }
+
     pub fn rolls_back(&self) -> bool {
         self.definition.install.rollback != Some(false)
     }

@@ -136,6 +136,9 @@ fn proof_headline(proof: &ProofRecord) -> String {
     if let Some(platform) = &proof.platform {
         headline += &format!(" on {platform}");
     }
+    if proof.in_container {
+        headline += ", in a container";
+    }
     if let Some(previous) = &proof.upgraded_from {
         headline += &format!(", as an upgrade from {}", previous.release);
     }
