@@ -12,13 +12,13 @@ setup:
   - file: refuse-record.yaml
 
 objects:
-  proxy: {apiVersion: networking.datumapis.com/v1alpha, kind: HTTPProxy, name: web}
-  gateway: {apiVersion: gateway.networking.k8s.io/v1, kind: Gateway, name: web}
-  domain: {apiVersion: networking.datumapis.com/v1alpha, kind: Domain, name: example-com}
-  zone: {apiVersion: dns.networking.miloapis.com/v1alpha1, kind: DNSZone, name: example-com}
-  slow-domain: {apiVersion: networking.datumapis.com/v1alpha, kind: Domain, name: example-net}
-  slow-zone: {apiVersion: dns.networking.miloapis.com/v1alpha1, kind: DNSZone, name: example-net}
-  users-record: {apiVersion: dns.networking.miloapis.com/v1alpha1, kind: DNSRecordSet, name: taken}
+  proxy: {apiVersion: networking.datumapis.com/v1alpha, kind: HTTPProxy, name: relproof-web}
+  gateway: {apiVersion: gateway.networking.k8s.io/v1, kind: Gateway, name: relproof-web}
+  domain: {apiVersion: networking.datumapis.com/v1alpha, kind: Domain, name: relproof-example-com}
+  zone: {apiVersion: dns.networking.miloapis.com/v1alpha1, kind: DNSZone, name: relproof-example-com}
+  slow-domain: {apiVersion: networking.datumapis.com/v1alpha, kind: Domain, name: relproof-example-net}
+  slow-zone: {apiVersion: dns.networking.miloapis.com/v1alpha1, kind: DNSZone, name: relproof-example-net}
+  users-record: {apiVersion: dns.networking.miloapis.com/v1alpha1, kind: DNSRecordSet, name: relproof-taken}
 
 steps:
   - apply: {object: domain, with: {spec: {domainName: example.com}}}
@@ -33,7 +33,10 @@ steps:
         metadata:
           labels: {dns.datumapis.com/managed: "true", app.kubernetes.io/managed-by: someone-else}
           annotations: {dns.datumapis.com/hostname: taken.example.com}
-        spec: {dnsZoneRef: {name: example-com}, recordType: A, records: [{name: taken, a: {content: 192.0.2.1}}]}
+        spec:
+          dnsZoneRef: {name: relproof-example-com}
+          recordType: A
+          records: [{name: taken, a: {content: 192.0.2.1}}]
 
   - name: no DNSRecordFailed while the zone settles
     never:

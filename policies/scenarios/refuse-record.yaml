@@ -1,7 +1,7 @@
 # Makes the API server refuse the record for one hostname.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
-metadata: {name: refuse-record}
+metadata: {name: relproof-refuse-record}
 spec:
   matchConstraints:
     resourceRules:
@@ -11,5 +11,5 @@ spec:
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
-metadata: {name: refuse-record}
-spec: {policyName: refuse-record, validationActions: [Deny]}
+metadata: {name: relproof-refuse-record}
+spec: {policyName: relproof-refuse-record, validationActions: [Deny]}

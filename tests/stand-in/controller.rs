@@ -148,6 +148,9 @@ async fn main() -> Outcome {
         );
     }
     std::thread::spawn(serve_probes);
+    // As with leader election, it is ready long before it may act.
+    let lease_seconds = std::env::var("LEASE_SECONDS").map_or(Ok(0), |text| text.parse())?;
+    tokio::time::sleep(Duration::from_secs(lease_seconds)).await;
     let late_crash = async {
         tokio::time::sleep(Duration::from_secs(6)).await;
         assert!(!has_defect("late-crash"), "the planted late crash");

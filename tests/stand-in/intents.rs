@@ -57,6 +57,10 @@ pub async fn reconcile(cluster: &Cluster) -> Outcome {
     let is_same = |a: &Value, b: &Value| a["metadata"]["name"] == b["metadata"]["name"];
     for mut intent in wanted.iter().cloned() {
         let current = existing.iter().find(|current| is_same(current, &intent));
+        let is_terminating = |current: &Value| current["metadata"]["deletionTimestamp"].is_string();
+        if current.is_some_and(is_terminating) && !has_defect("writes-to-terminating") {
+            continue;
+        }
         if current.is_none() && has_defect("touches-parents") {
             let stamp = Patch::Merge(
                 json!({"metadata": {"annotations": {"example.com/nudged": fastrand::u64(..).to_string()}}}),

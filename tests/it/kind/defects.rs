@@ -35,6 +35,22 @@ fn the_dns_api_scenario_passes_the_sound_controller_and_catches_each_defect() {
     shared.tool("kubectl get deployment dns-api --namespace dns-api-system");
     shared.tool("kubectl delete gateways,httproutes --all");
     shared.uninstall("dns-api --namespace dns-api-system");
+    shared.install(&project(SCENARIO), "").doubts(
+        "proof.overwrite",
+        &["Secret dns-api-system/dns-api-webhook-server-cert"],
+    );
+    shared.tool("kubectl delete secret dns-api-webhook-server-cert --namespace dns-api-system");
+
+    // The first wait outlasts a slow lease, and so gets as far as the half fix.
+    shared
+        .install(
+            &project(SCENARIO),
+            "{defect: writes-to-terminating, leaseSeconds: 20}",
+        )
+        .fails(
+            "proof.scenario",
+            &["a terminating intent is left unwritten", "192.0.2.30"],
+        );
 
     shared.catches(
         SCENARIO,
@@ -158,6 +174,8 @@ fn the_network_services_scenario_passes_the_sound_controller_and_catches_each_de
     existing::plain_and_kustomize_manifests_install_too(&shared);
     existing::a_charts_objects_are_waited_for_whatever_helm_says(&shared);
     existing::nothing_passes_by_accident(&shared);
+    existing::what_could_not_fail_is_unknown(&shared);
+    existing::nothing_of_the_users_is_replaced_unasked(&shared);
     existing::a_users_helm_release_survives_a_failed_look_up(&shared);
     existing::no_secret_reaches_the_diagnostics(&shared);
     existing::a_broken_watch_resumes_with_no_gap(&shared);

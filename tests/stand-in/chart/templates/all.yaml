@@ -7,7 +7,7 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
   name: {{ .Release.Name }}
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: cluster-admin}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ .Values.role | default "cluster-admin" }} }
 subjects:
   - kind: ServiceAccount
     name: {{ .Release.Name }}
@@ -32,6 +32,8 @@ spec:
           env:
             - name: DEFECT
               value: {{ .Values.defect | quote }}
+            - name: LEASE_SECONDS
+              value: {{ .Values.leaseSeconds | default 0 | quote }}
           readinessProbe:
             httpGet: {path: /readyz, port: 8081}
             periodSeconds: 1
