@@ -114,6 +114,7 @@ pub fn plan(scenario: &Scenario, route: Route, settings: &Settings) -> Vec<(Stag
 
     let has_preparation = !scenario.definition.before_upgrade.is_empty();
     let preparation = has_preparation.then_some(Phase::Preparation);
+    let settle = Phase::Settle(settle_time(scenario, settings));
     let mut release = match route {
         Route::Upgrade => {
             let mut previous = vec![
@@ -123,6 +124,8 @@ pub fn plan(scenario: &Scenario, route: Route, settings: &Settings) -> Vec<(Stag
                 ConfirmImage,
             ];
             previous.extend(preparation);
+            // Or a crash of its own would be put down to the rollback.
+            previous.push(settle);
             stages.push((Stage::Previous, previous));
             vec![
                 Phase::Change(Upgrade),
@@ -140,7 +143,7 @@ pub fn plan(scenario: &Scenario, route: Route, settings: &Settings) -> Vec<(Stag
     };
     release.extend(scenario.has_steps().then_some(Phase::Scenario));
     release.extend(settings.helm_test.then_some(Phase::HelmTest));
-    release.push(Phase::Settle(settle_time(scenario, settings)));
+    release.push(settle);
     release.extend([Phase::ConfirmReady, Phase::ReadLogs]);
     stages.push((Stage::Release, release));
 
