@@ -31,7 +31,7 @@ pub async fn find(
     let mut last = None;
     loop {
         let mut left = session.api.inventory(namespace).await?;
-        left.retain(|uid, _| !before.contains_key(uid));
+        left.retain(|uid, item| !before.contains_key(uid) && !item.is_kubernetes_own);
         let is_settled = last.as_ref() == Some(&left) && !left.values().any(|it| it.is_terminating);
         if is_settled || Instant::now() > deadline {
             return Ok(left
@@ -82,6 +82,7 @@ mod tests {
                 kind,
                 title,
                 is_terminating,
+                is_kubernetes_own: false,
             }]))
             .outcome
         };

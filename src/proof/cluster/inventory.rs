@@ -12,7 +12,6 @@ use super::request::send;
 use crate::fault::Result;
 
 const LISTS_AT_ONCE: usize = 8;
-/// What only these write is Kubernetes' own, and comes and goes with what it belongs to.
 const KUBERNETES_ITSELF: [&str; 5] = [
     "kube-apiserver",
     "kube-controller-manager",
@@ -30,6 +29,8 @@ pub struct Item {
     /// Such as `Secret default/app`.
     pub title: String,
     pub is_terminating: bool,
+    /// It comes and goes with what it belongs to, as a Service's endpoints do.
+    pub is_kubernetes_own: bool,
 }
 
 /// In one namespace or in all, and outside any. A kind that cannot be listed is passed over.
@@ -57,20 +58,23 @@ async fn items_of(kind: ApiResource, namespace: Option<&str>, client: Client) ->
     let all = listed.into_iter().flatten().map(|object| object.metadata);
     let item = |metadata: ObjectMeta| {
         let item = Item {
-            title: full_title(&kind.kind, metadata.namespace.as_deref(), &metadata.name?),
+            title: full_title(
+                &kind.kind,
+                metadata.namespace.as_deref(),
+                metadata.name.as_ref()?,
+            ),
             kind: kind.kind.clone(),
             is_terminating: metadata.deletion_timestamp.is_some(),
+            // Kubernetes makes a StatefulSet's claims too, and leaves them.
+            is_kubernetes_own: is_written_by_kubernetes_alone(&metadata)
+                && kind.kind != "PersistentVolumeClaim",
         };
         Some((metadata.uid?, item))
     };
-    // Kubernetes makes a StatefulSet's claims, and leaves them.
-    let counts = |metadata: &ObjectMeta| {
-        kind.kind == "PersistentVolumeClaim" || !is_kubernetes_own(metadata)
-    };
-    all.filter(counts).filter_map(item).collect()
+    all.filter_map(item).collect()
 }
 
-fn is_kubernetes_own(metadata: &ObjectMeta) -> bool {
+fn is_written_by_kubernetes_alone(metadata: &ObjectMeta) -> bool {
     let entries = metadata.managed_fields.iter().flatten();
     let mut writers = entries.filter_map(|entry| entry.manager.as_deref());
     writers.all(|writer| KUBERNETES_ITSELF.contains(&writer))

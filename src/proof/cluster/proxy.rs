@@ -43,13 +43,13 @@ pub enum Reply {
     },
     /// The request was not delivered, for this reason.
     Undelivered(String),
-    /// It may have been delivered.
-    TimedOut,
+    /// It may have been delivered, but no whole answer came in time.
+    Unanswered,
 }
 
 pub(super) async fn send(request: ProxyRequest<'_>, client: &Client) -> Result<Reply> {
     let exchange = tokio::time::timeout(ANSWERS_WITHIN, exchange(request, client));
-    exchange.await.unwrap_or(Ok(Reply::TimedOut))
+    exchange.await.unwrap_or(Ok(Reply::Unanswered))
 }
 
 async fn exchange(request: ProxyRequest<'_>, client: &Client) -> Result<Reply> {
@@ -74,7 +74,7 @@ async fn exchange(request: ProxyRequest<'_>, client: &Client) -> Result<Reply> {
         Err(error) if error.is::<LengthLimitError>() => Err(Fault::unknown(format!(
             "the answer is over {LARGEST_BODY_MIB} MiB"
         ))),
-        Err(error) => Err(Fault::unknown(format!("the answer broke off: {error}"))),
+        Err(_) => Ok(Reply::Unanswered),
     }
 }
 

@@ -66,7 +66,7 @@ fn describe(reply: &Reply) -> String {
     match reply {
         Reply::Answer { status, body } => format!("status {status}, {body}"),
         Reply::Undelivered(why) => why.clone(),
-        Reply::TimedOut => "no answer".into(),
+        Reply::Unanswered => "no whole answer".into(),
     }
 }
 
