@@ -4,6 +4,7 @@
 mod audit;
 mod chart;
 mod companions;
+mod container;
 mod differential;
 mod formats;
 mod gate;

@@ -8,8 +8,8 @@ use std::sync::atomic::Ordering::SeqCst;
 use serde_json::{Value, json};
 
 use super::{
-    Chart, Entry, INDEX, MANIFEST, Repository, Request, Response, Sandbox, Server, file, forward,
-    reply, sandbox, serve,
+    Chart, Entry, INDEX, Image, MANIFEST, Repository, Request, Response, Sandbox, Server,
+    VERSION_LABEL, file, forward, holding, reply, sandbox, serve,
 };
 
 /// This machine's architecture, as OCI spells it, and another.
@@ -143,6 +143,13 @@ impl Sandbox {
             .tool(&format!("{compiler} -s -o {name} source.c {options}"));
         std::fs::read(self.path(name)).unwrap()
     }
+}
+
+/// An image of `servant.c`, which says that it has this version.
+pub fn servant(version: &str) -> Image {
+    let options = format!("-static '-DVERSION=\"{version}\"'");
+    let program = sandbox().compile("cc", "servant", include_str!("servant.c"), &options);
+    holding(NATIVE, program).label(VERSION_LABEL, version)
 }
 
 /// Passes on as many requests as `budget` holds. The registry acts on the last of them, and its
