@@ -9,6 +9,9 @@ use crate::support::*;
 fn scenario(shared: &Shared, body: &str) -> &'static str {
     let objects = "objects:
   map: {apiVersion: v1, kind: ConfigMap, name: probe}
+  elsewhere: {apiVersion: v1, kind: ConfigMap, namespace: nowhere}
+  new: {apiVersion: v1, kind: ConfigMap, name: new}
+  app: {apiVersion: apps/v1, kind: Deployment, name: stand-in}
   typo: {apiVersion: v1, kind: ConfigMapp}
   key: {apiVersion: v1, kind: Secret, name: key}";
     shared.sandbox.write(
@@ -140,6 +143,87 @@ pub fn nothing_passes_by_accident(shared: &Shared) {
          - delete: {object: map}\n- gone: {object: map}",
     )
     .clean();
+}
+
+fn run_steps(shared: &Shared, steps: &str, options: &str) -> Ran {
+    let scenario = scenario(shared, &format!("steps: {steps}"));
+    shared.prove(&format!("--settle 0s --scenario {scenario} {options}"))
+}
+
+/// The Helm release `stand-in` must be installed.
+pub fn what_could_not_fail_is_unknown(shared: &Shared) {
+    let never = |keys: &str| format!("never: {{{keys}, for: 10ms}}");
+    let degraded = "contains: {status: {conditions: [{type: Available, status: 'False'}]}}";
+    for (step, words) in [
+        (
+            never("object: map, match: {data: {unseen: true}}"),
+            ["`data.unseen`", "in quotes"],
+        ),
+        (
+            never("object: app, match: {spec: {replica: 0}}"),
+            ["`spec.replica`", "`replicas`?"],
+        ),
+        (
+            never("object: app, condition: {type: Available, current: true}"),
+            ["`current`", "Leave it out"],
+        ),
+        (
+            never(&format!(
+                "object: app, {}",
+                degraded.replace("contains", "match")
+            )),
+            ["`status.conditions`", "`contains`"],
+        ),
+        (
+            never("object: app, event: {type: Error}"),
+            ["`type`", "Warning"],
+        ),
+        (
+            "always: {object: elsewhere, count: 0, for: 10ms}".into(),
+            ["nowhere", "does not exist"],
+        ),
+        (
+            "unchanged: {objects: [map], for: 0s}".into(),
+            ["`for`", "Give it a time"],
+        ),
+    ] {
+        run_steps(shared, &format!("[apply: {{object: map}}, {step}]"), "")
+            .doubts("proof.scenario", &words);
+    }
+    let sound = never(&format!("object: app, {degraded}"));
+    run_steps(
+        shared,
+        &format!("[{sound}, always: {{object: new, count: 0, for: 10ms}}]"),
+        "",
+    )
+    .clean();
+}
+
+/// The Helm release `stand-in` must be installed.
+pub fn nothing_of_the_users_is_replaced_unasked(shared: &Shared) {
+    shared.tool("kubectl create configmap probe --from-literal owner=user");
+    let owner = || shared.tool("kubectl get configmap probe --output jsonpath={.data.owner}");
+    let nested =
+        "always: {object: app, during: [apply: {object: map, with: {data: {owner: proof}}}]}";
+    let steps = format!("[run: {{command: [touch, began]}}, apply: {{object: new}}, {nested}]");
+    run_steps(shared, &steps, "").doubts(
+        "proof.overwrite",
+        &["ConfigMap default/probe", "--overwrite"],
+    );
+    assert_eq!(owner(), "user");
+    assert!(!shared.sandbox.path("began").exists());
+
+    let appears_later = "[run: {command: [kubectl, create, configmap, new]}, apply: {object: new}]";
+    run_steps(shared, appears_later, "").doubts("proof.scenario", &["ConfigMap default/new"]);
+    shared.tool("kubectl delete configmap new");
+
+    let changed = |ran: Ran| ran.clean().report["proofs"][0]["changedObjects"].clone();
+    let probe = json!(["ConfigMap default/probe"]);
+    assert_eq!(changed(run_steps(shared, &steps, "--overwrite")), probe);
+    assert_eq!(owner(), "proof");
+    let patches =
+        "[apply: {object: new}, patch: {object: new, with: {data: {a: b}}}, delete: {object: map}]";
+    assert_eq!(changed(run_steps(shared, patches, "")), probe);
 }
 
 /// The Helm release `stand-in` must be installed.

@@ -3,6 +3,7 @@
 mod api_server;
 mod defects;
 mod existing;
+mod life_cycle;
 mod shared;
 mod whole_run;
 

@@ -252,3 +252,29 @@ fn two_images_are_proved_together_and_promoted_on_that_evidence() {
         .clean();
     assert_eq!(project.written(), ["setup:1.4.0", "app:1.4.0"]);
 }
+
+#[test]
+#[ignore = "needs Docker, kind and helm"]
+fn an_image_that_is_named_by_digest_alone_runs_and_is_failed_for_what_it_is_denied() {
+    let project = new_project();
+    let digest = project
+        .registry
+        .storage
+        .push("app", "rc", &release(&[stand_in()]));
+    let chart = crate::support::project("tests/stand-in/chart");
+    let manifests = project
+        .sandbox
+        .tool(&format!("helm template app {chart} --set role=view"));
+    let pinned = project.fill(&format!("HOST/app@{digest}"));
+    project.sandbox.write(
+        "install.yaml",
+        manifests.replace("example.com/stand-in:1.4.0", &pinned),
+    );
+    project
+        .run(&format!("prove {pinned} --manifests install.yaml --settle 3s"))
+        .has("passed", "proof.image", &["manager"])
+        .fails(
+            "proof.permissions",
+            &["default/app", "{apiGroups: [\"gateway.networking.k8s.io\"], resources: [gateways], verbs: [watch]}"],
+        );
+}

@@ -103,6 +103,40 @@ fn evidence_counts_only_for_these_digests_under_this_policy_with_these_files() {
 }
 
 #[test]
+fn an_upgrade_and_a_first_installation_are_no_evidence_of_each_other() {
+    let project = new_project();
+    project
+        .push("app:1.3.0", &part_of("old", "1.3.0"))
+        .push("app:rc", &part("new"));
+    project.sandbox.script("bin/docker", "exit 1");
+    let previous = project.tags()["app:1.3.0"].clone();
+    let promote_on = |required: &str, upgraded_from: Value| {
+        project.policy(&format!("proofs: {{require: [{required}]}}"));
+        project.manifests(&[pod_of("HOST/app:1.4.0")]);
+        let mut report = project
+            .run("prove HOST/app:rc --as HOST/app:1.4.0 --manifests install.yaml")
+            .report;
+        let ran = json!({"verdict": "accepted", "authoritative": true, "platform": "linux/amd64", "manifest": report["subject"]["platforms"][0]["digest"], "cluster": {"own": true}});
+        let proof = report["proofs"][0].as_object_mut().unwrap();
+        proof.extend(ran.as_object().unwrap().clone());
+        // The released version wrote no such field.
+        proof.remove("upgradedFrom");
+        if !upgraded_from.is_null() {
+            proof.insert("upgradedFrom".into(), upgraded_from);
+        }
+        project.sandbox.write("proof.json", report.to_string());
+        project.run("promote HOST/app:rc --to HOST/app:1.4.0 --manifests install.yaml --evidence proof.json --dry-run")
+    };
+    let from = |digest: &str| json!({"release": "1.3.0", "digest": digest});
+    promote_on("{}", Value::Null).clean();
+    promote_on("upgrade: true", from(&previous)).clean();
+    promote_on("upgrade: true", Value::Null).doubts("promote.evidence", &["covers no upgrade"]);
+    promote_on("{}", from(&previous)).doubts("promote.evidence", &["no first installation"]);
+    promote_on("upgrade: true", from(&sha256(b"")))
+        .doubts("promote.evidence", &["from another release"]);
+}
+
+#[test]
 #[ignore = "needs cosign"]
 fn evidence_must_be_signed_where_the_policy_says_so() {
     let (sandbox, promote, report) = gate(", signer: {key: cosign.pub, transparencyLog: false}");
