@@ -8,7 +8,7 @@ use serde_json::Value;
 use tokio::time::Instant;
 
 use super::archive::Archive;
-use super::cluster::object::text;
+use super::cluster::object::{items, text};
 use super::cluster::{Cluster, Log, Session, kind};
 use super::halt::Halt;
 use super::health::{ReleasePods, Scope, VerifiedImage, is_ready};
@@ -262,7 +262,7 @@ async fn wait_for_node(session: &mut Session<'_>) -> Result<Platform> {
     };
     let nodes = session.watch("v1", "Node", None).await?;
     let ready_platform = |log: &Log| {
-        let ready = log.current(nodes).into_iter().find(|node| is_ready(node));
+        let ready = log.current(nodes).into_iter().find(|node| takes_pods(node));
         ready.map(platform_of)
     };
     let platform = session.watches.find_within(within, ready_platform).await?;
@@ -270,6 +270,12 @@ async fn wait_for_node(session: &mut Session<'_>) -> Result<Platform> {
         Fault::unknown("the cluster has no node that is ready")
             .remedy("Check that `kind create cluster --wait 3m` works here.")
     })
+}
+
+/// The taint goes a moment after the node is ready, and until then a DaemonSet wants no pod.
+fn takes_pods(node: &Value) -> bool {
+    let mut taints = items(&node["spec"]["taints"]);
+    is_ready(node) && taints.all(|taint| taint["key"] != "node.kubernetes.io/not-ready")
 }
 
 fn platform_of(node: &Value) -> Platform {

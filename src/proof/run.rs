@@ -134,6 +134,8 @@ impl Prover<'_> {
         let _shown = progress.step("collecting logs and events");
         let collecting = diagnostics::collect(self.scenario, pods, session, self.began);
         let Ok(mut collected) = timeout(DIAGNOSTICS_WITHIN, collecting).await else {
+            // It may quote a log, and the Secrets to blank in it are not known.
+            halt.judgement.found = None;
             return;
         };
         collected.censor.clean_judgement(&mut halt.judgement);

@@ -51,6 +51,11 @@ struct Lack {
 /// `events` are the release's own.
 pub fn judge_permissions(events: impl Iterator<Item = AuditEvent>) -> Vec<Judgement> {
     let answers = answers(events);
+    if answers.is_empty() {
+        return vec![Judgement::skipped(
+            "the release made no request of the API server",
+        )];
+    }
     let mut lacks: BTreeMap<(String, Subject), Lack> = BTreeMap::new();
     for (request, answers) in answers.iter().filter(|(_, answers)| !answers.was_allowed) {
         let key = (request.user.clone(), request.subject.without_name());

@@ -71,7 +71,10 @@ impl Runner<'_, '_, '_> {
                     let gap = Judgement::unverified("rolling back", "the scenario leaves it out");
                     self.proof.add(CheckId::ProofRollback, gap);
                 }
-                outcome
+                outcome?;
+                // The audit log may go unread, but not because the run was cut short.
+                let stopped = self.session.context.stop.check();
+                stopped.map_err(|reason| Halt::from(reason).during(CheckId::ProofPermissions))
             }
             Stage::RollBack => outcome.map_err(|mut halt| {
                 halt.judgement.remedy = None;

@@ -50,6 +50,28 @@ impl<'a> Lookup<'a, '_, '_> {
         Ok(())
     }
 
+    /// What a command has written to a user's cluster shows only in the watches.
+    pub async fn record_writes_since(&mut self, position: usize) -> Result<()> {
+        if self.session.cluster.is_own {
+            return Ok(());
+        }
+        for name in self.scenario.definition.objects.keys() {
+            let Some(mut selection) = present(self.watch(name).await)? else {
+                continue;
+            };
+            let Session {
+                watches, ledger, ..
+            } = &mut *self.session;
+            watches.catch_up(&[selection.stream]).await?;
+            let (log, collection) = (watches.log(), watches.collection(selection.stream));
+            selection.move_to(position, &log);
+            while let Some(write) = selection.next_write(&log) {
+                ledger.record_write(&collection.handle(&write.change.object));
+            }
+        }
+        Ok(())
+    }
+
     pub async fn selection(&mut self, name: &'a str) -> Result<Selection<'a>> {
         let selection = self.watch(name).await.map_err(Fault::blameless)?;
         self.session.watches.catch_up(&[selection.stream]).await?;

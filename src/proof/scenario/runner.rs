@@ -107,7 +107,14 @@ impl<'a, 'c> StepRunner<'a, 'c> {
             }
             Operation::Run(command) => {
                 self.begin_action();
-                actions::run(command, self.scenario, self.session).await
+                let outcome = actions::run(command, self.scenario, self.session).await;
+                let began = self.last_action;
+                outcome.and(
+                    self.lookup()
+                        .record_writes_since(began)
+                        .await
+                        .map_err(Halt::from),
+                )
             }
             Operation::Patch(patch) => {
                 let targets = self.begin_action_on(&patch.object).await?;

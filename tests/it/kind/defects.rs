@@ -14,6 +14,7 @@ fn the_dns_api_scenario_passes_the_sound_controller_and_catches_each_defect() {
     sound
         .fails("binary.architecture", &[FOREIGN])
         .has("passed", "proof.scenario", &[NATIVE])
+        .has("passed", "proof.permissions", &["distinct requests"])
         .has("passed", "proof.image", &["manager"]);
     let proof = &sound.report["proofs"][0];
     assert_eq!(

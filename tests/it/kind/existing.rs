@@ -221,6 +221,8 @@ pub fn nothing_of_the_users_is_replaced_unasked(shared: &Shared) {
     let probe = json!(["ConfigMap default/probe"]);
     assert_eq!(changed(run_steps(shared, &steps, "--overwrite")), probe);
     assert_eq!(owner(), "proof");
+    let labels = "[run: {command: [kubectl, label, configmap, probe, a=b]}]";
+    assert_eq!(changed(run_steps(shared, labels, "")), probe);
     let patches =
         "[apply: {object: new}, patch: {object: new, with: {data: {a: b}}}, delete: {object: map}]";
     assert_eq!(changed(run_steps(shared, patches, "")), probe);

@@ -51,7 +51,7 @@ steps:
         .has("passed", "proof.upgrade", &[EARLIER])
         .has("passed", "proof.ready", &["Job/nightly-relproof"])
         .has("passed", "proof.helm-test", &["1 test"])
-        .has("passed", "proof.permissions", &[])
+        .has("skipped", "proof.permissions", &["no request"])
         .has("passed", "proof.rollback", &[EARLIER]);
     assert!(proved.not_verified().contains("tuning.level"));
     assert_eq!(
