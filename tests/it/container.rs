@@ -77,6 +77,17 @@ fn a_program_that_dies_is_rejected_only_where_the_previous_one_works() {
         .run(&format!("{PROVE} --arg eat --limit container-memory=16MiB"))
         .doubts("proof.container", &["container-memory"]);
 
+    let forging = format!("relproof {PROVE} --previous none --arg read --arg ::error::a");
+    let text = bench
+        .project
+        .sandbox
+        .attempt(&bench.project.fill(&forging))
+        .stdout;
+    assert!(
+        text.contains("it exits with 1\n            | ::error::a: No such file"),
+        "{text}"
+    );
+
     let leaked = bench.run(&format!(
         "{PROVE} --previous none --arg leak --arg KEY --env KEY=hunter2"
     ));

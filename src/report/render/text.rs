@@ -134,11 +134,19 @@ fn problem(group: &Group) -> String {
     let checks = Styled::bold(&group.checks());
     let place = Styled::plain(&group.place());
     let message = inert_line(&finding.message);
-    let details: Vec<Vec<Styled>> = finding
-        .details()
-        .into_iter()
-        .map(|(name, value)| labelled(name, value))
-        .collect();
+    let mut details = Vec::new();
+    for (name, value) in finding.details() {
+        // A proof quotes a program's output. Each further line is marked, so that it can pass
+        // neither for relproof's own words nor for a workflow command.
+        let most_lines = if finding.check.family() == "proof" {
+            usize::MAX
+        } else {
+            1
+        };
+        let mut lines = value.splitn(most_lines, '\n');
+        details.push(labelled(name, lines.next().unwrap_or_default()));
+        details.extend(lines.map(|line| labelled("", &format!("| {line}"))));
+    }
     format!(
         "{outcome} {checks}{place}\n  {message}\n{}",
         table(&details)
