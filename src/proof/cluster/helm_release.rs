@@ -18,6 +18,7 @@ const EVERY_STATE: [&str; 6] = [
     "--uninstalling",
 ];
 
+#[derive(Clone, PartialEq, Eq)]
 pub struct HelmRelease {
     pub name: String,
     pub namespace: String,

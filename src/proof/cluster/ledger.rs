@@ -5,8 +5,8 @@ use std::collections::{BTreeSet, HashSet};
 use serde_json::Value;
 
 use super::collection::{Collection, Handle};
-use super::helm_release::HelmRelease;
-use super::object;
+use super::helm_release::{HelmRelease, is_hook};
+use super::object::{self, full_title};
 
 /// What an object is applied for.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -22,7 +22,7 @@ pub struct Ledger {
     created: Vec<(Part, Handle)>,
     pub(super) finalizers: Vec<AddedFinalizer>,
     pub(super) helm_releases: Vec<HelmRelease>,
-    /// The names that were free for a chart's hooks, which helm may leave behind.
+    /// The names of the charts' hooks, which helm may leave behind.
     pub(super) hooks: Vec<(Collection, String)>,
     /// The Secrets that were applied, so that their data can be kept out of the report.
     pub secrets: Vec<Value>,
@@ -50,11 +50,26 @@ impl Ledger {
     }
 
     pub fn record_helm_release(&mut self, release: HelmRelease) {
-        self.helm_releases.push(release);
+        if !self.helm_releases.contains(&release) {
+            self.helm_releases.push(release);
+        }
     }
 
+    /// One that has the name of an object of the user's is not the run's to remove.
     pub fn record_hook(&mut self, collection: Collection, name: &str) {
-        self.hooks.push((collection, name.to_owned()));
+        let title = full_title(
+            &collection.resource.kind,
+            collection.namespace.as_deref(),
+            name,
+        );
+        if !name.is_empty() && !self.changed.contains(&title) && !self.has_hook(&collection, name) {
+            self.hooks.push((collection, name.to_owned()));
+        }
+    }
+
+    fn has_hook(&self, collection: &Collection, name: &str) -> bool {
+        let mut hooks = self.hooks.iter();
+        hooks.any(|(other, other_name)| other.is_same_as(collection) && other_name == name)
     }
 
     pub fn record_as_the_users(&mut self, stored: &Value) {
@@ -75,9 +90,10 @@ impl Ledger {
     }
 
     /// Whether this run made it, by itself or through helm.
-    pub(super) fn has_made(&self, stored: &Value) -> bool {
+    pub(super) fn has_made(&self, collection: &Collection, stored: &Value) -> bool {
         let mut created = self.created.iter();
         created.any(|(_, object)| object.uid == object::uid(stored))
+            || (is_hook(stored) && self.has_hook(collection, object::name(stored)))
             || self
                 .helm_releases
                 .iter()

@@ -9,14 +9,17 @@ use tokio::time::{Instant, sleep};
 use super::access::Cluster;
 use super::api::Api;
 use super::collection::{Collection, Handle};
+use super::helm_release::HelmRelease;
 use super::ledger::{Ledger, Part};
 use super::log::Stream;
 use super::object::{self, items, text, title};
 use super::request::{ApiError, ApiResult, ErrorKind, POLL_INTERVAL};
 use super::watch::Watches;
 use crate::context::Context;
-use crate::fault::{Fault, Result};
+use crate::fault::{Fault, Result, present};
+use crate::stop::Stop;
 use crate::text::list_some;
+use crate::tools::Helm;
 
 /// How long a new kind or webhook may take to be served.
 const WARM_UP: Duration = Duration::from_secs(20);
@@ -37,7 +40,7 @@ pub enum Place {
     /// An object that the run may write.
     Own,
     /// One of the user's that is already as the manifest has it, and that is only needed there.
-    Provided,
+    Provided(Handle),
     /// One of the user's.
     Taken(Handle),
 }
@@ -146,7 +149,7 @@ impl<'a> Session<'a> {
         let place = self.place(manifest, &collection, part).await?;
         match &place {
             Place::Free | Place::Own => {}
-            Place::Provided => return Ok(()),
+            Place::Provided(_) => return Ok(()),
             Place::Taken(users) if self.cluster.may_be_overwritten => {
                 self.ledger.changed.insert(users.to_string());
             }
@@ -169,15 +172,27 @@ impl<'a> Session<'a> {
         let Some(stored) = collection.get(object::name(manifest)).await? else {
             return Ok(Place::Free);
         };
-        if self.cluster.is_own || self.ledger.has_made(&stored) {
+        if self.cluster.is_own || self.ledger.has_made(collection, &stored) {
             return Ok(Place::Own);
         }
         // Any other object would go on to be treated as the proof's own.
         let is_only_needed = part == Part::SetUp || is_foundation(manifest);
         if is_only_needed && collection.already_holds(manifest, &stored).await {
-            return Ok(Place::Provided);
+            return Ok(Place::Provided(collection.handle(&stored)));
         }
         Ok(Place::Taken(collection.handle(&stored)))
+    }
+
+    /// Those of the release's present revision, whose names a dry run could not foresee if they
+    /// are random.
+    pub async fn record_hooks(&mut self, release: &HelmRelease, stop: &Stop) -> Result<()> {
+        for hook in release.hooks(&Helm::new()?, self.cluster, stop).await? {
+            let collection = self.api.collection_of(&hook, &release.namespace).await;
+            if let Some(collection) = present(collection)? {
+                self.ledger.record_hook(collection, object::name(&hook));
+            }
+        }
+        Ok(())
     }
 
     async fn wait_until_served(&self, crd: &Value) -> ApiResult<()> {

@@ -18,12 +18,12 @@ const GONE_WITHIN: Duration = Duration::from_secs(120);
 
 /// The scenario's objects go first, while the controller is still there to finalize them. It goes
 /// on after a fault, and gives the first.
-pub async fn undo(session: Session<'_>) -> Result<()> {
-    let ledger = &session.ledger;
-    let mut outcomes = vec![remove_scenario_objects(ledger).await];
-    for release in ledger.helm_releases.iter().rev() {
-        outcomes.push(uninstall(release, &session).await);
+pub async fn undo(mut session: Session<'_>) -> Result<()> {
+    let mut outcomes = vec![remove_scenario_objects(&session.ledger).await];
+    for release in session.ledger.helm_releases.clone().iter().rev() {
+        outcomes.push(uninstall(release, &mut session).await);
     }
+    let ledger = &session.ledger;
     outcomes.push(delete_hooks(ledger).await);
     outcomes.push(delete_all(&ledger.created(Part::Release)).await);
     outcomes.push(delete_all(&ledger.created(Part::SetUp)).await);
@@ -75,13 +75,26 @@ async fn wait_until_gone(objects: &[&Handle]) -> Result<()> {
 
 /// helm is not asked to wait. Now and then helm 4's wait ends early, with success or with an
 /// error, or misses a deletion and times out.
-async fn uninstall(release: &HelmRelease, session: &Session<'_>) -> Result<()> {
-    let helm = Helm::new()?;
+async fn uninstall(release: &HelmRelease, session: &mut Session<'_>) -> Result<()> {
+    let (helm, stop) = (Helm::new()?, Stop::never());
+    // An installation that fails early leaves no release.
+    if release.exists(&helm, session.cluster, &stop).await == Ok(false) {
+        return Ok(());
+    }
+    let recorded = session.record_hooks(release, &stop).await;
     let leaving = objects_that_helm_deletes(&helm, release, session).await;
-    let command = helm.run(["uninstall", "--ignore-not-found", "--cascade=foreground"]);
-    let command = release.complete(command, session.cluster);
-    command.output(&Stop::never()).await?;
-    wait_until_gone(&Vec::from_iter(&leaving?)).await
+    let run = async |option: Option<&str>| {
+        let command = helm.run(["uninstall", "--ignore-not-found", "--cascade=foreground"]);
+        release
+            .complete(command.args(option), session.cluster)
+            .output(&stop)
+            .await
+    };
+    // A hook that fails must not leave the release running.
+    if run(None).await.is_err() {
+        run(Some("--no-hooks")).await?;
+    }
+    recorded.and(wait_until_gone(&Vec::from_iter(&leaving?)).await)
 }
 
 async fn objects_that_helm_deletes(
@@ -89,12 +102,9 @@ async fn objects_that_helm_deletes(
     release: &HelmRelease,
     session: &Session<'_>,
 ) -> Result<Vec<Handle>> {
-    let stop = Stop::never();
-    // An installation that fails early leaves no release.
-    if !release.exists(helm, session.cluster, &stop).await? {
-        return Ok(Vec::new());
-    }
-    let manifests = release.manifests(helm, session.cluster, &stop).await?;
+    let manifests = release
+        .manifests(helm, session.cluster, &Stop::never())
+        .await?;
     let mut objects = Vec::new();
     for manifest in manifests.iter().filter(|manifest| !is_kept(manifest)) {
         let api = &session.api;

@@ -7,8 +7,10 @@ use itertools::Itertools;
 use serde_json::Value;
 
 use super::blame::{blame, blame_for_upgrade};
+use super::rehearsal::require_room;
 use crate::fault::{Fault, Result};
 use crate::gather;
+use crate::proof::cluster::object::title;
 use crate::proof::cluster::{HelmRelease, Part, Session, is_test, object};
 use crate::proof::scenario::{InstallValues, manifests};
 use crate::release::Chart;
@@ -38,14 +40,50 @@ pub enum Readiness {
 impl HelmInstall<'_> {
     /// Gives the manifests that were installed.
     pub async fn run(&self, session: &mut Session<'_>) -> Result<Vec<Value>> {
-        let helm = Helm::new()?;
-        let must_be_undone = !session.cluster.is_own;
-        if must_be_undone {
+        let mut command = vec!["install"];
+        if !session.cluster.is_own {
             self.require_free_name(session).await?;
             self.create_new_crds(session).await?;
-            session.ledger.record_helm_release(self.release());
+            command.push("--skip-crds");
         }
-        self.install(&helm, session).await?;
+        if self.readiness == Readiness::AwaitedByHelm {
+            command.push("--wait");
+        }
+        self.deliver(&command, blame, session).await
+    }
+
+    /// As a user's would, it leaves `crds/` alone. Gives the manifests that are now installed.
+    pub async fn upgrade(&self, session: &mut Session<'_>) -> Result<Vec<Value>> {
+        let limits = session.context.limits;
+        let blame = |complaint| {
+            let crds = gather::crds(&self.chart.bundle.package, &limits);
+            blame_for_upgrade(complaint, &crds.unwrap_or_default())
+        };
+        self.deliver(&["upgrade"], blame, session).await
+    }
+
+    /// Runs a command that takes the chart and its values.
+    async fn deliver(
+        &self,
+        words: &[&str],
+        blame: impl Fn(String) -> Fault,
+        session: &mut Session<'_>,
+    ) -> Result<Vec<Value>> {
+        let helm = Helm::new()?;
+        let (chart, values) = (
+            helm.chart(&self.chart.bundle.package)?,
+            self.values_options(&helm)?,
+        );
+        let command = |options: &[&str], session: &Session| {
+            let command = helm.run(words).args(options).args(&values);
+            self.with_hooks(command, session).arg(&chart)
+        };
+        if !session.cluster.is_own {
+            let rehearsal = command(&["--dry-run=server", "--output=json"], session);
+            let rehearsed = finish(rehearsal, &blame, session).await?;
+            require_room(&rehearsed, self.release(), session).await?;
+        }
+        finish(command(&[], session), &blame, session).await?;
         self.installed_manifests(&helm, session).await
     }
 
@@ -66,12 +104,13 @@ impl HelmInstall<'_> {
 
     /// The objects that it would make, with its hooks. There are none if the chart renders only
     /// against a cluster.
-    pub async fn preview(&self, session: &Session<'_>) -> Result<Vec<Value>> {
+    pub async fn preview(&self, option: Option<&str>, session: &Session<'_>) -> Result<Vec<Value>> {
         let helm = Helm::new()?;
         let (version, apis) = tokio::try_join!(session.api.version(), session.api.api_versions())?;
         let apis = built_in_apis().chain(apis);
         let command = helm
             .run(["template", &format!("--kube-version={version}")])
+            .args(option)
             .args(apis.map(|api| format!("--api-versions={api}")))
             .args(self.values_options(&helm)?);
         let command = self.on_release(command, session);
@@ -102,7 +141,14 @@ impl HelmInstall<'_> {
     /// helm never removes a chart's CRDs, so the new ones are made here, which records them.
     async fn create_new_crds(&self, session: &mut Session<'_>) -> Result<()> {
         let mut new_crds = Vec::new();
-        for crd in gather::crds(&self.chart.bundle.package, &session.context.limits)? {
+        let mut crds = gather::crds(&self.chart.bundle.package, &session.context.limits)?;
+        if !crds.is_empty() {
+            // Only helm can tell which subcharts the values turn off.
+            let rendered = self.preview(Some("--include-crds"), session).await?;
+            let is_rendered = |crd: &Value| rendered.iter().any(|other| title(other) == title(crd));
+            crds.retain(|crd| rendered.is_empty() || is_rendered(crd));
+        }
+        for crd in crds {
             let collection = session.api.collection_of(&crd, self.namespace).await?;
             if collection.get(object::name(&crd)).await?.is_none() {
                 new_crds.push(crd);
@@ -111,21 +157,8 @@ impl HelmInstall<'_> {
         session.apply(&new_crds, self.namespace, Part::SetUp).await
     }
 
-    /// As a user's would, it leaves `crds/` alone. Gives the manifests that are now installed.
-    pub async fn upgrade(&self, session: &Session<'_>) -> Result<Vec<Value>> {
-        let (helm, package) = (Helm::new()?, &self.chart.bundle.package);
-        let command = helm.run(["upgrade"]).args(self.values_options(&helm)?);
-        let command = self.with_hooks(command, session).arg(helm.chart(package)?);
-        let blame = |complaint| {
-            let crds = gather::crds(package, &session.context.limits);
-            blame_for_upgrade(complaint, &crds.unwrap_or_default())
-        };
-        finish(command, blame, session).await?;
-        self.installed_manifests(&helm, session).await
-    }
-
     /// To the first revision. Gives the manifests that are now installed.
-    pub async fn roll_back(&self, session: &Session<'_>) -> Result<Vec<Value>> {
+    pub async fn roll_back(&self, session: &mut Session<'_>) -> Result<Vec<Value>> {
         let helm = Helm::new()?;
         let command = self.with_hooks(helm.run(["rollback"]), session).arg("1");
         finish(command, blame, session).await?;
@@ -150,24 +183,8 @@ impl HelmInstall<'_> {
     pub async fn uninstall(&self, session: &Session<'_>) -> Result<()> {
         let helm = Helm::new()?;
         let command = helm.run(["uninstall", "--cascade=foreground"]);
-        finish(self.with_hooks(command, session), blame, session).await
-    }
-
-    async fn install(&self, helm: &Helm, session: &Session<'_>) -> Result<()> {
-        let mut command = helm.run(["install"]).args(self.values_options(helm)?);
-        if self.readiness == Readiness::AwaitedByHelm {
-            command = command.arg("--wait");
-        }
-        if !session.cluster.is_own {
-            command = command.arg("--skip-crds");
-        }
-        let command = self.with_hooks(command, session);
-        finish(
-            command.arg(helm.chart(&self.chart.bundle.package)?),
-            blame,
-            session,
-        )
-        .await
+        finish(self.with_hooks(command, session), blame, session).await?;
+        Ok(())
     }
 
     /// Completes a command that may wait for hooks.
@@ -178,20 +195,28 @@ impl HelmInstall<'_> {
         command.timeout(2 * self.ready_within + EXTRA_TIME)
     }
 
-    async fn installed_manifests(&self, helm: &Helm, session: &Session<'_>) -> Result<Vec<Value>> {
+    async fn installed_manifests(
+        &self,
+        helm: &Helm,
+        session: &mut Session<'_>,
+    ) -> Result<Vec<Value>> {
         let stop = &session.context.stop;
+        if !session.cluster.is_own {
+            session.record_hooks(&self.release(), stop).await?;
+        }
         self.release().manifests(helm, session.cluster, stop).await
     }
 }
 
+/// Gives its standard output.
 async fn finish(
     command: Run,
     blame: impl FnOnce(String) -> Fault,
     session: &Session<'_>,
-) -> Result<()> {
+) -> Result<String> {
     let finished = command.finish(&session.context.stop).await?;
     if finished.succeeded() {
-        Ok(())
+        Ok(finished.stdout)
     } else {
         Err(blame(finished.complaint()))
     }

@@ -2,6 +2,7 @@
 
 mod blame;
 mod helm;
+mod rehearsal;
 mod release;
 mod setup;
 mod survey;

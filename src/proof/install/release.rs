@@ -9,6 +9,7 @@ use super::survey::Survey;
 use crate::context::Context;
 use crate::fault::{Blame, Fault, Result};
 use crate::limits::Limits;
+use crate::policy::Route;
 use crate::proof::cluster::{ApiError, ErrorKind, Part, Session};
 use crate::proof::halt::Halt;
 use crate::proof::input::Input;
@@ -131,12 +132,12 @@ impl<'a> Installation<'a> {
         }
     }
 
-    pub async fn survey(&self, survey: &mut Survey<'_, '_>) -> Result<(), Halt> {
+    pub async fn survey(&self, route: Route, survey: &mut Survey<'_, '_>) -> Result<(), Halt> {
         match &self.content {
             Content::Manifests(manifests) => Ok(survey
                 .manifests(manifests, self.namespace, Part::Release)
                 .await?),
-            Content::Chart(chart) => survey.chart(chart).await,
+            Content::Chart(chart) => survey.chart(chart, route).await,
         }
     }
 

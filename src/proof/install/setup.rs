@@ -9,6 +9,7 @@ use crate::fault::{Fault, Result};
 use crate::gather::{self, OpenImage};
 use crate::net::Request;
 use crate::oci::{Digest, Platform, Reference};
+use crate::policy::Route;
 use crate::proof::archive::Archive;
 use crate::proof::cluster::{Part, Session, kind};
 use crate::proof::halt::Halt;
@@ -39,7 +40,9 @@ pub async fn survey_set_up(scenario: &Scenario, survey: &mut Survey<'_, '_>) -> 
         let blameless = |fault: Fault| fault.blameless().about(&label);
         if let SetupAction::Chart(other) = action {
             let needed = NeededChart::read(other, context).await.map_err(blameless)?;
-            survey.chart(&needed.install(scenario)).await?;
+            survey
+                .chart(&needed.install(scenario), Route::FirstInstallation)
+                .await?;
         }
         let manifests = manifests_of(action, context).await.map_err(blameless)?;
         survey

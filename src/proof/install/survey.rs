@@ -5,7 +5,8 @@ use serde_json::Value;
 use super::helm::HelmInstall;
 use crate::check_id::CheckId;
 use crate::fault::{Result, present};
-use crate::proof::cluster::{Handle, Part, Place, Session, is_hook, object, would_replace};
+use crate::policy::Route;
+use crate::proof::cluster::{Handle, Part, Place, Session, would_replace};
 use crate::proof::halt::Halt;
 
 pub struct Survey<'r, 'c> {
@@ -34,32 +35,22 @@ impl<'r, 'c> Survey<'r, 'c> {
             let Some(collection) = present(collection)? else {
                 continue;
             };
-            match self.session.place(manifest, &collection, part).await? {
-                Place::Taken(users) => self.take(users),
-                Place::Free if is_hook(manifest) => {
-                    self.session
-                        .ledger
-                        .record_hook(collection, object::name(manifest));
-                }
-                Place::Free | Place::Own | Place::Provided => {}
+            if let Place::Taken(users) = self.session.place(manifest, &collection, part).await? {
+                self.take(users);
             }
         }
         Ok(())
     }
 
     /// helm adopts an object that an earlier release kept, and deletes one that has a hook's name.
-    pub async fn chart(&mut self, install: &HelmInstall<'_>) -> Result<(), Halt> {
+    pub async fn chart(&mut self, install: &HelmInstall<'_>, route: Route) -> Result<(), Halt> {
         let is_free = install.require_free_name(self.session).await;
         is_free.map_err(|fault| Halt::from(fault).during(CheckId::ProofInstall))?;
-        let manifests = install.preview(self.session).await?;
-        let surveyed = self.taken.len();
-        self.manifests(&manifests, install.namespace, Part::Release)
-            .await?;
-        if self.session.cluster.may_be_overwritten {
-            let titles = self.taken[surveyed..].iter().map(Handle::to_string);
-            self.session.ledger.changed.extend(titles);
-        }
-        Ok(())
+        let option = (route == Route::Upgrade).then_some("--is-upgrade");
+        let manifests = install.preview(option, self.session).await?;
+        Ok(self
+            .manifests(&manifests, install.namespace, Part::Release)
+            .await?)
     }
 
     fn take(&mut self, users: Handle) {

@@ -2,6 +2,7 @@
 
 use super::state::Runner;
 use crate::check_id::CheckId;
+use crate::policy::Route;
 use crate::proof::cluster::{Part, remove_scenario_objects};
 use crate::proof::halt::Halt;
 use crate::proof::health::{Scope, with_hooks_watched};
@@ -36,8 +37,11 @@ impl Runner<'_, '_, '_> {
         if is_installing {
             install::survey_set_up(scenario, &mut survey).await?;
         }
-        for installation in installations {
-            installation.survey(&mut survey).await?;
+        for (installation, route) in installations
+            .iter()
+            .zip([Route::FirstInstallation, Route::Upgrade])
+        {
+            installation.survey(route, &mut survey).await?;
         }
         let applied = applied_by(scenario, &context.limits)?;
         survey

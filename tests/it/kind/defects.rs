@@ -36,7 +36,8 @@ fn the_dns_api_scenario_passes_the_sound_controller_and_catches_each_defect() {
     shared.tool("kubectl get deployment dns-api --namespace dns-api-system");
     shared.tool("kubectl delete gateways,httproutes --all");
     shared.uninstall("dns-api --namespace dns-api-system");
-    shared.install(&project(SCENARIO), "").doubts(
+    shared.install(&project(SCENARIO), "").has(
+        "unknown",
         "proof.overwrite",
         &["Secret dns-api-system/dns-api-webhook-server-cert"],
     );

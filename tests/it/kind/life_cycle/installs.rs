@@ -12,7 +12,7 @@ pub fn a_workload_counts_only_if_it_is_seen_to_work(lab: &Lab) {
         [
             server(),
             job,
-            hook("post-install", task("first", "0")),
+            hook("post-install", task("first-{{ randAlpha 5 | lower }}", "0")),
             hook("post-install", task("second", "0")),
         ]
     };
@@ -71,10 +71,44 @@ pub fn a_request_must_be_answered_by_the_release(lab: &Lab) {
 pub fn a_hook_does_not_take_the_users_object(lab: &Lab) {
     lab.tool("kubectl create configmap mine --from-literal owner=user");
     let taking = hook("pre-install", object("v1", "ConfigMap", "mine"));
-    lab.install(&[server(), taking], "")
-        .doubts("proof.overwrite", &["ConfigMap default/mine"]);
+    let in_the_way = ["ConfigMap default/mine"];
+    lab.install(&[server(), taking.clone()], "")
+        .doubts("proof.overwrite", &in_the_way);
+
+    let mut by_look_up = taking;
+    by_look_up["metadata"]["name"] =
+        "{{ if lookup `v1` `Namespace` `` `default` }}mine{{ else }}other{{ end }}".into();
+    lab.install(&[server(), by_look_up], "")
+        .doubts("proof.install", &in_the_way);
     assert_eq!(
         lab.tool("kubectl get configmap mine --output jsonpath={.data.owner}"),
         "user"
     );
+}
+
+pub fn only_the_crds_that_helm_would_make_are_made(lab: &Lab) {
+    let chart = "{apiVersion: v2, name: app, version: 1.4.0, appVersion: 1.4.0, \
+                 dependencies: [{name: extra, version: 1.0.0, condition: extra.enabled}]}";
+    let objects = stream(&[server(), widget(json!({}))]);
+    let sandbox = &lab.project.sandbox;
+    sandbox
+        .write("app/Chart.yaml", chart)
+        .write("app/templates/all.yaml", lab.project.fill(&objects))
+        .write(
+            "app/charts/extra/Chart.yaml",
+            "{apiVersion: v2, name: extra, version: 1.0.0}",
+        )
+        .write(
+            "app/charts/extra/crds/widgets.yaml",
+            crd(json!({})).to_string(),
+        );
+    let install = |is_enabled: bool| {
+        sandbox.write(
+            "app/values.yaml",
+            format!("extra: {{enabled: {is_enabled}}}"),
+        );
+        lab.in_cluster("prove HOST/app:1.4.0 --chart app --previous none --settle 0s")
+    };
+    install(true).has("passed", "proof.ready", &[]);
+    install(false).has("unknown", "proof.install", &["no matches for kind"]);
 }

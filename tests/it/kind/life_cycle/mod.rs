@@ -16,6 +16,7 @@ fn a_release_is_proved_through_its_life_and_each_fault_goes_to_whoever_made_it()
     installs::a_controller_that_cannot_watch_warns(&lab);
     installs::a_request_must_be_answered_by_the_release(&lab);
     installs::a_hook_does_not_take_the_users_object(&lab);
+    installs::only_the_crds_that_helm_would_make_are_made(&lab);
     assert_eq!(
         lab.tool("kubectl get deployments,jobs,crds --output name"),
         ""

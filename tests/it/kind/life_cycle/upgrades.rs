@@ -94,14 +94,8 @@ pub fn each_break_fails_its_own_check(lab: &Lab) {
     );
     lab.scenario("");
 
-    // helm cannot uninstall it, and so nor can the clean-up.
-    let command = format!("{UPGRADE} --install --kubeconfig {}", lab.kubeconfig);
-    lab.charts(&[server()], &failing("pre-delete"))
-        .project
-        .run(&command)
+    lab.upgrade(&[server()], &failing("pre-delete"))
         .fails("proof.uninstall", &["migrate"]);
-    lab.tool("helm uninstall app --no-hooks --ignore-not-found");
-    lab.tool("kubectl wait pods --all --for delete");
 }
 
 fn webhook() -> Value {
