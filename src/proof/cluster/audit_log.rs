@@ -34,6 +34,13 @@ pub struct AuditEvent {
     pub object_ref: Option<ObjectRef>,
     pub request_received_timestamp: jiff::Timestamp,
     pub annotations: Annotations,
+    pub response_status: ResponseStatus,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct ResponseStatus {
+    pub message: String,
 }
 
 #[derive(Default, Deserialize)]

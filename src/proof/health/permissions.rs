@@ -1,6 +1,6 @@
 //! What the API server denied to the release's service accounts. No I/O.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use itertools::Itertools;
 use serde_json::Value;
@@ -12,6 +12,8 @@ use crate::text::{count, list};
 /// A program may well ask twice whether it is allowed something that it can do without.
 const AGAIN_AND_AGAIN: usize = 3;
 const ACCOUNT_PREFIX: &str = "system:serviceaccount:";
+/// What the API server says of a role or a binding that grants more than its writer has.
+const NOT_HELD: &str = "RBAC permissions not currently held:";
 const MOST_RULES_SHOWN: usize = 20;
 
 /// As the audit log names a service account.
@@ -25,7 +27,7 @@ enum Subject {
     Path(String),
 }
 
-/// All that RBAC decides by.
+/// All that a rule can allow, but for the object's name.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 struct Request {
     user: String,
@@ -35,17 +37,25 @@ struct Request {
 
 #[derive(Default)]
 struct Answers {
-    was_allowed: bool,
-    /// The ids of the denied requests of each pod. A watch is logged twice under one id.
-    denials: BTreeMap<Vec<String>, HashSet<String>>,
+    allowed_names: HashSet<String>,
+    /// By id, since a watch is logged twice.
+    denials: HashMap<String, Denial>,
+    /// The rights that it tried to hand on without having them.
+    not_held: Option<String>,
 }
 
-/// The verbs that one user lacks on one subject, whatever the object's name.
+struct Denial {
+    pod: Vec<String>,
+    name: String,
+}
+
+/// The verbs that one user lacks on one subject.
 #[derive(Default)]
 struct Lack {
     verbs: BTreeSet<String>,
     /// Of one request from one pod.
     most_denials: usize,
+    not_held: Option<String>,
 }
 
 /// `events` are the release's own.
@@ -56,16 +66,17 @@ pub fn judge_permissions(events: impl Iterator<Item = AuditEvent>) -> Vec<Judgem
             "the release made no request of the API server",
         )];
     }
+    let requests = count(answers.len(), "distinct request");
     let mut lacks: BTreeMap<(String, Subject), Lack> = BTreeMap::new();
-    for (request, answers) in answers.iter().filter(|(_, answers)| !answers.was_allowed) {
-        let key = (request.user.clone(), request.subject.without_name());
-        let lack = lacks.entry(key).or_default();
-        lack.verbs.insert(request.verb.clone());
-        let denials = answers.denials.values().map(HashSet::len);
-        lack.most_denials = denials.fold(lack.most_denials, usize::max);
+    for (request, answers) in answers {
+        if let Some(denials) = answers.most_denials() {
+            let lack = lacks.entry((request.user, request.subject)).or_default();
+            lack.verbs.insert(request.verb);
+            lack.most_denials = lack.most_denials.max(denials);
+            lack.not_held = lack.not_held.take().or(answers.not_held);
+        }
     }
     if lacks.is_empty() {
-        let requests = count(answers.len(), "distinct request");
         return vec![Judgement::passed(format!(
             "the API server allowed the release's {requests}"
         ))];
@@ -89,34 +100,53 @@ fn answers(events: impl Iterator<Item = AuditEvent>) -> BTreeMap<Request, Answer
         let mut subject = event
             .object_ref
             .map_or(Subject::Path(path.into()), Subject::Object);
-        // The name is in the body, which is read only if the request is allowed.
-        if event.verb == "create" {
-            subject = subject.without_name();
-        }
+        let mut name = subject.take_name();
+        let not_held = event.response_status.message.split_once(NOT_HELD);
+        // A new object's name is in the body, which is read only if the verb is allowed.
+        let is_unnamed = event.verb == "create" && not_held.is_none();
         let request = Request {
             user: event.user.username,
             subject,
             verb: event.verb,
         };
         let answers = all.entry(request).or_default();
-        match decision {
-            Decision::Allow => answers.was_allowed = true,
-            Decision::Forbid => {
-                let of_pod = answers.denials.entry(event.user.extra.pod_uid).or_default();
-                of_pod.insert(event.id);
-            }
+        if decision == Decision::Allow && not_held.is_none() {
+            answers.allowed_names.extend(is_unnamed.then(String::new));
+            answers.allowed_names.insert(name);
+            continue;
+        }
+        if is_unnamed {
+            name.clear();
+        }
+        let pod = event.user.extra.pod_uid;
+        answers.denials.insert(event.id, Denial { pod, name });
+        if let Some((_, rights)) = not_held {
+            answers.not_held = Some(rights.split_whitespace().join(" "));
         }
     }
     all
 }
 
+impl Answers {
+    /// To one pod, of what was never allowed. `None` if there was no such denial.
+    fn most_denials(&self) -> Option<usize> {
+        let standing = self
+            .denials
+            .values()
+            .filter(|it| !self.allowed_names.contains(&it.name));
+        // Where some names are allowed, each is a request of its own.
+        let goes_by_name = !self.allowed_names.is_empty();
+        let counts = standing.counts_by(|it| (&it.pod, goes_by_name.then_some(&it.name)));
+        counts.into_values().max()
+    }
+}
+
 impl Subject {
-    fn without_name(&self) -> Self {
-        let mut subject = self.clone();
-        if let Self::Object(object) = &mut subject {
-            object.name.clear();
+    fn take_name(&mut self) -> String {
+        match self {
+            Self::Object(object) => std::mem::take(&mut object.name),
+            Self::Path(_) => String::new(),
         }
-        subject
     }
 }
 
@@ -148,11 +178,15 @@ impl Lack {
             "denied {}, and never allowed",
             count(self.most_denials, "time")
         );
+        let remedy = match &self.not_held {
+            Some(rights) => format!(
+                "It may grant only what it has. Add {rights} to {role} that is bound to it."
+            ),
+            None => format!("Add {{{rule}, verbs: [{verbs}]}} to {role} that is bound to it."),
+        };
         Judgement::failed_if(self.most_denials >= AGAIN_AND_AGAIN, message)
             .contrast("allowed", found)
-            .remedy(format!(
-                "Add {{{rule}, verbs: [{verbs}]}} to {role} that is bound to it."
-            ))
+            .remedy(remedy)
     }
 }
 
@@ -207,10 +241,31 @@ mod tests {
             outcome([(1, "a"), (2, "b"), (3, "c")].map(|(id, pod)| denied(id, pod, ""))),
             Warned
         );
-        assert_eq!(
-            outcome([(1, "x"), (2, "y"), (3, "z")].map(|(id, name)| denied(id, "a", name))),
-            Warned
-        );
+    }
+
+    #[test]
+    fn names_add_up_unless_the_role_goes_by_name() {
+        let denials = || {
+            [(1, "x"), (2, "y"), (3, "z")]
+                .map(|(id, name)| event(id, "a", "delete", name, "forbid"))
+        };
+        assert_eq!(outcome(denials()), Failed);
+        let allowed = event(4, "a", "delete", "own", "allow");
+        assert_eq!(outcome(denials().into_iter().chain([allowed])), Warned);
+    }
+
+    #[test]
+    fn to_grant_what_it_does_not_hold_is_a_denial() {
+        let refused = (0..3).map(|id| {
+            let mut event = event(id, "a", "create", "operand", "allow");
+            event.response_status.message =
+                format!("is attempting to grant {NOT_HELD}\n{{Verbs:[get]}}");
+            event
+        });
+        let other_role = event(3, "a", "create", "other", "allow");
+        let failure = judge_permissions(refused.chain([other_role])).remove(0);
+        assert_eq!(failure.outcome, Failed);
+        assert!(failure.remedy.unwrap().contains("Add {Verbs:[get]} to"));
     }
 
     #[test]
