@@ -54,7 +54,13 @@ pub(super) async fn send(request: ProxyRequest<'_>, client: &Client) -> Result<R
 
 async fn exchange(request: ProxyRequest<'_>, client: &Client) -> Result<Reply> {
     let mut sent = http::Request::new(request.body.as_bytes().to_vec().into());
-    let url = url(&request).parse();
+    let Some(url) = url(&request) else {
+        return Ok(Reply::Undelivered(format!(
+            "it has no port {}",
+            request.port
+        )));
+    };
+    let url = url.parse();
     *sent.uri_mut() =
         url.map_err(|_| Fault::unknown("its port or its path cannot be put in a URL"))?;
     *sent.method_mut() = request.method;
@@ -78,7 +84,8 @@ async fn exchange(request: ProxyRequest<'_>, client: &Client) -> Result<Reply> {
     }
 }
 
-fn url(request: &ProxyRequest) -> String {
+/// `None` for a pod that has no such port.
+fn url(request: &ProxyRequest) -> Option<String> {
     let ProxyRequest {
         target,
         scheme,
@@ -87,19 +94,21 @@ fn url(request: &ProxyRequest) -> String {
     } = request;
     let (resource, port) = match object::kind(target) {
         "Service" => ("services", request.port.to_owned()),
-        _ => ("pods", port_of_pod(target, request.port)),
+        _ => ("pods", port_of_pod(target, request.port)?.to_string()),
     };
     let namespace = object::namespace(target).unwrap_or_default();
     let name = object::name(target);
-    format!("/api/v1/namespaces/{namespace}/{resource}/{scheme}:{name}:{port}/proxy{path}")
+    Some(format!(
+        "/api/v1/namespaces/{namespace}/{resource}/{scheme}:{name}:{port}/proxy{path}"
+    ))
 }
 
 /// The API server looks up the name of a Service's port, but not of a pod's.
-fn port_of_pod(pod: &Value, port: &str) -> String {
+fn port_of_pod(pod: &Value, port: &str) -> Option<u64> {
     let containers = object::items(&pod["spec"]["containers"]);
     let mut ports = containers.flat_map(|container| object::items(&container["ports"]));
     let named = ports.find(|declared| declared["name"] == port);
-    named.map_or(port.to_owned(), |named| named["containerPort"].to_string())
+    named.map_or(port.parse().ok(), |named| named["containerPort"].as_u64())
 }
 
 /// The API server's own refusal must never pass for the target's answer.

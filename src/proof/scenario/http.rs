@@ -83,7 +83,7 @@ impl Http {
         self.path.as_deref().unwrap_or("/")
     }
 
-    fn method(&self) -> Method {
+    pub(super) fn method(&self) -> Method {
         self.method.clone().map_or(Method::GET, |method| method.0)
     }
 

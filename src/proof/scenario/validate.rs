@@ -1,5 +1,6 @@
 //! The mistakes in a scenario that its types allow, above all those that let it pass by accident.
 
+use http::Method;
 use http::header::AUTHORIZATION;
 use http::uri::PathAndQuery;
 
@@ -142,6 +143,10 @@ impl<'a> StepValidator<'a> {
         require(
             is_port && !http.port.is_empty(),
             "`port` is a number or a name",
+        )?;
+        require(
+            http.method() != Method::HEAD,
+            "with no body, the API server's own error would pass for an answer; use GET",
         )?;
         let path = http.path();
         let is_path = path.starts_with('/') && path.parse::<PathAndQuery>().is_ok();
@@ -328,6 +333,7 @@ mod tests {
             ("run: {command: []}", "`command` is empty"),
             ("http: {object: map, port: 80}", "Services or pods"),
             ("http: {object: one, port: 80/a}", "`port`"),
+            ("http: {object: one, port: 80, method: HEAD}", "use GET"),
             ("http: {object: one, port: 80, path: /../a}", "`path`"),
             ("http: {object: one, port: 80, path: a}", "`path`"),
             (

@@ -175,6 +175,10 @@ pub fn what_could_not_fail_is_unknown(shared: &Shared) {
             ["`status.conditions`", "`contains`"],
         ),
         (
+            never("object: app, match: {status: {readyReplicas: 0}}"),
+            ["`status.readyReplicas`", "`null`"],
+        ),
+        (
             never("object: app, event: {type: Error}"),
             ["`type`", "Warning"],
         ),
@@ -190,7 +194,9 @@ pub fn what_could_not_fail_is_unknown(shared: &Shared) {
         run_steps(shared, &format!("[apply: {{object: map}}, {step}]"), "")
             .doubts("proof.scenario", &words);
     }
-    let sound = never(&format!("object: app, {degraded}"));
+    let sound = [degraded, "match: {spec: {replicas: 0}}"]
+        .map(|keys| never(&format!("object: app, {keys}")))
+        .join(", ");
     run_steps(
         shared,
         &format!("[{sound}, always: {{object: new, count: 0, for: 10ms}}]"),

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::doubt::{doubt, wrong_case};
+use super::doubt::{doubt, wildcard, wrong_case};
 use super::shape::Shape;
 use crate::proof::cluster::object::{fields, items, text};
 use crate::proof::scenario::expectation::values_at;
@@ -49,7 +49,7 @@ impl<'a> Conditions<'a> {
             return doubt(self.path, "is no field of this kind", cure);
         }
         let types = self.of_any_type().map(|condition| text(&condition["type"]));
-        wrong_case("type", self.kind, types)
+        wildcard("type", self.kind).or_else(|| wrong_case("type", self.kind, types))
     }
 
     pub fn doubt_of(&self, wanted: &Condition) -> Option<Judgement> {
@@ -70,7 +70,8 @@ impl<'a> Conditions<'a> {
             );
         }
         let reasons = seen.iter().map(|condition| text(&condition["reason"]));
-        wrong_case("reason", wanted.reason.as_ref()?, reasons)
+        let reason = wanted.reason.as_ref()?;
+        wildcard("reason", reason).or_else(|| wrong_case("reason", reason, reasons))
     }
 
     /// One that has not been seen is taken to be like the others.

@@ -27,6 +27,14 @@ pub fn wrong_case<'a>(
     )
 }
 
+/// For a text that is compared letter by letter, and that nothing in a cluster has a `*` in.
+pub fn wildcard(field: &str, wanted: &str) -> Option<Judgement> {
+    if wanted.contains('*') {
+        return doubt(field, "takes no `*`", "Spell it out in full.");
+    }
+    None
+}
+
 /// For an assertion on what happens, rather than on what is.
 pub fn no_time(span: Span) -> Option<Judgement> {
     if span.steps.is_empty() && span.duration().is_zero() {

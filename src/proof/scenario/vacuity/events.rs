@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::doubt::{doubt, wrong_case};
+use super::doubt::{doubt, wildcard, wrong_case};
 use crate::proof::cluster::object::text;
 use crate::proof::scenario::format::Event;
 use crate::report::Judgement;
@@ -29,7 +29,8 @@ pub fn doubt_of_events(wanted: &Event, seen: &[&Value]) -> Option<Judgement> {
         let cure = format!("Write `*{pattern}*`.");
         return doubt("message", "has to match the whole of a message", cure);
     }
-    wrong_case("reason", wanted.reason.as_ref()?, texts("reason"))
+    let reason = wanted.reason.as_ref()?;
+    wildcard("reason", reason).or_else(|| wrong_case("reason", reason, texts("reason")))
 }
 
 #[cfg(test)]
@@ -46,6 +47,7 @@ mod tests {
         );
         assert_eq!(cure("type: Error").unwrap(), "Write Normal or Warning.");
         assert_eq!(cure("reason: failed").unwrap(), "Write `Failed`.");
+        assert_eq!(cure("reason: Fail*").unwrap(), "Spell it out in full.");
         assert_eq!(cure("message: luck").unwrap(), "Write `*luck*`.");
     }
 }

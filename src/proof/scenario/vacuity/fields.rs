@@ -49,8 +49,33 @@ impl<'a> Field<'a> {
         let keys = self.seen.iter().flat_map(|value| fields(value));
         wrong_case(&path, key, keys.map(|(key, _)| key.as_str())).or_else(|| {
             let shape = shape.unwrap_or(self.shape.anything());
-            self.inner(path, shape, seen).doubt_of(wanted)
+            let was_absent = seen.len() < self.seen.len();
+            let field = self.inner(path, shape, seen);
+            field
+                .doubt_of(wanted)
+                .or_else(|| field.omitted_zero(wanted, was_absent))
         })
+    }
+
+    /// Go programs leave most fields out while they are zero.
+    fn omitted_zero(&self, wanted: &Value, was_absent: bool) -> Option<Judgement> {
+        let is_zero = *wanted == 0 || *wanted == false;
+        let was_stored = self
+            .seen
+            .iter()
+            .any(|seen| matches(wanted, seen, self.lists));
+        let is_tally =
+            wanted.is_number() && self.path.starts_with("status.") && !self.shape.may_store_zero();
+        let is_left_out =
+            is_tally || (was_absent && self.shape.type_name() == Some(type_name(wanted)));
+        if self.is_forbidden && is_zero && !was_stored && is_left_out {
+            return doubt(
+                &self.path,
+                format!("is left out while it is {wanted}"),
+                "Write `null`, or assert with `always` what it must be.",
+            );
+        }
+        None
     }
 
     fn inner(&self, path: String, shape: Shape<'a>, seen: Vec<&'a Value>) -> Self {
@@ -98,9 +123,7 @@ impl<'a> Field<'a> {
     fn wrong_type(&self, wanted: &Value, held: &str) -> Option<Judgement> {
         let cure = match (wanted, held) {
             (_, "string") if self.is_secret => "Write it in base 64, in quotes.".into(),
-            (Value::Bool(_) | Value::Number(_), "string") => {
-                format!("Write it in quotes, as \"{wanted}\".")
-            }
+            (Value::Bool(_) | Value::Number(_), "string") => "Write it in quotes.".into(),
             (Value::String(_), "number" | "boolean") => "Write it without quotes.".into(),
             _ => format!("Give it as {}.", noun(held)),
         };

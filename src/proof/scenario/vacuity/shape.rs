@@ -12,6 +12,7 @@ pub struct Shape<'a> {
     named: &'a Value,
     /// Null where anything may stand.
     schema: &'a Value,
+    is_built_in: bool,
 }
 
 impl<'a> Shape<'a> {
@@ -27,6 +28,7 @@ impl<'a> Shape<'a> {
         Self {
             named,
             schema: schema.unwrap_or(&Value::Null),
+            is_built_in: schema.is_some() && !group.contains('.'),
         }
     }
 
@@ -87,6 +89,11 @@ impl<'a> Shape<'a> {
     pub fn is_number_or_text(self) -> bool {
         self.schema["format"] == "int-or-string"
             || self.schema["x-kubernetes-int-or-string"] == true
+    }
+
+    /// Whether a zero is stored, as far as the schema tells. Kubernetes' own give such a field a default.
+    pub fn may_store_zero(self) -> bool {
+        !self.is_built_in || self.schema.get("default").is_some()
     }
 
     /// Empty unless it is one of a few values.

@@ -5,7 +5,7 @@ use base64::engine::general_purpose::STANDARD;
 use serde_json::{Map, Value};
 
 use super::conditions::Conditions;
-use super::doubt::{doubt, wrong_case};
+use super::doubt::{doubt, wildcard, wrong_case};
 use super::fields::Field;
 use super::shape::Shape;
 use crate::proof::cluster::object::{self, fields, text};
@@ -46,7 +46,9 @@ pub fn doubt_of_states(expectation: &Expectation, claim: Claim, seen: &Seen) -> 
             is_forbidden: claim == Claim::NeverSo,
             is_secret: seen.selector.kind == "Secret",
         };
-        never_shown(wanted, &seen.selector.kind).or_else(|| whole.doubt_of_map(wanted))
+        never_shown(wanted, &seen.selector.kind, &states)
+            .or_else(|| outside_selection(wanted, seen.selector, states[0]))
+            .or_else(|| whole.doubt_of_map(wanted))
     });
     of_fields
         .or_else(|| doubt_of_conditions(expectation, seen.shape, &states))
@@ -62,20 +64,48 @@ fn doubt_of_absence(seen: &Seen) -> Option<Judgement> {
             cure,
         );
     }
+    let labels = || seen.states.iter().map(|state| &state["metadata"]["labels"]);
     let of_label = |(key, wanted): (&String, &String)| {
-        let values = seen
-            .states
-            .iter()
-            .map(|state| text(&state["metadata"]["labels"][key]));
-        wrong_case(&format!("labels.{key}"), wanted, values)
+        let field = format!("labels.{key}");
+        let keys = labels().flat_map(fields).map(|(key, _)| key.as_str());
+        wildcard(&field, wanted)
+            .or_else(|| wrong_case(&field, key, keys))
+            .or_else(|| wrong_case(&field, wanted, labels().map(|labels| text(&labels[key]))))
     };
-    let names = seen.states.iter().map(|state| object::name(state));
-    let of_labels = seen.selector.labels.iter().find_map(of_label);
-    of_labels.or_else(|| wrong_case("name", seen.selector.name.as_ref()?, names))
+    seen.selector.labels.iter().find_map(of_label).or_else(|| {
+        let name = seen.selector.name.as_ref()?;
+        let names = seen.states.iter().map(|state| object::name(state));
+        wildcard("name", name).or_else(|| wrong_case("name", name, names))
+    })
+}
+
+/// A field that is the same in all that can be selected, with another value.
+fn outside_selection(
+    wanted: &Map<String, Value>,
+    selector: &Selector,
+    state: &Value,
+) -> Option<Judgement> {
+    let (wanted, found) = (wanted.get("metadata")?, &state["metadata"]);
+    let differs = |wanted: &Value, found: &Value| wanted.is_string() && wanted != found;
+    let mut fixed = ["namespace"]
+        .into_iter()
+        .chain(selector.name.as_ref().map(|_| "name"));
+    let mut labels = selector.labels.keys();
+    let key = fixed.find(|key| differs(&wanted[key], &found[key]));
+    let key = key.or_else(|| {
+        labels
+            .any(|key| differs(&wanted["labels"][key], &found["labels"][key]))
+            .then_some("labels")
+    })?;
+    doubt(
+        &format!("metadata.{key}"),
+        "is fixed by the selection",
+        "Select those objects instead.",
+    )
 }
 
 /// Fields that the schema has, and that a watch does not give as they are written.
-fn never_shown(wanted: &Map<String, Value>, kind: &str) -> Option<Judgement> {
+fn never_shown(wanted: &Map<String, Value>, kind: &str, states: &[&Value]) -> Option<Judgement> {
     let field = |key: &str| wanted.get(key).unwrap_or(&Value::Null);
     if field("metadata").get("managedFields").is_some() {
         return doubt(
@@ -91,8 +121,14 @@ fn never_shown(wanted: &Map<String, Value>, kind: &str) -> Option<Judgement> {
     if wanted.contains_key("stringData") {
         return doubt("stringData", "is never stored", cure);
     }
-    let is_plain = |value: &Value| STANDARD.decode(text(value)).is_err();
-    let (key, _) = fields(field("data")).find(|(_, value)| is_plain(value))?;
+    let is_plain = |(key, value): &(&String, &Value)| {
+        let encoded = STANDARD.encode(text(value));
+        let was_stored = states
+            .iter()
+            .any(|state| state["data"][key] == encoded.as_str());
+        STANDARD.decode(text(value)).is_err() || (was_stored && !encoded.is_empty())
+    };
+    let (key, _) = fields(field("data")).find(is_plain)?;
     doubt(&format!("data.{key}"), "is stored in base 64", cure)
 }
 
@@ -209,9 +245,9 @@ mod tests {
             (
                 "match: {data: {degraded: true}}",
                 "`data.degraded`",
-                "as \"true\"",
+                "in quotes",
             ),
-            ("match: {data: {absent: 1}}", "`data.absent`", "as \"1\""),
+            ("match: {data: {absent: 1}}", "`data.absent`", "in quotes"),
             (
                 "match: {data: {degraded: 'True'}}",
                 "`data.degraded`",
@@ -297,6 +333,21 @@ mod tests {
                 "of its own",
             ),
             ("count: 2", "`count`", "labels"),
+            (
+                "match: {status: {failures: 0}}",
+                "`status.failures`",
+                "`null`",
+            ),
+            (
+                "match: {metadata: {namespace: other}}",
+                "`metadata.namespace`",
+                "Select",
+            ),
+            (
+                "condition: {type: Ready, reason: Fail*}",
+                "`reason`",
+                "in full",
+            ),
         ] {
             assert_says(of_thing(keys, Claim::NeverSo), &[field, cure]);
         }
@@ -358,13 +409,15 @@ mod tests {
             none_of("labels: {tier: Web}"),
             &["`labels.tier`", "Write `web`"],
         );
+        assert_says(none_of("labels: {Tier: web}"), &["Write `tier`"]);
+        assert_says(none_of("name: app-*"), &["takes no `*`"]);
         assert_eq!(none_of("name: other"), None);
     }
 
     #[test]
     fn a_secret_is_compared_as_it_is_stored() {
         let never = |keys: &str| {
-            let secret = json!({"data": {"key": "c2VjcmV0"}});
+            let secret = json!({"data": {"key": "c2VjcmV0", "word": "dGVzdA=="}});
             judge(
                 "{apiVersion: v1, kind: Secret}",
                 &expectation(keys),
@@ -379,6 +432,10 @@ mod tests {
         assert_says(
             never("match: {data: {key: secret}}"),
             &["`data.key`", "base 64"],
+        );
+        assert_says(
+            never("match: {data: {word: test}}"),
+            &["`data.word`", "base 64"],
         );
         assert_eq!(never("match: {data: {key: b3RoZXI=}}"), None);
         assert_eq!(never("match: {data: {key: C2VjcmV0}}"), None);
