@@ -13,6 +13,10 @@ use crate::report::Judgement;
 
 /// Anything shorter would blank out ordinary words.
 const SHORTEST_SECRET: usize = 4;
+const PIECE: usize = 16;
+const SHORTEST_IN_PIECES: usize = 4 * PIECE;
+/// No result has a longer text.
+const LONGEST_CLIPPED: usize = 2000;
 /// Helm and kubeadm keep their own records in Secrets of these types.
 const IGNORED_TYPES: [&str; 2] = ["helm.sh/release.v1", "bootstrap.kubernetes.io/token"];
 
@@ -32,8 +36,14 @@ impl Censor {
         let mut spellings = BTreeSet::new();
         for value in values {
             let plain = String::from_utf8_lossy(&value);
-            spellings.extend(plain.lines().map(|line| line.trim().to_owned()));
-            spellings.insert(STANDARD.encode(&value));
+            let encoded = STANDARD.encode(&value);
+            for line in plain.lines().map(str::trim).chain([encoded.as_str()]) {
+                let quoted = Value::from(line).to_string();
+                for spelling in [line, &quoted[1..quoted.len() - 1]] {
+                    spellings.insert(spelling.to_owned());
+                    spellings.extend(pieces(spelling));
+                }
+            }
         }
         let mut forbidden = Vec::from_iter(spellings);
         forbidden.retain(|spelling| spelling.len() >= SHORTEST_SECRET);
@@ -53,7 +63,17 @@ impl Censor {
         judgement.message = self.clean(&judgement.message);
         judgement.expected = judgement.expected.as_ref().map(|text| self.clean(text));
         judgement.found = judgement.found.as_ref().map(|text| self.clean(text));
+        judgement.remedy = judgement.remedy.as_ref().map(|text| self.clean(text));
     }
+}
+
+/// Of the start of a long value, which is all that is left of it in a text that has been clipped.
+fn pieces(value: &str) -> Vec<String> {
+    let start: Vec<char> = value.chars().take(LONGEST_CLIPPED).collect();
+    if start.len() < SHORTEST_IN_PIECES {
+        return Vec::new();
+    }
+    start.chunks_exact(PIECE).map(String::from_iter).collect()
 }
 
 fn values_of(secret: &Value) -> impl Iterator<Item = Vec<u8>> {
@@ -68,6 +88,18 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+
+    #[test]
+    fn a_value_is_hidden_when_it_has_been_escaped_or_clipped() {
+        let long: String = (100..200).map(|number| number.to_string()).collect();
+        let censor = Censor::new([&json!({"stringData": {"a": "pass\"word", "b": long}})]);
+        assert_eq!(censor.clean(r#""pass\"word""#), r#""(hidden)""#);
+        assert_eq!(censor.clean(&long[..2 * PIECE]), "(hidden)(hidden)");
+
+        let mut judgement = Judgement::unknown("").remedy("Write pass\"word");
+        censor.clean_judgement(&mut judgement);
+        assert_eq!(judgement.remedy.unwrap(), "Write (hidden)");
+    }
 
     #[test]
     fn a_value_is_hidden_plain_encoded_and_line_by_line() {
