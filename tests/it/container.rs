@@ -71,7 +71,7 @@ fn a_program_that_dies_is_rejected_only_where_the_previous_one_works() {
     bench.run(&format!("{PROVE} --arg serve")).clean().has(
         "passed",
         "proof.container",
-        &["stays up for 1 s"],
+        &["stays up for"],
     );
     bench
         .run(&format!("{PROVE} --arg eat --limit container-memory=16MiB"))

@@ -19,10 +19,11 @@ use crate::proof::input::{Input, LOCAL_BUILD};
 use crate::proof::lease::Lease;
 use crate::proof::record::Proof;
 use crate::proof::settings::Settings;
-use crate::text::tail;
+use crate::text::{clip, tail};
 use crate::tools::{LastWill, docker_platform};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(200);
+const LONGEST_ENDING: usize = 400;
 const LONGEST_OUTPUT: usize = 1500;
 
 pub struct Bench<'a> {
@@ -39,6 +40,8 @@ pub struct Bench<'a> {
 pub struct Ran<T> {
     pub ending: T,
     pub output: String,
+    /// Until its ending was seen.
+    pub time: Duration,
 }
 
 impl<'a> Bench<'a> {
@@ -118,7 +121,11 @@ impl<'a> Bench<'a> {
                     container.kill(stop).await?;
                 }
                 let output = container.output(stop).await?;
-                return Ok(Ran { ending, output });
+                return Ok(Ran {
+                    ending,
+                    output,
+                    time: elapsed,
+                });
             }
             sleep(POLL_INTERVAL).await;
         }
@@ -131,12 +138,9 @@ impl<'a> Bench<'a> {
             .iter()
             .map(|variable| variable.value.as_bytes().to_vec());
         let censor = Censor::of_values(values);
+        let ending = clip(&censor.clean(ending), LONGEST_ENDING);
         let output = censor.clean(output.trim());
-        let shown = format!(
-            "{}\n{}",
-            censor.clean(ending),
-            tail(&output, LONGEST_OUTPUT)
-        );
+        let shown = format!("{ending}\n{}", tail(&output, LONGEST_OUTPUT));
         shown.trim().to_owned()
     }
 

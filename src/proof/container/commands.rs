@@ -104,7 +104,7 @@ async fn judge(
     let fate = |state, elapsed| {
         Fate::of_ended(&state).or((elapsed > command.within).then_some(Fate::StayedUp))
     };
-    let Ran { ending, output } = bench.run(image, &command.launch, fate).await?;
+    let Ran { ending, output, .. } = bench.run(image, &command.launch, fate).await?;
     if let Some(excuse) = ending.excuse(&bench.context.limits) {
         return Ok(excuse);
     }

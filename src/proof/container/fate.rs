@@ -6,9 +6,7 @@ use std::time::Duration;
 use super::docker::State;
 use crate::limits::{Limit, Limits};
 use crate::report::Judgement;
-use crate::text::tail;
 
-const LONGEST_PROBE_OUTPUT: usize = 200;
 /// What Docker makes the exit status of a program that it cannot execute, or cannot find.
 const CANNOT_EXECUTE: [i64; 2] = [126, 127];
 
@@ -77,22 +75,29 @@ pub struct Vigil {
     settle: Duration,
     /// How long its health check may fail, if it has one.
     health_patience: Option<Duration>,
+    /// For a health check that is slow to end.
+    longest_wait: Duration,
     was_healthy: bool,
 }
 
 impl Vigil {
-    pub fn new(settle: Duration, health_patience: Option<Duration>) -> Self {
+    pub fn new(
+        settle: Duration,
+        health_patience: Option<Duration>,
+        longest_wait: Duration,
+    ) -> Self {
         Self {
             settle,
             health_patience,
+            longest_wait,
             was_healthy: false,
         }
     }
 
     /// `None` while it is too early to say.
     pub fn fate(&mut self, state: &State, elapsed: Duration) -> Option<Fate> {
-        let health = state.health.as_ref();
-        let is_healthy = health.is_some_and(|health| health.status == "healthy");
+        let health = state.health.as_ref().map(|health| health.status.as_str());
+        let is_healthy = health == Some("healthy");
         self.was_healthy |= is_healthy;
         let ended = Fate::of_ended(state);
         let Some(patience) = self.health_patience else {
@@ -105,7 +110,11 @@ impl Vigil {
             Some(fate) => Some(fate),
             None if elapsed < self.settle => None,
             None if is_healthy => Some(Fate::StayedUp),
-            None => (elapsed >= patience).then(|| Fate::NeverHealthy(last_probe(state))),
+            None => {
+                let has_failed = elapsed >= patience && health == Some("unhealthy");
+                let is_over = has_failed || elapsed >= self.longest_wait;
+                is_over.then(|| Fate::NeverHealthy(last_probe(state)))
+            }
         }
     }
 }
@@ -118,7 +127,7 @@ fn last_probe(state: &State) -> String {
     let Some(probe) = probes.last() else {
         return "its check has not ended".into();
     };
-    let output = tail(probe.output.trim(), LONGEST_PROBE_OUTPUT);
+    let output = probe.output.trim();
     let said = format!("its check exits with {}: {output}", probe.exit_code);
     said.trim_end_matches([':', ' ']).to_owned()
 }
@@ -133,6 +142,26 @@ mod tests {
     const SETTLE: u64 = 3;
     const PATIENCE: u64 = 6;
 
+    #[test]
+    fn a_check_that_has_yet_to_end_is_waited_for() {
+        let state = State {
+            running: true,
+            health: Some(Health {
+                status: "starting".into(),
+                log: None,
+            }),
+            ..State::default()
+        };
+        let seconds = Duration::from_secs;
+        let mut vigil = Vigil::new(seconds(SETTLE), Some(seconds(PATIENCE)), seconds(60));
+        assert_eq!(vigil.fate(&state, seconds(59)), None);
+        assert!(
+            vigil
+                .fate(&state, seconds(60))
+                .is_some_and(|fate| !fate.is_good())
+        );
+    }
+
     proptest! {
         #[test]
         fn it_passes_only_having_stayed_up_or_exited_with_0_and_having_been_healthy(
@@ -141,7 +170,7 @@ mod tests {
             has_check: bool,
         ) {
             let patience = has_check.then_some(Duration::from_secs(PATIENCE));
-            let mut vigil = Vigil::new(Duration::from_secs(SETTLE), patience);
+            let mut vigil = Vigil::new(Duration::from_secs(SETTLE), patience, Duration::MAX);
             let exited_by = |second| exit.filter(|(at, _)| *at <= second).map(|(_, status)| status);
             let is_healthy = |second: u64| healthy[second as usize] && exited_by(second).is_none();
             let look = |second| {

@@ -75,11 +75,15 @@ impl Trial<'_> {
         previous: impl Future<Output = Result<Named<Input<'i>>>>,
         proof: &mut Proof,
     ) -> Result<(), Halt> {
-        let Ran { ending, output } = self.run(image).await?;
+        let Ran {
+            ending,
+            output,
+            time,
+        } = self.run(image).await?;
         if ending.is_good() {
             let mut message = format!("the program {ending}");
             if ending == Fate::StayedUp {
-                let seconds = settle_time(self.scenario, self.settings).as_secs_f64();
+                let seconds = time.as_secs() as f64;
                 proof.record.watched_seconds = Some(seconds);
                 message += &format!(" for {seconds:.0} s");
             }
@@ -124,10 +128,8 @@ impl Trial<'_> {
     async fn run(&self, image: &NodeImage<'_>) -> Result<Ran<Fate>> {
         let image = self.bench.load(image).await?;
         let _shown = self.bench.context.progress.step("running the container");
-        let patience = image
-            .health_patience
-            .map(|time| time.min(self.scenario.ready_within()));
-        let mut vigil = Vigil::new(settle_time(self.scenario, self.settings), patience);
+        let settle = settle_time(self.scenario, self.settings);
+        let mut vigil = Vigil::new(settle, image.health_patience, self.scenario.ready_within());
         self.bench
             .run(&image, self.launch, |state, elapsed| {
                 vigil.fate(&state, elapsed)
