@@ -13,6 +13,7 @@ use crate::proof::cluster::object::{items, text, title};
 use crate::report::Judgement;
 use crate::text::{clip, list};
 
+pub const MAY_NEED_LONGER: &str = "If it needs longer, raise `install.readyWithin` in a scenario.";
 const LONGEST_MESSAGE: usize = 300;
 
 pub fn not_ready(unready: &[String], within: Duration, pods: &[&Value]) -> Judgement {
@@ -80,6 +81,10 @@ impl Cause {
 impl Display for Delay<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}: ", title(self.pod))?;
+        let mut statuses = containers(self.pod).map(|it| &it.last_termination()["exitCode"]);
+        if let Some(status) = statuses.find(|status| status.is_number() && **status != 0) {
+            return write!(f, "exit status {status}");
+        }
         let Some(explanation) = self.explanation else {
             return Ok(());
         };

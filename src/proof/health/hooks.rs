@@ -4,9 +4,11 @@ use kube::api::LogParams;
 use serde_json::Value;
 
 use super::container::containers;
+use super::delay::MAY_NEED_LONGER;
 use super::pods::ReleasePods;
 use super::pulls::{excuse_for_pull, unpullable_since};
 use crate::fault::{Blame, Fault, Result};
+use crate::proof::cluster::object::title;
 use crate::proof::cluster::{Log, Session};
 use crate::proof::halt::{Halt, halt_if_any};
 use crate::report::Judgement;
@@ -35,6 +37,7 @@ pub async fn with_hooks_watched<'s, T>(
     };
     if ran_out_of_time(&fault) {
         halt_if_any(excuse_for_pull(pods, session).await)?;
+        halt_if_any(still_at_work(began, pods, &session.watches.log()))?;
     }
     let failure = Judgement::of_fault(&fault);
     Err(match log_of_failed(began, pods, session).await {
@@ -47,6 +50,23 @@ pub async fn with_hooks_watched<'s, T>(
 fn ran_out_of_time(fault: &Fault) -> bool {
     let says = |words: &&str| fault.message.contains(words);
     ["timed out waiting", "deadline exceeded"].iter().any(says)
+}
+
+/// The result in place of a failure, if a hook may only need longer.
+fn still_at_work(since: usize, pods: &ReleasePods, log: &Log) -> Option<Judgement> {
+    let mut tasks = log.current_since(since, pods.stream);
+    tasks.retain(|pod| pod["spec"]["restartPolicy"] != "Always");
+    let has_failed = |pod: &&Value| {
+        pod["status"]["phase"] == "Failed" || containers(pod).any(|it| it.restarts() > 0)
+    };
+    if tasks.iter().any(has_failed) {
+        return None;
+    }
+    let running = tasks
+        .iter()
+        .find(|pod| pod["status"]["phase"] == "Running")?;
+    let message = format!("{} was still at work when helm gave up", title(running));
+    Some(Judgement::unknown(message).remedy(MAY_NEED_LONGER))
 }
 
 async fn log_of_failed(since: usize, pods: &ReleasePods, session: &Session<'_>) -> Option<String> {

@@ -5,7 +5,7 @@ use std::time::Duration;
 use humantime::format_duration;
 use serde_json::Value;
 
-use super::delay::not_ready;
+use super::delay::{MAY_NEED_LONGER, not_ready};
 use super::pods::ReleasePods;
 use super::pulls::excuse_for_pull;
 use super::workload::{
@@ -150,7 +150,7 @@ impl Rollout {
         }
         let (jobs, within) = (list(&self.unfinished), format_duration(within));
         Judgement::unknown(format!("{jobs} was not seen to finish within {within}"))
-            .remedy("If it needs longer, raise `install.readyWithin` in a scenario.")
+            .remedy(MAY_NEED_LONGER)
     }
 }
 

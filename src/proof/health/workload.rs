@@ -50,6 +50,11 @@ impl Workload {
         self.manifest["spec"]["updateStrategy"]["type"] == "OnDelete"
     }
 
+    /// Some of its pods are meant to stay as they were.
+    pub(super) fn holds_pods_back(&self) -> bool {
+        partition(&self.manifest) > 0
+    }
+
     pub(super) fn is(&self, stored: &Value) -> bool {
         object::name(stored) == object::name(&self.manifest)
             && object::namespace(stored) == Some(&self.namespace)
@@ -98,9 +103,12 @@ pub fn is_ready(object: &Value) -> bool {
 /// They are of an earlier template, and count among the ready ones all the same.
 fn has_old_pods(object: &Value) -> bool {
     let status = &object["status"];
-    let held_back = number(&object["spec"]["updateStrategy"]["rollingUpdate"]["partition"]);
     object::kind(object) != "ReplicaSet"
-        && number(&status["updatedReplicas"]) + held_back < number(&status["replicas"])
+        && number(&status["updatedReplicas"]) + partition(object) < number(&status["replicas"])
+}
+
+fn partition(stateful_set: &Value) -> u64 {
+    number(&stateful_set["spec"]["updateStrategy"]["rollingUpdate"]["partition"])
 }
 
 /// Why it runs no pod, if it is not meant to.

@@ -45,8 +45,8 @@ impl Runner<'_, '_, '_> {
 
     pub fn confirm_image(&self) -> Result<(), Halt> {
         let log = self.session.watches.log();
-        halt_if_any(self.pods.lack_of_image(&log))?;
-        halt_if_any(self.pods.lack_of_proof(&self.rollout.idle, &log))
+        halt_if_any(self.pods.lack_of_proof(&self.rollout.idle, &log))?;
+        halt_if_any(self.pods.lack_of_image(&log))
     }
 
     pub async fn steps(&mut self, steps: &[Step]) -> Result<(), Halt> {

@@ -37,6 +37,10 @@ pub fn a_workload_counts_only_if_it_is_seen_to_work(lab: &Lab) {
     foreign["spec"]["template"]["spec"]["containers"][0]["image"] = "HOST/other:1".into();
     lab.project.push("other:1", &[servant("1")]);
     lab.scenario("  readyWithin: 4s");
+    let mut endless = task("migrate", "0");
+    endless["spec"]["template"]["spec"] = pod_spec(&[], "Never");
+    lab.install(&[server(), hook("pre-install", endless)], "")
+        .doubts("proof.install", &["still at work"]);
     lab.install(&[server(), foreign.clone()], "")
         .doubts("proof.ready", &["waited for its image", "other:1"]);
     lab.install(&[server(), hook("pre-install", foreign)], "")
