@@ -63,13 +63,7 @@ impl File {
             let remedy = "If the file was written for a later version, upgrade relproof.";
             return Err(self.error_on(&stated, &message).remedy(remedy));
         }
-        // As it was written first, so that an error quotes the user's own line.
-        self.deserialize::<T>()?;
-        let respelt = Self {
-            text: respell(&self.text, is_among_inline_values),
-            ..self.clone()
-        };
-        respelt.deserialize()
+        self.deserialize()
     }
 
     /// An error that points at the first place where `word` stands, outside comments.
@@ -89,6 +83,16 @@ impl File {
     }
 
     fn deserialize<T: DeserializeOwned>(&self) -> Result<T> {
+        let respelt = Self {
+            text: respell(&self.text, is_among_inline_values),
+            ..self.clone()
+        };
+        let read = respelt.deserialize_as_written();
+        // An error should quote the user's own line.
+        read.map_err(|fault| self.deserialize_as_written::<T>().err().unwrap_or(fault))
+    }
+
+    fn deserialize_as_written<T: DeserializeOwned>(&self) -> Result<T> {
         let depth = usize::try_from(self.limits.get(Limit::PolicyDepth)).unwrap_or(usize::MAX);
         let options = serde_saphyr::options! {
             budget: serde_saphyr::budget! { max_depth: depth },

@@ -242,7 +242,7 @@ steps:
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("scenario.yaml");
         let scenario = "{schema: relproof.scenario/v1, name: on,
-            install: {values: {files: [a.yaml], inline: {mode: 0755, tls: off}}},
+            install: {values: {files: [a.yaml], inline: {mode: 0755, tls: off, commit: 12e4567}}},
             objects: {a: {apiVersion: v1, kind: A}},
             steps: [patch: {object: a, with: {values: {inline: {tls: off}}}}]}";
         std::fs::write(&path, scenario).unwrap();
@@ -253,7 +253,7 @@ steps:
         assert_eq!(loaded.values.layers[1], "on: 08");
         assert_eq!(
             Value::from(loaded.values.merged),
-            serde_json::json!({"true": 8.0, "mode": 493, "tls": false})
+            serde_json::json!({"true": 8.0, "mode": 493, "tls": false, "commit": "12e4567"})
         );
         let patch = loaded.definition.steps[0].patch.as_ref().unwrap();
         assert_eq!(patch.with["values"]["inline"]["tls"], "off");
