@@ -28,7 +28,7 @@ pub const CHECKS: &[Check] = &[
         about: "Never fails. Before the first write, each object that the set-up, the release or \
                 a step would apply is looked up. One that is there makes the proof unknown, \
                 unless `--overwrite` is given.",
-        blind: "What a `run` step writes, and the hooks of a chart that renders only against a \
+        blind: "What a `run` step writes, and what the release's own programs do to the \
                 cluster.",
         gap: None,
         run: Run::Elsewhere,

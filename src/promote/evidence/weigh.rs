@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
+
 use super::file::Evidence;
 use super::requirement::Requirement;
 use crate::oci::{Digest, Platform};
@@ -165,7 +167,7 @@ impl Promoted<'_> {
         let found = if reasons.is_empty() {
             "no report of `prove` on this platform".into()
         } else {
-            reasons.join("; ")
+            reasons.iter().unique().join("; ")
         };
         Judgement::unknown(format!("there is no evidence for the proof {name}"))
             .contrast("an authoritative proof of these digests", found)
