@@ -4,6 +4,8 @@ use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 use std::time::Duration;
 
+use itertools::Itertools;
+
 use crate::support::*;
 
 const PROVE: &str = "prove HOST/app:1.4.0 --settle 1s";
@@ -31,11 +33,13 @@ impl Bench {
         self
     }
 
+    /// Docker lists images of one age in any order.
     fn in_docker(&self, command: &str) -> String {
-        let mark = &self.mark;
-        self.project.sandbox.tool(&format!(
-            "docker {command} --all --quiet --filter label=mark={mark}"
-        ))
+        let list = format!(
+            "docker {command} --all --quiet --filter label=mark={}",
+            self.mark
+        );
+        self.project.sandbox.tool(&list).lines().sorted().join(" ")
     }
 
     /// Also sees that the run leaves nothing.
