@@ -105,6 +105,27 @@ fn a_program_that_dies_is_rejected_only_where_the_previous_one_works() {
 
 #[test]
 #[ignore = "needs Docker and a C compiler"]
+fn what_was_never_started_does_not_pass() {
+    let bench = bench();
+    bench.push(VERSION, bench.image(VERSION, &["exit", "0"]));
+    bench.project.push("helper:1.4.0", &[servant(VERSION)]);
+    let with_companion = bench.run(&format!("{PROVE} --with HOST/helper:1.4.0"));
+    let gap = bench.project.fill("running HOST/helper");
+    assert!(with_companion.clean().not_verified().contains(&gap));
+
+    let sandbox = &bench.project.sandbox;
+    let docker = sandbox.tool("sh -c 'command -v docker'");
+    let refusing = format!(
+        "test $1 != start || {{ echo denied >&2; exit 1; }}; PATH=${{PATH#*:}} exec {docker} \"$@\""
+    );
+    sandbox.script("bin/docker", &refusing);
+    bench
+        .run(PROVE)
+        .doubts("proof.container", &["docker start: denied"]);
+}
+
+#[test]
+#[ignore = "needs Docker and a C compiler"]
 fn a_health_check_must_turn_healthy() {
     let bench = bench();
     let checked = |version, status: &str, interval: u64| {

@@ -130,8 +130,13 @@ impl Image {
             .args(["--", &self.reference])
             .args(&launch.args);
         let id = to_its_end(create, &context.stop).await?.trim().to_owned();
-        DOCKER.run(["start", &id]).finish(&context.stop).await?;
-        Ok(Container { id })
+        let started = DOCKER.run(["start", &id]).finish(&context.stop).await?;
+        let container = Container { id };
+        // One that was never tried has the state of one that exited with 0.
+        if !started.succeeded() && container.state(&context.stop).await?.error.is_empty() {
+            return Err(Fault::unknown(started.complaint()).about("docker start"));
+        }
+        Ok(container)
     }
 }
 

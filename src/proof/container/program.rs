@@ -41,6 +41,14 @@ pub async fn prove_program<'i>(
             .not_authoritative_because
             .push("it was given --arg".into());
     }
+    for companion in &input.images[1..] {
+        let gap = format!("running {}", companion.title);
+        let judgement = Judgement::unverified(gap, "only the main image is run");
+        proof.add(
+            CheckId::ProofContainer,
+            judgement.of_image(&companion.title),
+        );
+    }
     let judge = async |bench: &Bench<'_>, image: &NodeImage<'_>, proof: &mut Proof| {
         let trial = Trial {
             bench,
