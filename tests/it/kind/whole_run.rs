@@ -220,7 +220,7 @@ fn two_images_are_proved_together_and_promoted_on_that_evidence() {
         chart(serde_json::from_str(&project.fill(&containers.to_string())).unwrap()).archive(),
     );
     project
-        .push("app:rc", &[stand_in()])
+        .push("app:rc", &[servant(VERSION)])
         .push("setup:rc", &setup("first"))
         .policy("companions: [image: HOST/setup]\nchart: {reference: app.tgz}\nproofs: {require: [scenario: quick.yaml]}");
     project.sandbox.write(
