@@ -45,6 +45,11 @@ impl Cluster {
         Ok(cluster)
     }
 
+    /// The container that Kind makes for it.
+    pub(super) fn node(&self) -> String {
+        format!("{}-control-plane", self.name)
+    }
+
     pub fn kubeconfig(&self) -> PathBuf {
         self.lease.folder.join(KUBECONFIG)
     }

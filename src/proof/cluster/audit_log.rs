@@ -131,7 +131,7 @@ pub(super) async fn deliver_policy(cluster: &Cluster, stop: &Stop) -> Result<()>
         let copy = DOCKER
             .run(["cp"])
             .arg(&path)
-            .arg(on_node(cluster, POLICY_ON_NODE));
+            .arg(format!("{}:{POLICY_ON_NODE}", cluster.node()));
         if copy.finish(stop).await?.succeeded() {
             return Ok(());
         }
@@ -145,19 +145,11 @@ pub async fn read(
     stop: &Stop,
 ) -> Result<impl Iterator<Item = AuditEvent> + use<>> {
     let mut file = tempfile::tempfile().map_err(Fault::scratch)?;
-    let copy = DOCKER.run(["exec", &node(cluster), "cat", LOG_ON_NODE]);
+    let copy = DOCKER.run(["exec", &cluster.node(), "cat", LOG_ON_NODE]);
     let copy = copy.writing(file.try_clone().map_err(Fault::scratch)?);
     copy.output(stop).await?;
     file.rewind().map_err(Fault::scratch)?;
     let events = serde_json::Deserializer::from_reader(BufReader::new(file)).into_iter();
     // The last line may be half written.
     Ok(events.map_while(Result::ok))
-}
-
-fn node(cluster: &Cluster) -> String {
-    format!("{}-control-plane", cluster.name)
-}
-
-fn on_node(cluster: &Cluster, path: &str) -> String {
-    format!("{}:{path}", node(cluster))
 }

@@ -12,6 +12,7 @@ use crate::text::clip;
 use crate::tools::{DOCKER, KIND, Run, docker_platform};
 
 const KIND_FINISHES_WITHIN: Duration = Duration::from_secs(600);
+const STARTS_FINISH_WITHIN: Duration = Duration::from_secs(5);
 const SECONDS_BEFORE_EACH_DELETION: [u64; 5] = [0, 1, 1, 2, 4];
 const LONGEST_ERROR: usize = 700;
 
@@ -95,6 +96,7 @@ pub async fn remove(cluster: &Cluster) -> Result<()> {
 /// there is none.
 async fn delete(cluster: &Cluster) -> Result<()> {
     let stop = Stop::never();
+    let_starts_finish(cluster, &stop).await;
     for pause in SECONDS_BEFORE_EACH_DELETION {
         tokio::time::sleep(Duration::from_secs(pause)).await;
         let deletion = kind(cluster, ["delete", "cluster"]).finish(&stop).await?;
@@ -107,6 +109,15 @@ async fn delete(cluster: &Cluster) -> Result<()> {
     }
     let message = format!("the cluster {} could not be removed", cluster.name);
     Err(Fault::unknown(message))
+}
+
+/// On cgroup v1, runc freezes a container for a moment as it starts it. A node that is killed in
+/// that moment keeps a frozen process, and Docker can never remove it.
+async fn let_starts_finish(cluster: &Cluster, stop: &Stop) {
+    let script = "systemctl stop kubelet; while pidof runc; do sleep 0.1; done";
+    let run = DOCKER.run(["exec", &cluster.node(), "sh", "-c", script]);
+    // There may be no node yet.
+    let _ = run.timeout(STARTS_FINISH_WITHIN).finish(stop).await;
 }
 
 async fn has_nodes(cluster: &Cluster, stop: &Stop) -> Result<bool> {
