@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde::Deserialize;
-use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::de::IgnoredAny;
 
 use super::descriptor::Annotations;
 use super::digest::Digest;
+use super::go_json;
 use super::nullable::or_default;
 use super::platform::Platform;
 use crate::text::clip;
@@ -96,10 +97,9 @@ impl Process {
 fn if_valid<'de, D, T>(deserializer: D) -> Result<T, D::Error>
 where
     D: serde::Deserializer<'de>,
-    T: DeserializeOwned + Default,
+    T: Deserialize<'de> + Default,
 {
-    let value = serde_json::Value::deserialize(deserializer)?;
-    Ok(serde_json::from_value(value).unwrap_or_default())
+    Ok(T::deserialize(deserializer).unwrap_or_default())
 }
 
 /// `[""]` is how a Dockerfile resets the entrypoint of its base.
@@ -125,7 +125,7 @@ struct Rootfs {
 
 impl ImageConfig {
     pub fn parse(bytes: &[u8]) -> Result<Self, String> {
-        let fields: Fields = serde_json::from_slice(bytes).map_err(|error| {
+        let fields: Fields = go_json::from_slice(bytes).map_err(|error| {
             let reason = clip(&error.to_string(), LONGEST_REASON);
             format!("it is not a valid image config: {reason}")
         })?;

@@ -5,7 +5,7 @@ use serde::Deserialize;
 
 use super::descriptor::{Annotations, Descriptor};
 use super::digest::Digest;
-use super::media;
+use super::{go_json, media};
 use crate::text::clip;
 
 pub const SCHEMA_VERSION: u8 = 2;
@@ -21,6 +21,12 @@ pub struct ImageManifest {
 impl ImageManifest {
     pub fn is_container_image(&self) -> bool {
         media::is_image_config(&self.config.media_type)
+    }
+
+    /// Whether a runtime could unpack any of its layers.
+    pub fn has_file_system(&self) -> bool {
+        let mut types = self.layers.iter().map(|layer| &layer.media_type);
+        types.any(|media_type| media_type.contains("tar"))
     }
 
     pub fn is_chart(&self) -> bool {
@@ -93,7 +99,7 @@ impl Document {
     /// The kind is told from the content, and a document that could be read as both kinds is
     /// refused.
     pub fn parse(digest: Digest, bytes: Bytes) -> Result<Self, String> {
-        let mut fields: Fields = serde_json::from_slice(&bytes).map_err(|error| {
+        let mut fields: Fields = go_json::from_slice(&bytes).map_err(|error| {
             let reason = clip(&error.to_string(), LONGEST_REASON);
             format!("it is not a valid manifest: {reason}")
         })?;

@@ -4,6 +4,7 @@ mod build;
 mod config;
 mod descriptor;
 mod digest;
+pub mod go_json;
 mod manifest;
 pub mod media;
 mod nullable;
