@@ -52,7 +52,8 @@ pub const CHECKS: &[Check] = &[
         id: CheckId::IndexConfig,
         title: "The index and each config agree on the platform",
         about: "A runtime chooses by the index and then trusts the config. A config may leave \
-                the variant out.",
+                the variant out. The first entry for a platform has to be an image, whatever its \
+                annotations say.",
         blind: "Both being wrong in the same way, which `binary.architecture` catches.",
         gap: None,
         run: Run::PerImage(config),
@@ -273,15 +274,21 @@ fn judge_config(listed: &Platform, config: &ImageConfig) -> Judgement {
     ))
 }
 
-/// A runtime would choose an entry that is the only one for a Linux platform, whatever it holds.
+/// A runtime takes the first entry for its platform, whatever that holds. An artifact that says
+/// what it is does harm only by standing before an image.
 fn judge_non_image(other: &Attachment, whole: &Image) -> Option<Judgement> {
     let platform = other.entry.platform.as_ref()?;
+    if other.outcome.is_err() || !platform.is_linux() {
+        return None;
+    }
     let is_declared = other.entry.is_attestation() || other.entry.artifact_type.is_some();
-    let has_real_image = whole
-        .platforms
-        .iter()
-        .any(|image| image.platform == *platform);
-    if other.outcome.is_err() || is_declared || has_real_image || !platform.is_linux() {
+    let mut images = whole.platforms.iter();
+    let does_harm = if images.any(|image| image.platform == *platform) {
+        first_entry_for(platform, whole) == Some(&other.entry.digest)
+    } else {
+        !is_declared
+    };
+    if !does_harm {
         return None;
     }
     let message =
@@ -292,6 +299,12 @@ fn judge_non_image(other: &Attachment, whole: &Image) -> Option<Judgement> {
             .in_manifest(&other.entry.digest)
             .remedy("Publish that platform again."),
     )
+}
+
+fn first_entry_for<'a>(platform: &Platform, whole: &'a Image) -> Option<&'a Digest> {
+    let mut entries = whole.indexes.iter().flat_map(|index| index.children());
+    let first = entries.find(|entry| entry.platform.as_ref() == Some(platform))?;
+    Some(&first.digest)
 }
 
 fn blobs(case: &Case) -> Vec<Judgement> {

@@ -26,18 +26,20 @@ pub struct Tree {
 }
 
 impl Leaf {
-    /// Whether a runtime would take it for a platform's image.
+    /// Whether a runtime would take it for a platform's image. Runtimes go by the platform, so
+    /// being marked as an attestation does not excuse an entry that holds files.
     pub fn is_image(&self) -> bool {
         let has_real_platform = self.entry.platform.as_ref().map(Platform::is_stated);
-        if self.entry.is_attestation() || has_real_platform == Some(false) {
+        if has_real_platform == Some(false) {
             return false;
         }
-        match &self.manifest {
-            Ok(document) => document
-                .image()
-                .is_some_and(ImageManifest::is_container_image),
-            Err(_) => has_real_platform == Some(true),
-        }
+        let Ok(document) = &self.manifest else {
+            return has_real_platform == Some(true);
+        };
+        document.image().is_some_and(|manifest| {
+            let is_attestation = self.entry.is_attestation() && !manifest.has_file_system();
+            manifest.is_container_image() && !is_attestation
+        })
     }
 
     /// For one that [`Tree::list`] may have left unread.
