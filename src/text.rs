@@ -97,6 +97,19 @@ pub fn from_name_bytes(bytes: &[u8]) -> String {
     name
 }
 
+/// How many bytes a name had, before [`from_name_bytes`] made text of it.
+pub fn name_length(name: &str) -> usize {
+    let stands_for_a_byte = FIRST_PRIVATE_CHARACTER..=FIRST_PRIVATE_CHARACTER + u32::from(u8::MAX);
+    let length = |character: char| {
+        if stands_for_a_byte.contains(&character.into()) {
+            1
+        } else {
+            character.len_utf8()
+        }
+    };
+    name.chars().map(length).sum()
+}
+
 /// Such as "a, b, c".
 pub fn list<T: Display>(items: impl IntoIterator<Item = T>) -> String {
     let items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
@@ -195,6 +208,7 @@ mod tests {
     fn names_that_are_not_utf8_stay_distinct() {
         assert_ne!(from_name_bytes(b"a\xfe"), from_name_bytes(b"a\xff"));
         assert_eq!(from_name_bytes("é".as_bytes()), "é");
+        assert_eq!(name_length(&from_name_bytes(b"a\xc3\xa9\xff")), 4);
     }
 
     #[test]

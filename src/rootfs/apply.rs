@@ -12,12 +12,13 @@ use super::layer::{Item, Layer};
 use super::tree::{Defect, MOST_SYMLINKS, NodeId, Rootfs};
 use crate::fault::Result;
 use crate::limits::{Limit, Limits};
-use crate::text::clip;
+use crate::text::{clip, name_length};
 
 /// An entry whose name starts with this hides the file that the rest of the name names.
 const WHITEOUT_PREFIX: &str = ".wh.";
 /// An entry of this name hides all that lower layers put in its folder.
 const OPAQUE_WHITEOUT: &str = ".wh..wh..opq";
+/// In bytes.
 const LONGEST_NAME: usize = 255;
 const LONGEST_QUOTED_PATH: usize = 300;
 
@@ -85,7 +86,7 @@ impl Unpacker<'_> {
             self.hide_lower_inside(folder);
         } else if let Some(hidden) = name.strip_prefix(WHITEOUT_PREFIX) {
             self.hide_lower(folder, hidden);
-        } else if name.chars().count() > LONGEST_NAME {
+        } else if name_length(name) > LONGEST_NAME {
             return Err(Refusal::NameTooLong);
         } else if let Some(target) = &item.hard_link {
             self.write_hard_link(folder, name, target, &item.inode)?;
@@ -181,6 +182,7 @@ impl Unpacker<'_> {
                 ".." => {
                     trail.folders.pop();
                 }
+                name if name_length(name) > LONGEST_NAME => return Err(Refusal::NameTooLong),
                 name => self.make_step(trail, name)?,
             }
         }
