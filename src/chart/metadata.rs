@@ -15,6 +15,11 @@ pub struct Metadata {
 }
 
 impl Metadata {
+    /// It only lends templates to other charts, and helm refuses to install it.
+    pub fn is_library(&self) -> bool {
+        self.kind.as_deref() == Some("library")
+    }
+
     /// From `Chart.yaml`, or from the JSON config that Helm publishes beside a chart.
     pub fn parse(bytes: &[u8]) -> Result<Self, String> {
         let text = text::decode(bytes).ok_or("it is not text")?;

@@ -30,7 +30,8 @@ pub const CHECKS: &[Check] = &[
         id: CheckId::ChartIdentity,
         title: "The chart's name and version match its reference",
         about: "`+` in a version is `_` in a tag. A version of its own is normal, unless the \
-                policy's `chart.version` ties it to the release's.",
+                policy's `chart.version` ties it to the release's. An image's chart is not a \
+                library.",
         blind: "Its dependencies' versions.",
         gap: None,
         run: Run::Once(identity),
@@ -151,12 +152,25 @@ fn identity(whole: &Whole) -> Vec<Judgement> {
             .transpose()?;
         let wrong = wrong_name(&name, reference, rules)
             .into_iter()
-            .chain(wrong_version(&version, reference, tied.as_deref()));
+            .chain(wrong_version(&version, reference, tied.as_deref()))
+            .chain(uninstallable(whole, chart, &name));
         Ok(unless_any(
             wrong,
             Judgement::passed(format!("the chart is {name} {version}")),
         ))
     })
+}
+
+/// On its own, a library is a release like any other.
+fn uninstallable(whole: &Whole, chart: &Chart, name: &str) -> Option<Judgement> {
+    if !chart.metadata.is_library() || whole.main().is_none() {
+        return None;
+    }
+    let message = format!("{name} is a library chart, which helm refuses to install");
+    let judgement = Judgement::failed(message)
+        .contrast("type: application", "type: library")
+        .remedy("Name the chart that deploys the image, or correct `type` in its Chart.yaml.");
+    Some(judgement)
 }
 
 fn wrong_name(found: &str, reference: Option<&Reference>, rules: &ChartRules) -> Option<Judgement> {

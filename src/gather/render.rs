@@ -98,7 +98,7 @@ impl Renderer {
         configured: Configured<'_>,
         context: &Context,
     ) -> Result<Option<Arc<Objects>>> {
-        if configured.chart.metadata.kind.as_deref() == Some("library") {
+        if configured.chart.metadata.is_library() {
             return Ok(None);
         }
         let has_named_sets = !configured.rules.values.is_empty();
