@@ -27,12 +27,7 @@ pub fn launch(container: &Container, process: &Process) -> Launch {
     });
     launch.env.extend(variables);
     launch.folder = container.working_dir.clone().unwrap_or(launch.folder);
-    launch.identity = Identity {
-        uid: container.run_as_user,
-        gid: container.run_as_group,
-        more_groups: container.more_groups.clone(),
-        ..launch.identity
-    };
+    launch.identity = identity(container, launch.identity);
     launch.mounts.clone_from(&container.mounts);
     launch.capabilities = Some(if container.is_privileged {
         Capabilities::ALL
@@ -43,6 +38,17 @@ pub fn launch(container: &Container, process: &Process) -> Launch {
         )
     });
     launch
+}
+
+/// The kubelet is told only the image's user, so the group in `USER` never reaches a pod.
+fn identity(container: &Container, of_image: Identity) -> Identity {
+    let user = container.run_as_user.map(|uid| uid.to_string());
+    Identity {
+        user: user.unwrap_or(of_image.user),
+        group: container.run_as_group.map(|gid| gid.to_string()),
+        joins_listed_groups: !container.has_strict_groups,
+        more_groups: container.more_groups.clone(),
+    }
 }
 
 pub fn expand_all(words: &[String], container: &Container) -> Vec<Option<String>> {

@@ -46,6 +46,8 @@ pub struct Container {
     pub run_as_group: Option<u32>,
     pub run_as_non_root: bool,
     pub more_groups: Vec<u32>,
+    /// The image's `/etc/group` adds none.
+    pub has_strict_groups: bool,
     pub is_privileged: bool,
     pub added_capabilities: Vec<String>,
     pub dropped_capabilities: Vec<String>,
@@ -76,6 +78,7 @@ impl Container {
             run_as_group: id(inherited("runAsGroup")),
             run_as_non_root: inherited("runAsNonRoot") == true,
             more_groups: more_groups(pod_security),
+            has_strict_groups: pod_security["supplementalGroupsPolicy"] == "Strict",
             is_privileged: own_security["privileged"] == true,
             added_capabilities: texts(&own_security["capabilities"]["add"]),
             dropped_capabilities: texts(&own_security["capabilities"]["drop"]),

@@ -169,6 +169,18 @@ impl<'a> Process<'a> {
         Ok(())
     }
 
+    /// In a pod, unlike under Docker, the runtime makes the first `execve` with the container's
+    /// capabilities, whoever the user is.
+    pub fn take_runtime_capabilities(&mut self) {
+        let capabilities = self.launch.capabilities;
+        self.viewer.overrides_modes |= capabilities.is_some_and(Capabilities::overrides_modes);
+    }
+
+    /// Only root keeps its capabilities through an `execve`.
+    pub fn pass_execve(&mut self) {
+        self.viewer.overrides_modes &= self.viewer.uid == 0;
+    }
+
     /// The runtime makes the folder if it is missing, so only something in its way stops this.
     pub fn enter_working_folder(&mut self) -> Result<(), Box<Problem>> {
         let folder = &self.launch.folder;

@@ -7,13 +7,15 @@ use crate::text::clip;
 
 const LONGEST_QUOTED_NAME: usize = 100;
 
-/// The image's user, and what a pod's security context lays over it.
+/// Who a process is to be.
 #[derive(Debug, Clone, Default)]
 pub struct Identity {
-    /// `user[:group]`, each a name or a number. Empty for root.
+    /// A name or a number. Empty for root.
     pub user: String,
-    pub uid: Option<u32>,
-    pub gid: Option<u32>,
+    /// Likewise. Without one, the user's own in `/etc/passwd`, or else 0.
+    pub group: Option<String>,
+    /// Whether it also gets the groups that list the user in `/etc/group`.
+    pub joins_listed_groups: bool,
     pub more_groups: Vec<u32>,
 }
 
@@ -24,26 +26,33 @@ pub struct Ids {
 }
 
 impl Identity {
-    pub(super) fn of_user(user: &str) -> Self {
+    /// From `user[:group]`. Docker adds a user's other groups only if that names no group.
+    pub(super) fn of_user(text: &str) -> Self {
+        let (user, group) = text.split_once(':').unwrap_or((text, ""));
         Self {
             user: user.to_owned(),
-            ..Self::default()
+            group: (!group.is_empty()).then(|| group.to_owned()),
+            joins_listed_groups: group.is_empty(),
+            more_groups: Vec::new(),
         }
     }
 
     pub(super) fn resolve(&self, rootfs: &Rootfs) -> Result<Ids, Box<Problem>> {
         let user_database = Database::read(rootfs, "/etc/passwd", "user");
         let group_database = Database::read(rootfs, "/etc/group", "group");
-        let user = user_database.find(&self.wanted_user())?;
-        let primary_group = match (self.gid, self.wanted_group()) {
-            (Some(gid), _) => gid,
-            (None, Some(group)) => group_database.find(group)?.id,
-            (None, None) => user.row.and_then(Row::primary_group).unwrap_or(0),
+        let wanted_user = if self.user.is_empty() {
+            "0"
+        } else {
+            &self.user
+        };
+        let user = user_database.find(wanted_user)?;
+        let primary_group = match &self.group {
+            Some(group) => group_database.find(group)?.id,
+            None => user.row.and_then(Row::primary_group).unwrap_or(0),
         };
 
         let mut groups = vec![primary_group];
-        // Docker adds a user's other groups only if the image names no group.
-        if self.wanted_group().is_none()
+        if self.joins_listed_groups
             && let Some(row) = user.row
         {
             groups.extend(group_database.groups_of(row.name()));
@@ -53,25 +62,6 @@ impl Identity {
             uid: user.id,
             groups,
         })
-    }
-
-    fn wanted_user(&self) -> String {
-        if let Some(uid) = self.uid {
-            return uid.to_string();
-        }
-        match self.user.split(':').next() {
-            Some("") | None => "0".into(),
-            Some(user) => user.into(),
-        }
-    }
-
-    /// A pod that sets the user's id replaces the image's group along with its user.
-    fn wanted_group(&self) -> Option<&str> {
-        let (_, group) = self.user.split_once(':')?;
-        if self.uid.is_some() || group.is_empty() {
-            return None;
-        }
-        Some(group)
     }
 }
 

@@ -2,6 +2,7 @@
 //! them.
 
 mod audit;
+mod builders;
 mod chart;
 mod companions;
 mod container;

@@ -37,6 +37,7 @@ pub fn execve(process: &mut Process, call: &Call) -> Step {
     if let Some(problem) = refusal(&process.viewer, Permission::Execute, path, &file.inode) {
         process.report(problem);
     }
+    process.pass_execve();
     match &*content {
         Content::Elf(elf) if elf.kind == ElfKind::Program => match elf.damage {
             Some(damage) => Err(not_a_program(&executable, &format!("an ELF file {damage}"))),

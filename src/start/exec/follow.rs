@@ -17,6 +17,7 @@ pub fn follow(mut process: Process) -> Chain {
     if let Err(problem) = process.become_user(&identity) {
         process.report(*problem);
     }
+    process.take_runtime_capabilities();
     let call = Call {
         argv: process.launch.argv.clone(),
         caller: Caller::Runtime,

@@ -1,0 +1,3 @@
+//! What real builders write, and what real runtimes make of it.
+
+mod runtimes;
