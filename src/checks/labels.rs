@@ -1,18 +1,16 @@
 //! The labels name this release.
 
-use std::collections::BTreeMap;
-
 use super::case::{Case, unless_any};
-use super::companions;
 use super::record::{Check, Run};
+use super::stated::{INHERITED, LONGEST_VALUE, Place, Stated};
+use super::{agreement, companions};
 use crate::check_id::CheckId;
-use crate::oci::{Annotations, ImageConfig, REVISION, VERSION};
+use crate::oci::{ImageConfig, REVISION, VERSION};
 use crate::policy::Template;
-use crate::release::{Image, PlatformImage};
 use crate::report::Judgement;
 use crate::spec::{Claim, Origin, Role};
 use crate::text::{clip, glob, list};
-use crate::version::{Commit, Fit, TagShape, Version, VersionName, fit, same_spelling};
+use crate::version::{Fit, TagShape, Version, VersionName, fit};
 
 pub const CHECKS: &[Check] = &[
     Check {
@@ -50,11 +48,13 @@ pub const CHECKS: &[Check] = &[
     Check {
         id: CheckId::LabelsAgree,
         title: "Platforms and annotations agree on the revision and version",
-        about: "Different values mean that the platforms came from different builds. A label \
-                that only some platforms have warns.",
+        about: "Different values in the labels, or in the index's annotations, mean that the \
+                platforms came from different builds. A platform's annotation that differs only \
+                warns, since it may be inherited from the base image. So does a label that only \
+                some platforms have.",
         blind: "Other labels.",
         gap: None,
-        run: Run::PerImage(agree),
+        run: Run::PerImage(agreement::agree),
     },
     Check {
         id: CheckId::LabelsCompanions,
@@ -75,38 +75,13 @@ pub const CHECKS: &[Check] = &[
     },
 ];
 
-/// An image chooses the text of its labels.
-const LONGEST_VALUE: usize = 200;
-
-/// A platform's label, or its annotation if no platform has that label, as when ko builds it.
-fn stated<'a>(whole: &'a Image, image: &'a PlatformImage, name: &str) -> Option<&'a str> {
-    if whole
-        .platforms
-        .iter()
-        .any(|image| image.label(name).is_some())
-    {
-        return image.label(name);
-    }
-    let documents = image.manifest.iter().chain(&whole.indexes);
-    let mut nearest_first = [&image.entry.annotations]
-        .into_iter()
-        .chain(documents.map(|document| &document.annotations));
-    nearest_first
-        .find_map(|annotations| annotations.get(name))
-        .map(String::as_str)
-}
-
-/// Judges the `stated` value on each platform, cut short to fit in a message. To read the label
-/// alone and whole, use `case.each_config`.
+/// Judges what each platform states. To read the label alone and whole, use `case.each_config`.
 fn each_stated_value(
     case: &Case,
     name: &str,
-    judge: impl Fn(Option<String>) -> Judgement,
+    judge: impl Fn(Option<Stated>) -> Judgement,
 ) -> Vec<Judgement> {
-    case.each_config(|image, _| {
-        let value = stated(case.image, image, name);
-        vec![judge(value.map(|value| clip(value, LONGEST_VALUE)))]
-    })
+    case.each_config(|image, _| vec![judge(Stated::by(case.image, image, name))])
 }
 
 fn revision(case: &Case) -> Vec<Judgement> {
@@ -124,15 +99,21 @@ fn revision(case: &Case) -> Vec<Judgement> {
         )];
     };
     let merge = expected.value.short();
-    each_stated_value(case, REVISION, |label| match label {
-        Some(label) if expected.value.is_named_by(&label) => {
-            Judgement::passed(format!("the revision label is {label}"))
+    each_stated_value(case, REVISION, |stated| match stated {
+        Some(stated) if expected.value.is_named_by(&stated.value) => {
+            Judgement::passed(format!("the revision {stated}"))
         }
-        Some(label) => Judgement::failed(format!(
-            "the revision label is {label}, not the merge commit {merge}"
-        ))
-        .contrast(expected, label)
-        .remedy("Build from the merge commit, and set the label in that build."),
+        Some(stated) => {
+            let remedy = match stated.place {
+                Place::Label => "Build from the merge commit, and set the label in that build.",
+                Place::Annotation | Place::AnnotationOfBase => INHERITED,
+            };
+            Judgement::failed(format!(
+                "the revision {stated}, not the merge commit {merge}"
+            ))
+            .contrast(expected, stated.value)
+            .remedy(remedy)
+        }
         None => Judgement::failed("there is no revision label")
             .contrast(expected, "nothing")
             .remedy(format!("Set {REVISION} when building.")),
@@ -154,17 +135,24 @@ fn version_label(case: &Case) -> Vec<Judgement> {
     let version = &expected.value;
     let must_exist =
         expected.origin == Origin::ExpectVersionOption || case.spec.policy_file().is_some();
-    each_stated_value(case, VERSION, |label| match label {
-        Some(label) if version.is_named_by(&label) => {
-            Judgement::passed(format!("the version label is {label}"))
+    each_stated_value(case, VERSION, |stated| match stated {
+        Some(stated) if version.is_named_by(&stated.value) => {
+            Judgement::passed(format!("the version {stated}"))
         }
-        Some(label) => {
-            let message = format!("the version label is {label}, but the release is {version}");
-            Judgement::failed_if(expected.is_asserted, message)
-                .contrast(expected, label)
-                .remedy(format!(
+        Some(stated) => {
+            let message = format!("the version {stated}, but the release is {version}");
+            // What is the base's is as good as no version at all.
+            let is_certain =
+                expected.is_asserted && (must_exist || stated.place != Place::AnnotationOfBase);
+            let remedy = match stated.place {
+                Place::Label => format!(
                     "Set {VERSION} when building; without that, the base image's is inherited."
-                ))
+                ),
+                Place::Annotation | Place::AnnotationOfBase => INHERITED.into(),
+            };
+            Judgement::failed_if(is_certain, message)
+                .contrast(expected, stated.value)
+                .remedy(remedy)
         }
         None if !expected.is_asserted => Judgement::skipped("there is no version label"),
         None => Judgement::failed_if(must_exist, "there is no version label")
@@ -215,92 +203,6 @@ fn fit_of_candidate(tag: &str, version: &Version) -> Fit {
         TagShape::Full(spelt) if spelt.shares_numbers_with(version) => Fit::Own,
         TagShape::Full(spelt) if !spelt.is_placeholder() => Fit::Wrong,
         _ => Fit::Silent,
-    }
-}
-
-fn agree(case: &Case) -> Vec<Judgement> {
-    let same_commit = |a: &str, b: &str| {
-        a == b
-            || a.parse::<Commit>()
-                .is_ok_and(|commit| commit.is_named_by(b))
-    };
-    let of_revision = judge_agreement(case.image, REVISION, "revision", same_commit);
-    let of_version = judge_agreement(case.image, VERSION, "version", same_spelling);
-    of_revision.into_iter().chain(of_version).collect()
-}
-
-/// `None` if nothing states it.
-fn judge_agreement(
-    whole: &Image,
-    name: &str,
-    noun: &str,
-    is_same: fn(&str, &str) -> bool,
-) -> Option<Judgement> {
-    let places = places_by_value(whole, name);
-    if places.is_empty() {
-        return None;
-    }
-    let unlabelled = unlabelled_among_labelled(whole, name);
-    let all_agree = places.keys().all(|a| places.keys().all(|b| is_same(a, b)));
-    let judgement = if !all_agree {
-        Judgement::failed(format!("the release states more than one {noun}"))
-    } else if !unlabelled.is_empty() {
-        Judgement::warned(format!(
-            "{unlabelled} has no {noun} label, though other platforms have"
-        ))
-    } else {
-        return Some(Judgement::passed(format!(
-            "the {noun} is the same throughout"
-        )));
-    };
-    let found: Vec<String> = places
-        .iter()
-        .map(|(value, places)| format!("{} in {}", clip(value, 100), list(places)))
-        .collect();
-    let remedy = "Build all platforms from one commit, with the same labels and annotations.";
-    Some(
-        judgement
-            .contrast(format!("one {noun}"), found.join("; "))
-            .remedy(remedy),
-    )
-}
-
-/// Each value of a label or an annotation, and the places that state it.
-fn places_by_value<'a>(whole: &'a Image, name: &str) -> BTreeMap<&'a str, Vec<String>> {
-    let annotated = |annotations: &'a Annotations| annotations.get(name).map(String::as_str);
-    let mut places: BTreeMap<&str, Vec<String>> = BTreeMap::new();
-    let mut note = |value: Option<&'a str>, place: String| {
-        if let Some(value) = value.filter(|value| !value.is_empty()) {
-            places.entry(value).or_default().push(place);
-        }
-    };
-    for index in &whole.indexes {
-        note(
-            annotated(&index.annotations),
-            "the index's annotation".into(),
-        );
-    }
-    for image in &whole.platforms {
-        let of_manifest = image.manifest.iter().map(|document| &document.annotations);
-        for annotations in of_manifest.chain([&image.entry.annotations]) {
-            note(
-                annotated(annotations),
-                format!("the annotation of {}", image.platform),
-            );
-        }
-        note(image.label(name), image.platform.to_string());
-    }
-    places
-}
-
-fn unlabelled_among_labelled(whole: &Image, name: &str) -> String {
-    let read = whole.platforms.iter().filter(|image| image.config.is_ok());
-    let (labelled, unlabelled): (Vec<_>, Vec<_>) =
-        read.partition(|image| image.label(name).is_some());
-    if labelled.is_empty() {
-        String::new()
-    } else {
-        list(unlabelled.iter().map(|image| &image.platform))
     }
 }
 

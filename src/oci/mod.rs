@@ -18,7 +18,8 @@ pub use digest::{Digest, Hasher};
 pub use manifest::{Document, ImageManifest};
 pub use oci_client::annotations::{
     ORG_OPENCONTAINERS_IMAGE_REF_NAME as REF_NAME, ORG_OPENCONTAINERS_IMAGE_REVISION as REVISION,
-    ORG_OPENCONTAINERS_IMAGE_SOURCE as SOURCE, ORG_OPENCONTAINERS_IMAGE_VERSION as VERSION,
+    ORG_OPENCONTAINERS_IMAGE_SOURCE as SOURCE, ORG_OPENCONTAINERS_IMAGE_URL as URL,
+    ORG_OPENCONTAINERS_IMAGE_VERSION as VERSION,
 };
 pub use platform::Platform;
 pub use reference::{Name, Reference, is_tag};

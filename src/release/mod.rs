@@ -31,7 +31,7 @@ pub use self::packages::{
 pub use self::platform::{Contents, LayerFact, PlatformImage};
 pub use self::previous::{ImagePair, Outlines, Previous, RenderingPair, Unread};
 pub use self::provenance::{Dockerfile, Provenance};
-pub use self::statements::Statements;
+pub use self::statements::{Statements, are_of_official_image};
 pub use self::trust::{Attempt, Trust};
 pub use self::uses::Use;
 

@@ -3,8 +3,10 @@
 use std::sync::Arc;
 
 use crate::fault::{Blame, Fault, Result};
-use crate::oci::{Annotations, ImageConfig, REF_NAME, REVISION, VERSION};
+use crate::oci::{Annotations, ImageConfig, REF_NAME, REVISION, SOURCE, URL, VERSION};
 use crate::version::{Commit, Version};
+
+const OFFICIAL_ARCHITECTURE: &str = "com.docker.official-images.bashbrew.arch";
 
 #[derive(Debug, Clone, Default)]
 pub struct Statements {
@@ -16,12 +18,14 @@ pub struct Statements {
 }
 
 impl Statements {
-    /// Annotations count only where no platform has the label, as when ko builds the image.
+    /// Annotations count only where no platform has the label, as when ko builds the image, and
+    /// never where they are plainly the base's.
     pub fn of(configs: &[Result<Arc<ImageConfig>>], annotations: &[&Annotations]) -> Self {
         let read = || configs.iter().flatten();
         let annotated = |name: &str| -> Vec<&str> {
             annotations
                 .iter()
+                .filter(|all| !are_of_official_image(all))
                 .filter_map(|all| all.get(name))
                 .map(String::as_str)
                 .collect()
@@ -59,4 +63,13 @@ fn own_version_label(config: &ImageConfig) -> Option<&str> {
         matches!(label.split_once('.'), Some((year, "04" | "10")) if year.len() == 2);
     let is_inherited = is_ubuntu_release && config.label(REF_NAME) == Some("ubuntu");
     (!is_inherited).then_some(label)
+}
+
+/// Whether these are as Docker's official images have them, with a source that names the revision.
+/// buildah, podman, ko and kaniko keep them in whatever they build on one.
+pub fn are_of_official_image(annotations: &Annotations) -> bool {
+    let value = |name: &str| annotations.get(name).map_or("", String::as_str);
+    let is_marked = annotations.contains_key(OFFICIAL_ARCHITECTURE)
+        || value(URL).starts_with("https://hub.docker.com/_/");
+    is_marked && value(SOURCE).contains(value(REVISION))
 }
