@@ -42,6 +42,12 @@ impl Chain {
         self.lost.is_none() && self.problems.is_empty() && !self.links.iter().any(is_program)
     }
 
+    pub(super) fn mark_last_as_wrapper(&mut self) {
+        if let Some(link) = self.links.last_mut() {
+            link.is_wrapper = true;
+        }
+    }
+
     /// Takes in what was found on one way through a script.
     pub(super) fn absorb(&mut self, way: Self) {
         for link in way.links {

@@ -1,7 +1,9 @@
 //! A process as a runtime is asked to start it.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
+use super::buildpacks::BuildMetadata;
 use super::capabilities::Capabilities;
 use super::user::Identity;
 use crate::oci::Process;
@@ -26,6 +28,7 @@ pub struct Launch {
     pub volumes: Vec<String>,
     /// `None` where nothing says how the container will be run.
     pub capabilities: Option<Capabilities>,
+    pub buildpacks: Option<Arc<BuildMetadata>>,
 }
 
 impl Launch {
@@ -45,6 +48,7 @@ impl Launch {
             mounts: Vec::new(),
             volumes: process.volumes.keys().cloned().collect(),
             capabilities: None,
+            buildpacks: BuildMetadata::of(process).map(Arc::new),
         }
     }
 

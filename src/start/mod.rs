@@ -6,6 +6,7 @@
 
 mod access;
 mod budget;
+mod buildpacks;
 mod capabilities;
 mod chain;
 mod changes;

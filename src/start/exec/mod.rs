@@ -2,12 +2,14 @@
 //!
 //! Each step takes a `Call`, and gives the next one. `execve` finds and judges the file, and then
 //! `program` goes on from an ELF file, `interpreter` from a `#!` line, and `shell` from a script.
-//! `source` looks for the file that node and its like are to run. `follow` strings the steps together.
+//! `source` looks for the file that node and its like are to run. `launcher` finds the process of a
+//! buildpacks image. `follow` strings the steps together.
 
 mod call;
 mod execve;
 mod follow;
 mod interpreter;
+mod launcher;
 mod locate;
 mod program;
 mod shell;

@@ -2,7 +2,7 @@
 
 use super::call::{Call, Caller, End, Executable, Onward, Step};
 use super::shell::Shell;
-use super::source;
+use super::{launcher, source};
 use crate::binary::Elf;
 use crate::start::cpu::{self, Role};
 use crate::start::launch::Words;
@@ -17,9 +17,13 @@ use crate::text::list;
 /// `program` is the last link of the chain so far.
 pub fn run(process: &mut Process, program: &Executable, elf: &Elf, args: &Words) -> Step {
     check_loading(process, program, elf);
+    if launcher::is_launcher(program) {
+        process.chain.mark_last_as_wrapper();
+        return launcher::run(process, program, args);
+    }
     let next = what_it_starts(program, args);
-    if let Some(link) = process.chain.links.last_mut() {
-        link.is_wrapper = !matches!(next, Next::Nothing | Next::ShellInput);
+    if !matches!(next, Next::Nothing | Next::ShellInput) {
+        process.chain.mark_last_as_wrapper();
     }
     match next {
         Next::Nothing => source::find(process, program, args).map(|()| Onward::Arrived),

@@ -1,3 +1,5 @@
 //! What real builders write, and what real runtimes make of it.
 
+mod annotations;
+mod buildpacks;
 mod runtimes;
