@@ -6,7 +6,7 @@ use super::record::{Check, Run};
 use crate::binary::GoBuild;
 use crate::check_id::CheckId;
 use crate::oci::SOURCE;
-use crate::release::{Contents, PlatformImage};
+use crate::release::{Contents, PlatformImage, Release};
 use crate::report::Judgement;
 use crate::spec::Claim;
 use crate::start::Link;
@@ -27,8 +27,9 @@ pub const CHECKS: &[Check] = &[
         id: CheckId::GoRevision,
         title: "A Go program was built from the merge commit",
         about: "`vcs.revision` is compared with the merge commit, for the entrypoint's module. \
-                Against the revision label alone, or for a module that plainly comes from \
-                another repository, it only warns.",
+                A module that no `go.mod` in the git repository names is another project's, and \
+                is passed over. Against the revision label alone, or for a module that is not \
+                the source label's, it only warns.",
         blind: "A build outside a git work tree, which leaves no revision. That is normal.",
         gap: None,
         run: Run::PerImage(revision),
@@ -58,8 +59,30 @@ impl<'a> Program<'a> {
     }
 }
 
+/// Whether a program is from another commit, so that it matters whose module it is.
+pub fn wants_go_modules(release: &Release) -> bool {
+    let Some(commit) = release
+        .history
+        .git
+        .as_ref()
+        .and_then(|git| git.commit.as_ref())
+    else {
+        return false;
+    };
+    let platforms = release.images.iter().flat_map(|image| &image.platforms);
+    let contents = platforms.filter_map(PlatformImage::readable_contents);
+    let programs = contents.flat_map(Contents::links).filter_map(Program::of);
+    programs
+        .filter_map(|program| program.build.setting("vcs.revision"))
+        .any(|found| !commit.is_named_by(found))
+}
+
 /// The programs of the release's own module, rather than inits and probes that others built.
-fn own_programs<'a>(image: &PlatformImage, contents: &'a Contents) -> Vec<Program<'a>> {
+fn own_programs<'a>(
+    case: &Case,
+    image: &PlatformImage,
+    contents: &'a Contents,
+) -> Vec<Program<'a>> {
     let last_of_command = contents.chains.first().and_then(|chain| chain.links.last());
     let entrypoint = last_of_command.and_then(Program::of);
     let is_own = |program: &Program| match &entrypoint {
@@ -67,7 +90,26 @@ fn own_programs<'a>(image: &PlatformImage, contents: &'a Contents) -> Vec<Progra
         None => is_from_source(image, program.build) == Some(true),
     };
     let links = contents.links().filter(|link| !link.is_wrapper);
-    links.filter_map(Program::of).filter(is_own).collect()
+    let mut programs: Vec<Program> = links.filter_map(Program::of).filter(is_own).collect();
+    programs.retain(|program| !is_another_projects(case, image, program.build));
+    programs
+}
+
+/// Whether the git repository is known not to hold its module, and no label says otherwise.
+fn is_another_projects(case: &Case, image: &PlatformImage, build: &GoBuild) -> bool {
+    let (Some(held), Some(module)) = (&case.release.history.go_modules, &build.module) else {
+        return false;
+    };
+    let is_it = |held: &String| without_major_version(held) == without_major_version(module);
+    !held.iter().any(is_it) && is_from_source(image, build) != Some(true)
+}
+
+/// A stale program may be from before its module became `/v2`.
+fn without_major_version(module: &str) -> &str {
+    match module.rsplit_once("/v") {
+        Some((path, major)) if major.parse::<u32>().is_ok() => path,
+        _ => module,
+    }
 }
 
 /// Whether the module's path is the repository in the source label. `None` unless both are on one
@@ -128,13 +170,13 @@ fn revision(case: &Case) -> Vec<Judgement> {
         let Some(expected) = case.expected_commit(image) else {
             return vec![Judgement::skipped("no merge commit is known")];
         };
-        let programs = own_programs(image, contents);
+        let programs = own_programs(case, image, contents);
         let judgements = programs
             .iter()
             .filter_map(|program| judge_revision(program, image, &expected));
         unless_any(
             judgements,
-            Judgement::skipped("no executable has a git stamp"),
+            Judgement::skipped("no executable of its own has a git stamp"),
         )
     })
 }
@@ -164,10 +206,10 @@ fn judge_revision(
 
 fn dirty(case: &Case) -> Vec<Judgement> {
     case.each_contents(|image, contents| {
-        let programs = own_programs(image, contents);
+        let programs = own_programs(case, image, contents);
         unless_any(
             programs.iter().filter_map(judge_tree),
-            Judgement::skipped("no executable has a git stamp"),
+            Judgement::skipped("no executable of its own has a git stamp"),
         )
     })
 }

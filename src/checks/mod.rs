@@ -3,6 +3,7 @@
 //! Each family of checks has a file, which starts with their records. `labels.rs` is a good one to
 //! read first, and docs/architecture.md says how to add a check.
 
+mod agreement;
 mod binary;
 mod case;
 mod catalog;
@@ -23,6 +24,7 @@ mod provenance;
 mod record;
 mod settle;
 mod start;
+mod stated;
 mod tags;
 mod trust;
 mod undeclared;
@@ -31,4 +33,5 @@ mod workload;
 
 pub use self::binary::wants_dockerfile;
 pub use self::catalog::{all, judge};
+pub use self::go::wants_go_modules;
 pub use self::record::Check;

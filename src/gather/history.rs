@@ -78,7 +78,7 @@ impl HistoryReader<'_> {
             merge_commit,
             git,
             ci,
-            dockerfile: None,
+            ..History::default()
         }
     }
 
@@ -154,6 +154,13 @@ impl HistoryReader<'_> {
                 .await
         };
         self.ci_answers.get(query.clone(), ask).await
+    }
+
+    /// `None` unless a repository is given and can be read.
+    pub async fn go_modules(&self, history: &History) -> Option<Vec<String>> {
+        let commit = history.git.as_ref()?.commit.as_ref()?;
+        let git = self.repositories.open(self.target, self.context).await?;
+        git.ok()?.go_modules(commit).await.ok()
     }
 
     /// Only ever a hint, so one that cannot be had is left out.

@@ -99,6 +99,15 @@ impl<'a> Gatherer<'a> {
         self.history_reader(spec, target).dockerfile(release).await
     }
 
+    pub async fn go_modules(
+        &self,
+        spec: &Spec,
+        target: &Target,
+        history: &History,
+    ) -> Option<Vec<String>> {
+        self.history_reader(spec, target).go_modules(history).await
+    }
+
     fn history_reader<'r>(&'r self, spec: &'r Spec, target: &'r Target) -> HistoryReader<'r> {
         HistoryReader {
             spec,

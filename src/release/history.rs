@@ -13,6 +13,8 @@ pub struct History {
     pub ci: Option<Result<CiFacts>>,
     /// Read only where there is a wrong architecture to explain.
     pub dockerfile: Option<Dockerfile>,
+    /// Those in the git repository. Read only where a Go program is from another commit.
+    pub go_modules: Option<Vec<String>>,
 }
 
 impl History {

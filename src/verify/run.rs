@@ -210,6 +210,9 @@ async fn complete(
     if spec.main_image().is_some() && checks::wants_dockerfile(&release.images[0]) {
         release.history.dockerfile = gatherer.dockerfile(spec, target, &release).await;
     }
+    if checks::wants_go_modules(&release) {
+        release.history.go_modules = gatherer.go_modules(spec, target, &release.history).await;
+    }
     release.trust = gatherer.trust(spec, target, &release).await;
     release
 }

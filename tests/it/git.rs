@@ -379,3 +379,30 @@ fn a_branch_that_origin_lacks_counts_only_in_a_bare_repository() {
         asking("working", VERSION).doubts("git.branch", &["release-"]);
     }
 }
+
+#[test]
+fn a_go_program_is_held_to_the_commit_only_if_the_repository_has_its_module() {
+    let sandbox = history();
+    let steps = r#"
+        cd origin; mkdir operator
+        printf '// Deprecated: no\r\nmodule "example.com/app/v2" // why\r\n' >operator/go.mod
+        git add .; git commit -qm module; git tag v2.0.0"#;
+    sandbox.write("steps", steps).tool("sh -e steps");
+    let url = format!("file://{}", sandbox.path("origin").display());
+    for place in ["origin", &url] {
+        let built_from_another_commit = |module: &str, version: &str| {
+            let stamp = ["vcs.revision=1234567890", "vcs.modified=true"];
+            let image = holding("amd64", program("amd64").go(module, &stamp).bytes())
+                .label(REVISION_LABEL, &commit(&sandbox, &format!("v{version}")))
+                .label(VERSION_LABEL, version);
+            let mut repository = Repository::default();
+            repository.publish(version, &[image]);
+            repository.write(&sandbox.path("image"));
+            sandbox.run(&format!("verify oci:image:{version} --git-repo {place}"))
+        };
+        built_from_another_commit("example.com/app/v2", "2.0.0").fails("go.revision", &["1234567"]);
+        built_from_another_commit("example.com/app", "2.0.0").fails("go.revision", &["1234567"]);
+        built_from_another_commit("example.com/upstream", "2.0.0").clean();
+        built_from_another_commit("example.com/upstream", "1.4.0").clean();
+    }
+}

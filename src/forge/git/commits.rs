@@ -33,6 +33,31 @@ impl Git {
         run.without_env(NO_LAZY_FETCH).output(&self.stop).await
     }
 
+    /// The paths of the Go modules that the commit holds, in any folder.
+    pub async fn go_modules(&self, commit: &Commit) -> Result<Vec<String>> {
+        const NO_MATCH: i32 = 1;
+
+        let repository = self.repository_with(commit).await?;
+        let search = [
+            "grep",
+            "-h",
+            "--no-color",
+            "--no-line-number",
+            "--no-column",
+            "-E",
+        ];
+        let run = repository
+            .command(&search)
+            .args(["^[[:space:]]*module[[:space:]]", commit.as_str()])
+            .args(["--", ":(top,glob)**/go.mod"]);
+        let found = run.without_env(NO_LAZY_FETCH).finish(&self.stop).await?;
+        let has_none = found.code == Some(NO_MATCH) && found.stderr.is_empty();
+        if !found.succeeded() && !has_none {
+            return Err(Fault::unknown(found.complaint()).about("git"));
+        }
+        found.stdout.lines().map(module_path).collect()
+    }
+
     /// Fetches the commit if need be.
     async fn repository_with(&self, commit: &Commit) -> Result<&Repository> {
         if let Some(clone) = &self.clone
@@ -43,6 +68,15 @@ impl Git {
         let origin = self.origin.as_ref().ok_or_else(no_origin)?;
         fetch_commit(origin, commit).await?;
         origin.fetched().await
+    }
+}
+
+/// From a line `module PATH`, where the path may be quoted and a comment may follow.
+fn module_path(line: &str) -> Result<String> {
+    let directive = line.split("//").next().unwrap_or_default();
+    match directive.split_whitespace().nth(1) {
+        Some(path) if path != "(" => Ok(path.trim_matches(['"', '`']).to_owned()),
+        _ => Err(Fault::unknown("a go.mod names its module on another line")),
     }
 }
 
