@@ -10,6 +10,14 @@ use crate::oci::Name;
 
 const HELPER_TIME: Duration = Duration::from_secs(20);
 const BYTE_ORDER_MARK: char = '\u{feff}';
+/// What Docker, Podman, skopeo, Helm and others keep a login to Docker Hub under.
+const DOCKER_HUB_KEYS: [&str; 5] = [
+    "https://index.docker.io/v1/",
+    "docker.io",
+    "index.docker.io",
+    "registry-1.docker.io",
+    "registry.hub.docker.com",
+];
 
 /// Has no `Debug`, since the credential's own prints the secret.
 pub enum Login {
@@ -42,18 +50,27 @@ fn search(name: &Name) -> Login {
         let Ok(text) = std::fs::read_to_string(&file) else {
             continue;
         };
-        match credential_in(text, name) {
-            Ok(Some(credential)) => return Login::Found { credential, file },
-            Ok(None) => {}
-            Err(problem) => {
-                let reason = format!("{} could not be used: {problem}", file.display());
-                first_problem.get_or_insert(reason);
+        for key in keys_of(name) {
+            match credential_in(&text, key, name) {
+                Ok(Some(credential)) => return Login::Found { credential, file },
+                Ok(None) => {}
+                Err(problem) => {
+                    let reason = format!("{} could not be used: {problem}", file.display());
+                    first_problem.get_or_insert(reason);
+                }
             }
         }
     }
     match first_problem {
         Some(reason) => Login::Unusable { reason },
         None => Login::Absent,
+    }
+}
+
+fn keys_of(name: &Name) -> Vec<&str> {
+    match name.registry.as_str() {
+        "docker.io" => DOCKER_HUB_KEYS.into(),
+        registry => vec![registry],
     }
 }
 
@@ -96,11 +113,11 @@ fn in_home(path: &str) -> Option<PathBuf> {
 }
 
 /// The credential that one file has for the repository, or what is wrong with the file.
-fn credential_in(text: String, name: &Name) -> Result<Option<DockerCredential>, String> {
-    let server = match name.registry.as_str() {
-        "docker.io" => "https://index.docker.io/v1/",
-        registry => registry,
-    };
+fn credential_in(
+    text: &str,
+    server: &str,
+    name: &Name,
+) -> Result<Option<DockerCredential>, String> {
     let config = normalise(text, server, name);
     match docker_credential::get_credential_from_reader(config.as_bytes(), server) {
         Ok(credential) if is_blank(&credential) => Ok(None),
@@ -137,9 +154,9 @@ fn problem_with(error: CredentialRetrievalError) -> Option<String> {
 }
 
 /// Rewrites a file so that the docker_credential crate reads it as Docker and Podman would.
-fn normalise(text: String, server: &str, name: &Name) -> String {
+fn normalise(text: &str, server: &str, name: &Name) -> String {
     let Ok(mut config) = serde_json::from_str(text.trim_start_matches(BYTE_ORDER_MARK)) else {
-        return text;
+        return text.to_owned();
     };
     drop_empty_strings(&mut config);
     match namespace_login(&config, name) {
@@ -167,5 +184,37 @@ fn drop_empty_strings(value: &mut Value) {
     if let Some(fields) = value.as_object_mut() {
         fields.retain(|_, field| field != "");
         fields.values_mut().for_each(drop_empty_strings);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn is_found_under(key: &str, image: &str) -> bool {
+        let name = image.parse::<crate::oci::Reference>().unwrap().name;
+        let file = json!({"auths": {key: {"auth": "dTpw"}}}).to_string();
+        let finds = |key| matches!(credential_in(&file, key, &name), Ok(Some(_)));
+        keys_of(&name).into_iter().any(finds)
+    }
+
+    #[test]
+    fn a_login_to_docker_hub_is_found_under_each_tools_key() {
+        for key in [
+            "https://index.docker.io/v1/",
+            "https://registry-1.docker.io/v2/",
+            "https://docker.io",
+            "docker.io",
+            "docker.io/team",
+            "index.docker.io",
+            "registry-1.docker.io",
+            "registry.hub.docker.com",
+        ] {
+            assert!(is_found_under(key, "team/app:1"), "{key}");
+            assert!(!is_found_under(key, "example.com/team/app:1"), "{key}");
+        }
+        assert!(!is_found_under("docker.io/other", "team/app:1"));
     }
 }
