@@ -36,10 +36,8 @@ impl OpenImage {
 
     /// Reads only the configs.
     pub async fn statements(&self) -> Statements {
-        let may_be_image = |leaf: &&Leaf| {
-            leaf.is_image() || (leaf.manifest.is_err() && leaf.entry.platform.is_none())
-        };
-        let leaves: Vec<&Leaf> = self.tree.leaves.iter().filter(may_be_image).collect();
+        let leaves = self.tree.leaves.iter();
+        let leaves: Vec<&Leaf> = leaves.filter(|leaf| leaf.may_be_image()).collect();
         let configs = join_all(leaves.iter().map(|leaf| config(&self.reader, leaf))).await;
         let manifests = leaves.iter().flat_map(|leaf| &leaf.manifest);
         let of_documents = self

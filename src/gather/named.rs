@@ -1,61 +1,48 @@
 //! What registries say of the images that rendered manifests name.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use futures::future::{join_all, try_join_all};
 
-use super::image::OpenImage;
 use super::platform::platform;
 use super::readers::Readers;
+use super::tree::Tree;
 use crate::context::Context;
 use crate::fault::{Blame, Result};
-use crate::memo::Memo;
 use crate::oci::{Reference, Source};
 use crate::release::{NamedImage, Packages, Use};
 use crate::spec::{RenderDepth, Spec};
 
-/// Opens each image once, however many renderings name it.
-#[derive(Default)]
-pub struct NamedImages(Memo<Reference, Result<OpenImage>>);
+/// How much of an image is read.
+#[derive(Clone, Copy)]
+enum Depth {
+    /// Someone else's is taken at its index's word, since Docker Hub counts each manifest as a pull.
+    Index,
+    Manifests,
+}
 
-impl NamedImages {
-    pub async fn look_up(
-        &self,
-        packages: &Packages,
-        spec: &Spec,
-        readers: &Readers,
-        context: &Context,
-    ) -> BTreeMap<Reference, Result<NamedImage>> {
-        let look_up = async |reference: Reference| {
-            let found =
-                async { named_image(&self.open(&reference, readers, context).await?).await }.await;
-            (reference, found)
-        };
-        let mut wanted = references(packages, spec);
-        wanted.retain(|reference| is_wanted(reference, spec));
-        wanted.extend(
-            packages
-                .uses_to_inspect(spec)
-                .into_iter()
-                .map(|used| used.reference),
-        );
-        join_all(wanted.into_iter().map(look_up))
-            .await
-            .into_iter()
-            .collect()
+/// `readers` remembers each, however many renderings or releases name it.
+pub async fn look_up(
+    packages: &Packages,
+    spec: &Spec,
+    readers: &Readers,
+    context: &Context,
+) -> BTreeMap<Reference, Result<NamedImage>> {
+    let mut wanted = BTreeMap::new();
+    for reference in references(packages, spec) {
+        if let Some(depth) = depth_for(&reference, spec) {
+            wanted.insert(reference, depth);
+        }
     }
-
-    pub async fn open(
-        &self,
-        reference: &Reference,
-        readers: &Readers,
-        context: &Context,
-    ) -> Result<OpenImage> {
-        let source = Source::Registry(reference.clone());
-        self.0
-            .get(reference.clone(), readers.open(&source, context))
-            .await
+    for used in packages.uses_to_inspect(spec) {
+        wanted.insert(used.reference, Depth::Manifests);
     }
+    let lookups = wanted.into_iter().map(async |(reference, depth)| {
+        let found = named_image(&reference, depth, readers, context).await;
+        (reference, found)
+    });
+    join_all(lookups).await.into_iter().collect()
 }
 
 /// Outside a container, only a mention of the release's own image counts.
@@ -71,28 +58,47 @@ fn references(packages: &Packages, spec: &Spec) -> BTreeSet<Reference> {
         .collect()
 }
 
-fn is_wanted(reference: &Reference, spec: &Spec) -> bool {
+/// `None` for one that is not looked up.
+fn depth_for(reference: &Reference, spec: &Spec) -> Option<Depth> {
     if spec.images.iter().any(|image| image.speaks_for(reference)) {
-        return false;
+        return None;
     }
     // An image of the same name in another repository may be a copy of the release's own.
     let mut own_names = spec.images.iter().flat_map(|image| image.own_names());
-    let may_be_own = own_names.any(|name| name.last_part() == reference.name.last_part());
-    may_be_own || spec.render_depth == RenderDepth::AllImages
+    if own_names.any(|name| name.last_part() == reference.name.last_part()) {
+        return Some(Depth::Manifests);
+    }
+    (spec.render_depth == RenderDepth::AllImages).then_some(Depth::Index)
 }
 
-async fn named_image(image: &OpenImage) -> Result<NamedImage> {
+async fn named_image(
+    reference: &Reference,
+    depth: Depth,
+    readers: &Readers,
+    context: &Context,
+) -> Result<NamedImage> {
+    let source = Source::Registry(reference.clone());
+    let (reader, root) = readers.root(&source, context).await?;
+    let root = Arc::new(root);
+    let tree = match depth {
+        Depth::Index => Tree::list(&reader, &root).await,
+        Depth::Manifests => Tree::read(&reader, &root).await,
+    };
     let mut platforms = Vec::new();
-    for leaf in image.tree.leaves.iter().filter(|leaf| leaf.is_image()) {
+    for leaf in &tree.leaves {
         match &leaf.manifest {
-            Err(fault) if fault.blame == Blame::Unknown => return Err(fault.clone()),
-            // A platform that is listed and has been cleaned away is not covered.
-            Err(_) => {}
-            Ok(_) => platforms.push(platform(&image.reader, leaf)),
+            Err(fault) if !leaf.is_left_unread => {
+                // A platform that is listed and has been cleaned away is not covered.
+                if fault.blame == Blame::Unknown && leaf.may_be_image() {
+                    return Err(fault.clone());
+                }
+            }
+            _ if leaf.is_image() => platforms.push(platform(&reader, leaf)),
+            _ => {}
         }
     }
     Ok(NamedImage {
-        digest: image.root.digest.clone(),
+        digest: root.digest.clone(),
         platforms: try_join_all(platforms).await?,
     })
 }

@@ -2,14 +2,14 @@
 
 use super::history::{CiQuery, HistoryReader};
 use super::image::OpenImage;
-use super::named::NamedImages;
+use super::named;
 use super::previous::{ImagePairs, PreviousReader};
 use super::shared::Shared;
 use super::trust::TrustReader;
 use crate::context::Context;
 use crate::fault::Result;
 use crate::memo::Memo;
-use crate::oci::Reference;
+use crate::oci::{Reference, Source};
 use crate::release::{CiFacts, Dockerfile, History, Packages, Previous, Release, Trust};
 use crate::spec::{Spec, Target};
 use crate::version::Commit;
@@ -21,7 +21,6 @@ pub struct Gatherer<'a> {
     shared: &'a Shared,
     ci_answers: Memo<CiQuery, Result<CiFacts>>,
     image_pairs: ImagePairs,
-    named_images: NamedImages,
     trust: TrustReader,
 }
 
@@ -32,7 +31,6 @@ impl<'a> Gatherer<'a> {
             shared,
             ci_answers: Memo::default(),
             image_pairs: ImagePairs::default(),
-            named_images: NamedImages::default(),
             trust: TrustReader::default(),
         }
     }
@@ -81,9 +79,8 @@ impl<'a> Gatherer<'a> {
 
     /// An image that the packages name, at the digest that its reference resolved to.
     pub async fn named_image(&self, reference: &Reference) -> Result<OpenImage> {
-        self.named_images
-            .open(reference, &self.shared.readers, self.context)
-            .await
+        let source = Source::Registry(reference.clone());
+        self.shared.readers.open(&source, self.context).await
     }
 
     pub async fn trust(&self, spec: &Spec, target: &Target, release: &Release) -> Trust {
@@ -124,10 +121,8 @@ impl<'a> Gatherer<'a> {
             .packages
             .read(spec, target, commit, self.context)
             .await;
-        let named_images = self
-            .named_images
-            .look_up(&packages, spec, &self.shared.readers, self.context)
-            .await;
+        let named_images =
+            named::look_up(&packages, spec, &self.shared.readers, self.context).await;
         Packages {
             named_images,
             ..packages

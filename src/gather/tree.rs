@@ -16,6 +16,8 @@ pub struct Leaf {
     /// With the platform of the entry above it, if it has none of its own.
     pub entry: Descriptor,
     pub manifest: Result<Arc<Document>>,
+    /// By [`Tree::list`], so that its fault says nothing about it.
+    pub is_left_unread: bool,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -42,6 +44,11 @@ impl Leaf {
         })
     }
 
+    /// Also one that could not be read, and is listed with no platform.
+    pub fn may_be_image(&self) -> bool {
+        self.is_image() || (self.manifest.is_err() && self.entry.platform.is_none())
+    }
+
     /// For one that [`Tree::list`] may have left unread.
     pub async fn read(&self, reader: &Reader) -> Result<Self> {
         let document = match &self.manifest {
@@ -56,6 +63,7 @@ impl Leaf {
         Ok(Self {
             entry: self.entry.clone(),
             manifest: Ok(document),
+            is_left_unread: false,
         })
     }
 
@@ -81,6 +89,13 @@ impl Tree {
             entries: AtomicU64::new(0),
         };
         walk.descend(root.descriptor(), Ok(root.clone()), 1).await
+    }
+
+    fn of_leaf(leaf: Leaf) -> Self {
+        Self {
+            indexes: Vec::new(),
+            leaves: vec![leaf],
+        }
     }
 
     pub fn blobs(&self) -> impl Iterator<Item = &Descriptor> {
@@ -120,10 +135,11 @@ impl Walk<'_> {
                 Ok(index) if index.image().is_none() => {
                     self.under_index(&index, entry.platform, depth).await
                 }
-                manifest => Tree {
-                    indexes: Vec::new(),
-                    leaves: vec![Leaf { entry, manifest }],
-                },
+                manifest => Tree::of_leaf(Leaf {
+                    entry,
+                    manifest,
+                    is_left_unread: false,
+                }),
             }
         }
         .boxed()
@@ -142,11 +158,14 @@ impl Walk<'_> {
                 ..child.clone()
             };
             let is_listed = entry.platform.is_some() && !entry.is_index();
-            let read = if self.reach == Reach::Platforms && is_listed {
-                Err(Fault::unknown("it has not been read"))
-            } else {
-                self.reader.document(child).await
-            };
+            if self.reach == Reach::Platforms && is_listed {
+                return Tree::of_leaf(Leaf {
+                    entry,
+                    manifest: Err(Fault::unknown("it has not been read")),
+                    is_left_unread: true,
+                });
+            }
+            let read = self.reader.document(child).await;
             self.descend(entry, read, depth + 1).await
         });
         let mut tree = Tree {
