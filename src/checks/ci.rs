@@ -13,7 +13,8 @@ pub const CHECKS: &[Check] = &[
         id: CheckId::CiCommit,
         title: "The named workflows and checks succeeded on the merge commit",
         about: "Runs are matched by name, event and ref, and each workflow's newest decides, as \
-                its latest attempt. Only `success` counts. The run that is asking is left out. \
+                its latest attempt. A failure in a merge queue stands, and a skipped run gives way to \
+                one that ran. Only `success` counts. The run that is asking is left out. \
                 One that is still pending is unknown.",
         blind: "What a workflow really tested. A branch and a tag of the same name.",
         gap: Some("CI runs"),
@@ -22,8 +23,9 @@ pub const CHECKS: &[Check] = &[
     Check {
         id: CheckId::CiPullRequest,
         title: "The commit came from a pull request whose head passed",
-        about: "The pull request is the merged one whose merge commit this is. Its head is the \
-                candidate, and the runs under `ci.pullRequest` must have succeeded on it.",
+        about: "The pull request is the merged one whose merge commit this is. The runs under \
+                `ci.pullRequest` must have succeeded on its head. A candidate has to be that head, \
+                or the merge commit itself, which is what a merge queue tests.",
         blind: "Reviews and approvals.",
         gap: Some("CI runs"),
         run: Run::Once(pull_request),
@@ -90,10 +92,17 @@ fn pull_request(whole: &Whole) -> Vec<Judgement> {
                 "{} is not the merge commit of a pull request",
                 ci.commit.short()
             );
-            vec![Judgement::failed(message).remedy("Release what a pull request merged.")]
+            vec![Judgement::failed(message).remedy(
+                "Release what a pull request merged. Just after a merge, wait for GitHub to \
+                 list it with --ci-wait or ci.wait.",
+            )]
         }
         Some(Ok(Some(pull))) => {
-            let head = judge_head(pull, whole.spec.options.tested_commit.as_ref());
+            let tested = whole.spec.options.tested_commit.as_ref();
+            let head = judge_head(
+                pull,
+                tested.filter(|it| !it.is_named_by(ci.commit.as_str())),
+            );
             let runs = pull.runs.iter().map(|run| judge_run(run, &pull.head));
             [head].into_iter().chain(runs).collect()
         }

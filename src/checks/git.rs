@@ -3,6 +3,7 @@
 use super::case::Whole;
 use super::record::{Check, Run};
 use crate::check_id::CheckId;
+use crate::policy::QUEUE_EVENT;
 use crate::release::{BranchLookup, GitFacts, TagLookup, Trees};
 use crate::report::Judgement;
 use crate::spec::GitTagRule;
@@ -177,9 +178,21 @@ fn candidate(whole: &Whole) -> Vec<Judgement> {
             format!("the candidate {tested} and the merge commit have the same tree, {of_merge}");
         return vec![Judgement::passed(message)];
     }
+    if of_option.is_none() && is_held_to_the_queue(whole) {
+        return vec![Judgement::skipped(
+            "the merge queue tested the merge commit itself",
+        )];
+    }
     let message = format!("the candidate {tested} has another tree than the merge commit");
     let judgement = Judgement::failed_if(of_option.is_some(), message)
         .contrast(of_merge, of_tested)
         .remedy("Test the merge commit itself, or bring the branch up to date before merging.");
     vec![judgement]
+}
+
+/// Whether `ci.commit` requires a run in a merge queue, and so answers for it.
+fn is_held_to_the_queue(whole: &Whole) -> bool {
+    let rules = whole.target.ci.iter();
+    let mut required = rules.flat_map(|ci| ci.on_commit.iter().flatten());
+    required.any(|run| run.event.as_deref() == Some(QUEUE_EVENT))
 }

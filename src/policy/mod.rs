@@ -16,7 +16,7 @@ pub use self::find::Policies;
 pub use self::format::{Level, Subject, Values, VersionSource};
 pub use self::launch::{ImageCommand, Launch, Variable};
 pub use self::location::{Address, Location, LocationTemplate, WebAddress};
-pub use self::requirements::{Credential, RequiredRun, RunName, Signer};
+pub use self::requirements::{Credential, QUEUE_EVENT, RequiredRun, RunName, Signer};
 pub use self::template::{Placeholder, Placeholders, Template};
 pub use self::valid::{
     Companion, Levels, Policy, PolicyFile, Proofs, RequiredSignature, Route, Waiver,

@@ -3,6 +3,9 @@
 use super::template::{Placeholders, Template};
 use crate::fault::Result;
 
+/// The event of a run in a merge queue.
+pub const QUEUE_EVENT: &str = "merge_group";
+
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum RunName {
     /// A workflow's name or file name.

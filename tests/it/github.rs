@@ -277,3 +277,88 @@ fn the_pull_request_is_found_from_the_commit_and_its_head_is_the_candidate() {
         &["not the merge commit of a pull request"],
     );
 }
+
+fn in_queue(mut run: Value) -> Value {
+    run["event"] = "merge_group".into();
+    run
+}
+
+#[test]
+fn a_workflow_is_found_by_its_own_name_whatever_its_runs_are_called() {
+    let with = |workflow_id: u64, run_name: &str, workflows: Response| {
+        let mut named = run(1, "main", "success");
+        (named["workflow_id"], named["name"]) = (workflow_id.into(), run_name.into());
+        ask(
+            "commit: [workflow: Release]",
+            "",
+            move |request| match request.path.contains("/workflows") {
+                true => workflows.clone(),
+                false => runs_page(request, std::slice::from_ref(&named)),
+            },
+        )
+    };
+    let listed = json!({"workflows": [{"id": 7, "name": "Release"}, {"id": 8, "name": "Docs"}]});
+    let listed = || reply(200, listed.to_string());
+    with(7, "Ship 1.4.0", listed()).clean();
+    with(8, "Release", listed()).fails("ci.commit", &["has not run"]);
+    with(7, "Ship 1.4.0", reply(403, "{}")).doubts("ci.commit", &["workflows are unread"]);
+}
+
+#[test]
+fn denied_statuses_do_not_end_the_wait_for_a_check() {
+    let answer = |request: &Request| match &request.path {
+        path if path.contains("/status") => reply(403, "{}"),
+        path if path.contains("/check-runs") && request.visit > 1 => {
+            let checks = json!({"check_runs": [check("test", 1, "completed", "success")]});
+            reply(200, checks.to_string())
+        }
+        _ => reply(200, "[]"),
+    };
+    ask("commit: [check: test]", "--ci-wait 1m", answer).clean();
+    ask("commit: [check: test]", "", answer).doubts("ci.commit", &["403", "statuses"]);
+}
+
+#[test]
+fn the_run_after_a_merge_queue_neither_excuses_nor_undoes_it() {
+    let queued_then_pushed = |in_the_queue: &str, on_landing: &str| {
+        let runs = [
+            in_queue(run(1, "gh-readonly-queue/main/pr-7", in_the_queue)),
+            run(2, "main", on_landing),
+        ];
+        ask("commit: [workflow: release.yml]", "", move |request| {
+            runs_page(request, &runs)
+        })
+    };
+    queued_then_pushed("success", "skipped").clean();
+    queued_then_pushed("skipped", "success").clean();
+    queued_then_pushed("failure", "success").fails("ci.commit", &["failure"]);
+    queued_then_pushed("failure", "skipped").fails("ci.commit", &["failure"]);
+    queued_then_pushed("success", "failure").fails("ci.commit", &["failure"]);
+}
+
+#[test]
+fn a_queue_tests_the_merge_commit_and_its_pull_request_may_be_listed_late() {
+    let answer = |request: &Request| match &request.path {
+        path if path.contains("/pulls") && request.visit > 1 => {
+            let pull = json!({"number": 7, "merged_at": "now", "merge_commit_sha": COMMIT, "head": {"sha": HEAD}});
+            reply(200, json!([pull]).to_string())
+        }
+        path if path.contains("/pulls") => reply(200, "[]"),
+        path if path.contains("/git/commits/") => {
+            reply(200, json!({"tree": {"sha": path}}).to_string())
+        }
+        _ => runs_page(
+            request,
+            &[in_queue(run(1, "gh-readonly-queue/main/pr-7", "success"))],
+        ),
+    };
+    let rules = "commit: [{workflow: release.yml, event: merge_group}], pullRequest: []";
+    ask(rules, "--ci-wait 1m", answer).clean();
+    ask(
+        rules,
+        &format!("--ci-wait 1m --git-repo . --candidate {COMMIT}"),
+        answer,
+    )
+    .has("passed", "ci.pull-request", &["pull request 7"]);
+    ask(rules, "", answer).fails("ci.pull-request", &["--ci-wait"]);
+}

@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::replies::{
-    CheckRun, CommitStatus, GitCommit, Object, Pull, Refusal, WorkflowRun, shown,
+    CheckRun, CommitStatus, GitCommit, Object, Pull, Refusal, Workflow, WorkflowRun, shown,
 };
 use crate::context::Context;
 use crate::fault::{Fault, Result};
@@ -72,6 +72,10 @@ impl<'a> Api<'a> {
     /// The pull requests that hold the commit, merged or not.
     pub async fn pulls(&self, commit: &Commit) -> Result<Vec<Pull>> {
         self.all(&format!("commits/{commit}/pulls"), "").await
+    }
+
+    pub async fn workflows(&self) -> Result<Vec<Workflow>> {
+        self.all("actions/workflows", "workflows").await
     }
 
     pub async fn workflow_runs(&self, commit: &Commit) -> Result<Vec<WorkflowRun>> {
@@ -164,7 +168,7 @@ fn refusal(status: StatusCode, body: &[u8]) -> Fault {
     let refusal: Refusal = serde_json::from_slice(body).unwrap_or_default();
     let message = format!("GitHub answered {status}: {}", shown(&refusal.message));
     Fault::unknown(message).remedy(
-        "Check ci.repository, and set GITHUB_TOKEN to a token that may read actions, checks and \
-         pull requests.",
+        "Check ci.repository, and set GITHUB_TOKEN to a token that may read actions, checks, \
+         statuses and pull requests.",
     )
 }

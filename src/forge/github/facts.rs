@@ -6,8 +6,8 @@ use futures::FutureExt;
 use tokio::time::Instant;
 
 use super::api::{Api, own_run_id};
-use super::matching::{Activity, Severity, severity};
-use super::replies::{CheckRun, Pull, shown};
+use super::matching::{Activity, Severity, is_file_name, may_be_status, severity};
+use super::replies::{CheckRun, Pull, WorkflowRun, shown};
 use crate::context::Context;
 use crate::fault::{Fault, Result};
 use crate::policy::{RequiredRun, RunName};
@@ -17,6 +17,8 @@ use crate::version::Commit;
 
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
 const LONGEST_PAUSE: Duration = Duration::from_secs(15);
+/// GitHub may take some seconds to list a pull request under the commit that merged it.
+const LONGEST_WAIT_FOR_PULL: Duration = Duration::from_secs(60);
 
 pub struct GitHub<'a> {
     api: Api<'a>,
@@ -58,8 +60,7 @@ impl<'a> GitHub<'a> {
         required: &[RequiredRun],
         wait: Duration,
     ) -> Result<Option<PullRequest>> {
-        let pulls = self.api.pulls(merge).await?;
-        let Some(pull) = pulls.into_iter().find(|pull| was_merged_as(pull, merge)) else {
+        let Some(pull) = self.merged_as(merge, wait).await? else {
             return Ok(None);
         };
         let head: Commit = shown(&pull.head.unwrap_or_default().sha)
@@ -73,6 +74,18 @@ impl<'a> GitHub<'a> {
             runs,
             trees,
         }))
+    }
+
+    async fn merged_as(&self, merge: &Commit, wait: Duration) -> Result<Option<Pull>> {
+        let mut pauses = Pauses::within(wait.min(LONGEST_WAIT_FOR_PULL));
+        loop {
+            let pulls = self.api.pulls(merge).await?;
+            let found = pulls.into_iter().find(|pull| was_merged_as(pull, merge));
+            if found.is_some() || !pauses.wait_for("the pull request", self.context).await {
+                self.context.stop.check()?;
+                return Ok(found);
+            }
+        }
     }
 
     async fn trees(&self, head: &Commit, merge: &Commit) -> Result<Trees> {
@@ -94,60 +107,85 @@ impl<'a> GitHub<'a> {
         if required.is_empty() {
             return Vec::new();
         }
-        let deadline = Instant::now() + wait;
-        let mut pause = FIRST_PAUSE;
+        let mut pauses = Pauses::within(wait);
         loop {
-            let facts = self.runs_now(commit, required).await;
-            let Some(undecided) = first_with(&facts, Severity::Undecided) else {
+            let activity = self.activity(commit, required).await;
+            let fact = |run: &RequiredRun| RunFact {
+                wanted: describe(run),
+                state: activity
+                    .as_ref()
+                    .map_err(Clone::clone)
+                    .and_then(|it| it.state_of(run)),
+            };
+            let facts: Vec<RunFact> = required.iter().map(fact).collect();
+            let awaited = first_awaited(&facts).filter(|_| activity.is_ok());
+            let Some(awaited) = awaited else {
                 return facts;
             };
-            if Instant::now() >= deadline || first_with(&facts, Severity::Failed).is_some() {
+            if !pauses.wait_for(&awaited.wanted, self.context).await {
                 return facts;
             }
-            let label = format!("waiting for {}", undecided.wanted);
-            let _waiting = self.context.progress.step(&label);
-            let sleep = tokio::time::sleep_until(deadline.min(Instant::now() + pause));
-            if self.context.stop.guard(sleep.map(Ok)).await.is_err() {
-                return facts;
-            }
-            pause = (pause * 2).min(LONGEST_PAUSE);
         }
-    }
-
-    async fn runs_now(&self, commit: &Commit, required: &[RequiredRun]) -> Vec<RunFact> {
-        let activity = self.activity(commit, required).await;
-        let fact = |run: &RequiredRun| RunFact {
-            wanted: describe(run),
-            state: match &activity {
-                Ok(activity) => Ok(activity.state_of(run)),
-                Err(fault) => Err(fault.clone()),
-            },
-        };
-        required.iter().map(fact).collect()
     }
 
     /// Asks only for the lists that `required` needs.
     async fn activity(&self, commit: &Commit, required: &[RequiredRun]) -> Result<Activity> {
-        let check_names: Vec<&str> = required.iter().filter_map(check_name).collect();
         let check_runs = async {
-            if check_names.is_empty() {
+            if required.iter().all(|run| check_name(run).is_none()) {
                 return Ok(Vec::new());
             }
             self.api.check_runs(commit).await
         };
         let (workflow_runs, check_runs) =
             tokio::try_join!(self.api.workflow_runs(commit), check_runs)?;
-        let statuses = if check_names.iter().all(|name| has_check(&check_runs, name)) {
-            Vec::new()
+        let statuses = if required.iter().any(|run| needs_statuses(run, &check_runs)) {
+            let read = self.api.statuses(commit).await;
+            read.map_err(|fault| fault.about("it is no check run, and the statuses are unread"))
         } else {
-            self.api.statuses(commit).await?
+            Ok(Vec::new())
+        };
+        let workflows = if required
+            .iter()
+            .any(|run| needs_workflows(run, &workflow_runs))
+        {
+            let read = self.api.workflows().await;
+            read.map_err(|fault| fault.about("no run has that name, and the workflows are unread"))
+        } else {
+            Ok(Vec::new())
         };
         Ok(Activity {
             workflow_runs,
             check_runs,
+            workflows,
             statuses,
             own_run_id: own_run_id(),
         })
+    }
+}
+
+/// Growing pauses between one asking and the next.
+struct Pauses {
+    deadline: Instant,
+    next: Duration,
+}
+
+impl Pauses {
+    fn within(wait: Duration) -> Self {
+        Self {
+            deadline: Instant::now() + wait,
+            next: FIRST_PAUSE,
+        }
+    }
+
+    /// Whether to ask again.
+    async fn wait_for(&mut self, what: &str, context: &Context) -> bool {
+        if Instant::now() >= self.deadline {
+            return false;
+        }
+        let _waiting = context.progress.step(&format!("waiting for {what}"));
+        let sleep = tokio::time::sleep_until(self.deadline.min(Instant::now() + self.next));
+        self.next = (self.next * 2).min(LONGEST_PAUSE);
+        context.stop.guard(sleep.map(Ok)).await.is_ok()
     }
 }
 
@@ -162,13 +200,28 @@ fn check_name(run: &RequiredRun) -> Option<&str> {
     }
 }
 
-fn has_check(checks: &[CheckRun], name: &str) -> bool {
-    checks.iter().any(|run| run.name.as_deref() == Some(name))
+fn needs_statuses(required: &RequiredRun, checks: &[CheckRun]) -> bool {
+    let is_no_check_run = |name| checks.iter().all(|run| run.name.as_deref() != Some(name));
+    may_be_status(required) && check_name(required).is_some_and(is_no_check_run)
 }
 
-fn first_with(facts: &[RunFact], wanted: Severity) -> Option<&RunFact> {
-    let mut facts = facts.iter();
-    facts.find(|fact| fact.state.as_ref().map(severity) == Ok(wanted))
+fn needs_workflows(required: &RequiredRun, runs: &[WorkflowRun]) -> bool {
+    let is_by_name = matches!(&required.name, RunName::Workflow(name) if !is_file_name(name));
+    is_by_name && runs.iter().any(|run| run.workflow_id.is_some())
+}
+
+/// `None` once one has failed. One that is hidden by a denied list may yet appear in another.
+fn first_awaited(facts: &[RunFact]) -> Option<&RunFact> {
+    let severity_of = |fact: &RunFact| fact.state.as_ref().map_or(Severity::Undecided, severity);
+    if facts
+        .iter()
+        .any(|fact| severity_of(fact) == Severity::Failed)
+    {
+        return None;
+    }
+    facts
+        .iter()
+        .find(|fact| severity_of(fact) == Severity::Undecided)
 }
 
 /// Such as "the workflow CI (push, main)".

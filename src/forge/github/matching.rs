@@ -1,7 +1,8 @@
 //! Which of the runs on a commit decides a requirement. No I/O.
 
-use super::replies::{CheckRun, CommitStatus, RunProgress, WorkflowRun, shown};
-use crate::policy::{RequiredRun, RunName};
+use super::replies::{CheckRun, CommitStatus, RunProgress, Workflow, WorkflowRun, shown};
+use crate::fault::Result;
+use crate::policy::{QUEUE_EVENT, RequiredRun, RunName};
 use crate::release::RunState;
 use crate::text::{clip, list};
 
@@ -13,7 +14,9 @@ const LONGEST_STATE: usize = 40;
 pub struct Activity {
     pub workflow_runs: Vec<WorkflowRun>,
     pub check_runs: Vec<CheckRun>,
-    pub statuses: Vec<CommitStatus>,
+    // A token may be denied these two, which matters only for a run that is not found otherwise.
+    pub workflows: Result<Vec<Workflow>>,
+    pub statuses: Result<Vec<CommitStatus>>,
     /// The workflow run that relproof is part of, which cannot have finished.
     pub own_run_id: Option<u64>,
 }
@@ -22,35 +25,85 @@ pub struct Activity {
 struct Match<'a> {
     /// A newer one has a higher id.
     id: Option<u64>,
-    /// The file of its workflow, if it has one.
-    workflow: Option<&'a str>,
+    /// The workflow run that it is, or is part of.
+    run: Option<&'a WorkflowRun>,
     state: RunState,
 }
 
+impl Match<'_> {
+    fn workflow(&self) -> Option<&str> {
+        self.run?.path.as_deref()
+    }
+
+    fn is_in_queue(&self) -> bool {
+        self.run.is_some_and(is_in_queue)
+    }
+
+    fn is_skipped(&self) -> bool {
+        matches!(&self.state, RunState::Concluded { conclusion, .. } if conclusion == "skipped")
+    }
+
+    /// A queued commit is run again when it lands, often without the tests. So what was skipped
+    /// gives way to what ran, and only the queue overrules the queue.
+    fn gives_way_to(&self, other: &Self) -> bool {
+        if self.workflow() != other.workflow() {
+            return false;
+        }
+        if self.is_skipped() != other.is_skipped() {
+            return self.is_skipped();
+        }
+        other.id > self.id && (other.is_in_queue() || !self.is_in_queue())
+    }
+}
+
 impl Activity {
-    /// Within a workflow the newest match decides. Across workflows, the worst does.
-    pub fn state_of(&self, required: &RequiredRun) -> RunState {
+    /// Within a workflow the newest match decides. Across workflows, the worst does. The fault is
+    /// that of a list in which an absent run might have been found.
+    pub fn state_of(&self, required: &RequiredRun) -> Result<RunState> {
         let mut matches = match &required.name {
             RunName::Workflow(name) => self.workflow_matches(name, required),
             RunName::Check(name) => self.check_matches(name, required),
         };
         if matches.is_empty() {
-            return RunState::Absent(self.describe());
+            let unread = match &required.name {
+                RunName::Workflow(name) if !is_file_name(name) => self.workflows.as_ref().err(),
+                RunName::Check(_) if may_be_status(required) => self.statuses.as_ref().err(),
+                _ => None,
+            };
+            return match unread {
+                Some(fault) => Err(fault.clone()),
+                None => Ok(RunState::Absent(self.describe())),
+            };
         }
         matches.retain(|found| found.state != RunState::Asking);
-        let is_superseded = |found: &Match| {
-            let mut others = matches.iter();
-            others.any(|other| other.workflow == found.workflow && other.id > found.id)
-        };
-        let newest = matches.iter().filter(|found| !is_superseded(found));
-        let worst = newest.max_by_key(|found| severity(&found.state));
-        worst.map_or(RunState::Asking, |found| found.state.clone())
+        let stands = |found: &&Match| !matches.iter().any(|other| found.gives_way_to(other));
+        let standing = matches.iter().filter(stands);
+        let worst = standing.max_by_key(|found| severity(&found.state));
+        Ok(worst.map_or(RunState::Asking, |found| found.state.clone()))
+    }
+
+    /// By the end of its file's path, or by its workflow's name. Its own name counts only where no
+    /// workflow has that name, as after a renaming.
+    fn is_named(&self, run: &WorkflowRun, name: &str) -> bool {
+        let path_and_ref = run.path.as_deref().unwrap_or_default();
+        let path = path_and_ref.split('@').next().unwrap_or_default();
+        if path == name || path.ends_with(&format!("/{name}")) {
+            return true;
+        }
+        let workflows = self.workflows.iter().flatten();
+        let mut namesakes = workflows
+            .filter(|it| it.name.as_deref() == Some(name))
+            .peekable();
+        if namesakes.peek().is_none() {
+            return run.name.as_deref() == Some(name);
+        }
+        namesakes.any(|workflow| workflow.id == run.workflow_id)
     }
 
     fn workflow_matches(&self, name: &str, required: &RequiredRun) -> Vec<Match<'_>> {
         let mut matches = Vec::new();
         for run in &self.workflow_runs {
-            if !is_named(run, name) || !has_trigger(run, required) {
+            if !self.is_named(run, name) || !has_trigger(run, required) {
                 continue;
             }
             let state = if self.is_own(run) {
@@ -60,7 +113,7 @@ impl Activity {
             };
             matches.push(Match {
                 id: run.id,
-                workflow: run.path.as_deref(),
+                run: Some(run),
                 state,
             });
         }
@@ -68,8 +121,7 @@ impl Activity {
     }
 
     fn check_matches(&self, name: &str, required: &RequiredRun) -> Vec<Match<'_>> {
-        // Only a workflow run has an event and a ref.
-        let needs_workflow_run = required.event.is_some() || required.git_ref.is_some();
+        let needs_workflow_run = !may_be_status(required);
         let mut matches = Vec::new();
         for check in &self.check_runs {
             if check.name.as_deref() != Some(name) {
@@ -86,7 +138,7 @@ impl Activity {
             };
             matches.push(Match {
                 id: check.id,
-                workflow: run.and_then(|run| run.path.as_deref()),
+                run,
                 state,
             });
         }
@@ -99,10 +151,11 @@ impl Activity {
     fn status_matches(&self, name: &str) -> Vec<Match<'_>> {
         self.statuses
             .iter()
+            .flatten()
             .filter(|status| status.context.as_deref() == Some(name))
             .map(|status| Match {
                 id: status.id,
-                workflow: None,
+                run: None,
                 state: status_state(status),
             })
             .collect()
@@ -144,11 +197,17 @@ impl Activity {
     }
 }
 
-/// By the workflow's own name, or by the end of its file's path.
-fn is_named(run: &WorkflowRun, name: &str) -> bool {
-    let path_and_ref = run.path.as_deref().unwrap_or_default();
-    let path = path_and_ref.split('@').next().unwrap_or_default();
-    run.name.as_deref() == Some(name) || path == name || path.ends_with(&format!("/{name}"))
+pub fn is_file_name(name: &str) -> bool {
+    name.ends_with(".yml") || name.ends_with(".yaml")
+}
+
+/// Only a workflow run has an event and a ref.
+pub fn may_be_status(required: &RequiredRun) -> bool {
+    required.event.is_none() && required.git_ref.is_none()
+}
+
+fn is_in_queue(run: &WorkflowRun) -> bool {
+    run.event.as_deref() == Some(QUEUE_EVENT)
 }
 
 /// Whether it ran for the event and the ref that are required, if any are.

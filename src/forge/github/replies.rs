@@ -37,11 +37,19 @@ pub struct Pull {
     pub head: Option<Object>,
 }
 
+#[derive(Debug, Default, Deserialize)]
+pub struct Workflow {
+    pub id: Option<u64>,
+    pub name: Option<String>,
+}
+
 /// A run is listed as its latest attempt.
 #[derive(Debug, Default, Deserialize)]
 pub struct WorkflowRun {
     pub id: Option<u64>,
+    pub workflow_id: Option<u64>,
     pub check_suite_id: Option<u64>,
+    /// Its workflow's, unless that sets `run-name`.
     pub name: Option<String>,
     /// The workflow's file, which `@` and a ref may follow.
     pub path: Option<String>,
