@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::phrases::{result_lines, result_name};
 use crate::check_id::CheckId;
-use crate::report::{Finding, Outcome, Report, Verdict};
+use crate::report::{Finding, Outcome, Report};
 use crate::text::inert;
 
 const SCHEMA: &str =
@@ -29,7 +29,8 @@ pub fn log(report: &Report, rules: &[Rule]) -> Value {
         "runs": [{
             "tool": {"driver": driver},
             "invocations": [{
-                "executionSuccessful": report.verdict != Verdict::Incomplete,
+                // Code scanning refuses a log that says otherwise. Each unknown result is an error.
+                "executionSuccessful": true,
                 "exitCode": report.verdict.exit_status(),
             }],
             "results": results,
