@@ -38,6 +38,9 @@ pub struct Environment {
     /// A registry beyond loopback that speaks plain HTTP, and so gets no credentials; repeatable
     #[arg(long, value_name = "HOST[:PORT]")]
     plain_http: Vec<String>,
+    /// A registry that answers 403 for what is absent, as Artifactory may; repeatable
+    #[arg(long, value_name = "HOST[:PORT]")]
+    absent_on_403: Vec<String>,
     /// Raise a limit, such as manifest-size=16MiB; repeatable
     #[arg(long, value_name = "NAME=VALUE")]
     limit: Vec<Setting>,
@@ -69,6 +72,7 @@ impl Environment {
         let network = Network::new(NetworkOptions {
             ca_files: self.ca_file.clone(),
             plain_hosts: self.plain_http.clone(),
+            absent_on_403_hosts: self.absent_on_403.clone(),
             patience: self.patience,
             limits,
         })?;

@@ -16,6 +16,11 @@ pub fn stalled(url: &Url) -> Failure {
     Failure::new(FailureKind::Connection, fault)
 }
 
+pub fn dripping(url: &Url) -> Failure {
+    let fault = Fault::unknown(format!("{} sends next to nothing", address(url)));
+    Failure::new(FailureKind::Connection, fault)
+}
+
 pub fn broken(url: &Url, error: reqwest::Error) -> Failure {
     let error = error.without_url();
     let host = address(url);

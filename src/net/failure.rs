@@ -33,10 +33,6 @@ impl Failure {
         let kind = FailureKind::Transient { retry_after: None };
         Self::new(kind, Fault::unknown(message))
     }
-
-    pub fn is_permanent(&self) -> bool {
-        matches!(self.kind, FailureKind::Permanent | FailureKind::Certificate)
-    }
 }
 
 impl From<Fault> for Failure {

@@ -1,18 +1,19 @@
 //! One HTTP exchange, with redirects followed here so that credentials stay with their origin.
 
-use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::time::Duration;
 
 use bytes::Bytes;
 use reqwest::header::{AUTHORIZATION, HeaderValue, LOCATION};
 use reqwest::{Client, Method, Response, StatusCode};
+use tokio::time::Instant;
 use url::Url;
 
 use super::connection;
 use super::failure::Failure;
 use super::headers::header;
 use super::options::NetworkOptions;
+use super::pace::Pace;
 use super::request::{Body, LastProgress, Request};
 use super::retry::Retry;
 use super::tls::{self, Certificates};
@@ -22,8 +23,6 @@ use crate::limits::Limits;
 use crate::text::without_url_secrets;
 
 const MOST_REDIRECTS: usize = 10;
-/// A registry may take this long to commit an upload after its last byte.
-const COMMIT_TIME: Duration = Duration::from_secs(300);
 /// Beyond this, a new connection costs less than reading a body that nobody wants.
 const LONGEST_DISCARDED_BODY: u64 = 64 << 10;
 
@@ -48,8 +47,21 @@ impl Http {
         })
     }
 
-    pub fn ca_files(&self) -> &[PathBuf] {
-        &self.options.ca_files
+    /// All that is trusted, as PEM for another program. `None` if the user adds nothing to the
+    /// system's roots.
+    pub fn trusted_pem(&self) -> Option<String> {
+        if self.user_roots.is_empty() {
+            return None;
+        }
+        Some(tls::to_pem(
+            &[self.user_roots.clone(), tls::system_roots()].concat(),
+        ))
+    }
+
+    /// Whether the user says that this registry answers 403 for what is absent.
+    pub fn forbids_absent(&self, registry: &str) -> bool {
+        let mut hosts = self.options.absent_on_403_hosts.iter();
+        hosts.any(|host| host.eq_ignore_ascii_case(registry))
     }
 
     pub fn limits(&self) -> &Limits {
@@ -141,8 +153,8 @@ impl Http {
     fn longest_silence(&self, body: &Body) -> Duration {
         match body {
             Body::None => self.stall_time(),
-            Body::Bytes(_) => self.options.patience,
-            Body::Upload(_) => COMMIT_TIME,
+            // A registry may take a while to commit what it was sent.
+            Body::Bytes(_) | Body::Upload(_) => self.options.patience,
         }
     }
 
@@ -181,11 +193,23 @@ impl Http {
     }
 
     /// The next part of the body, or `None` at its end.
-    pub async fn chunk(&self, response: &mut Response) -> Result<Option<Bytes>, Failure> {
-        match tokio::time::timeout(self.stall_time(), response.chunk()).await {
-            Ok(chunk) => chunk.map_err(|error| connection::broken(response.url(), error)),
-            Err(_) => Err(connection::stalled(response.url())),
-        }
+    pub async fn chunk(
+        &self,
+        response: &mut Response,
+        pace: &mut Pace,
+    ) -> Result<Option<Bytes>, Failure> {
+        let asked_at = Instant::now();
+        let time_left = pace.time_left(self.stall_time());
+        let Ok(chunk) = tokio::time::timeout(time_left, response.chunk()).await else {
+            return Err(if pace.is_dripping() {
+                connection::dripping(response.url())
+            } else {
+                connection::stalled(response.url())
+            });
+        };
+        let chunk = chunk.map_err(|error| connection::broken(response.url(), error))?;
+        pace.note(chunk.as_ref().map_or(0, Bytes::len), asked_at.elapsed());
+        Ok(chunk)
     }
 
     /// The whole body, or `None` as soon as it is known to be longer than `most_bytes`.
@@ -198,7 +222,8 @@ impl Http {
             return Ok(None);
         }
         let mut body = Vec::new();
-        while let Some(chunk) = self.chunk(&mut response).await? {
+        let mut pace = Pace::default();
+        while let Some(chunk) = self.chunk(&mut response, &mut pace).await? {
             body.extend_from_slice(&chunk);
             if body.len() as u64 > most_bytes {
                 return Ok(None);
@@ -215,10 +240,9 @@ impl Http {
 
 /// A write is followed only where the server says to repeat it as it is.
 fn redirect_to_follow<'a>(request: &Request, response: &'a Response) -> Option<&'a str> {
-    let is_read = matches!(request.method, Method::GET | Method::HEAD);
     let is_followed = match response.status() {
         StatusCode::TEMPORARY_REDIRECT | StatusCode::PERMANENT_REDIRECT => true,
-        status => status.is_redirection() && is_read,
+        status => status.is_redirection() && request.is_read(),
     };
     if is_followed {
         header(response, LOCATION)
@@ -247,6 +271,7 @@ mod tests {
         let options = NetworkOptions {
             ca_files: Vec::new(),
             plain_hosts: Vec::new(),
+            absent_on_403_hosts: Vec::new(),
             patience: Duration::from_secs(60),
             limits: Limits::default(),
         };

@@ -11,6 +11,8 @@ pub struct NetworkOptions {
     pub ca_files: Vec<PathBuf>,
     /// Hosts beyond loopback that speak plain HTTP.
     pub plain_hosts: Vec<String>,
+    /// Registries that answer 403 for what is absent.
+    pub absent_on_403_hosts: Vec<String>,
     /// How long a server may make no progress.
     pub patience: Duration,
     pub limits: Limits,

@@ -8,6 +8,7 @@ use futures::stream::BoxStream;
 use reqwest::Method;
 use reqwest::header::HeaderName;
 use tokio::time::Instant;
+use url::Url;
 
 use crate::fault::Result;
 
@@ -41,6 +42,18 @@ impl Request {
 
     pub fn get(target: impl Into<String>) -> Self {
         Self::new(Method::GET, target)
+    }
+
+    pub(super) fn is_read(&self) -> bool {
+        matches!(self.method, Method::GET | Method::HEAD)
+    }
+
+    /// The same request for another URL. `None` if it is a write.
+    pub fn read_again_at(&self, url: &Url) -> Option<Self> {
+        self.is_read().then(|| Self {
+            headers: self.headers.clone(),
+            ..Self::new(self.method.clone(), url.as_str())
+        })
     }
 
     #[must_use]

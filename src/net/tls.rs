@@ -47,6 +47,11 @@ pub fn system_roots() -> Certificates {
     rustls_native_certs::load_native_certs().certs
 }
 
+pub fn to_pem(certificates: &[CertificateDer]) -> String {
+    let block = |certificate: &CertificateDer| pem::Pem::new("CERTIFICATE", certificate.to_vec());
+    pem::encode_many(&certificates.iter().map(block).collect::<Vec<_>>())
+}
+
 pub fn config(trusted: Certificates) -> Result<ClientConfig> {
     let mut roots = RootCertStore::empty();
     roots.add_parsable_certificates(trusted.iter().cloned());

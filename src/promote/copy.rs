@@ -146,7 +146,7 @@ impl Attachments {
         Ok(Self {
             subject: subject.clone(),
             signature_tags: signature_tags.into_iter().flatten().collect(),
-            referrers,
+            referrers: referrers.entries,
         })
     }
 

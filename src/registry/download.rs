@@ -8,7 +8,7 @@ use reqwest::{Response, StatusCode};
 
 use super::repository::Repository;
 use crate::fault::Result;
-use crate::net::{self, Failure, Request};
+use crate::net::{self, Failure, FailureKind, LEAST_PROGRESS, Pace, Request, Retry};
 use crate::oci::Descriptor;
 
 pub struct Download {
@@ -18,50 +18,86 @@ pub struct Download {
     /// How many bytes the caller has been given.
     delivered: u64,
     open: Option<OpenResponse>,
+    has_resumed: bool,
+    retry: Retry,
+    /// Progress up to this many bytes renews the patience.
+    renew_at: u64,
 }
 
 struct OpenResponse {
     response: Response,
+    pace: Pace,
     /// Where in the blob its next byte belongs.
     offset: u64,
     /// Whether it runs to the end of the blob by its own account.
     is_whole: bool,
 }
 
+impl OpenResponse {
+    fn at(offset: u64, response: Response) -> Self {
+        Self {
+            is_whole: response.status() == StatusCode::OK && response.content_length().is_some(),
+            response,
+            pace: Pace::default(),
+            offset,
+        }
+    }
+}
+
 impl Download {
     pub fn new(repository: Arc<Repository>, blob: &Descriptor) -> Self {
         Self {
             path: repository.path(&format!("blobs/{}", blob.digest)),
+            retry: repository.http().retry(),
             repository,
             size: blob.size,
             delivered: 0,
             open: None,
+            has_resumed: false,
+            renew_at: 0,
         }
     }
 
-    /// The next bytes, or `None` at the end. Each new byte renews the patience.
+    /// The next bytes, or `None` at the end.
     pub async fn next(&mut self) -> Result<Option<Bytes>> {
-        let mut retry = self.repository.http().retry();
+        if self.delivered >= self.renew_at {
+            self.retry = self.repository.http().retry();
+            self.renew_at = self.delivered + LEAST_PROGRESS;
+        }
         loop {
             match self.try_next().await {
                 Ok(chunk) => return Ok(chunk),
                 Err(failure) => {
                     self.open = None;
-                    self.repository.host.back_off(&mut retry, failure).await?;
+                    self.repository
+                        .host
+                        .back_off(&mut self.retry, failure)
+                        .await?;
                 }
             }
         }
     }
 
+    /// Whether its bytes rest on the server's word for where a part belongs.
+    pub fn has_resumed(&self) -> bool {
+        self.has_resumed
+    }
+
+    /// Later downloads of this blob start again after a break.
+    pub fn never_resume(&self) {
+        self.repository.unresumable().insert(self.path.clone());
+    }
+
     async fn try_next(&mut self) -> Result<Option<Bytes>, Failure> {
         if self.open.is_none() {
-            self.open = self.request_rest().await?;
+            self.open = Some(self.request().await?);
         }
         let Some(open) = &mut self.open else {
             return Ok(None);
         };
-        while let Some(mut chunk) = self.repository.http().chunk(&mut open.response).await? {
-            // A server that ignores Range starts again, and what was delivered is passed over.
+        let http = self.repository.http();
+        while let Some(mut chunk) = http.chunk(&mut open.response, &mut open.pace).await? {
+            // Where it starts again, what was delivered is passed over.
             let repeated = (self.delivered - open.offset).min(chunk.len() as u64);
             open.offset += chunk.len() as u64;
             chunk.advance(repeated as usize);
@@ -76,30 +112,37 @@ impl Download {
         Ok(None)
     }
 
-    /// `None` when the server has nothing beyond what was delivered.
-    async fn request_rest(&self) -> Result<Option<OpenResponse>, Failure> {
-        let is_resuming = self.delivered > 0;
-        let mut request = Request::get(&self.path);
-        if is_resuming {
-            request = request.header(RANGE, format!("bytes={}-", self.delivered));
+    async fn request(&mut self) -> Result<OpenResponse, Failure> {
+        let may_resume = self.delivered > 0 && !self.repository.unresumable().contains(&self.path);
+        if may_resume && let Some(rest) = self.request_rest().await? {
+            self.has_resumed = true;
+            return Ok(rest);
         }
-        let response = self.repository.read(&request).await?;
-        let offset = match response.status() {
-            StatusCode::OK => 0,
-            StatusCode::PARTIAL_CONTENT => range_start(&response)
-                .filter(|start| *start <= self.delivered)
-                .ok_or_else(|| {
-                    Failure::transient("the registry sent a range that was not asked for")
-                })?,
-            StatusCode::RANGE_NOT_SATISFIABLE if is_resuming => return Ok(None),
-            _ => return Err(self.repository.refusal(response).await),
+        let response = self.repository.read(&Request::get(&self.path)).await?;
+        if response.status() != StatusCode::OK {
+            return Err(self.repository.refusal(response).await);
+        }
+        Ok(OpenResponse::at(0, response))
+    }
+
+    /// `None` where the server refuses the range, or sends a later one.
+    async fn request_rest(&self) -> Result<Option<OpenResponse>, Failure> {
+        let range = format!("bytes={}-", self.delivered);
+        let request = Request::get(&self.path).header(RANGE, range);
+        let response = match self.repository.read(&request).await {
+            Ok(response) => response,
+            Err(failure) if failure.kind == (FailureKind::Transient { retry_after: None }) => {
+                return Ok(None);
+            }
+            Err(failure) => return Err(failure),
         };
-        let is_whole = response.status() == StatusCode::OK && response.content_length().is_some();
-        Ok(Some(OpenResponse {
-            response,
-            offset,
-            is_whole,
-        }))
+        let offset = match response.status() {
+            StatusCode::OK => Some(0),
+            StatusCode::PARTIAL_CONTENT => range_start(&response),
+            _ => None,
+        };
+        let usable = offset.filter(|offset| *offset <= self.delivered);
+        Ok(usable.map(|offset| OpenResponse::at(offset, response)))
     }
 }
 

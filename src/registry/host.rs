@@ -45,6 +45,21 @@ impl Host {
         }
     }
 
+    /// One that a redirect has led to, at this URL.
+    pub fn at(name: &str, url: &Url, http: Arc<Http>) -> Self {
+        Self {
+            origin: OnceLock::from(url.clone()),
+            ..Self::new(name, http)
+        }
+    }
+
+    /// Whether this is a 403 of its own, where the user says that it answers so for what is absent.
+    pub fn forbids_as_absent(&self, response: &Response) -> bool {
+        response.status() == StatusCode::FORBIDDEN
+            && self.http.forbids_absent(&self.name)
+            && self.is_sender_of(response)
+    }
+
     pub fn is_plain(&self) -> bool {
         let origin = self.origin.get();
         origin.is_some_and(|origin| origin.scheme() == "http")

@@ -46,14 +46,12 @@ impl Repository {
     async fn try_manifest(&self, reference: &str) -> Result<Reply<Unverified>, Failure> {
         let request = self.manifest_request(Method::GET, reference);
         let response = self.read(&request).await?;
-        match response.status() {
-            StatusCode::OK => {}
-            StatusCode::NOT_FOUND => {
-                return Ok(Reply::NotFound(
-                    NotFound::read(self.http(), response).await?,
-                ));
-            }
-            _ => return Err(self.refusal(response).await),
+        if response.status() == StatusCode::NOT_FOUND || self.host.forbids_as_absent(&response) {
+            let not_found = NotFound::read(self.http(), response).await?;
+            return Ok(Reply::NotFound(not_found));
+        }
+        if response.status() != StatusCode::OK {
+            return Err(self.manifest_refusal(response).await);
         }
         let announced = announced_digest(&response);
         let limits = self.http().limits();
@@ -62,6 +60,19 @@ impl Repository {
             return Err(Fault::limit("the manifest", limits.exceeded(Limit::ManifestSize)).into());
         };
         Ok(Reply::Found(Unverified { bytes, announced }))
+    }
+
+    async fn manifest_refusal(&self, response: Response) -> Failure {
+        let may_mean_absent = response.status() == StatusCode::FORBIDDEN;
+        let mut failure = self.refusal(response).await;
+        if may_mean_absent && let Some(remedy) = &mut failure.fault.remedy {
+            let host = &self.host.name;
+            remedy.push_str(&format!(
+                " To promote to a registry that answers 403 for what is absent, give \
+                 --absent-on-403 {host}."
+            ));
+        }
+        failure
     }
 
     /// The digest that the registry gives in answer to a HEAD. `None` says nothing about the tag.
@@ -121,9 +132,9 @@ fn announced_digest(response: &Response) -> Option<Digest> {
 fn found<T>(reply: Reply<T>) -> Result<T> {
     match reply {
         Reply::Found(manifest) => Ok(manifest),
-        Reply::NotFound(not_found) if not_found.body == NotFoundBody::WebPage => {
-            Err(not_found.inconclusive())
-        }
-        Reply::NotFound(not_found) => Err(not_found.missing()),
+        Reply::NotFound(not_found) => Err(match not_found.body {
+            NotFoundBody::WebPage | NotFoundBody::Forbidden => not_found.inconclusive(),
+            _ => not_found.missing(),
+        }),
     }
 }

@@ -24,6 +24,7 @@ mod upload;
 pub use self::credentials::config_files as credential_files;
 pub use self::download::Download;
 pub use self::network::Network;
+pub use self::referrers::Referrers;
 pub use self::repository::Repository;
 pub use self::session::Access;
 pub use self::upload::BlobOutcome;

@@ -1,7 +1,7 @@
 //! What a 404 shows, which depends on who wrote it.
 
 use oci_client::errors::OciErrorCode;
-use reqwest::Response;
+use reqwest::{Response, StatusCode};
 
 use crate::fault::Fault;
 use crate::net::{self, ErrorReply, Failure, Http};
@@ -16,6 +16,7 @@ pub enum Reply<T> {
 
 pub struct NotFound {
     pub body: NotFoundBody,
+    status: StatusCode,
     /// The host, the status, and the registry's own words if it gave any.
     description: String,
 }
@@ -28,6 +29,8 @@ pub enum NotFoundBody {
     /// `ROUTE_NOT_FOUND` looks the same.
     HintsAbsent,
     Empty,
+    /// Not a 404 but a 403, from a registry that the user says answers so for what is absent.
+    Forbidden,
     /// As a proxy or a portal sends.
     WebPage,
     /// Plain text, other JSON, or an envelope with a code that says something else.
@@ -53,6 +56,8 @@ impl NotFoundBody {
 impl NotFound {
     pub async fn read(http: &Http, response: Response) -> Result<Self, Failure> {
         let mut reply = ErrorReply::of(&response);
+        let status = response.status();
+        let is_forbidden = status == StatusCode::FORBIDDEN;
         let is_html = net::is_html(&response);
         let body = match http.body(response, LONGEST_ERROR_BODY).await? {
             Some(bytes) => {
@@ -63,12 +68,40 @@ impl NotFound {
         };
         let body = match body {
             NotFoundBody::Other if is_html => NotFoundBody::WebPage,
+            body if is_forbidden && body != NotFoundBody::WebPage => NotFoundBody::Forbidden,
             body => body,
         };
         Ok(Self {
             body,
+            status,
             description: reply.to_string(),
         })
+    }
+
+    /// For a success that holds something other than what was asked for.
+    pub fn in_spite_of(response: &Response) -> Self {
+        Self {
+            body: NotFoundBody::Other,
+            status: response.status(),
+            description: ErrorReply::of(response).to_string(),
+        }
+    }
+
+    /// The fault, if it is a matter of the login.
+    pub fn denial(&self) -> Option<Fault> {
+        let is_denied = matches!(
+            self.status,
+            StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN
+        );
+        is_denied.then(|| Fault::unknown(&self.description))
+    }
+
+    /// Whether it needs nothing more to bear it out.
+    pub fn is_word_of_registry(&self) -> bool {
+        matches!(
+            self.body,
+            NotFoundBody::SaysAbsent | NotFoundBody::Forbidden
+        )
     }
 
     /// Takes the 404 for the absence of the thing.
@@ -81,6 +114,7 @@ impl NotFound {
         let how = match self.body {
             NotFoundBody::WebPage => "with a web page, not a registry's error",
             NotFoundBody::Empty => "with no body",
+            NotFoundBody::Forbidden => "which it also answers for what is absent",
             NotFoundBody::SaysAbsent | NotFoundBody::HintsAbsent | NotFoundBody::Other => {
                 "without a registry's code for an unknown name or manifest"
             }

@@ -1,22 +1,32 @@
 //! The manifests whose subject is a digest. A registry without the referrers API lists them in an
 //! index, which its clients keep under a tag that is named for the digest.
 
+use super::not_found::Reply;
 use super::repository::Repository;
 use crate::fault::{Fault, Result};
 use crate::oci::{Descriptor, Digest, Document};
 
+pub struct Referrers {
+    pub entries: Vec<Descriptor>,
+    /// The API was denied, as it is by some registries that lack it. One that has it may hold more.
+    pub denial: Option<Fault>,
+}
+
 impl Repository {
-    pub async fn referrers(&self, subject: &Digest) -> Result<Vec<Descriptor>> {
-        if let Some(referrers) = self.referrer_list(subject).await? {
-            return Ok(referrers);
-        }
-        let index = self.look_up(&subject.as_tag()).await?;
-        Ok(entries_of(index.as_ref()))
+    pub async fn referrers(&self, subject: &Digest) -> Result<Referrers> {
+        let (entries, denial) = match self.referrer_list(subject).await? {
+            Reply::Found(entries) => (entries, None),
+            Reply::NotFound(not_found) => {
+                let index = self.look_up(&subject.as_tag()).await?;
+                (entries_of(index.as_ref()), not_found.denial())
+            }
+        };
+        Ok(Referrers { entries, denial })
     }
 
     /// Where the registry does not list referrers itself, adds these to the index under the tag.
     pub async fn add_referrers(&self, subject: &Digest, referrers: &[Descriptor]) -> Result<()> {
-        if referrers.is_empty() || self.referrer_list(subject).await?.is_some() {
+        if referrers.is_empty() || matches!(self.referrer_list(subject).await?, Reply::Found(_)) {
             return Ok(());
         }
         let tag = subject.as_tag();

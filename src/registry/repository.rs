@@ -1,8 +1,11 @@
 //! Sending a request for one repository, and logging in when the registry asks.
 
-use std::sync::Arc;
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use futures::future::BoxFuture;
 use reqwest::{Response, StatusCode};
+use url::Url;
 
 use super::challenge::Challenge;
 use super::host::Host;
@@ -10,10 +13,12 @@ use super::not_found;
 use super::session::{Access, Authorization, Session};
 use crate::fault::{Fault, Result};
 use crate::net::{self, Failure, Http, Request};
-use crate::oci::Name;
+use crate::oci::{Name, Reference};
 
 /// How often one request may lead to a login.
 const MOST_LOGINS: usize = 3;
+/// How many registries in a row may each redirect to the next.
+const MOST_HOPS: usize = 3;
 /// The header in which a registry names the digest of what it sends.
 pub const CONTENT_DIGEST: &str = "docker-content-digest";
 
@@ -23,6 +28,11 @@ pub struct Repository {
     pub name: Name,
     pub(super) host: Arc<Host>,
     session: Session,
+    /// How many registries redirected to it.
+    hops: usize,
+    /// Those in other registries that it has redirected to.
+    onward: Mutex<HashMap<Name, Arc<Repository>>>,
+    unresumable: Mutex<HashSet<String>>,
 }
 
 pub(super) enum Sent {
@@ -37,7 +47,17 @@ impl Repository {
             name: name.clone(),
             session: Session::new(name, access, host.clone()),
             host,
+            hops: 0,
+            onward: Mutex::default(),
+            unresumable: Mutex::default(),
         }
+    }
+
+    /// The paths of blobs whose parts did not fit together after a download was resumed.
+    pub(super) fn unresumable(&self) -> MutexGuard<'_, HashSet<String>> {
+        self.unresumable
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
     }
 
     pub(super) fn http(&self) -> &Http {
@@ -54,10 +74,45 @@ impl Repository {
         let mut logins = 0;
         loop {
             match self.send_once(request, logins).await? {
-                Sent::Answered(response) => return Ok(response),
+                Sent::Answered(response) => return self.pass_on(request, response).await,
                 Sent::LoggedIn => logins += 1,
             }
         }
+    }
+
+    /// Where a read was redirected to another registry that asks for a login, sends it there as any
+    /// request to that registry would be sent. This one's credentials stay here.
+    fn pass_on<'a>(
+        &'a self,
+        request: &'a Request,
+        response: Response,
+    ) -> BoxFuture<'a, Result<Response, Failure>> {
+        Box::pin(async move {
+            let is_challenged_elsewhere =
+                response.status() == StatusCode::UNAUTHORIZED && !self.host.is_sender_of(&response);
+            if is_challenged_elsewhere
+                && let Some(request) = request.read_again_at(response.url())
+                && let Some(onward) = self.onward_to(response.url())
+            {
+                self.http().discard(response).await;
+                return onward.send(&request).await;
+            }
+            Ok(response)
+        })
+    }
+
+    /// `None` for a URL that is no registry's, such as that of a store of blobs.
+    fn onward_to(&self, url: &Url) -> Option<Arc<Self>> {
+        let name = name_in(url).filter(|_| self.hops < MOST_HOPS)?;
+        let new = || {
+            let host = Host::at(&name.registry, url, self.host.http.clone());
+            Arc::new(Self {
+                hops: self.hops + 1,
+                ..Self::new(&name, self.session.access.for_reading(), Arc::new(host))
+            })
+        };
+        let mut onward = self.onward.lock().unwrap_or_else(PoisonError::into_inner);
+        Some(onward.entry(name.clone()).or_insert_with(new).clone())
     }
 
     /// `logins` is how often this request has led to a login already.
@@ -138,4 +193,13 @@ impl Repository {
         };
         fault.into()
     }
+}
+
+/// The repository of a URL such as `https://HOST/v2/PATH/manifests/TAG`.
+fn name_in(url: &Url) -> Option<Name> {
+    let route = url.path().strip_prefix("/v2/")?;
+    let path = route.rsplitn(3, '/').nth(2)?;
+    let reference: Reference = format!("{}/{path}", net::address(url)).parse().ok()?;
+    // A host with no dot or port would be read as a user of Docker Hub.
+    Some(reference.name).filter(|name| name.repository == path)
 }

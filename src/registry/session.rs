@@ -27,6 +27,15 @@ pub enum Access {
     Anonymous,
 }
 
+impl Access {
+    pub(super) fn for_reading(self) -> Self {
+        match self {
+            Self::Pull | Self::Push => Self::Pull,
+            Self::Anonymous => Self::Anonymous,
+        }
+    }
+}
+
 /// What one request presents.
 #[derive(Clone, Default)]
 pub struct Authorization {
@@ -38,7 +47,7 @@ pub struct Authorization {
 /// One request at a time logs in, and those that waited share the outcome.
 pub struct Session {
     name: Name,
-    access: Access,
+    pub access: Access,
     host: Arc<Host>,
     login: OnceCell<Login>,
     state: Mutex<State>,
@@ -60,6 +69,10 @@ struct FailedLogin {
 }
 
 impl State {
+    fn has_token(&self) -> bool {
+        self.renew_at.is_some()
+    }
+
     fn needs_login(&self, now: Instant) -> bool {
         self.authorization.generation == 0 || self.renew_at.is_some_and(|at| at <= now)
     }
@@ -94,8 +107,11 @@ impl Session {
     ) -> Result<Authorization> {
         let asked_at = Instant::now();
         let mut state = self.state.lock().await;
-        if let Challenge::Bearer(challenge) = &challenge {
-            state.scopes.extend(challenge.scopes.iter().cloned());
+        match &challenge {
+            Challenge::Bearer(challenge) => state.scopes.extend(challenge.scopes.iter().cloned()),
+            // Harbor asks for a password on a route that it lacks, and the token serves all others.
+            Challenge::Basic if state.has_token() => return Ok(state.authorization.clone()),
+            Challenge::Basic => {}
         }
         self.host.first_challenge.get_or_init(|| challenge.clone());
         state.challenge = Some(challenge);

@@ -26,7 +26,7 @@ impl Repository {
         };
         match not_found.body {
             NotFoundBody::SaysAbsent => {}
-            NotFoundBody::Empty | NotFoundBody::HintsAbsent => {
+            NotFoundBody::Empty | NotFoundBody::HintsAbsent | NotFoundBody::Forbidden => {
                 self.confirm_unlisted(tag, &not_found).await?
             }
             NotFoundBody::WebPage | NotFoundBody::Other => return Err(not_found.inconclusive()),
@@ -41,7 +41,7 @@ impl Repository {
             Ok(Reply::Found(list)) if list.tags.contains(tag) => "the tag list has it".to_owned(),
             Ok(Reply::Found(list)) if list.is_well_formed => return Ok(()),
             Ok(Reply::Found(_)) => "the tag list is malformed".to_owned(),
-            Ok(Reply::NotFound(list)) if list.body == NotFoundBody::SaysAbsent => return Ok(()),
+            Ok(Reply::NotFound(list)) if list.is_word_of_registry() => return Ok(()),
             Ok(Reply::NotFound(_)) => "the tag list was not found either".to_owned(),
             Err(fault) => format!("the tag list could not be read: {}", fault.message),
         };
@@ -67,13 +67,29 @@ impl Repository {
         document: &Document,
         expected: Option<&Digest>,
     ) -> Result<()> {
-        let attempt = || self.try_write_tag(tag, document, expected);
-        let outcome = match self.host.with_retries(attempt).await {
-            Ok(TagWrite::Needless) => Ok(()),
-            Ok(TagWrite::Accepted) => self.read_back(tag, document).await,
-            Err(fault) => Err(fault),
+        let write = async {
+            if expected.is_none() && self.http().forbids_absent(&self.host.name) {
+                self.confirm_readable(document).await?;
+            }
+            let attempt = || self.try_write_tag(tag, document, expected);
+            match self.host.with_retries(attempt).await? {
+                TagWrite::Needless => Ok(()),
+                TagWrite::Accepted => self.read_back(tag, document).await,
+            }
         };
+        let outcome: Result<()> = write.await;
         outcome.map_err(|fault| fault.blameless().about(self.name.tagged(tag)))
+    }
+
+    /// To a login that may write and not read, every tag would look absent by its 403.
+    async fn confirm_readable(&self, document: &Document) -> Result<()> {
+        self.write_document(document).await?;
+        match self.manifest(&document.digest).await {
+            Ok(_) => Ok(()),
+            Err(fault) => Err(fault
+                .about("what was just written cannot be read, so a 403 shows no absence")
+                .remedy("Use a login that may both read and write this repository.")),
+        }
     }
 
     async fn try_write_tag(

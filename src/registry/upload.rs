@@ -58,14 +58,12 @@ impl Repository {
     }
 
     async fn start(&self, blob: &Descriptor, source: Option<&Name>) -> Result<Started, Failure> {
+        // However a mount fails, the registry may still take the bytes.
         if let Some(source) = source
             && source.registry == self.name.registry
+            && let Ok(started) = self.mount(blob, source).await
         {
-            match self.mount(blob, source).await {
-                // A registry that will not mount may still take the bytes.
-                Err(failure) if failure.is_permanent() => {}
-                outcome => return outcome,
-            }
+            return Ok(started);
         }
         let response = self.post("blobs/uploads/").await?;
         self.upload_location(response).await.map(Started::Upload)

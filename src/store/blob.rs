@@ -22,6 +22,9 @@ pub enum Mismatch {
     TooShort { found: u64, listed: u64 },
     #[error("its bytes do not match its digest: they hash to {found}")]
     Digest { found: Digest },
+    /// This says nothing about the blob, and does not happen to it twice.
+    #[error("its parts did not fit together after a broken download")]
+    Resumed,
 }
 
 pub enum Chunks {
@@ -69,7 +72,7 @@ impl BlobStream {
     pub fn finish(self) -> Checked<()> {
         let listed = self.expected.size;
         let digest = self.hasher.finish();
-        match self.received.cmp(&listed) {
+        let checked = match self.received.cmp(&listed) {
             Ordering::Greater => Err(Mismatch::TooLong { listed }),
             Ordering::Less => Err(Mismatch::TooShort {
                 found: self.received,
@@ -77,7 +80,15 @@ impl BlobStream {
             }),
             Ordering::Equal if digest == self.expected.digest => Ok(()),
             Ordering::Equal => Err(Mismatch::Digest { found: digest }),
+        };
+        if let Chunks::Remote(download) = &self.chunks
+            && checked.is_err()
+            && download.has_resumed()
+        {
+            download.never_resume();
+            return Err(Mismatch::Resumed);
         }
+        checked
     }
 
     pub async fn read_to_end(mut self) -> Result<Checked<Bytes>> {

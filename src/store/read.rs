@@ -12,7 +12,7 @@ use crate::context::Context;
 use crate::fault::{Fault, Result, present};
 use crate::limits::Limit;
 use crate::oci::{Descriptor, Digest, Document, Name, Reference, Source};
-use crate::registry::{Access, Download, Repository};
+use crate::registry::{Access, Download, Referrers, Repository};
 
 /// How often a registry has to send wrong bytes before they are taken for what it holds.
 const REGISTRY_ATTEMPTS: usize = 3;
@@ -169,12 +169,15 @@ impl Store {
     }
 
     /// The manifests whose subject is `digest`.
-    pub async fn referrers(&self, digest: &Digest) -> Result<Vec<Descriptor>> {
+    pub async fn referrers(&self, digest: &Digest) -> Result<Referrers> {
         match &self.backend {
             Backend::Registry(repository) => {
                 self.context.stop.guard(repository.referrers(digest)).await
             }
-            Backend::Local(local) => self.referrers_among(local.entries(), digest).await,
+            Backend::Local(local) => Ok(Referrers {
+                entries: self.referrers_among(local.entries(), digest).await?,
+                denial: None,
+            }),
         }
     }
 
@@ -243,9 +246,10 @@ impl Store {
             Backend::Local(_) => 1,
         };
         let mut mismatches = Vec::new();
-        for _ in 0..attempts {
+        while mismatches.len() < attempts {
             match self.context.stop.guard(attempt()).await? {
                 Ok(value) => return Ok(value),
+                Err(Mismatch::Resumed) => {}
                 Err(mismatch) => mismatches.push(mismatch),
             }
         }

@@ -3,7 +3,7 @@
 use futures::{StreamExt, TryStreamExt};
 
 use super::read::Store;
-use crate::fault::{Fault, Result, present};
+use crate::fault::{Fault, Result};
 use crate::net::ByteStream;
 use crate::oci::{Descriptor, Digest, Document};
 use crate::registry::{BlobOutcome, Repository};
@@ -25,7 +25,9 @@ impl Store {
     /// Stores the document under its digest, unless it is there already.
     pub async fn write_document(&self, document: &Document) -> Result<()> {
         let repository = self.writable()?;
-        if present(self.document(&document.digest).await)?.is_none() {
+        // Writing by digest can do no harm, so it does not matter why it was not read.
+        if self.document(&document.digest).await.is_err() {
+            self.context.stop.check()?;
             repository.write_document(document).await?;
         }
         Ok(())

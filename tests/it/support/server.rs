@@ -115,6 +115,18 @@ fn read_message(stream: &mut impl BufRead, has_body: bool) -> Option<Message> {
         .map(|()| (first, headers, body))
 }
 
+/// For a test that answers by itself.
+pub fn read_request(stream: &TcpStream) -> Option<Request> {
+    let (first, headers, body) = read_message(&mut BufReader::new(stream), true)?;
+    Some(Request {
+        method: first[0].clone(),
+        path: first[1].clone(),
+        headers,
+        body,
+        ..Request::default()
+    })
+}
+
 pub fn serve(answer: impl Fn(&Request) -> Response + Send + Sync + 'static) -> Server {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let server = Server {
