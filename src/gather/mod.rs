@@ -16,6 +16,7 @@ mod reader;
 mod readers;
 mod render;
 mod shared;
+mod signature;
 mod slips;
 mod target;
 mod tree;

@@ -5,6 +5,7 @@ use futures::future::join_all;
 
 use super::image::OpenImage;
 use super::reader::Reader;
+use super::signature;
 use crate::context::Context;
 use crate::fault::{Fault, Result};
 use crate::memo::Memo;
@@ -13,7 +14,7 @@ use crate::policy::{Credential, Placeholders, RequiredSignature, Signer, Subject
 use crate::release::{Attempt, Image, Packages, Release, Trust};
 use crate::spec::{ChartState, ImageSpec, Spec, Target, Wanted};
 use crate::store::{Access, Store};
-use crate::tools::cosign;
+use crate::tools::cosign::Question;
 
 const COSIGNS_AT_ONCE: usize = 4;
 
@@ -93,18 +94,18 @@ impl TrustReader {
         let outcome = async {
             let subject = part.pinned?;
             let signer = required.signer.fill(placeholders)?;
-            let reference = subject.name.at(&subject.digest);
+            let question = Question {
+                subject: &subject.name.at(&subject.digest),
+                signer: &signer,
+                attestation,
+            };
             let query = SignatureQuery {
-                subject,
+                subject: subject.clone(),
                 signer: signer.clone(),
                 attestation: required.attestation.clone(),
             };
-            self.signatures
-                .get(
-                    query,
-                    cosign::verify(&reference, &signer, attestation, context),
-                )
-                .await
+            let verify = signature::verify(&question, &subject.digest, context);
+            self.signatures.get(query, verify).await
         };
         let kind = attestation.map_or("signature".into(), |predicate| {
             format!("{predicate} attestation")

@@ -2,16 +2,39 @@
 
 use std::path::Path;
 
-use super::process::{Finished, Run};
+use serde::Deserialize;
+
+use super::process::Run;
 use super::programs::COSIGN;
+use super::scratch::scratch_folder;
 use crate::context::Context;
 use crate::fault::{Fault, Result};
-use crate::oci::Reference;
+use crate::oci::{Digest, Reference};
 use crate::policy::{Credential, Signer};
+
+/// The predicate of the statement that cosign 3 signs an image with.
+const SIGNATURE_PREDICATE: &str = "https://sigstore.dev/cosign/sign/v1";
+/// What `cosign verify` calls a signature that is kept under a tag.
+const TAGGED_SIGNATURE: &str = "cosign container image signature";
+/// The short names that cosign's `--type` takes.
+const PREDICATES: [(&str, &str); 10] = [
+    ("custom", "https://cosign.sigstore.dev/attestation/v1"),
+    ("cyclonedx", "https://cyclonedx.org/bom"),
+    ("link", "https://in-toto.io/Link/v1"),
+    ("openvex", "https://openvex.dev/ns"),
+    ("slsaprovenance", "https://slsa.dev/provenance/v0.2"),
+    ("slsaprovenance02", "https://slsa.dev/provenance/v0.2"),
+    ("slsaprovenance1", "https://slsa.dev/provenance/v1"),
+    ("spdx", "https://spdx.dev/Document"),
+    ("spdxjson", "https://spdx.dev/Document"),
+    ("vuln", "https://cosign.sigstore.dev/attestation/vuln/v1"),
+];
 
 /// Signs that cosign never got as far as judging. They outweigh [`REFUSED`], since it wraps them
 /// in its refusals.
-const COULD_NOT_TELL: [&str; 16] = [
+const COULD_NOT_TELL: [&str; 18] = [
+    "get http",
+    "head http",
     "dial tcp",
     "connection re",
     "timeout",
@@ -42,26 +65,116 @@ const REFUSED: [&str; 10] = [
     "could not verify envelope",
 ];
 
-/// Checks a signature on `subject`, or else an attestation of the given predicate type. The fault
-/// is broken if cosign says no, and unknown if it cannot tell.
-pub async fn verify(
-    subject: &Reference,
-    signer: &Signer,
-    attestation: Option<&str>,
-    context: &Context,
-) -> Result<()> {
-    let run = match attestation {
-        Some(predicate) => COSIGN.run(["verify-attestation", &format!("--type={predicate}")]),
-        None => COSIGN.run(["verify"]),
-    };
-    let run = run
-        .args(signer_options(signer))
-        .args(registry_options(subject, context))
-        .arg(subject.to_string());
-    ask(run, &subject.name.repository, context).await
+/// Where in a registry cosign is to look.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Storage {
+    /// cosign 3 goes by the bundles alone if it can read any, and otherwise by the tags.
+    Usual,
+    /// Where cosign 2 keeps them. Only cosign 3 can be told so.
+    Tags,
 }
 
-/// As [`verify`], for a file and the bundle that holds its signature.
+/// What is required on one subject. In each answer, the fault is broken if cosign says no, and
+/// unknown if it cannot tell.
+pub struct Question<'a> {
+    pub subject: &'a Reference,
+    pub signer: &'a Signer,
+    /// Its predicate type. `None` for a signature.
+    pub attestation: Option<&'a str>,
+}
+
+impl Question<'_> {
+    /// That of a bundle which would answer it.
+    pub fn predicate(&self) -> &str {
+        let Some(given) = self.attestation else {
+            return SIGNATURE_PREDICATE;
+        };
+        let known = PREDICATES.iter().find(|(name, _)| *name == given);
+        known.map_or(given, |(_, predicate)| predicate)
+    }
+
+    pub async fn ask_of_registry(&self, storage: Storage, context: &Context) -> Result<()> {
+        let mut run = match self.attestation {
+            Some(predicate) => COSIGN.run(["verify-attestation", &format!("--type={predicate}")]),
+            None => COSIGN.run(["verify"]),
+        };
+        run = run.args(signer_options(self.signer));
+        if storage == Storage::Tags {
+            run = run.arg("--new-bundle-format=false");
+        }
+        if context.network.is_plain(&self.subject.name.registry) {
+            run = run.arg("--allow-http-registry");
+        }
+        // cosign takes one file, and then trusts nothing else.
+        let folder = scratch_folder()?;
+        if let Some(trusted) = context.network.http.trusted_pem() {
+            let file = folder.path().join("trusted.pem");
+            std::fs::write(&file, trusted).map_err(Fault::scratch)?;
+            run = run.arg("--registry-cacert").arg(file);
+        }
+        let run = run.arg(self.subject.to_string());
+        let printed = ask(run, &self.subject.name.repository, context).await?;
+        if self.attestation.is_none() && !lists_signature(&printed)? {
+            return Err(Fault::broken(
+                "the signer has attested it, and not signed it",
+            ));
+        }
+        Ok(())
+    }
+
+    /// The caller has to check the bundle's predicate, which cosign 3.0 does not.
+    pub async fn ask_of_bundle(
+        &self,
+        bundle: &[u8],
+        digest: &Digest,
+        context: &Context,
+    ) -> Result<()> {
+        let folder = scratch_folder()?;
+        let file = folder.path().join("bundle.json");
+        std::fs::write(&file, bundle).map_err(Fault::scratch)?;
+        let run = COSIGN
+            .run(["verify-blob-attestation", "--bundle"])
+            .arg(&file)
+            .arg(format!("--type={}", self.predicate()))
+            .arg(format!("--digestAlg={}", digest.algorithm()))
+            .arg(format!("--digest={}", digest.hex()))
+            .args(signer_options(self.signer));
+        ask(run, &file.display().to_string(), context)
+            .await
+            .map(drop)
+    }
+}
+
+/// `cosign verify` succeeds on any bundle of the signer's, and only its output tells which kind.
+fn lists_signature(printed: &str) -> Result<bool> {
+    #[derive(Deserialize)]
+    struct Verified {
+        critical: Critical,
+    }
+    #[derive(Deserialize)]
+    struct Critical {
+        r#type: String,
+    }
+
+    let verified: Vec<Verified> = serde_json::from_str(printed)
+        .map_err(|_| Fault::unknown("cosign did not say what it verified"))?;
+    let mut kinds = verified.iter().map(|it| it.critical.r#type.as_str());
+    Ok(kinds.any(|kind| matches!(kind, SIGNATURE_PREDICATE | TAGGED_SIGNATURE)))
+}
+
+/// Whether it is cosign 3 or later. A build that states no version is taken to be.
+pub async fn reads_bundles(context: &Context) -> Result<bool> {
+    let printed = COSIGN
+        .run(["version", "--json"])
+        .output(&context.stop)
+        .await?;
+    let about: serde_json::Value = serde_json::from_str(&printed).unwrap_or_default();
+    let version = about["gitVersion"].as_str().unwrap_or_default();
+    let major = version.trim_start_matches('v').split('.').next();
+    Ok(!matches!(major, Some("1" | "2")))
+}
+
+/// Checks a file against the bundle that holds its signature.
 pub async fn verify_file(
     file: &Path,
     bundle: &Path,
@@ -74,7 +187,9 @@ pub async fn verify_file(
         .args(signer_options(signer))
         .arg("--")
         .arg(file);
-    ask(run, &file.display().to_string(), context).await
+    ask(run, &file.display().to_string(), context)
+        .await
+        .map(drop)
 }
 
 fn signer_options(signer: &Signer) -> Vec<String> {
@@ -93,25 +208,11 @@ fn signer_options(signer: &Signer) -> Vec<String> {
     options
 }
 
-/// Has cosign reach the registry as relproof does.
-fn registry_options(subject: &Reference, context: &Context) -> Vec<String> {
-    let mut options = Vec::new();
-    if context.network.is_plain(&subject.name.registry) {
-        options.push("--allow-http-registry".into());
-    }
-    for file in context.network.http.ca_files() {
-        options.push(format!("--registry-cacert={}", file.display()));
-    }
-    options
-}
-
-async fn ask(run: Run, subject_name: &str, context: &Context) -> Result<()> {
-    interpret(run.finish(&context.stop).await?, subject_name)
-}
-
-fn interpret(mut finished: Finished, subject_name: &str) -> Result<()> {
+/// What cosign prints, if it succeeds.
+async fn ask(run: Run, subject_name: &str, context: &Context) -> Result<String> {
+    let mut finished = run.finish(&context.stop).await?;
     if finished.succeeded() {
-        return Ok(());
+        return Ok(finished.stdout);
     }
     finished.stderr = error_lines(&finished.stderr);
     // The subject's name may itself hold one of the signs.

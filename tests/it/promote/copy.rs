@@ -1,6 +1,6 @@
 //! The gate, and the copy by digest, between real registries.
 
-use super::{OFFLINE, versioned};
+use super::versioned;
 use crate::support::*;
 
 fn root(repository: &Repository) -> Option<String> {
@@ -354,7 +354,11 @@ fn a_keyless_signer_is_given_to_cosign_as_an_anchored_pattern_with_the_digest() 
         registry(versioned(VERSION), |_, answer| answer).host,
         sandbox(),
     );
-    sandbox.script("bin/cosign", "printf '%s\\n' \"$@\" >arguments");
+    sandbox.script(
+        "bin/cosign",
+        r#"printf '%s\n' "$@" >arguments
+        echo '[{"critical": {"type": "cosign container image signature"}}]'"#,
+    );
     sandbox.policy(
         &format!("{host}/app"),
         "signatures: [signer: {identity: 'https://ci.example/*@refs/tags/v{version}', issuer: \

@@ -1,6 +1,6 @@
 //! Which reports of `prove` count for a promotion.
 
-use super::{OFFLINE, versioned};
+use super::versioned;
 use crate::support::*;
 
 /// A policy that demands proofs on both platforms, the command for a dry run, and a report that

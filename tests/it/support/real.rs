@@ -24,6 +24,9 @@ pub const FOREIGN: &str = if cfg!(target_arch = "aarch64") {
     "arm64"
 };
 
+/// Has cosign sign without asking any service.
+pub const OFFLINE: &str = "--yes --use-signing-config=false --tlog-upload=false";
+
 /// Debian's `docker-registry`, on loopback until dropped.
 pub struct Registry {
     pub host: String,
