@@ -125,6 +125,7 @@ pub(super) async fn downloaded(
     let archive = download(origin, url, Limit::ChartSize, context).await?;
     Ok(Bundle {
         location: url.to_string(),
+        path: None,
         published: None,
         package: Package::Archive(archive),
     })
@@ -189,6 +190,7 @@ async fn published_bundle(reference: &Reference, context: &Context) -> Result<Bu
 fn published(reference: &Reference, document: Document, archive: Bytes) -> Bundle {
     Bundle {
         location: format!("oci://{reference}"),
+        path: None,
         published: Some((reference.clone(), document)),
         package: Package::Archive(archive),
     }
@@ -210,6 +212,7 @@ fn local(path: &Path, limits: &Limits) -> Result<Bundle> {
     };
     Ok(Bundle {
         location: path.display().to_string(),
+        path: Some(path.to_owned()),
         published: None,
         package,
     })

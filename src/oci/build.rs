@@ -1,7 +1,4 @@
 //! The manifests and indexes that relproof makes itself, written with oci-client's types.
-//!
-//! The same input has to give the same bytes in every version, or a repeated promotion would meet
-//! another digest under its tag.
 
 use bytes::Bytes;
 use oci_client::manifest::{self, ImageIndexEntry, OciDescriptor, OciImageIndex, OciImageManifest};
@@ -10,21 +7,29 @@ use serde::Serialize;
 use super::descriptor::{Annotations, Descriptor};
 use super::digest::Digest;
 use super::manifest::{Document, SCHEMA_VERSION};
-use super::media;
 use super::platform::Platform;
+use super::{go_json, media};
 
 impl Document {
     /// An OCI manifest that lists these blobs, and says nothing else.
     pub fn manifest_of(config: &Descriptor, layers: &[Descriptor]) -> Result<Self, String> {
         Self::of_json(&OciImageManifest {
-            schema_version: SCHEMA_VERSION,
             media_type: Some(media::MANIFEST.to_owned()),
-            config: blob_entry(config)?,
-            layers: layers.iter().map(blob_entry).collect::<Result<_, _>>()?,
-            subject: None,
-            artifact_type: None,
-            annotations: None,
+            ..listing(config, layers)?
         })
+    }
+
+    /// The very bytes that `helm push` writes: no media type, and the layers in order of digest.
+    pub fn chart_manifest_of(
+        config: &Descriptor,
+        layers: &[Descriptor],
+        annotations: Annotations,
+    ) -> Result<Self, String> {
+        let mut manifest = listing(config, layers)?;
+        manifest.layers.sort_by_key(|layer| layer.digest.clone());
+        manifest.annotations = Some(annotations);
+        let bytes = go_json::to_vec(&manifest).map_err(|error| error.to_string())?;
+        Self::parse(Digest::of(&bytes), Bytes::from(bytes))
     }
 
     /// An OCI index that lists these documents, and says nothing else.
@@ -43,6 +48,18 @@ impl Document {
         let bytes = serde_json::to_vec(value).map_err(|error| error.to_string())?;
         Self::parse(Digest::of(&bytes), Bytes::from(bytes))
     }
+}
+
+fn listing(config: &Descriptor, layers: &[Descriptor]) -> Result<OciImageManifest, String> {
+    Ok(OciImageManifest {
+        schema_version: SCHEMA_VERSION,
+        media_type: None,
+        config: blob_entry(config)?,
+        layers: layers.iter().map(blob_entry).collect::<Result<_, _>>()?,
+        subject: None,
+        artifact_type: None,
+        annotations: None,
+    })
 }
 
 fn blob_entry(blob: &Descriptor) -> Result<OciDescriptor, String> {

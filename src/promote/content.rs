@@ -1,20 +1,19 @@
 //! What is to be promoted, and the manifest that a chart archive is given.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::Arc;
 
 use bytes::Bytes;
-use serde_json::Value;
 
-use crate::chart::{self, Metadata};
+use crate::chart::{self, Description};
 use crate::context::Context;
 use crate::fault::{Fault, Result};
-use crate::limits::Limits;
-use crate::oci::{Descriptor, Document, Reference, media};
+use crate::limits::{Limit, Limits};
+use crate::oci::{Descriptor, Digest, Document, Reference, go_json, media};
 use crate::release::{Chart, Package};
 use crate::store::{Access, Store};
-use crate::text::decode;
-use crate::{archive, yaml};
+use crate::{archive, files};
 
 /// By where each is to be, as `NAME@DIGEST`.
 pub type Contents = BTreeMap<Reference, Content>;
@@ -27,8 +26,7 @@ pub struct Content {
 }
 
 impl Content {
-    /// A published chart keeps its manifest. An archive gets the one that `helm push` would write,
-    /// less the date, so that promoting it again gives the same digest.
+    /// A published chart keeps its manifest. An archive gets the one that `helm push` would write.
     pub fn of_chart(chart: &Chart, context: &Context) -> Result<Self> {
         if let Some((reference, manifest)) = &chart.bundle.published {
             return Ok(Self {
@@ -37,38 +35,84 @@ impl Content {
             });
         }
         match &chart.bundle.package {
-            Package::Archive(archive) => Self::of_archive(archive, &chart.metadata, context),
+            Package::Archive(archive) => {
+                Self::of_archive(archive, chart.bundle.path.as_deref(), context)
+            }
             Package::Folder(_) => Err(Fault::unknown("a chart folder cannot be promoted")
                 .remedy("Run `helm package`, and give the .tgz.")),
         }
     }
 
-    fn of_archive(archive: &Bytes, metadata: &Metadata, context: &Context) -> Result<Self> {
-        let config = chart_config(archive, metadata, &context.limits)?;
-        let manifest = Document::manifest_of(
+    fn of_archive(archive: &Bytes, path: Option<&Path>, context: &Context) -> Result<Self> {
+        let description = description(archive, &context.limits)?;
+        let config =
+            go_json::to_vec(&description).map_err(|error| Fault::unknown(error.to_string()))?;
+        let mut layers = vec![Descriptor::of(media::HELM_CONTENT[0], archive)];
+        let mut blobs = vec![config.clone().into(), archive.clone()];
+        if let Some(path) = path
+            && let Some(provenance) = provenance(path, &layers[0].digest, &context.limits)?
+        {
+            layers.push(Descriptor::of(media::HELM_PROVENANCE, &provenance));
+            blobs.push(provenance);
+        }
+        let created = path.and_then(time_of_writing);
+        let manifest = Document::chart_manifest_of(
             &Descriptor::of(media::HELM_CONFIG, &config),
-            &[Descriptor::of(media::HELM_CONTENT[0], archive)],
+            &layers,
+            description.manifest_annotations(created.as_deref()),
         );
         Ok(Self {
             root: Arc::new(manifest.map_err(Fault::unknown)?),
-            from: Store::holding(&[config, archive.clone()], context)?,
+            from: Store::holding(&blobs, context)?,
+        })
+    }
+
+    /// What the tag holds, if that is this very archive. The manifest around it differs with the
+    /// date and with who pushed it, and is left as it is.
+    pub async fn already_under(tag: &str, store: Store, chart: &Chart) -> Option<Self> {
+        let archive = chart
+            .bundle
+            .package
+            .digest()
+            .filter(|_| chart.bundle.published.is_none())?;
+        // Whatever keeps it from being read is met again, and reported, when the tags are surveyed.
+        let held = store.look_up(tag).await.ok()??;
+        let manifest = held.image().filter(|manifest| manifest.is_chart())?;
+        let is_content =
+            |layer: &&Descriptor| media::HELM_CONTENT.contains(&layer.media_type.as_str());
+        let contents = manifest.layers.iter().filter(is_content);
+        let is_same = contents.map(|layer| &layer.digest).eq([&archive]);
+        is_same.then(|| Self {
+            root: Arc::new(held),
+            from: store,
         })
     }
 }
 
-/// The archive's `Chart.yaml` as JSON, which is what helm keeps as a chart's config.
-fn chart_config(archive: &[u8], metadata: &Metadata, limits: &Limits) -> Result<Bytes> {
+fn description(archive: &[u8], limits: &Limits) -> Result<Description> {
     let file = archive::files(archive, limits, chart::is_metadata_path)?.pop();
-    let text = file.and_then(|(_path, bytes)| decode(&bytes));
-    let mut documents = yaml::documents(&text.unwrap_or_default()).map_err(Fault::unknown)?;
-    let mut config = match documents.pop() {
-        Some(Value::Object(fields)) => fields,
-        _ => serde_json::Map::new(),
-    };
-    // YAML reads an unquoted `1.10` as a number, and helm wants the text.
-    config.insert("version".into(), metadata.version.as_str().into());
-    if let Some(app_version) = &metadata.app_version {
-        config.insert("appVersion".into(), app_version.as_str().into());
+    let (_path, bytes) = file.unwrap_or_default();
+    Description::parse(&bytes).map_err(|why| Fault::unknown(why).about("the chart's Chart.yaml"))
+}
+
+/// The `.prov` file beside the archive, if there is one.
+fn provenance(archive: &Path, digest: &Digest, limits: &Limits) -> Result<Option<Bytes>> {
+    let path = archive.with_added_extension("prov");
+    if !path.exists() {
+        return Ok(None);
     }
-    Ok(Value::Object(config).to_string().into())
+    let bytes = files::read(&path, Limit::ConfigSize, limits)?;
+    let text = String::from_utf8_lossy(&bytes);
+    if text.contains(".tgz: sha256:") && !text.contains(&digest.to_string()) {
+        let message = format!("{} was made for another archive", path.display());
+        return Err(
+            Fault::unknown(message).remedy("Run `helm package --sign` again, or remove it.")
+        );
+    }
+    Ok(Some(bytes.into()))
+}
+
+fn time_of_writing(path: &Path) -> Option<String> {
+    let time = jiff::Timestamp::try_from(path.metadata().ok()?.modified().ok()?).ok()?;
+    Some(format!("{time:.0}"))
 }

@@ -20,7 +20,7 @@ use crate::policy::{Location, LocationTemplate, Policies};
 use crate::proof::scenario::Scenario;
 use crate::report::{Command, Finding, Judgement, Outcome, PromotionRecord, Report, TagRecord};
 use crate::spec::{ChartState, ImageSpec, Options, Purpose, Spec};
-use crate::store::Access;
+use crate::store::{Access, Store};
 use crate::verify::{Verified, VerifiedImage, VerifiedTarget, check_files, merge, verify_sharing};
 
 /// All that a promotion needs from this machine.
@@ -105,14 +105,10 @@ impl Promotion {
         let ran_on = proved_platforms(&own_results);
 
         let mut offer = self.offer_images(&verified);
-        if let Err(fault) = self.offer_charts(&verified, &mut offer, context) {
+        if let Err(fault) = self.offer_charts(&verified, &mut offer, context).await {
             own_results.push(Judgement::unread(&fault).by(CheckId::PromoteTarget));
         }
-        let access = if self.order.is_dry_run {
-            Access::Pull
-        } else {
-            Access::Push
-        };
+        let access = self.access();
         let standing = Survey { access, context }
             .standing(&verified, &offer.requests)
             .await;
@@ -139,6 +135,14 @@ impl Promotion {
         Ok(report)
     }
 
+    fn access(&self) -> Access {
+        if self.order.is_dry_run {
+            Access::Pull
+        } else {
+            Access::Push
+        }
+    }
+
     fn offer_images<'a>(&self, verified: &'a Verified) -> Offer<'a> {
         let requests = request::for_images(verified, &self.order);
         let mut contents = Contents::new();
@@ -161,7 +165,7 @@ impl Promotion {
     }
 
     /// Each target's own chart goes to every destination, under its own version.
-    fn offer_charts<'a>(
+    async fn offer_charts<'a>(
         &self,
         verified: &'a Verified,
         offer: &mut Offer<'a>,
@@ -177,10 +181,14 @@ impl Promotion {
             let chart = chart.as_ref().map_err(Clone::clone)?;
             let content = Content::of_chart(chart, context)?;
             let digest = &content.root.digest;
-            for request in request::for_chart(of_target, chart, digest, &self.order)? {
+            for mut request in request::for_chart(of_target, chart, digest, &self.order)? {
+                let store = Store::registry(&request.reference.name, self.access(), context);
+                let held = Content::already_under(request.tag(), store, chart).await;
+                let content = held.unwrap_or_else(|| content.clone());
+                request.digest = content.root.digest.clone();
                 offer
                     .contents
-                    .insert(request.reference.name.at(digest), content.clone());
+                    .insert(request.reference.name.at(&request.digest), content);
                 offer.requests.push(request);
             }
         }

@@ -78,6 +78,8 @@ impl Package {
 #[derive(Debug, Clone)]
 pub struct Bundle {
     pub location: String,
+    /// Where it is on this machine.
+    pub path: Option<PathBuf>,
     pub published: Option<(Reference, Document)>,
     pub package: Package,
 }

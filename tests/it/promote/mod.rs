@@ -1,11 +1,10 @@
 //! `promote`, from the evidence that it weighs to the copy that it makes.
 
+mod charts;
 mod copy;
 mod evidence;
 
 use crate::support::*;
-
-const OFFLINE: &str = "--yes --use-signing-config=false --tlog-upload=false";
 
 fn versioned(version: &str) -> Repository {
     release(&[

@@ -160,6 +160,7 @@ impl Attempt {
 fn chart(version: &str, app_version: &str) -> Chart {
     Chart {
         bundle: Bundle {
+            path: None,
             location: "app.tgz".into(),
             published: None,
             package: Package::Archive("".into()),
