@@ -50,9 +50,11 @@ pub const CHECKS: &[Check] = &[
         title: "A dynamic program has its loader, libraries and symbol versions",
         about: "The whole closure is searched for as glibc or musl would: RPATH, RUNPATH and \
                 `$ORIGIN`, `LD_LIBRARY_PATH`, `ld.so.cache`, musl's path file and the loader's \
-                default folders.",
+                default folders. A set-id program, or one with file capabilities, loses what the \
+                loader's secure mode takes from it.",
         blind: "Libraries opened with `dlopen`, single missing symbols, and loaders other than \
-                glibc's and musl's. A library that the node injects, such as `libcuda.so.1`, \
+                glibc's and musl's. The subfolders such as `tls` that glibc searched before 2.37, \
+                and `no-new-privileges`. A library that the node injects, such as `libcuda.so.1`, \
                 counts as missing: waive it. After a script that runs `ldconfig` or installs \
                 software, a missing library is only listed as not verified.",
         gap: None,

@@ -15,6 +15,35 @@ pub enum Kind {
     Special,
 }
 
+/// What a file's `security.capability` attribute grants.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct FileCapabilities {
+    /// A bit for each.
+    pub permitted: u64,
+    /// The kernel refuses to execute it unless it can grant them all.
+    pub are_required: bool,
+}
+
+impl FileCapabilities {
+    pub(super) fn parse(attribute: &[u8]) -> Option<Self> {
+        // The places of the 32-bit words of the kernel's `vfs_cap_data`.
+        const FLAGS: usize = 0;
+        const PERMITTED_LOW: usize = 1;
+        const PERMITTED_HIGH: usize = 3;
+        const EFFECTIVE_FLAG: u64 = 1;
+
+        let (words, _) = attribute.as_chunks();
+        let word = |place: usize| Some(u64::from(u32::from_le_bytes(*words.get(place)?)));
+        let low = word(PERMITTED_LOW)?;
+        // The first version of the attribute has no high word.
+        let high = word(PERMITTED_HIGH).unwrap_or(0);
+        Some(Self {
+            permitted: high << 32 | low,
+            are_required: word(FLAGS)? & EFFECTIVE_FLAG != 0,
+        })
+    }
+}
+
 /// What hard links share.
 #[derive(Debug, Clone)]
 pub struct Inode {
@@ -22,9 +51,7 @@ pub struct Inode {
     pub mode: u32,
     pub uid: u32,
     pub gid: u32,
-    /// The file capabilities that the kernel insists on granting when it is executed, a bit for
-    /// each.
-    pub capabilities: u64,
+    pub capabilities: FileCapabilities,
     /// The place in the manifest of the last layer that wrote it, or wrote inside it.
     pub layer: usize,
     /// A later layer wrote inside this folder without listing it. containerd keeps its mode;
@@ -40,7 +67,7 @@ impl Inode {
             mode: 0o755,
             uid: 0,
             gid: 0,
-            capabilities: 0,
+            capabilities: FileCapabilities::default(),
             layer,
             is_implied: false,
         }

@@ -22,6 +22,9 @@ pub struct Dynamic {
     pub defined_versions: Vec<String>,
     /// For glibc's loader: the folders compiled into it, which differ between distributions.
     pub default_folders: Vec<String>,
+    /// Likewise the paths of its cache and its list of preloads, which Nix moves.
+    pub cache: Option<String>,
+    pub preloads: Option<String>,
 }
 
 impl Dynamic {
@@ -41,7 +44,7 @@ impl Dynamic {
         let mut tables = Tables::new(segments, strings_address, file_size);
         let mut dynamic = Self::look_up(&entries, &mut tables)?;
         if dynamic.is_glibc_loader() {
-            dynamic.default_folders = default_folders(segments);
+            dynamic.read_loaders_paths(segments);
         }
         Some(dynamic)
     }
@@ -71,6 +74,17 @@ impl Dynamic {
             dynamic.defined_versions = tables.defined_versions(address)?;
         }
         Some(dynamic)
+    }
+
+    fn read_loaders_paths(&mut self, loader: &mut Segments) {
+        const MOST_FOLDERS: usize = 16;
+
+        let paths = paths_among_constants(loader);
+        let ending_in = |end: &str| paths.iter().find(|path| path.ends_with(end)).cloned();
+        self.cache = ending_in("/ld.so.cache");
+        self.preloads = ending_in(".so.preload");
+        let folders = paths.iter().filter_map(|path| as_default_folder(path));
+        self.default_folders = folders.take(MOST_FOLDERS).map(str::to_owned).collect();
     }
 
     pub fn is_glibc_loader(&self) -> bool {
@@ -120,11 +134,9 @@ impl Entries {
     }
 }
 
-/// The folders that glibc's loader has among its constants.
-fn default_folders(loader: &mut Segments) -> Vec<String> {
+fn paths_among_constants(loader: &mut Segments) -> Vec<String> {
     const MOST_SEGMENTS: usize = 8;
     const MOST_BYTES_OF_EACH: u64 = 1 << 20;
-    const MOST_FOLDERS_OF_EACH: usize = 16;
 
     let read_only: Vec<ProgramHeader> = loader
         .of_type(PT_LOAD)
@@ -132,23 +144,26 @@ fn default_folders(loader: &mut Segments) -> Vec<String> {
         .take(MOST_SEGMENTS)
         .cloned()
         .collect();
-    let mut folders = Vec::new();
+    let mut paths = Vec::new();
     for segment in read_only {
         let Some(bytes) = loader.read(&segment, MOST_BYTES_OF_EACH) else {
             continue;
         };
         let strings = bytes.split(|byte| !byte.is_ascii_graphic());
-        let found = strings.filter_map(default_folder_in);
-        folders.extend(found.take(MOST_FOLDERS_OF_EACH).map(str::to_owned));
+        paths.extend(strings.filter_map(path_in).map(str::to_owned));
     }
-    folders
+    paths
+}
+
+/// Bytes before the first slash belong to some other constant.
+fn path_in(string: &[u8]) -> Option<&str> {
+    let string = std::str::from_utf8(string).ok()?;
+    Some(&string[string.find('/')?..])
 }
 
 /// They are the loader's only strings that both start and end with a slash and name a `lib` folder.
-/// Bytes before the first slash belong to some other constant.
-fn default_folder_in(string: &[u8]) -> Option<&str> {
-    let string = std::str::from_utf8(string).ok()?;
-    let folder = string[string.find('/')?..].strip_suffix('/')?;
+fn as_default_folder(path: &str) -> Option<&str> {
+    let folder = path.strip_suffix('/')?;
     let is_library_folder = folder.contains("/lib") && !folder.contains(':');
     is_library_folder.then_some(folder)
 }

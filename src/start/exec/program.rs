@@ -53,8 +53,9 @@ fn check_loading(process: &mut Process, program: &Executable, elf: &Elf) {
 
 fn lacking_capabilities(process: &Process, program: &Executable) -> Option<Problem> {
     let held = process.launch.capabilities?;
-    let lacking = held.lacking(program.file.inode.capabilities);
-    if lacking.is_empty() {
+    let granted = program.file.inode.capabilities;
+    let lacking = held.lacking(granted.permitted);
+    if lacking.is_empty() || !granted.are_required {
         return None;
     }
     let path = &program.path;

@@ -3,6 +3,7 @@
 use std::cell::Cell;
 
 use super::files::{readable_text, unloadable};
+use super::lists;
 use super::loader::{Libc, Loader};
 use super::object::{Object, ObjectId, Objects};
 use super::problems::{MOST_PROBLEMS, cut_short, library_problem, too_many_problems, unreadable};
@@ -65,7 +66,7 @@ impl Closure<'_, '_> {
     fn load_preloads(&mut self) {
         let from_environment = self.loader.variable(self.process, "LD_PRELOAD");
         let from_file = match self.loader.libc {
-            Libc::Glibc => readable_text(self.process, "/etc/ld.so.preload"),
+            Libc::Glibc => readable_text(self.process, &self.loader.preloads),
             Libc::Musl => None,
         };
         let preloads = format!(
@@ -114,7 +115,7 @@ impl Closure<'_, '_> {
     }
 
     fn load_library(&mut self, name: &str, needed_by: ObjectId) -> Result<(), Box<Problem>> {
-        if self.objects.named(name).is_some() || self.loader.provides(name) {
+        if self.objects.named(name, self.loader.libc).is_some() || self.loader.provides(name) {
             return Ok(());
         }
         let search = Search {
@@ -167,7 +168,7 @@ fn choose(search: &Search) -> Result<Choice, Box<Problem>> {
                 return Ok(Choice::MayBeSupplied);
             }
             Err(miss) => {
-                let depends_on_node = path.contains('$');
+                let depends_on_node = lists::depends_on_node(loader, path);
                 may_be_supplied |= depends_on_node || matches!(miss, Miss::Supplied);
                 if let Miss::Denied(folder) = miss {
                     let why = format!("{} may not be entered by uid {uid}", folder.path);

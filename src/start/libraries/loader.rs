@@ -3,7 +3,7 @@
 use super::files::{readable_text, unloadable};
 use super::problems::library_problem;
 use crate::binary::{Dynamic, Machine};
-use crate::rootfs::{Found, Inode, Permission};
+use crate::rootfs::{Found, Inode, Permission, Viewer};
 use crate::start::access::{explain_miss, refusal};
 use crate::start::paths::{clip_path, file_name, parent};
 use crate::start::problem::{Problem, Trouble};
@@ -11,8 +11,9 @@ use crate::start::process::Process;
 
 /// Of any one list of folders.
 pub const MOST_FOLDERS: usize = 256;
-/// The set-user-id and set-group-id bits of a mode.
-const SET_ID_BITS: u32 = 0o6000;
+const SET_USER_ID: u32 = 0o4000;
+/// Without the group's execute bit, the set-group-id bit means something else.
+const SET_GROUP_ID: u32 = 0o2010;
 /// Where musl looks if it has no path file.
 const MUSL_FOLDERS: &str = "/lib:/usr/local/lib:/usr/lib";
 /// musl's loader is itself each library whose name starts with one of these.
@@ -75,8 +76,11 @@ pub struct Loader {
     pub libc: Libc,
     pub machine: Machine,
     pub default_folders: Vec<String>,
-    /// The program gains privileges, so the loader ignores its environment.
-    is_secure: bool,
+    /// The paths of glibc's cache, and of its list of preloads.
+    pub cache: String,
+    pub preloads: String,
+    /// The program gains privileges, so the loader distrusts its environment and its folder.
+    pub is_secure: bool,
 }
 
 impl Loader {
@@ -92,12 +96,16 @@ impl Loader {
             None if dynamic.is_glibc_loader() => (Libc::Glibc, glibc_folders(dynamic, elf.machine)),
             None => return None,
         };
-        let grants_privileges = program.mode & SET_ID_BITS != 0 || program.capabilities != 0;
         Some(Self {
             libc,
             machine: elf.machine,
             default_folders,
-            is_secure: grants_privileges && process.viewer.uid != 0,
+            cache: dynamic.cache.clone().unwrap_or("/etc/ld.so.cache".into()),
+            preloads: dynamic
+                .preloads
+                .clone()
+                .unwrap_or("/etc/ld.so.preload".into()),
+            is_secure: gains_privileges(&process.viewer, program),
         })
     }
 
@@ -113,6 +121,14 @@ impl Loader {
     pub fn provides(&self, name: &str) -> bool {
         self.libc == Libc::Musl && MUSL_PARTS.iter().any(|part| name.starts_with(part))
     }
+}
+
+/// As the kernel decides it: an id changes, or a user other than root gets capabilities.
+fn gains_privileges(viewer: &Viewer, program: &Inode) -> bool {
+    let changes_user = program.mode & SET_USER_ID != 0 && program.uid != viewer.uid;
+    let own_group = viewer.groups.first().copied().unwrap_or(0);
+    let changes_group = program.mode & SET_GROUP_ID == SET_GROUP_ID && program.gid != own_group;
+    changes_user || changes_group || (viewer.uid != 0 && program.capabilities.permitted != 0)
 }
 
 /// `PREFIX/lib/ld-musl-ARCH.so.1` reads `PREFIX/etc/ld-musl-ARCH.path`.

@@ -6,6 +6,7 @@
 mod cache;
 mod closure;
 mod files;
+mod lists;
 mod loader;
 mod object;
 mod problems;

@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, LazyLock};
 
+use super::loader::Libc;
 use crate::binary::{Content, Dynamic};
 use crate::rootfs::Found;
 use crate::start::paths::parent;
@@ -49,9 +50,15 @@ impl Object {
         dynamic_of(&self.content).unwrap_or(&EMPTY)
     }
 
-    /// Whether a need for `name` counts as met by it.
-    fn answers_to(&self, name: &str) -> bool {
-        self.name == name || self.dynamic().soname.as_deref() == Some(name)
+    /// Or the loader, which has no list of folders.
+    pub fn is_program(&self) -> bool {
+        self.needed_by.is_none()
+    }
+
+    /// Whether a need for `name` counts as met by it. musl never reads a library's own name.
+    fn answers_to(&self, name: &str, libc: Libc) -> bool {
+        let is_own_name = self.dynamic().soname.as_deref() == Some(name);
+        self.name == name || (libc == Libc::Glibc && is_own_name)
     }
 }
 
@@ -82,8 +89,10 @@ impl Objects {
         &self.list[Self::PROGRAM].path
     }
 
-    pub fn named(&self, name: &str) -> Option<&Object> {
-        self.list.iter().find(|object| object.answers_to(name))
+    pub fn named(&self, name: &str, libc: Libc) -> Option<&Object> {
+        self.list
+            .iter()
+            .find(|object| object.answers_to(name, libc))
     }
 
     /// `object`, then the one that needed it, and so on up to the program.

@@ -4,9 +4,11 @@ use std::cell::Cell;
 
 use super::cache;
 use super::files::readable_content;
-use super::loader::{Libc, Loader, MOST_FOLDERS, library_folder_names};
+use super::lists::{self, List};
+use super::loader::{Libc, Loader, MOST_FOLDERS};
 use super::object::{Object, Objects};
 use crate::binary::Content;
+use crate::start::paths::{file_name, parent};
 use crate::start::process::Process;
 
 pub const LIBRARY_PATH_VARIABLE: &str = "LD_LIBRARY_PATH";
@@ -55,13 +57,45 @@ impl Search<'_> {
         } else {
             &self.loader.default_folders
         };
-        let mut paths = self.paths_in(&named_folders);
-        paths.extend(self.cached_paths());
-        paths.extend(self.paths_in(default_folders));
+        let cached = self.cached_paths().into_iter();
+        let (mut for_levels, for_any_cpu): (Vec<_>, Vec<_>) =
+            cached.partition(|path| path.contains(HWCAPS_FOLDER));
         for folder in named_folders.iter().chain(default_folders) {
-            paths.extend(self.hwcaps_paths(folder));
+            for_levels.extend(self.hwcaps_paths(folder));
         }
+
+        let mut paths = self.paths_in(&named_folders);
+        // The cache gives one path. If that is stale, the loader does not ask it again.
+        paths.extend(
+            for_any_cpu
+                .into_iter()
+                .find(|path| !self.is_for_another_machine(path)),
+        );
+        paths.extend(self.paths_in(default_folders));
+        // The loader prefers these, but only the others show that it starts on every node.
+        paths.extend(
+            for_levels
+                .into_iter()
+                .filter(|path| self.is_level_promised(path)),
+        );
         paths
+    }
+
+    fn is_for_another_machine(&self, path: &str) -> bool {
+        let file = self.process.find(path).ok();
+        let elf = file.as_ref().and_then(|file| file.inode.elf());
+        elf.is_some_and(|elf| elf.machine != self.loader.machine)
+    }
+
+    /// Nearly every node has x86-64-v2, whatever the platform says.
+    fn is_level_promised(&self, path: &str) -> bool {
+        let promised = self.process.platform.level().unwrap_or(0) / 10;
+        let level = file_name(parent(path)).strip_prefix("x86-64-v");
+        level.is_none_or(|level| {
+            level
+                .parse()
+                .is_ok_and(|level: u32| level <= promised.max(2))
+        })
     }
 
     /// RUNPATH serves only the file that has it, and switches off every RPATH for that file's own
@@ -90,12 +124,15 @@ impl Search<'_> {
     fn folders_from_environment(&self) -> Vec<String> {
         match self.loader.variable(self.process, LIBRARY_PATH_VARIABLE) {
             Some("") | None => Vec::new(),
-            Some(list) => self.expand(list, &self.objects.list[Objects::PROGRAM]),
+            Some(text) => {
+                let program = &self.objects.list[Objects::PROGRAM];
+                self.first_of(lists::folders(self.loader, text, List::Variable, program))
+            }
         }
     }
 
     fn cached_paths(&self) -> Vec<String> {
-        let content = readable_content(self.process, "/etc/ld.so.cache");
+        let content = readable_content(self.process, &self.loader.cache);
         let Some(Content::Kept(bytes)) = content.as_deref() else {
             return Vec::new();
         };
@@ -131,27 +168,7 @@ impl Search<'_> {
             .collect()
     }
 
-    /// The folders of one of `owner`'s lists, with `$ORIGIN` and each meaning of `$LIB` filled in.
-    /// `$PLATFORM` depends on the node, and stays.
-    fn expand(&self, list: &str, owner: &Object) -> Vec<String> {
-        let meanings_of_lib = library_folder_names(self.loader.machine);
-        let mut folders = Vec::new();
-        for entry in self.first_of(list.split([':', ';'])) {
-            let folder = match entry {
-                "" => ".".to_owned(),
-                _ => substitute(entry, "ORIGIN", &owner.origin),
-            };
-            for lib in &meanings_of_lib {
-                folders.push(substitute(&folder, "LIB", lib));
-            }
-        }
-        folders.dedup();
-        folders
+    fn expand(&self, text: &str, owner: &Object) -> Vec<String> {
+        self.first_of(lists::folders(self.loader, text, List::InFile, owner))
     }
-}
-
-/// Replaces both `${NAME}` and `$NAME`.
-fn substitute(text: &str, name: &str, value: &str) -> String {
-    text.replace(&format!("${{{name}}}"), value)
-        .replace(&format!("${name}"), value)
 }

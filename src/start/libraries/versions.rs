@@ -1,5 +1,6 @@
 //! Whether each library defines the symbol versions that are needed of it, as glibc insists.
 
+use super::loader::Libc;
 use super::object::{Object, Objects};
 use super::problems::{MOST_PROBLEMS, library_problem, too_many_problems};
 use crate::binary::NeededVersion;
@@ -11,7 +12,7 @@ pub fn problems(objects: &Objects) -> Vec<Problem> {
     for object in &objects.list {
         let all_needs = &object.dynamic().needed_versions;
         for needs in all_needs.chunk_by(|a, b| a.library == b.library) {
-            if let Some(library) = objects.named(&needs[0].library) {
+            if let Some(library) = objects.named(&needs[0].library, Libc::Glibc) {
                 problems.extend(missing_versions(object, needs, library));
             }
         }
@@ -26,9 +27,10 @@ pub fn problems(objects: &Objects) -> Vec<Problem> {
 /// `needs` are those that `object` has of `library`.
 fn missing_versions(object: &Object, needs: &[NeededVersion], library: &Object) -> Option<Problem> {
     let defined = &library.dynamic().defined_versions;
-    // A library with no versions at all draws only a warning from the loader.
     if defined.is_empty() {
-        return None;
+        // That alone draws only a warning from the loader.
+        let has_no_version_table = library.dynamic().needed_versions.is_empty();
+        return has_no_version_table.then(|| unversioned(object, library));
     }
     let missing: Vec<&String> = needs
         .iter()
@@ -46,6 +48,20 @@ fn missing_versions(object: &Object, needs: &[NeededVersion], library: &Object) 
     );
     let remedy = "Build on a system no newer than the base image, or use a newer base image.";
     Some(library_problem(&object.path, message, remedy).contrast(missing, found))
+}
+
+/// glibc 2.36 aborts when it binds such a symbol. Later versions may not.
+fn unversioned(object: &Object, library: &Object) -> Problem {
+    let message = format!(
+        "{} has no symbol versions, and {} was linked against one that has",
+        library.path, object.path
+    );
+    library_problem(
+        &object.path,
+        message,
+        "Ship the library that it was linked against.",
+    )
+    .suspected()
 }
 
 /// For `GLIBC_2.38`, the last of `defined` that is `GLIBC_` and a number.
