@@ -14,6 +14,8 @@ pub enum Kind {
 pub struct Entry {
     /// Cleaned, so it never leads out of the root.
     pub path: String,
+    /// It was spelt with a slash in front.
+    pub is_absolute: bool,
     pub kind: Kind,
     pub size: u64,
     pub mode: u32,

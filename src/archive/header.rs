@@ -34,6 +34,7 @@ pub fn decode(header: &Header, mut extensions: Extensions, limits: &Limits) -> R
     };
     Ok(Entry {
         path: clean(&path),
+        is_absolute: path.starts_with('/'),
         kind,
         size,
         mode: (header_number(&fields.mode)? & MODE_BITS) as u32,

@@ -116,6 +116,10 @@ fn layer_fact(blob: &Descriptor, layer: &ReadLayer) -> LayerFact {
     LayerFact {
         blob: blob.clone(),
         diff_id,
+        repeated: layer
+            .iter()
+            .flatten()
+            .find_map(|layer| layer.repeated.clone()),
     }
 }
 

@@ -4,12 +4,10 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde::Deserialize;
-use serde::de::IgnoredAny;
 
 use super::descriptor::Annotations;
 use super::digest::Digest;
 use super::go_json;
-use super::nullable::or_default;
 use super::platform::Platform;
 use crate::text::clip;
 
@@ -18,8 +16,8 @@ const LONGEST_REASON: usize = 200;
 const DEFAULT_HEALTH_INTERVAL: Duration = Duration::from_secs(30);
 const DEFAULT_HEALTH_RETRIES: u32 = 3;
 
-/// oci-client's `ConfigFile` is not used, because it has no variant, and refuses a config over a
-/// field that does not matter here, such as a date.
+/// oci-client's `ConfigFile` is not used, because it has no variant, and does not read JSON as
+/// runtimes do.
 #[derive(Debug, Clone)]
 pub struct ImageConfig {
     pub platform: Platform,
@@ -37,25 +35,25 @@ pub struct Process {
     pub entrypoint: Vec<String>,
     #[serde(deserialize_with = "words")]
     pub cmd: Vec<String>,
-    #[serde(deserialize_with = "or_default")]
     pub env: Vec<String>,
-    #[serde(deserialize_with = "or_default")]
     pub user: String,
-    #[serde(deserialize_with = "or_default")]
     pub working_dir: String,
-    #[serde(deserialize_with = "if_valid")]
-    pub volumes: BTreeMap<String, IgnoredAny>,
+    pub volumes: BTreeMap<String, Nothing>,
     #[serde(deserialize_with = "if_valid")]
     pub healthcheck: HealthCheck,
     /// What runs a health check that is given as text. Empty for `/bin/sh -c`.
     #[serde(deserialize_with = "if_valid")]
     pub shell: Vec<String>,
-    #[serde(deserialize_with = "or_default")]
     pub labels: Annotations,
     /// By names such as `8080/tcp`.
-    #[serde(deserialize_with = "if_valid")]
-    pub exposed_ports: BTreeMap<String, IgnoredAny>,
+    pub exposed_ports: BTreeMap<String, Nothing>,
+    /// Read only because a runtime refuses one that is not text.
+    pub stop_signal: String,
 }
+
+/// The value in a map that Go uses as a set.
+#[derive(Debug, Clone, Deserialize)]
+pub struct Nothing {}
 
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, rename_all = "PascalCase")]
@@ -104,13 +102,14 @@ where
 
 /// `[""]` is how a Dockerfile resets the entrypoint of its base.
 fn words<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
-    let words: Vec<String> = or_default(deserializer)?;
+    let words = Vec::<String>::deserialize(deserializer)?;
     Ok(if words == [""] { Vec::new() } else { words })
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Fields {
+    created: Option<String>,
     os: Option<String>,
     architecture: Option<String>,
     variant: Option<String>,
@@ -123,12 +122,24 @@ struct Rootfs {
     diff_ids: Option<Vec<Digest>>,
 }
 
+/// By its shape alone, so that nothing is refused which Go would take.
+fn is_time(text: &str) -> bool {
+    const SHAPE: &str = r"^\d{4}-\d\d-\d\dT\d\d?:\d\d:\d\d([.,]\d+)?(Z|[+-]\d\d:\d\d)$";
+    regex_lite::Regex::new(SHAPE).is_ok_and(|shape| shape.is_match(text))
+}
+
 impl ImageConfig {
     pub fn parse(bytes: &[u8]) -> Result<Self, String> {
         let fields: Fields = go_json::from_slice(bytes).map_err(|error| {
             let reason = clip(&error.to_string(), LONGEST_REASON);
             format!("it is not a valid image config: {reason}")
         })?;
+        if let Some(created) = fields.created.filter(|created| !is_time(created)) {
+            let created = clip(&created, LONGEST_REASON);
+            return Err(format!(
+                "its `created` is {created:?}, and runtimes refuse any but an RFC 3339 time"
+            ));
+        }
         let os = fields.os.unwrap_or_default();
         let architecture = fields.architecture.unwrap_or_default();
         let variant = fields.variant.unwrap_or_default();

@@ -25,6 +25,8 @@ pub struct LayerFact {
     pub blob: Descriptor,
     /// The digest of its uncompressed bytes, if it was unpacked.
     pub diff_id: Result<Option<Digest>>,
+    /// A path that it lists twice.
+    pub repeated: Option<String>,
 }
 
 #[derive(Debug)]

@@ -3,7 +3,9 @@
 use std::io::BufRead;
 use std::sync::Arc;
 
-use super::inode::{Inode, Kind};
+use itertools::Itertools;
+
+use super::inode::{FileCapabilities, Inode, Kind};
 use crate::archive::{self, Entry, Tar, Unpacked};
 use crate::binary::{Allowance, Content};
 use crate::fault::Result;
@@ -20,6 +22,8 @@ pub struct Layer {
     pub diff_id: Digest,
     /// Of its files, in bytes.
     pub size: u64,
+    /// A path that it lists twice.
+    pub repeated: Option<String>,
     pub(super) items: Vec<Item>,
 }
 
@@ -27,6 +31,7 @@ pub struct Layer {
 #[derive(Debug)]
 pub(super) struct Item {
     pub path: Box<str>,
+    is_absolute: bool,
     /// Its `layer` is set when it is stacked, since images may share a layer at different places.
     pub inode: Inode,
     /// The path that it is a hard link to.
@@ -51,9 +56,18 @@ impl Layer {
         Ok(Self {
             diff_id: tar.source().drain()?,
             size: totals.size,
+            repeated: first_repeated(&items),
             items,
         })
     }
+}
+
+/// As tar-split tells, to which `/nix` and `./nix` differ.
+fn first_repeated(items: &[Item]) -> Option<String> {
+    let mut repeats = items
+        .iter()
+        .duplicates_by(|item| (item.is_absolute, &item.path));
+    repeats.next().map(|item| item.path.to_string())
 }
 
 impl Item {
@@ -116,18 +130,22 @@ impl ItemReader {
             }
             archive::Kind::Special => Kind::Special,
         };
-        let capabilities = entry.capability.as_deref().and_then(enforced_capabilities);
+        let capabilities = entry
+            .capability
+            .as_deref()
+            .and_then(FileCapabilities::parse);
         let inode = Inode {
             kind,
             mode: entry.mode,
             uid: entry.uid,
             gid: entry.gid,
-            capabilities: capabilities.unwrap_or(0),
+            capabilities: capabilities.unwrap_or_default(),
             layer: 0,
             is_implied: false,
         };
         Ok(Item {
             path: entry.path.into(),
+            is_absolute: entry.is_absolute,
             inode,
             hard_link,
         })
@@ -140,23 +158,4 @@ impl ItemReader {
             other => Arc::new(other),
         })
     }
-}
-
-/// The permitted set of a `security.capability` attribute whose effective flag is on.
-fn enforced_capabilities(attribute: &[u8]) -> Option<u64> {
-    // The places of the 32-bit words of the kernel's `vfs_cap_data`.
-    const FLAGS: usize = 0;
-    const PERMITTED_LOW: usize = 1;
-    const PERMITTED_HIGH: usize = 3;
-    const EFFECTIVE_FLAG: u64 = 1;
-
-    let (words, _) = attribute.as_chunks();
-    let word = |place: usize| Some(u64::from(u32::from_le_bytes(*words.get(place)?)));
-    if word(FLAGS)? & EFFECTIVE_FLAG == 0 {
-        return None;
-    }
-    let low = word(PERMITTED_LOW)?;
-    // The first version of the attribute has no high word.
-    let high = word(PERMITTED_HIGH).unwrap_or(0);
-    Some(high << 32 | low)
 }

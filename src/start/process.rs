@@ -27,7 +27,9 @@ pub struct Process<'a> {
     /// The command at hand was worked out from a script's tests and variables, and others at run
     /// time may give another.
     pub is_command_inferred: bool,
-    /// A script has set `PATH`, or a variable that the loader reads.
+    /// A script has set `PATH`, which matters only once a command is looked up on it.
+    pub is_path_changed: bool,
+    /// That has happened, or a script has set a variable that the loader reads.
     pub is_search_changed: bool,
     pub budget: Budget,
     /// The real paths of those that the image declares.
@@ -54,6 +56,7 @@ impl<'a> Process<'a> {
             },
             chain: Chain::default(),
             is_command_inferred: false,
+            is_path_changed: false,
             is_search_changed: false,
             budget: Budget::default(),
             volumes: volumes
@@ -181,9 +184,17 @@ impl<'a> Process<'a> {
         self.viewer.overrides_modes &= self.viewer.uid == 0;
     }
 
-    /// The runtime makes the folder if it is missing, so only something in its way stops this.
+    /// The runtime makes the folder if it is missing, but cannot if something is in its way.
     pub fn enter_working_folder(&mut self) -> Result<(), Box<Problem>> {
         let folder = &self.launch.folder;
+        if !folder.is_empty() && !folder.starts_with('/') {
+            let message = format!(
+                "the working folder {} is relative, which runc refuses",
+                clip_path(folder)
+            );
+            let remedy = "Begin it with a slash.";
+            return Err(Problem::new(Trouble::Command, folder, message, remedy).into());
+        }
         if let Ok(real_path) = self.rootfs.real_path(folder)
             && !self.is_file(&real_path)
         {

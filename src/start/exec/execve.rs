@@ -28,6 +28,7 @@ pub fn execve(process: &mut Process, call: &Call) -> Step {
         let why = "the commands start each other without end";
         return Err(End::Lost(why.into()));
     }
+    process.is_search_changed |= process.is_path_changed && !name.contains('/');
     let executable = locate(process, name, call.caller)?;
     let Executable { path, file } = &executable;
     let content = add_link(process, &executable);

@@ -91,9 +91,9 @@ fn follow_each(process: &mut Process, endings: Vec<Run>) -> Result<(), End> {
 
 /// Leaves the process as the script does, with none of the problems that were met before.
 fn prepare(process: &mut Process, run: Run) -> Call {
-    for name in ["PATH", "LD_LIBRARY_PATH", "LD_PRELOAD"] {
-        process.is_search_changed |= run.env.get(name) != process.launch.env.get(name);
-    }
+    let was_set = |name: &str| run.env.get(name) != process.launch.env.get(name);
+    process.is_path_changed |= was_set("PATH");
+    process.is_search_changed |= was_set("LD_LIBRARY_PATH") || was_set("LD_PRELOAD");
     process.launch.env = run.env;
     process.viewer.folder = run.folder;
     process.chain.changes = run.changes;

@@ -119,3 +119,41 @@ fn a_pods_capabilities_serve_any_user_for_the_first_execve_only() {
         .command(&["/tini", "/manager"]);
     in_pod(&behind_init, nobody(), json!({})).fails("workload.start", &["/manager", "uid 65532"]);
 }
+
+#[test]
+fn a_config_that_no_runtime_can_decode_is_broken() {
+    let created = |time: &str| {
+        let mut image = sound("amd64");
+        image.config["created"] = time.into();
+        image
+    };
+    for image in [
+        sound("amd64").set("ExposedPorts", ["8080/tcp"]),
+        sound("amd64").set("Volumes", json!({"/data": ""})),
+        sound("amd64").set("StopSignal", 15),
+        created("2026-01-01T00:00:00Z\n"),
+        created(""),
+    ] {
+        verify(&[image], "").fails("index.blobs", &["its config"]);
+    }
+    let odd = created("0001-01-01T00:00:00.0000000001+02:00")
+        .set("Volumes", json!({"/data": null}))
+        .set("ExposedPorts", Value::Null);
+    verify(&[odd], "").clean();
+}
+
+#[test]
+fn a_relative_working_folder_does_not_start() {
+    let image = sound("amd64")
+        .with(&[folder("srv")])
+        .set("WorkingDir", "srv");
+    verify(&[image], "").fails("start.command", &["srv is relative"]);
+}
+
+#[test]
+fn a_path_that_one_layer_lists_twice_warns() {
+    let twice = sound("amd64").with(&[folder("etc"), file("a", ""), folder("./etc/")]);
+    verify(&[twice], "").warns("index.unpack", &["/etc twice"]);
+    let as_nix_writes = sound("amd64").with(&[folder("nix"), folder("x").pax("path", "/nix")]);
+    verify(&[as_nix_writes], "").clean();
+}

@@ -28,13 +28,7 @@ fn the_health_check_is_a_start_chain() {
     )
     .fails("binary.architecture", &["health check"]);
     check(&["NONE"], &[]).clean();
-    verify(
-        &[sound("amd64")
-            .set("Healthcheck", "none")
-            .set("Volumes", ["/a"])],
-        "",
-    )
-    .clean();
+    verify(&[sound("amd64").set("Healthcheck", "none")], "").clean();
     check(&[], &[]).clean();
 
     let as_text = json!({"Test": ["CMD-SHELL", "/manager ping"]});
