@@ -173,17 +173,24 @@ async fn published_chart(
 
 async fn published_bundle(reference: &Reference, context: &Context) -> Result<Bundle> {
     let (store, document) = Store::open(&Source::Registry(reference.clone()), context).await?;
-    let artifact = document
-        .image()
-        .filter(|manifest| !manifest.is_container_image());
-    // As Flux does, take the first layer.
-    let Some(content) = artifact.and_then(|manifest| manifest.layers.first()) else {
-        return Err(Fault::broken(format!(
+    let no_bundle = || {
+        Fault::broken(format!(
             "it is {}, not a bundle of manifests",
             kind(&document)
-        )));
+        ))
+    };
+    // Flux takes the first layer, and does not mind that crane or Bazel wrote an image's config.
+    let manifest = document.image().ok_or_else(no_bundle)?;
+    let is_image = manifest.is_container_image();
+    let content = match &manifest.layers[..] {
+        [only] => only,
+        [first, ..] if !is_image => first,
+        _ => return Err(no_bundle()),
     };
     let archive = store.bytes(content, Limit::ChartSize).await?;
+    if is_image && !slips::holds_kustomization(&archive, &context.limits) {
+        return Err(no_bundle());
+    }
     Ok(published(reference, document, archive))
 }
 

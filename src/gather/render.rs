@@ -206,8 +206,7 @@ impl Renderer {
                 overlay: overlay.clone(),
             };
             let build = async {
-                let text =
-                    kustomize(&bundle.package, overlay, &context.limits, &context.stop).await?;
+                let text = kustomize(bundle, overlay, &context.limits, &context.stop).await?;
                 parsed(move || Objects::parse(&text)).await
             };
             Rendering {

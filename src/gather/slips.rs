@@ -136,6 +136,10 @@ pub fn about_chart_url(fault: Fault, url: &WebAddress) -> Fault {
         .remedy("For a Helm repository, give --chart NAME --chart-repo URL.")
 }
 
+pub fn holds_kustomization(archive: &[u8], limits: &Limits) -> bool {
+    Kind::of_file(archive, limits) == Some(Kind::Bundle)
+}
+
 pub fn expect_bundle(package: &Package, limits: &Limits) -> Result<()> {
     match Kind::of(package, limits) {
         None | Some(Kind::Bundle) => Ok(()),

@@ -8,6 +8,7 @@ pub use oci_client::manifest::{
 };
 
 pub const DOCUMENTS: [&str; 4] = [INDEX, MANIFEST, DOCKER_LIST, DOCKER_MANIFEST];
+pub const FLUX_CONFIG: &str = "application/vnd.cncf.flux.config.v1+json";
 pub const HELM_CONFIG: &str = "application/vnd.cncf.helm.config.v1+json";
 /// Helm wrote the second until 3.7, and still reads it.
 pub const HELM_CONTENT: [&str; 2] = [

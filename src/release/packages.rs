@@ -9,7 +9,7 @@ use bytes::Bytes;
 use crate::chart::{Metadata, Source};
 use crate::fault::{Fault, Result};
 use crate::kubernetes::Objects;
-use crate::oci::{Digest, Document, Platform, Reference};
+use crate::oci::{Digest, Document, Platform, Reference, media};
 
 #[derive(Debug, Clone, Default)]
 pub struct Packages {
@@ -82,6 +82,17 @@ pub struct Bundle {
     pub path: Option<PathBuf>,
     pub published: Option<(Reference, Document)>,
     pub package: Package,
+}
+
+impl Bundle {
+    /// Whether `flux push` made it, so that Flux is what applies it.
+    pub fn is_for_flux(&self) -> bool {
+        let manifest = self
+            .published
+            .as_ref()
+            .and_then(|(_, document)| document.image());
+        manifest.is_some_and(|manifest| manifest.config.media_type == media::FLUX_CONFIG)
+    }
 }
 
 #[derive(Debug, Clone)]

@@ -43,7 +43,7 @@ const MODULES: &[(&str, &str)] = &[
     ("context", "progress registry"),
     (
         "tools",
-        "archive context files kubernetes policy release spec",
+        "archive context files kubernetes policy release spec yaml",
     ),
     ("store", "archive context net registry tools"),
     ("forge", "context net policy release tools"),

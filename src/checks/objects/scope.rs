@@ -5,8 +5,9 @@ use crate::checks::case::Whole;
 use crate::checks::workload::with_manifests;
 use crate::kubernetes::crd::Crd;
 use crate::kubernetes::{Flaw, Object, Objects, Weight};
-use crate::release::{PackageKind, Packages, Rendering};
+use crate::release::{Bundle, PackageKind, Packages, Rendering};
 use crate::report::Judgement;
+use crate::yaml::FieldPath;
 
 /// What one rendering's objects may rely on.
 pub struct Scope<'a> {
@@ -58,14 +59,27 @@ pub fn each_object(
                 kind: rendering.kind,
                 name: &rendering.name,
             };
+            let is_for_flux = rendering.kind == PackageKind::Bundle
+                && packages.readable_bundle().is_some_and(Bundle::is_for_flux);
             for object in &objects.list {
-                for flaw in find(object, &scope) {
+                for mut flaw in find(object, &scope) {
+                    if is_for_flux && is_filled_in_by_flux(&flaw, object) {
+                        flaw.weight = Weight::Unchecked;
+                    }
                     placed.add(object, origin, judgement(&flaw, object));
                 }
             }
         }
         placed.or_passed(passed)
     })
+}
+
+/// Flux decrypts what SOPS has encrypted, and substitutes variables, before it applies an object.
+fn is_filled_in_by_flux(flaw: &Flaw, object: &Object) -> bool {
+    let value = flaw.field.read(&object.value).as_str().unwrap_or_default();
+    let is_encrypted = object.value["sops"]["mac"].is_string()
+        && (value.starts_with("ENC[") || flaw.field == FieldPath::of("sops"));
+    is_encrypted || value.contains("${")
 }
 
 fn judgement(flaw: &Flaw, object: &Object) -> Judgement {

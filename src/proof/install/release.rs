@@ -117,7 +117,7 @@ impl<'a> Installation<'a> {
                 readiness: Readiness::LeftToCaller,
             }),
             Method::Kustomize { bundle, overlay } => {
-                let text = kustomize(&bundle.package, overlay, limits, stop).await?;
+                let text = kustomize(bundle, overlay, limits, stop).await?;
                 Content::Manifests(manifests::parse(&text)?)
             }
         };
