@@ -210,6 +210,30 @@ fn the_users_own_copy_of_the_image_stays_with_or_without_a_tag() {
 
 #[test]
 #[ignore = "needs Docker and a C compiler"]
+fn an_untagged_copy_is_also_looked_for_as_the_containerd_store_knows_it() {
+    let bench = bench();
+    let (sandbox, image) = (&bench.project.sandbox, bench.image(VERSION, &["exit", "0"]));
+    let manifest = digest(&Repository::default().manifest(&image));
+    bench.push(VERSION, image);
+    let docker = sandbox.tool("sh -c 'command -v docker'");
+    let log = sandbox.path("calls").display().to_string();
+    let holding_it = format!(
+        r#"echo "$@" >>{log}
+        case "$*" in "image inspect "*{manifest}) echo 0; exit ;; create*) exit 1 ;; esac
+        PATH=${{PATH#*:}} exec {docker} "$@""#
+    );
+    sandbox.script("bin/docker", &holding_it);
+    bench.project.run(PROVE).exits(2);
+    let calls = sandbox.read("calls");
+    let created = calls.lines().find(|call| call.starts_with("create"));
+    assert!(
+        created.unwrap().contains(&manifest) && !calls.contains("load"),
+        "{calls}"
+    );
+}
+
+#[test]
+#[ignore = "needs Docker and a C compiler"]
 fn the_container_is_sealed_and_goes_however_relproof_is_stopped() {
     let bench = bench();
     bench.push(VERSION, bench.image(VERSION, &[]));

@@ -71,13 +71,19 @@ impl Image {
         let health_patience = process
             .health_command()
             .map(|_| process.healthcheck.patience());
-        if let Some(id) = image.image.image_id().map(ToString::to_string)
-            && is_held_without_tag(&id, stop).await?
-        {
-            return Ok(Self {
-                reference: id,
-                health_patience,
-            });
+        // Docker knows an image by its config's digest, or in the containerd store by its manifest's.
+        let ids = image
+            .image
+            .image_id()
+            .into_iter()
+            .chain([&image.image.entry.digest]);
+        for id in ids.map(ToString::to_string) {
+            if is_held_without_tag(&id, stop).await? {
+                return Ok(Self {
+                    reference: id,
+                    health_patience,
+                });
+            }
         }
         let reference = format!(
             "{PRIVATE_REPOSITORY}:{}.{}",

@@ -8,6 +8,7 @@ use serde::Deserialize;
 
 use super::contents::{Local, MOST_NAMES_SHOWN, Opened};
 use super::files::Files;
+use super::saved_index::{self, LISTING_FILE};
 use super::slice::Slice;
 use crate::archive::Compression;
 use crate::context::Context;
@@ -17,7 +18,8 @@ use crate::oci::{Descriptor, Digest, Document, ImageConfig, Reference, media};
 use crate::text::list;
 use crate::tools::DOCKER;
 
-const LISTING_FILE: &str = "manifest.json";
+/// The containerd image store says this of an image that it has only for another platform.
+const NOT_FOR_THIS_PLATFORM: &str = "unable to create manifests file";
 const SAVE_TIME: Duration = Duration::from_secs(30 * 60);
 /// The hex digits of an image's id that `docker images` shows.
 const SHORT_ID_LENGTH: usize = 12;
@@ -50,7 +52,6 @@ impl SavedImage {
 
 /// Has the daemon write the image to a temporary file.
 pub async fn save(name: &str, context: &Context) -> Result<File> {
-    let file = tempfile::tempfile().map_err(Fault::scratch)?;
     // Without a tag, `docker save` would write every tag of the repository.
     let is_id = name.len() >= SHORT_ID_LENGTH && name.bytes().all(|b| b.is_ascii_hexdigit());
     let name = if Reference::is_bare(name) && !is_id {
@@ -58,14 +59,29 @@ pub async fn save(name: &str, context: &Context) -> Result<File> {
     } else {
         name.to_owned()
     };
+    match save_with(&[], &name, context).await {
+        Err(fault) if fault.message.contains(NOT_FOR_THIS_PLATFORM) => {
+            let format = "--format={{.Os}}/{{.Architecture}}{{with .Variant}}/{{.}}{{end}}";
+            let inspect = DOCKER.run(["image", "inspect", format, "--", &name]);
+            let platform = inspect.output(&context.stop).await?;
+            save_with(&[format!("--platform={}", platform.trim())], &name, context).await
+        }
+        saved => saved,
+    }
+}
+
+async fn save_with(options: &[String], name: &str, context: &Context) -> Result<File> {
+    let file = tempfile::tempfile().map_err(Fault::scratch)?;
     let run = DOCKER
-        .run(["save", "--", &name])
+        .run(["save"])
+        .args(options)
+        .args(["--", name])
         .writing(file.try_clone().map_err(Fault::scratch)?);
     run.timeout(SAVE_TIME).output(&context.stop).await?;
     Ok(file)
 }
 
-/// The archive has no manifest, so one is made for it.
+/// An image of one platform is given a manifest, since the archive may have none.
 pub fn read(files: Files, tag: Option<&str>, limits: &Limits) -> Result<Opened> {
     let listing = read_listing(&files, limits).map_err(|fault| fault.about(LISTING_FILE))?;
     let image = choose(listing, tag)?;
@@ -86,14 +102,17 @@ pub fn read(files: Files, tag: Option<&str>, limits: &Limits) -> Result<Opened> 
         layers.push(layer);
     }
 
-    let manifest = Document::manifest_of(&config, &layers).map_err(Fault::unknown)?;
+    let top = match saved_index::with_config(&config.digest, &files, limits) {
+        Some(index) => index,
+        None => Document::manifest_of(&config, &layers).map_err(Fault::unknown)?,
+    };
     Ok(Opened {
-        root: manifest.descriptor(),
+        root: top.descriptor(),
         local: Local {
             files,
             entries: Vec::new(),
             paths,
-            top: Some(manifest),
+            top: Some(top),
         },
     })
 }

@@ -4,11 +4,10 @@ use std::collections::HashMap;
 
 use super::contents::{Local, Opened};
 use super::files::Files;
+use super::saved_index::{self, INDEX_FILE};
 use crate::fault::{Fault, Result};
 use crate::limits::{Limit, Limits};
 use crate::oci::{self, Descriptor, Digest, Document, media};
-
-const INDEX_FILE: &str = "index.json";
 
 pub fn read(files: Files, tag: Option<&str>, limits: &Limits) -> Result<Opened> {
     let index = read_index(&files, limits).map_err(|fault| fault.about(INDEX_FILE))?;
@@ -23,6 +22,13 @@ pub fn read(files: Files, tag: Option<&str>, limits: &Limits) -> Result<Opened> 
         Some(tag) => local.tagged(tag)?.clone(),
         None => only_image(&local, whole_index)?,
     };
+    if saved_index::is_partial(&root, &local.files, limits) {
+        return Err(
+            Fault::unknown("`docker save` left out what Docker had not pulled").remedy(
+                "Use docker-archive: for the platforms that it holds, or name the registry.",
+            ),
+        );
+    }
     Ok(Opened { local, root })
 }
 

@@ -5,6 +5,7 @@ mod docker;
 mod files;
 mod layout;
 mod open;
+mod saved_index;
 mod slice;
 
 pub use self::contents::Local;

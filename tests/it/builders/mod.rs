@@ -2,4 +2,6 @@
 
 mod annotations;
 mod buildpacks;
+mod flux;
 mod runtimes;
+mod saved;
