@@ -94,6 +94,26 @@ impl Log {
         of_stream.map(|change| (change.uid(), change)).collect()
     }
 
+    /// Appends the changes that lead from the stream's present objects to these.
+    pub(super) fn bring_up_to(&mut self, stream: Stream, listed: Vec<Value>) {
+        let current = self.current(stream).into_iter();
+        let mut unlisted: HashMap<String, Value> = current
+            .map(|known| (object::uid(known).to_owned(), known.clone()))
+            .collect();
+        for stored in listed {
+            let verb = match unlisted.remove(object::uid(&stored)) {
+                None => Verb::Added,
+                Some(known) if known != stored => Verb::Modified,
+                Some(_) => continue,
+            };
+            self.changes.push(Change::now(stream, verb, stored));
+        }
+        let deletions = unlisted
+            .into_values()
+            .map(|known| Change::now(stream, Verb::Deleted, known));
+        self.changes.extend(deletions);
+    }
+
     /// Whether it holds every state that the API server listed at `list_version`, and the deletion
     /// of everything that was no longer listed.
     pub(super) fn has_reached(&self, stream: Stream, listed: &[Value], list_version: &str) -> bool {
@@ -142,6 +162,31 @@ mod tests {
             (Verb::Deleted, state("b", 4)),
         ]);
         assert_eq!(log.current(OBJECTS), [&state("a", 3)]);
+    }
+
+    #[test]
+    fn a_later_listing_becomes_the_changes_that_lead_to_it() {
+        let mut log = log_of([
+            (Verb::Listed, state("same", 1)),
+            (Verb::Listed, state("changed", 2)),
+            (Verb::Listed, state("gone", 3)),
+        ]);
+        log.bring_up_to(
+            OBJECTS,
+            vec![state("same", 1), state("changed", 4), state("new", 5)],
+        );
+        let added: Vec<_> = log.changes[3..]
+            .iter()
+            .map(|it| (it.verb, it.uid()))
+            .collect();
+        assert_eq!(
+            added,
+            [
+                (Verb::Modified, "changed"),
+                (Verb::Added, "new"),
+                (Verb::Deleted, "gone")
+            ]
+        );
     }
 
     #[test]

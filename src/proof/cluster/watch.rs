@@ -227,8 +227,8 @@ impl Gap {
     }
 }
 
-/// The task that feeds one stream. It resumes from the last version seen, and never lists again,
-/// which would hide the states in between.
+/// The task that feeds one stream. It resumes from the last version seen, since listing again would
+/// hide the states in between.
 struct Watcher {
     collection: Collection,
     stream: Stream,
@@ -248,7 +248,11 @@ impl Watcher {
     async fn follow_until_gap(&mut self) -> Gap {
         let mut replay_time = Duration::ZERO;
         loop {
-            if let Err(gap) = self.follow_one_connection(replay_time).await {
+            let ended = match self.follow_one_connection(replay_time).await {
+                Err(Gap::Expired) if self.is_of_events() => self.list_again().await,
+                ended => ended,
+            };
+            if let Err(gap) = ended {
                 return gap;
             }
             self.live.update(|state| {
@@ -260,6 +264,22 @@ impl Watcher {
             replay_time = REPLAY_TIME;
             sleep(POLL_INTERVAL).await;
         }
+    }
+
+    fn is_of_events(&self) -> bool {
+        let resource = &self.collection.resource;
+        resource.group.is_empty() && resource.kind == "Event"
+    }
+
+    /// Events have no bookmarks, so a quiet watch on them expires after about ten minutes. Their
+    /// counts only grow, so the states in between tell nothing that the last does not.
+    async fn list_again(&mut self) -> Result<(), Gap> {
+        let listing = self.collection.list().await.map_err(|_| Gap::Expired)?;
+        self.live
+            .update(|state| state.log.bring_up_to(self.stream, listing.objects));
+        self.resource_version = listing.resource_version;
+        self.last_contact = Instant::now();
+        Ok(())
     }
 
     /// Returns when the connection ends or cannot be made. That alone is no gap.

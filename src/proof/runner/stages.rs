@@ -141,7 +141,12 @@ impl Runner<'_, '_, '_> {
             Phase::RollOut => self.roll_out().await,
             Phase::CronJobs => self.cron_jobs().await,
             Phase::ConfirmImage => self.confirm_image(),
-            Phase::Preparation => self.steps(&self.scenario.definition.before_upgrade).await,
+            Phase::Preparation => {
+                let prepared = self.steps(&self.scenario.definition.before_upgrade).await;
+                // Its last step may have applied the new release's CRDs.
+                self.session.watches.end_those_on_custom_kinds();
+                prepared
+            }
             Phase::Scenario => self.scenario_steps().await,
             Phase::HelmTest => self.helm_test().await,
             Phase::Settle(time) => self.settle(time).await,

@@ -92,6 +92,9 @@ impl Goal for HasEvent<'_> {
     }
 
     fn missed(&self, within: Duration) -> Judgement {
+        if let Some(uncertainty) = self.events.uncertainty() {
+            return uncertainty;
+        }
         let name = self.events.selection.name;
         let within = format_duration(within);
         Judgement::failed(format!("{name} had no such event within {within}"))
@@ -115,16 +118,28 @@ impl Goal for Recreated<'_> {
             let is_old = self.old_uids.iter().any(|old| old == uid(object));
             !is_old && !is_terminating(object)
         };
-        !self.selection.is_empty() && self.selection.objects().all(is_replacement)
+        let is_old_one_left = self
+            .selection
+            .strayed()
+            .any(|object| self.old_uids.iter().any(|old| old == uid(object)));
+        !self.selection.is_empty()
+            && self.selection.objects().all(is_replacement)
+            && !is_old_one_left
     }
 
     fn missed(&self, within: Duration) -> Judgement {
         let name = self.selection.name;
         let within = format_duration(within);
-        let found = if self.selection.is_empty() {
+        let uids = list(
+            self.selection
+                .objects()
+                .chain(self.selection.strayed())
+                .map(uid),
+        );
+        let found = if uids.is_empty() {
             NO_SUCH_OBJECT.into()
         } else {
-            format!("the UID {}", list(self.selection.objects().map(uid)))
+            format!("the UID {uids}")
         };
         Judgement::failed(format!("{name} was not recreated within {within}"))
             .contrast(format!("a UID other than {}", list(&self.old_uids)), found)
@@ -142,14 +157,15 @@ impl Goal for Gone<'_> {
 
     fn is_reached(&mut self, log: &Log) -> bool {
         self.selection.move_to_end(log);
-        self.selection.is_empty()
+        self.selection.is_empty() && self.selection.strayed().next().is_none()
     }
 
     fn missed(&self, within: Duration) -> Judgement {
         let name = self.selection.name;
         let within = format_duration(within);
+        let left = self.selection.objects().chain(self.selection.strayed());
         Judgement::failed(format!("{name} was still there after {within}"))
-            .contrast(NO_SUCH_OBJECT, list(self.selection.objects().map(title)))
+            .contrast(NO_SUCH_OBJECT, list(left.map(title)))
     }
 
     fn doubt(&self) -> Option<Judgement> {
@@ -276,6 +292,26 @@ mod tests {
             gone([(Listed, map("1", "a"))]),
             "map was still there after 1s",
             "ConfigMap/map",
+        );
+    }
+
+    #[test]
+    fn an_object_that_only_loses_its_label_is_not_gone() {
+        let selector = parse("{apiVersion: v1, kind: ConfigMap, labels: {app: web}}");
+        let mut labelled = map("1", "a");
+        labelled["metadata"]["labels"] = serde_json::json!({"app": "web"});
+        let goal = || Gone {
+            selection: Selection::new("map", &selector, crate::proof::fixtures::OBJECTS),
+        };
+        let (listed, stripped) = ((Listed, labelled), (Modified, map("1", "a")));
+        assert_failed(
+            judge(&mut goal(), [listed.clone(), stripped.clone()]),
+            "map was still there after 1s",
+            "ConfigMap/map",
+        );
+        assert_eq!(
+            judge(&mut goal(), [listed, stripped, (Deleted, map("1", "a"))]),
+            None
         );
     }
 

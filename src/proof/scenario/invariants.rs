@@ -3,6 +3,8 @@
 //! Each starts at the end of the log that it is made with, and judges every state from there on, so
 //! one that lasts a millisecond counts.
 
+use std::time::Duration;
+
 use super::events::EventCounter;
 use super::format::Expectation;
 use super::selection::{Selection, Write, next_write_to_any, start_from_now, streams_of};
@@ -22,6 +24,11 @@ pub trait Invariant {
     /// What is wrong, if anything, with a span that has ended without a violation.
     fn objection_at_end(&self) -> Option<Judgement> {
         None
+    }
+
+    /// How long after a step its effects may still be on their way to the API server.
+    fn lag(&self) -> Duration {
+        Duration::ZERO
     }
 }
 
@@ -134,6 +141,11 @@ impl Invariant for EventCount<'_> {
         self.events.streams()
     }
 
+    /// A controller only queues an event, and sends it a moment later.
+    fn lag(&self) -> Duration {
+        Duration::from_secs(1)
+    }
+
     fn violation(&mut self, log: &Log) -> Option<Judgement> {
         self.seen = self.events.count_since(self.start, log);
         (self.seen > self.wanted).then(|| self.wrong_count())
@@ -143,7 +155,8 @@ impl Invariant for EventCount<'_> {
         if self.events.selection.was_always_empty() {
             return Some(self.events.selection.selects_nothing());
         }
-        (self.seen < self.wanted).then(|| self.wrong_count())
+        let too_few = (self.seen < self.wanted).then(|| self.wrong_count());
+        self.events.uncertainty().or(too_few)
     }
 }
 

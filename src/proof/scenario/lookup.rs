@@ -93,11 +93,7 @@ impl<'a> Lookup<'a, '_, '_> {
     pub async fn events(&mut self, name: &'a str, wanted: &'a Event) -> Result<EventCounter<'a>> {
         let selection = self.watch(name).await.map_err(Fault::blameless)?;
         let stream = self.watch_events(&selection).await?;
-        let events = EventCounter {
-            wanted,
-            selection,
-            stream,
-        };
+        let events = EventCounter::new(wanted, selection, stream);
         self.session.watches.catch_up(&events.streams()).await?;
         Ok(events)
     }
@@ -173,11 +169,12 @@ impl<'a> Lookup<'a, '_, '_> {
             .await
     }
 
-    /// Events about objects with no namespace go to `default`.
+    /// Events about objects with no namespace go to `default` or to `kube-system`, so all are watched.
     async fn watch_events(&mut self, selection: &Selection<'_>) -> Result<Stream> {
         let collection = self.session.watches.collection(selection.stream);
         let namespace = collection.namespace.clone();
-        let namespace = namespace.as_deref().unwrap_or("default");
-        self.session.watch("v1", "Event", Some(namespace)).await
+        self.session
+            .watch("v1", "Event", namespace.as_deref())
+            .await
     }
 }

@@ -265,9 +265,10 @@ impl<'a, 'c> StepRunner<'a, 'c> {
     async fn hold(&mut self, mut invariant: impl Invariant, span: Span<'a>) -> Result<(), Halt> {
         let live_log = self.session.watches.live_log();
         let streams = invariant.streams();
+        let lag = invariant.lag();
         let whole_span = async {
             self.steps(span.steps).await?;
-            sleep(span.duration()).await;
+            sleep(span.duration().max(lag)).await;
             self.session
                 .watches
                 .catch_up(&streams)

@@ -29,6 +29,7 @@ pub struct Selection<'a> {
     position: usize,
     /// By UID.
     objects: BTreeMap<String, Arc<Value>>,
+    strayed: BTreeMap<String, Arc<Value>>,
     uids_ever_picked: HashSet<String>,
 }
 
@@ -48,6 +49,7 @@ impl<'a> Selection<'a> {
             stream,
             position: 0,
             objects: BTreeMap::new(),
+            strayed: BTreeMap::new(),
             uids_ever_picked: HashSet::new(),
         }
     }
@@ -58,6 +60,11 @@ impl<'a> Selection<'a> {
 
     pub fn objects(&self) -> impl ExactSizeIterator<Item = &Value> {
         self.objects.values().map(Arc::as_ref)
+    }
+
+    /// Those that it once picked, and that still exist with other labels.
+    pub fn strayed(&self) -> impl Iterator<Item = &Value> {
+        self.strayed.values().map(Arc::as_ref)
     }
 
     pub fn is_empty(&self) -> bool {
@@ -117,6 +124,10 @@ impl<'a> Selection<'a> {
         if is_picked {
             self.objects.insert(uid.to_owned(), change.object.clone());
             self.uids_ever_picked.insert(uid.to_owned());
+        }
+        self.strayed.remove(uid);
+        if !is_picked && change.verb != Verb::Deleted && self.has_ever_picked(uid) {
+            self.strayed.insert(uid.to_owned(), change.object.clone());
         }
         let is_touched = is_picked || before.is_some();
         is_touched.then_some(Write { change, before })
