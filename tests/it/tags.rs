@@ -339,24 +339,3 @@ fn a_proxys_404_for_a_manifest_is_not_the_releases_fault() {
         verify("/manifests/sha256:", not_found).fails("index.blobs", &["not found"]);
     }
 }
-
-/// A repeated promotion has to find its own digest under the chart's tag, whichever version of
-/// relproof wrote it.
-#[test]
-fn the_manifest_made_for_a_chart_archive_never_changes() {
-    let registry = writable();
-    let host = &registry.host;
-    let sandbox = sandbox();
-    candidate().write(&sandbox.path("image"));
-    sandbox
-        .write("app.tgz", chart_of("example.com/app").archive())
-        .policy(&format!("{host}/app"), "checks: {workload.*: off}")
-        .run(&format!(
-            "promote oci:image --to {host}/{TAG} --chart app.tgz --chart-to oci://{host}/charts/app"
-        ))
-        .clean();
-    assert_eq!(
-        registry.storage.tags()["charts/app:1.4.0"],
-        "sha256:5d40c2f934001c773c34bbd65c1948b98f68006c75db361f5d4dd940e76d9e70"
-    );
-}

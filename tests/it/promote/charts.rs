@@ -65,26 +65,31 @@ fn it_has_the_digest_that_helm_push_gives_it() {
 }
 
 #[test]
-fn the_same_archive_under_another_manifest_is_the_same_chart() {
-    let project = staged();
+fn a_chart_that_the_first_release_of_relproof_promoted_is_the_same_chart() {
+    const AS_IT_WROTE: &str =
+        "sha256:5d40c2f934001c773c34bbd65c1948b98f68006c75db361f5d4dd940e76d9e70";
+    let (project, chart) = (staged(), chart_of("example.com/app"));
+    project.sandbox.write("app-1.4.0.tgz", chart.archive());
     let mut earlier = Repository::default();
-    let config = earlier.add(
-        "application/vnd.cncf.helm.config.v1+json",
-        br#"{"name":"app","version":"1.4.0"}"#,
-    );
-    let content = earlier.add(
-        "application/vnd.cncf.helm.chart.content.v1.tar+gzip",
-        &archive(),
-    );
-    let manifest = earlier.document(MANIFEST, json!({"config": config, "layers": [content]}));
+    earlier.push_chart(VERSION, &chart);
+    let listed = earlier.read(&earlier.tags[VERSION]);
+    let manifest = json!({"schemaVersion": 2, "mediaType": MANIFEST, "config": listed["config"], "layers": listed["layers"]});
+    let manifest = earlier.add(MANIFEST, manifest.to_string().as_bytes());
     earlier.tags.insert(VERSION.into(), manifest);
-    let held = project
-        .registry
-        .storage
-        .push("charts/app", VERSION, &earlier);
+    assert_eq!(
+        project
+            .registry
+            .storage
+            .push("charts/app", VERSION, &earlier),
+        AS_IT_WROTE
+    );
 
     let ran = project.run(PROMOTE);
-    assert!(ran.clean().report["promotion"].to_string().contains(&held));
+    assert!(
+        ran.clean().report["promotion"]
+            .to_string()
+            .contains(AS_IT_WROTE)
+    );
     assert_eq!(project.written(), ["app:1.4.0"]);
 }
 
