@@ -42,7 +42,8 @@ pub const CHECKS: &[Check] = &[
                 pod's node selector or affinity rules out. A `helm test` pod's image only warns, \
                 and Istio's placeholder `auto` is no image.",
         blind: "What those images hold, unless they are taken for companions. The others are \
-                listed as not inspected.",
+                listed as not inspected, and only their index is read, so a platform that it \
+                lists counts even if its manifest has been cleaned away.",
         gap: None,
         run: Run::Once(others::other_images),
     },
@@ -60,7 +61,8 @@ pub const CHECKS: &[Check] = &[
         title: "Each container of this image will start as its pod runs it",
         about: "The start chain is followed for its `command`, exec probes and hooks, under its \
                 security context: `runAsNonRoot`, `runAsUser`, groups, and file capabilities \
-                that the pod drops. A path that a volume supplies is not missing.",
+                that the pod drops. Unlike `docker run`, a pod does not get the group in the \
+                image's `USER`, and its capabilities serve any user for the first `execve`. A path that a volume supplies is not missing.",
         blind: "What admission webhooks change, `envFrom`, and what volumes hold.",
         gap: None,
         run: Run::PerImage(start::starts),
