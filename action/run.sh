@@ -4,7 +4,7 @@ set -euo pipefail
 
 arguments=("${INPUT_COMMAND:-verify}" ${INPUT_REF:+"$INPUT_REF"})
 # xargs splits at white space and honours quotes, and expands nothing. An unmatched quote ends the script here.
-words=$(xargs -r printf '%s\n' <<<"${INPUT_ARGS:-}")
+words=$(xargs printf '%s\n' <<<"${INPUT_ARGS:-}")
 if [[ -n $words ]]; then
   while IFS= read -r word; do arguments+=("$word"); done <<<"$words"
 fi

@@ -1,6 +1,7 @@
 //! End-to-end tests of the built program. Those marked `ignore` need real tools, and fail without
 //! them.
 
+mod action;
 mod audit;
 mod builders;
 mod chart;
