@@ -12,28 +12,22 @@ jobs:
   binaries:
     strategy:
       matrix:
-        include:
-          - {runner: ubuntu-24.04, arch: amd64, target: x86_64-unknown-linux-musl}
-          - {runner: ubuntu-24.04-arm, arch: arm64, target: aarch64-unknown-linux-musl}
+        runner: [ubuntu-24.04, ubuntu-24.04-arm, macos-15-intel, macos-15]
     runs-on: ${{ matrix.runner }}
     permissions:
       contents: read
-    env:
-      ARCH: ${{ matrix.arch }}
-      TARGET: ${{ matrix.target }}
     steps:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
-      - run: |
-          sudo apt-get update && sudo apt-get install -y musl-tools
-          rustup target add "$TARGET"
-          CC=musl-gcc cargo build --locked --release --target "$TARGET"
-          install -D "target/$TARGET/release/relproof" "dist/relproof-linux-$ARCH"
-          test "$("dist/relproof-linux-$ARCH" --version)" = "relproof ${GITHUB_REF_NAME#v}"
+      # The action looks for the release under the version in Cargo.toml.
+      - run: grep -Fx "version = \"${GITHUB_REF_NAME#v}\"" Cargo.toml
+      - if: runner.os == 'Linux'
+        run: sudo apt-get update && sudo apt-get install -y musl-tools
+      - run: action/release.sh archive dist
       - uses: actions/upload-artifact@v4
         with:
-          name: binary-${{ matrix.arch }}
+          name: binary-${{ matrix.runner }}
           path: dist
 
   publish:
@@ -42,6 +36,9 @@ jobs:
     permissions:
       contents: write
       packages: write
+      # For the provenance.
+      id-token: write
+      attestations: write
     steps:
       - uses: actions/checkout@v5
       - uses: actions/download-artifact@v5
@@ -49,6 +46,10 @@ jobs:
           pattern: binary-*
           merge-multiple: true
           path: dist
+      - run: action/release.sh lists dist
+      - uses: actions/attest-build-provenance@v3
+        with:
+          subject-path: dist/*
       - uses: docker/setup-buildx-action@v3
       - uses: docker/login-action@v3
         with:
@@ -58,16 +59,14 @@ jobs:
       - name: Build the image into a layout, and let relproof give it its tags
         run: |
           image=ghcr.io/${GITHUB_REPOSITORY,,} version=${GITHUB_REF_NAME#v}
-          docker buildx build --platform linux/amd64,linux/arm64 --file Dockerfile --output type=oci,tar=false,dest=layout \
+          docker buildx build --platform linux/amd64,linux/arm64 --output type=oci,tar=false,dest=layout \
             --label "org.opencontainers.image.revision=$GITHUB_SHA" \
-            --label "org.opencontainers.image.version=$version" dist
+            --label "org.opencontainers.image.version=$version" .
           printf 'schema: relproof.policy/v1\nimage: %s\ngit: {annotated: true}\n' "$image" >release-policy.yaml
-          chmod +x dist/relproof-linux-amd64
-          dist/relproof-linux-amd64 promote oci:layout --to "$image:$version" "$image:latest" --format github \
+          tar -xzf dist/relproof-x86_64-unknown-linux-musl.tar.gz relproof
+          ./relproof promote oci:layout --to "$image:$version" "$image:latest" --format github \
             --policy release-policy.yaml --require-platform linux/amd64,linux/arm64 \
             --revision "$GITHUB_SHA" --git-repo . --git-branch main --dockerfile Dockerfile
       - env:
           GH_TOKEN: ${{ github.token }}
-        run: |
-          (cd dist && sha256sum relproof-* >SHA256SUMS)
-          gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes dist/*
+        run: gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes dist/*
