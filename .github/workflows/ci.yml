@@ -22,6 +22,26 @@ jobs:
       - run: shellcheck action/*.sh benches/*.sh .ci/run
       - run: cargo test --locked
 
+  # The integration tests compile Linux programs, so they are left out.
+  macos:
+    runs-on: macos-15
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - run: cargo check --locked --all-targets
+      - run: cargo test --locked --lib
+      - name: The README's examples
+        run: |
+          cargo run --locked -q -- verify oci-archive:examples/sound/image.tar:0.2.8 --policy examples/relproof.yaml
+          status=0
+          cargo run --locked -q -- verify oci-archive:examples/incident/image.tar:0.2.8 \
+            --dockerfile examples/incident/Dockerfile || status=$?
+          test "$status" = 1
+      - name: The action's installer, with macOS's bash and the tools' real downloads
+        run: /bin/bash action/install.sh
+
   real-tools:
     runs-on: ubuntu-24.04
     timeout-minutes: 45
@@ -29,7 +49,7 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
-      - run: sudo apt-get update && sudo apt-get install -y docker-registry skopeo musl-tools qemu-user-static
+      - run: sudo apt-get update && sudo apt-get install -y docker-registry skopeo buildah musl-tools qemu-user-static
       - uses: mamba-org/setup-micromamba@v2
         with:
           environment-name: tools
@@ -38,5 +58,7 @@ jobs:
       - shell: bash -el {0}
         run: |
           pip install junitparser in-toto-attestation
+          micromamba create -y -p "$RUNNER_TEMP/cosign-2" -c conda-forge cosign=2.6
+          export RELPROOF_COSIGN_2=$RUNNER_TEMP/cosign-2/bin/cosign
           actionlint .github/workflows/*.yml examples/workflows/*.yml
           cargo test --locked -- --ignored --test-threads 2
