@@ -64,6 +64,11 @@ jobs:
     permissions: &reading
       contents: read
       packages: read
+      # Only for a policy with `ci` rules.
+      actions: read
+      checks: read
+      pull-requests: read
+      statuses: read
     steps:
       - uses: actions/checkout@v5
       - uses: docker/login-action@v3
@@ -113,6 +118,11 @@ jobs:
     permissions:
       contents: read
       packages: write
+      # Only for a policy with `ci` rules.
+      actions: read
+      checks: read
+      pull-requests: read
+      statuses: read
     steps:
       - uses: actions/checkout@v5
       - uses: docker/login-action@v3

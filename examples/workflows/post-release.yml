@@ -17,10 +17,13 @@ jobs:
     timeout-minutes: 20
     permissions:
       contents: read
+      # Only for a private image.
+      packages: read
       # Only for a policy with `ci` rules.
       actions: read
       checks: read
       pull-requests: read
+      statuses: read
     steps:
       - uses: actions/checkout@v5
         with:
@@ -29,7 +32,13 @@ jobs:
         env:
           TAG: ${{ github.event.workflow_run.head_branch }}
         run: echo "image=ghcr.io/${GITHUB_REPOSITORY,,}:${TAG#v}" >>"$GITHUB_OUTPUT"
-      # The job does not log in, so it sees the release as its users do.
+      # In a public repository the job does not log in, so it sees the release as its users do.
+      - if: github.event.repository.private
+        uses: docker/login-action@v3
+        with:
+          registry: ghcr.io
+          username: ${{ github.actor }}
+          password: ${{ github.token }}
       - uses: OWNER/relproof@v0.1.0
         with:
           ref: ${{ steps.release.outputs.image }}
