@@ -456,11 +456,18 @@ fn a_mirror_serves_an_action_that_has_no_repository() {
 #[test]
 fn cargo_can_read_the_package_from_the_files_that_the_fingerprint_covers() {
     let sandbox = sandbox();
-    let cargo = env!("CARGO");
-    let read =
-        format!("{cargo} metadata --no-deps --offline --format-version 1 >/dev/null || exit");
+    // Unlike `metadata`, `fetch` reads a manifest as strictly as a build does. It needs the crates
+    // that this user has downloaded.
+    let fetch = "fetch --offline --locked --target host-tuple";
+    let read = format!("HOME=$REAL_HOME {} {fetch} || exit", env!("CARGO"));
     sandbox.script("bin/cargo", &format!("{read}\n{CARGO}"));
-    sandbox.tool(&format!("bash {} built", project("action/build.sh")));
+    let is_rusts = |name: &str| name.starts_with("CARGO_") || name.starts_with("RUSTUP_");
+    let built = sandbox
+        .command(&format!("bash {} built", project("action/build.sh")))
+        .envs(std::env::vars().filter(|(name, _)| is_rusts(name)))
+        .env("REAL_HOME", std::env::home_dir().unwrap())
+        .output();
+    Ran::of(built.unwrap()).exits(0);
     assert!(sandbox.path("built/relproof").exists() && sandbox.leftovers().is_empty());
 }
 
