@@ -132,6 +132,8 @@ fn promotions() {
         .storage
         .push("app", "latest", &two_platforms("1.3.0"));
     sandbox.policy(&name, "checks: {workload.*: off}");
+    // The chart's manifest holds the date of its archive.
+    sandbox.tool("touch -d 2026-01-01T00:00:00Z app.tgz");
     let chart = format!("--chart app.tgz --chart-to oci://{host}/charts/app");
     pin(
         "planned",
