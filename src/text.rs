@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::fmt::Display;
 
+use regex_lite::Regex;
 use wildmatch::WildMatch;
 
 /// The runner of GitHub Actions obeys `##[command]` anywhere in a line.
@@ -108,6 +109,11 @@ pub fn name_length(name: &str) -> usize {
         }
     };
     name.chars().map(length).sum()
+}
+
+/// For a pattern that is written in the source.
+pub fn regex(pattern: &str) -> Regex {
+    Regex::new(pattern).expect("the pattern is valid")
 }
 
 /// Such as "a, b, c".

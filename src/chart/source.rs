@@ -5,6 +5,8 @@ use std::sync::LazyLock;
 
 use regex_lite::Regex;
 
+use crate::text::regex;
+
 const TEMPLATES: &str = "/templates/";
 const CRDS: &str = "/crds/";
 const ASKS_FOR_API: &str = "apiversions";
@@ -82,10 +84,6 @@ impl Source {
             .filter(|(name, _)| is_helper(name) || short_name(template) == Some(name))
             .any(|(_, lines)| lines.iter().any(|line| is_meant(line)))
     }
-}
-
-fn regex(pattern: &str) -> Regex {
-    Regex::new(pattern).expect("the pattern is valid")
 }
 
 fn looks_up(line: &str) -> bool {

@@ -1,15 +1,17 @@
 //! The parts of an image's config that decide what it claims and how it starts.
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 use std::time::Duration;
 
+use regex_lite::Regex;
 use serde::Deserialize;
 
 use super::descriptor::Annotations;
 use super::digest::Digest;
 use super::go_json;
 use super::platform::Platform;
-use crate::text::clip;
+use crate::text::{clip, regex};
 
 /// Of the JSON parser's message, which may quote the input.
 const LONGEST_REASON: usize = 200;
@@ -124,8 +126,9 @@ struct Rootfs {
 
 /// By its shape alone, so that nothing is refused which Go would take.
 fn is_time(text: &str) -> bool {
-    const SHAPE: &str = r"^\d{4}-\d\d-\d\dT\d\d?:\d\d:\d\d([.,]\d+)?(Z|[+-]\d\d:\d\d)$";
-    regex_lite::Regex::new(SHAPE).is_ok_and(|shape| shape.is_match(text))
+    static SHAPE: LazyLock<Regex> =
+        LazyLock::new(|| regex(r"^\d{4}-\d\d-\d\dT\d\d?:\d\d:\d\d([.,]\d+)?(Z|[+-]\d\d:\d\d)$"));
+    SHAPE.is_match(text)
 }
 
 impl ImageConfig {

@@ -5,6 +5,8 @@ use std::sync::LazyLock;
 
 use regex_lite::Regex;
 
+use crate::text::regex;
+
 /// What client-go and controller-runtime say while they cannot watch a kind. A controller gives up
 /// on that after minutes, long after a proof has ended.
 static CANNOT_WATCH: LazyLock<Regex> = LazyLock::new(|| {
@@ -20,10 +22,6 @@ static HARMLESS_LEVEL: LazyLock<Regex> = LazyLock::new(|| {
 });
 /// Times, counts and ids, which differ between repeats of one error.
 static VARYING: LazyLock<Regex> = LazyLock::new(|| regex(r"[0-9a-f-]{8,}|[0-9]+"));
-
-fn regex(pattern: &str) -> Regex {
-    Regex::new(pattern).expect("the pattern is valid")
-}
 
 /// The first such error to come twice.
 pub fn repeated_error(log: &str) -> Option<&str> {

@@ -1,5 +1,6 @@
 //! Pods that wait for an image to be pulled, which says nothing about the release.
 
+use itertools::Itertools;
 use serde_json::Value;
 
 use super::container::containers;
@@ -26,15 +27,16 @@ pub async fn excuse_for_pull(pods: &ReleasePods, session: &Session<'_>) -> Optio
     };
     let is_waiting =
         |pod: &&Value| containers(pod).any(|container| container.waiting().is_object());
-    for pod in suspects.iter().filter(is_waiting) {
-        let events = session
-            .api
-            .collection("v1", "Event", object::namespace(pod));
+    let waiting = suspects.iter().filter(is_waiting);
+    for (namespace, pods) in waiting.into_group_map_by(|pod| object::namespace(pod)) {
+        let events = session.api.collection("v1", "Event", namespace);
         let events = events.await.ok()?.list().await.ok()?.objects;
-        if let Some(pulling) = unfinished_pull(pod, &events) {
-            let message = format!("{} still waited for its image: {pulling}", title(pod));
-            let remedy = format!("{LOAD_IT} Or raise `install.readyWithin`.");
-            return Some(Judgement::unknown(message).remedy(remedy));
+        for pod in pods {
+            if let Some(pulling) = unfinished_pull(pod, &events) {
+                let message = format!("{} still waited for its image: {pulling}", title(pod));
+                let remedy = format!("{LOAD_IT} Or raise `install.readyWithin`.");
+                return Some(Judgement::unknown(message).remedy(remedy));
+            }
         }
     }
     None
