@@ -21,11 +21,15 @@ pub fn a_sound_upgrade_is_evidence_of_one() -> Lab {
 beforeUpgrade:
   - apply: {object: widget, with: {spec: {size: small}}}
   - http: {object: front, port: 80, expect: {contains: version 1.3.0}}
+  - apply: {file: newer-crd.yaml}
 steps:
   - http: {object: front, port: 80, headers: {Host: shop.example}, expect: {contains: shop.example}}
   - http: {object: pods, port: web, expect: {contains: version 1.4.0}}
   - eventually: {object: widget, match: {spec: {size: small}}}",
     );
+    // Replacing it ends the watch on widgets, while the previous release is left to settle.
+    let newer_crd = widgets(&["size", "colour"]).to_string();
+    lab.project.sandbox.write("newer-crd.yaml", newer_crd);
     let old = [server(), front(), widgets(&["size"])];
     let new = [
         &old[..],
@@ -39,7 +43,7 @@ steps:
     lab.charts(&old, &new);
     let release = "HOST/app:1.4.0 --chart new.tgz --previous old.tgz";
     let proved = lab.project.run(&format!(
-        "prove {release} --helm-test --keep --output json=proof.json"
+        "prove {release} --helm-test --settle 3s --keep --output json=proof.json"
     ));
     let proof = &proved.report["proofs"][0];
     lab.kubeconfig = proof["cluster"]["kubeconfig"]
