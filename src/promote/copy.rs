@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::content::Content;
 use crate::context::Context;
-use crate::fault::{Fault, Result};
+use crate::fault::{Fault, Result, present};
 use crate::gather::{Reader, Tree};
 use crate::limits::Limit;
 use crate::oci::{Descriptor, Digest, Document};
@@ -80,8 +80,8 @@ impl Transfer {
             let lookups = documents
                 .iter()
                 .map(|document| Attachments::read(&content.from, &document.digest));
-            for attachments in try_join_all(lookups).await? {
-                pending.extend(attachments.documents(&reader).await?);
+            for mut attachments in try_join_all(lookups).await? {
+                pending.extend(attachments.read_documents(&reader).await?);
                 transfer.attachments.push(attachments);
             }
             pending.retain(|document| !seen.contains(&document.digest));
@@ -150,10 +150,14 @@ impl Attachments {
         })
     }
 
-    /// The attached documents themselves, which may have attachments of their own.
-    async fn documents(&self, reader: &Reader) -> Result<Vec<Arc<Document>>> {
-        let referrers = self.referrers.iter().map(|entry| reader.document(entry));
-        let referrers = try_join_all(referrers).await?;
+    /// The attached documents themselves, which may have attachments of their own. A referrer that
+    /// has been deleted stays listed under a tag, and is left out here.
+    async fn read_documents(&mut self, reader: &Reader) -> Result<Vec<Arc<Document>>> {
+        let read = async |entry| present(reader.document(entry).await);
+        let referrers = try_join_all(self.referrers.iter().map(read)).await?;
+        let referrers: Vec<Arc<Document>> = referrers.into_iter().flatten().collect();
+        self.referrers
+            .retain(|entry| referrers.iter().any(|found| found.digest == entry.digest));
         let signatures = self.signature_tags.iter().map(|tag| tag.manifest.clone());
         Ok(signatures.chain(referrers).collect())
     }

@@ -8,7 +8,7 @@ use reqwest::{Response, StatusCode};
 
 use super::repository::Repository;
 use crate::fault::Result;
-use crate::net::{self, Failure, FailureKind, LEAST_PROGRESS, Pace, Request, Retry};
+use crate::net::{self, Failure, LEAST_PROGRESS, Pace, Request, Retry};
 use crate::oci::Descriptor;
 
 pub struct Download {
@@ -19,6 +19,8 @@ pub struct Download {
     delivered: u64,
     open: Option<OpenResponse>,
     has_resumed: bool,
+    /// Where the last request asked to resume, if it did.
+    asked_from: Option<u64>,
     retry: Retry,
     /// Progress up to this many bytes renews the patience.
     renew_at: u64,
@@ -54,6 +56,7 @@ impl Download {
             delivered: 0,
             open: None,
             has_resumed: false,
+            asked_from: None,
             renew_at: 0,
         }
     }
@@ -113,10 +116,14 @@ impl Download {
     }
 
     async fn request(&mut self) -> Result<OpenResponse, Failure> {
-        let may_resume = self.delivered > 0 && !self.repository.unresumable().contains(&self.path);
-        if may_resume && let Some(rest) = self.request_rest().await? {
-            self.has_resumed = true;
-            return Ok(rest);
+        let was_in_vain = self.asked_from.take() == Some(self.delivered);
+        let is_unresumable = self.repository.unresumable().contains(&self.path);
+        if self.delivered > 0 && !was_in_vain && !is_unresumable {
+            self.asked_from = Some(self.delivered);
+            if let Some(rest) = self.request_rest().await? {
+                self.has_resumed = true;
+                return Ok(rest);
+            }
         }
         let response = self.repository.read(&Request::get(&self.path)).await?;
         if response.status() != StatusCode::OK {
@@ -129,13 +136,7 @@ impl Download {
     async fn request_rest(&self) -> Result<Option<OpenResponse>, Failure> {
         let range = format!("bytes={}-", self.delivered);
         let request = Request::get(&self.path).header(RANGE, range);
-        let response = match self.repository.read(&request).await {
-            Ok(response) => response,
-            Err(failure) if failure.kind == (FailureKind::Transient { retry_after: None }) => {
-                return Ok(None);
-            }
-            Err(failure) => return Err(failure),
-        };
+        let response = self.repository.read(&request).await?;
         let offset = match response.status() {
             StatusCode::OK => Some(0),
             StatusCode::PARTIAL_CONTENT => range_start(&response),

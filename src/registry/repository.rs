@@ -80,7 +80,7 @@ impl Repository {
         }
     }
 
-    /// Where a read was redirected to another registry that asks for a login, sends it there as any
+    /// Where a read was redirected to another registry that may want a login, sends it there as any
     /// request to that registry would be sent. This one's credentials stay here.
     fn pass_on<'a>(
         &'a self,
@@ -88,9 +88,13 @@ impl Repository {
         response: Response,
     ) -> BoxFuture<'a, Result<Response, Failure>> {
         Box::pin(async move {
-            let is_challenged_elsewhere =
-                response.status() == StatusCode::UNAUTHORIZED && !self.host.is_sender_of(&response);
-            if is_challenged_elsewhere
+            // A stranger may be told that a private repository is absent.
+            let may_want_login = matches!(
+                response.status(),
+                StatusCode::UNAUTHORIZED | StatusCode::NOT_FOUND
+            );
+            if may_want_login
+                && !self.host.is_sender_of(&response)
                 && let Some(request) = request.read_again_at(response.url())
                 && let Some(onward) = self.onward_to(response.url())
             {

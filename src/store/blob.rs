@@ -99,16 +99,21 @@ impl BlobStream {
         Ok(self.finish().map(|()| bytes.into()))
     }
 
-    /// The chunks, and after them a fault if they were the wrong bytes.
+    /// The chunks, with a fault in place of the last if they are the wrong bytes. So an upload of
+    /// them breaks off and is tried again, and is not refused for good.
     pub fn into_chunks(self) -> impl Stream<Item = Result<Bytes>> {
-        futures::stream::try_unfold(self, |mut blob| async {
-            if let Some(chunk) = blob.next().await? {
-                return Ok(Some((chunk, blob)));
+        futures::stream::try_unfold(Some(self), |unfinished| async {
+            let Some(mut blob) = unfinished else {
+                return Ok(None);
+            };
+            let chunk = blob.next().await?;
+            if chunk.is_some() && blob.received < blob.expected.size {
+                return Ok(chunk.map(|chunk| (chunk, Some(blob))));
             }
-            match blob.finish() {
-                Ok(()) => Ok(None),
-                Err(mismatch) => Err(Fault::broken(mismatch.to_string())),
-            }
+            while blob.next().await?.is_some() {}
+            blob.finish()
+                .map_err(|mismatch| Fault::broken(mismatch.to_string()))?;
+            Ok(chunk.map(|last| (last, None)))
         })
     }
 }

@@ -65,7 +65,9 @@ fn partial(bytes: &[u8], claimed_start: usize) -> Response {
 
 #[test]
 fn a_resume_that_is_refused_or_misplaced_starts_again() {
-    let resumes: [fn(&[u8], usize) -> Response; 7] = [
+    let resumes: [fn(&[u8], usize) -> Response; 9] = [
+        |_, _| reply(0, ""),
+        |_, from| partial(b"", from),
         |_, _| reply(416, ""),
         |_, _| refusal(404, "BLOB_UNKNOWN"),
         |_, _| reply(403, ""),

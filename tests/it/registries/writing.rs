@@ -134,3 +134,68 @@ fn a_tag_that_may_not_be_read_is_not_overwritten_for_its_403() {
         assert!(project.written().is_empty());
     }
 }
+
+#[test]
+fn a_tag_is_not_absent_because_a_second_registry_tells_a_stranger_so() {
+    let storage = Storage::default();
+    let held = storage.clone();
+    let second = serve(move |request| match request.header("authorization") {
+        "" if request.path == "/v2/" => reply(401, "").header("WWW-Authenticate", "Basic realm=b"),
+        "" => refusal(404, "NAME_UNKNOWN"),
+        _ => held.answer(request),
+    });
+    let (held, elsewhere) = (storage.clone(), second.host.clone());
+    let project = staged(move |request, own| match request.method.as_str() {
+        _ if !request.path.starts_with("/v2/app/") => own.answer(request),
+        "GET" | "HEAD" => {
+            reply(307, "").header("Location", format!("http://{elsewhere}{}", request.path))
+        }
+        _ => held.answer(request),
+    });
+    let released = storage.push("app", VERSION, &release(&part("released")));
+    let login = json!({"auths": {&second.host: {"auth": "Yjpi"}}});
+    project
+        .sandbox
+        .write(".docker/config.json", login.to_string());
+    project
+        .run(PROMOTE)
+        .fails("promote.target", &["already holds"]);
+    assert_eq!(storage.tags()["app:1.4.0"], released);
+}
+
+#[test]
+fn a_misplaced_resume_during_the_copy_starts_again() {
+    let image = sound("amd64").with(&[file("data", noise(300_000))]);
+    let whole = image.layers[1].blob.clone();
+    let source = registry(release(&[image]), move |request, answer| {
+        match request.header("range").strip_prefix("bytes=") {
+            Some(from) => {
+                reply(206, &whole).header("Content-Range", format!("bytes {from}999999/*"))
+            }
+            // The first visit is the verification's.
+            None if answer.body == whole && request.visit == 2 => answer.cut(50_000),
+            None => answer,
+        }
+    });
+    let from = format!("{}/app:{VERSION}", source.host);
+    new_project()
+        .run(&format!("promote {from} --to HOST/app:1.4.0"))
+        .clean();
+    assert!(
+        source
+            .requests()
+            .iter()
+            .any(|it| !it.header("range").is_empty())
+    );
+}
+
+#[test]
+fn a_referrer_that_has_been_deleted_is_left_behind() {
+    let project = staged(|request, storage| storage.answer(request));
+    let tag = project.tags()["staging:run"].replace(':', "-");
+    let mut listing = Repository::default();
+    listing.index(&tag, &[Repository::default().manifest(&sound("386"))]);
+    project.registry.storage.push("staging", &tag, &listing);
+    project.run(PROMOTE).clean();
+    assert_eq!(project.written(), ["app:1.4.0"]);
+}
