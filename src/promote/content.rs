@@ -10,7 +10,7 @@ use crate::chart::{self, Description};
 use crate::context::Context;
 use crate::fault::{Fault, Result};
 use crate::limits::{Limit, Limits};
-use crate::oci::{Descriptor, Digest, Document, Reference, go_json, media};
+use crate::oci::{Descriptor, Digest, Document, ImageManifest, Reference, go_json, media};
 use crate::release::{Chart, Package};
 use crate::store::{Access, Store};
 use crate::{archive, files};
@@ -69,24 +69,33 @@ impl Content {
 
     /// What the tag holds, if that is this very archive. The manifest around it differs with the
     /// date and with who pushed it, and is left as it is.
-    pub async fn already_under(tag: &str, store: Store, chart: &Chart) -> Option<Self> {
-        let archive = chart
-            .bundle
-            .package
-            .digest()
-            .filter(|_| chart.bundle.published.is_none())?;
+    pub async fn already_under(tag: &str, store: Store, chart: &Chart) -> Result<Option<Self>> {
+        let (None, Some(archive)) = (&chart.bundle.published, chart.bundle.package.digest()) else {
+            return Ok(None);
+        };
         // Whatever keeps it from being read is met again, and reported, when the tags are surveyed.
-        let held = store.look_up(tag).await.ok()??;
-        let manifest = held.image().filter(|manifest| manifest.is_chart())?;
-        let is_content =
-            |layer: &&Descriptor| media::HELM_CONTENT.contains(&layer.media_type.as_str());
-        let contents = manifest.layers.iter().filter(is_content);
-        let is_same = contents.map(|layer| &layer.digest).eq([&archive]);
-        is_same.then(|| Self {
+        let Ok(Some(held)) = store.look_up(tag).await else {
+            return Ok(None);
+        };
+        let Some(manifest) = held.image().filter(|it| is_chart_of(it, &archive)) else {
+            return Ok(None);
+        };
+        for blob in manifest.blobs() {
+            store.bytes(blob, Limit::ChartSize).await.map_err(|fault| {
+                fault.about(format!("the chart under the tag {tag} cannot be pulled"))
+            })?;
+        }
+        Ok(Some(Self {
             root: Arc::new(held),
             from: store,
-        })
+        }))
     }
+}
+
+fn is_chart_of(manifest: &ImageManifest, archive: &Digest) -> bool {
+    let is_content = |layer: &&Descriptor| media::HELM_CONTENT.contains(&layer.media_type.as_str());
+    let contents = manifest.layers.iter().filter(is_content);
+    manifest.is_chart() && contents.map(|layer| &layer.digest).eq([archive])
 }
 
 fn description(archive: &[u8], limits: &Limits) -> Result<Description> {

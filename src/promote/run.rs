@@ -183,7 +183,7 @@ impl Promotion {
             let digest = &content.root.digest;
             for mut request in request::for_chart(of_target, chart, digest, &self.order)? {
                 let store = Store::registry(&request.reference.name, self.access(), context);
-                let held = Content::already_under(request.tag(), store, chart).await;
+                let held = Content::already_under(request.tag(), store, chart).await?;
                 let content = held.unwrap_or_else(|| content.clone());
                 request.digest = content.root.digest.clone();
                 offer

@@ -94,6 +94,19 @@ fn a_chart_that_the_first_release_of_relproof_promoted_is_the_same_chart() {
 }
 
 #[test]
+fn the_same_chart_is_not_promoted_if_its_blobs_are_gone() {
+    let (project, chart) = (staged(), chart_of("example.com/app"));
+    project.sandbox.write("app-1.4.0.tgz", chart.archive());
+    let mut holed = Repository::default();
+    holed.push_chart(VERSION, &chart);
+    holed.blobs.remove(&sha256(&chart.archive()));
+    project.registry.storage.push("charts/app", VERSION, &holed);
+    project
+        .run(PROMOTE)
+        .doubts("promote.target", &["cannot be pulled"]);
+}
+
+#[test]
 fn the_provenance_of_another_archive_is_not_published() {
     let project = staged();
     project
