@@ -51,6 +51,9 @@ pub async fn verify(question: &Question<'_>, digest: &Digest, context: &Context)
     let of_tags = if reads_bundles && !referrers.entries.is_empty() {
         match question.ask_of_registry(Storage::Tags, context).await {
             Ok(()) => return Ok(()),
+            Err(fault) if fault.blame == Blame::Unknown => fault,
+            // The first "no" also knows of the bundles.
+            Err(_) if first_answer.blame == Blame::Broken => first_answer,
             Err(fault) => fault,
         }
     } else {

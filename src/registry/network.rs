@@ -46,6 +46,14 @@ impl Network {
         let hosts = lock(&self.hosts);
         hosts.get(registry).is_some_and(|host| host.is_plain())
     }
+
+    /// Whether it has been reached in a way that hides a login from the network.
+    pub fn may_carry_secrets(&self, registry: &str) -> bool {
+        let hosts = lock(&self.hosts);
+        hosts
+            .get(registry)
+            .is_some_and(|host| host.may_carry_secrets())
+    }
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

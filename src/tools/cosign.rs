@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::process::Run;
 use super::programs::COSIGN;
-use super::scratch::scratch_folder;
+use super::scratch::{scratch_folder, write_within};
 use crate::context::Context;
 use crate::fault::{Fault, Result};
 use crate::oci::{Digest, Reference};
@@ -102,11 +102,17 @@ impl Question<'_> {
         if storage == Storage::Tags {
             run = run.arg("--new-bundle-format=false");
         }
-        if context.network.is_plain(&self.subject.name.registry) {
+        let folder = scratch_folder()?;
+        let registry = &self.subject.name.registry;
+        if context.network.is_plain(registry) {
             run = run.arg("--allow-http-registry");
         }
+        if !context.network.may_carry_secrets(registry) {
+            // With an empty file there, it looks for a login nowhere else.
+            write_within(folder.path(), "config.json", b"{}")?;
+            run = run.env("DOCKER_CONFIG", folder.path());
+        }
         // cosign takes one file, and then trusts nothing else.
-        let folder = scratch_folder()?;
         if let Some(trusted) = context.network.http.trusted_pem() {
             let file = folder.path().join("trusted.pem");
             std::fs::write(&file, trusted).map_err(Fault::scratch)?;

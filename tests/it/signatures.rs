@@ -84,7 +84,7 @@ fn an_attestation_is_no_signature_and_a_signature_no_attestation() {
     signing
         .attach(ATTESTATION, "own")
         .verify()
-        .fails("trust.signature", &["no valid signature"]);
+        .fails("trust.signature", &["attested it, and not signed it"]);
     signing
         .attach("sign", "other")
         .verify()
@@ -205,4 +205,45 @@ fn cosign_trusts_every_ca_file_and_the_systems_roots() {
     signing
         .verify_at(&secure.host, "", "--ca-file unrelated.crt")
         .clean();
+}
+
+#[test]
+#[ignore = "needs docker-registry, crane and cosign"]
+fn cosign_gets_no_login_for_a_host_that_speaks_plain_http() {
+    const HOST: &str = "registry.test";
+    let mut signing = Signing::start();
+    signing.attach(SIGNATURE_UNDER_A_TAG, "own");
+    let upstream = signing.registry.host.clone();
+    let proxy = serve(
+        move |request| match request.path.strip_prefix("http://registry.test") {
+            Some("/v2/") => reply(401, "").header("WWW-Authenticate", "Basic realm=test"),
+            Some(path) => forward(
+                &Request {
+                    path: path.into(),
+                    ..request.clone()
+                },
+                &upstream,
+            ),
+            None => reply(403, ""),
+        },
+    );
+    for name in ["HTTP_PROXY", "HTTPS_PROXY"] {
+        signing
+            .sandbox
+            .env
+            .push((name.into(), format!("http://{}", proxy.host)));
+    }
+    let login = json!({"auths": {HOST: {"auth": "dTpzZWNyZXQ="}}});
+    signing
+        .sandbox
+        .write(".docker/config.json", login.to_string());
+    signing
+        .verify_at(HOST, "", &format!("--plain-http {HOST}"))
+        .clean();
+    assert!(
+        proxy
+            .requests()
+            .iter()
+            .all(|it| it.header("authorization").is_empty())
+    );
 }
