@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::fault::{Blame, Fault, Result};
-use crate::oci::{Annotations, ImageConfig, REF_NAME, REVISION, SOURCE, URL, VERSION};
+use crate::oci::{Annotations, ImageConfig, REF_NAME, REVISION, URL, VERSION};
 use crate::version::{Commit, Version};
 
 const OFFICIAL_ARCHITECTURE: &str = "com.docker.official-images.bashbrew.arch";
@@ -19,7 +19,7 @@ pub struct Statements {
 
 impl Statements {
     /// Annotations count only where no platform has the label, as when ko builds the image, and
-    /// never where they are plainly the base's.
+    /// never where they came with an official base.
     pub fn of(configs: &[Result<Arc<ImageConfig>>], annotations: &[&Annotations]) -> Self {
         let read = || configs.iter().flatten();
         let annotated = |name: &str| -> Vec<&str> {
@@ -65,11 +65,9 @@ fn own_version_label(config: &ImageConfig) -> Option<&str> {
     (!is_inherited).then_some(label)
 }
 
-/// Whether these are as Docker's official images have them, with a source that names the revision.
-/// buildah, podman, ko and kaniko keep them in whatever they build on one.
+/// Whether these have the marks of one of Docker's official images. buildah, podman, ko and kaniko
+/// keep them in whatever they build on one, and there is no telling which a build has replaced.
 pub fn are_of_official_image(annotations: &Annotations) -> bool {
-    let value = |name: &str| annotations.get(name).map_or("", String::as_str);
-    let is_marked = annotations.contains_key(OFFICIAL_ARCHITECTURE)
-        || value(URL).starts_with("https://hub.docker.com/_/");
-    is_marked && value(SOURCE).contains(value(REVISION))
+    let is_on_hub = |url: &String| url.starts_with("https://hub.docker.com/_/");
+    annotations.contains_key(OFFICIAL_ARCHITECTURE) || annotations.get(URL).is_some_and(is_on_hub)
 }

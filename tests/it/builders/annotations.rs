@@ -7,7 +7,7 @@ fn official(digit: &str) -> Value {
     let revision = digit.repeat(40);
     json!({
         "com.docker.official-images.bashbrew.arch": "amd64",
-        "org.opencontainers.image.source": format!("https://example.com/base.git#{revision}:x"),
+        "org.opencontainers.image.source": "https://example.com/set-by-the-build",
         REVISION_LABEL: revision,
         VERSION_LABEL: "3.22.2",
     })
@@ -71,9 +71,8 @@ fn the_bases_annotations_are_not_the_version_of_an_image_with_no_labels() {
 }
 
 #[test]
-fn annotations_that_the_build_set_over_the_bases_are_its_own() {
-    let mut own = official("4");
-    (own[REVISION_LABEL], own[VERSION_LABEL]) = (COMMIT.into(), "1.3.0".into());
+fn annotations_with_no_mark_of_a_base_are_the_images_own() {
+    let own = json!({REVISION_LABEL: COMMIT, VERSION_LABEL: "1.3.0"});
     let registry = writable();
     let built = annotated(&[(unlabelled("amd64"), own)]);
     registry.storage.push("app", "candidate", &built);
