@@ -1,5 +1,7 @@
 //! What Go's own build stamp says.
 
+use itertools::Itertools;
+
 use super::case::{Case, unless_any};
 use super::problems::has_wrong_architecture;
 use super::record::{Check, Run};
@@ -27,8 +29,8 @@ pub const CHECKS: &[Check] = &[
         id: CheckId::GoRevision,
         title: "A Go program was built from the merge commit",
         about: "`vcs.revision` is compared with the merge commit, for the entrypoint's module. \
-                A module that no `go.mod` in the git repository names is another project's, and \
-                is passed over. Against the revision label alone, or for a module that is not \
+                A program of which the git repository has neither the module nor the commit is \
+                another project's, and is listed as not verified. Against the revision label alone, or for a module that is not \
                 the source label's, it only warns.",
         blind: "A build outside a git work tree, which leaves no revision. That is normal.",
         gap: None,
@@ -59,30 +61,22 @@ impl<'a> Program<'a> {
     }
 }
 
-/// Whether a program is from another commit, so that it matters whose module it is.
-pub fn wants_go_modules(release: &Release) -> bool {
-    let Some(commit) = release
-        .history
-        .git
-        .as_ref()
-        .and_then(|git| git.commit.as_ref())
-    else {
-        return false;
+/// Those that programs were built from, besides the release's. For each it matters whose it is.
+pub fn other_go_commits(release: &Release) -> Vec<Commit> {
+    let git = release.history.git.as_ref();
+    let Some(own) = git.and_then(|git| git.commit.as_ref()) else {
+        return Vec::new();
     };
     let platforms = release.images.iter().flat_map(|image| &image.platforms);
     let contents = platforms.filter_map(PlatformImage::readable_contents);
     let programs = contents.flat_map(Contents::links).filter_map(Program::of);
-    programs
-        .filter_map(|program| program.build.setting("vcs.revision"))
-        .any(|found| !commit.is_named_by(found))
+    let stamped = programs.filter_map(|program| program.build.setting("vcs.revision"));
+    let others = stamped.filter(|found| !own.is_named_by(found)).unique();
+    others.filter_map(|found| found.parse().ok()).collect()
 }
 
 /// The programs of the release's own module, rather than inits and probes that others built.
-fn own_programs<'a>(
-    case: &Case,
-    image: &PlatformImage,
-    contents: &'a Contents,
-) -> Vec<Program<'a>> {
+fn own_programs<'a>(image: &PlatformImage, contents: &'a Contents) -> Vec<Program<'a>> {
     let last_of_command = contents.chains.first().and_then(|chain| chain.links.last());
     let entrypoint = last_of_command.and_then(Program::of);
     let is_own = |program: &Program| match &entrypoint {
@@ -90,18 +84,19 @@ fn own_programs<'a>(
         None => is_from_source(image, program.build) == Some(true),
     };
     let links = contents.links().filter(|link| !link.is_wrapper);
-    let mut programs: Vec<Program> = links.filter_map(Program::of).filter(is_own).collect();
-    programs.retain(|program| !is_another_projects(case, image, program.build));
-    programs
+    links.filter_map(Program::of).filter(is_own).collect()
 }
 
-/// Whether the git repository is known not to hold its module, and no label says otherwise.
-fn is_another_projects(case: &Case, image: &PlatformImage, build: &GoBuild) -> bool {
-    let (Some(held), Some(module)) = (&case.release.history.go_modules, &build.module) else {
+/// Whether the git repository is known to hold neither its module nor its commit.
+fn is_another_projects(case: &Case, build: &GoBuild) -> bool {
+    let (Some(source), Some(module)) = (&case.release.history.go_source, &build.module) else {
         return false;
     };
-    let is_it = |held: &String| without_major_version(held) == without_major_version(module);
-    !held.iter().any(is_it) && is_from_source(image, build) != Some(true)
+    let is_its_module =
+        |held: &String| without_major_version(held) == without_major_version(module);
+    let stamped = build.setting("vcs.revision").unwrap_or_default();
+    let is_its_commit = |held: &Commit| held.is_named_by(stamped);
+    !source.modules.iter().any(is_its_module) && !source.commits.iter().any(is_its_commit)
 }
 
 /// A stale program may be from before its module became `/v2`.
@@ -170,10 +165,10 @@ fn revision(case: &Case) -> Vec<Judgement> {
         let Some(expected) = case.expected_commit(image) else {
             return vec![Judgement::skipped("no merge commit is known")];
         };
-        let programs = own_programs(case, image, contents);
+        let programs = own_programs(image, contents);
         let judgements = programs
             .iter()
-            .filter_map(|program| judge_revision(program, image, &expected));
+            .filter_map(|program| judge_revision(case, program, image, &expected));
         unless_any(
             judgements,
             Judgement::skipped("no executable of its own has a git stamp"),
@@ -182,6 +177,7 @@ fn revision(case: &Case) -> Vec<Judgement> {
 }
 
 fn judge_revision(
+    case: &Case,
     program: &Program,
     image: &PlatformImage,
     expected: &Claim<Commit>,
@@ -190,6 +186,10 @@ fn judge_revision(
     let built = format!("{} was built from {found}", program.path);
     if expected.value.is_named_by(found) {
         return Some(Judgement::passed(built));
+    }
+    if is_another_projects(case, program.build) {
+        let gap = format!("the commit of {}, which is another project's", program.path);
+        return Some(Judgement::unverified(gap, built));
     }
     let is_certain = expected.is_asserted && is_from_source(image, program.build) != Some(false);
     let judgement = Judgement::failed_if(
@@ -206,7 +206,8 @@ fn judge_revision(
 
 fn dirty(case: &Case) -> Vec<Judgement> {
     case.each_contents(|image, contents| {
-        let programs = own_programs(case, image, contents);
+        let mut programs = own_programs(image, contents);
+        programs.retain(|program| !is_another_projects(case, program.build));
         unless_any(
             programs.iter().filter_map(judge_tree),
             Judgement::skipped("no executable of its own has a git stamp"),

@@ -14,7 +14,7 @@ use crate::limits::{Limit, Limits};
 use crate::memo::Memo;
 use crate::policy::{Placeholders, RequiredRun, Template};
 use crate::release::{
-    BranchLookup, CiFacts, Dockerfile, GitFacts, History, Release, TagLookup, Trees,
+    BranchLookup, CiFacts, Dockerfile, GitFacts, GoSource, History, Release, TagLookup, Trees,
 };
 use crate::spec::{CiRules, Claim, Origin, Spec, Target};
 use crate::text::without_url_secrets;
@@ -157,10 +157,21 @@ impl HistoryReader<'_> {
     }
 
     /// `None` unless a repository is given and can be read.
-    pub async fn go_modules(&self, history: &History) -> Option<Vec<String>> {
+    pub async fn go_source(&self, history: &History, stamped: Vec<Commit>) -> Option<GoSource> {
         let commit = history.git.as_ref()?.commit.as_ref()?;
-        let git = self.repositories.open(self.target, self.context).await?;
-        git.ok()?.go_modules(commit).await.ok()
+        let git = self
+            .repositories
+            .open(self.target, self.context)
+            .await?
+            .ok()?;
+        let modules = git.go_modules(commit).await.ok()?;
+        let mut commits = Vec::new();
+        for commit in stamped {
+            if git.knows(&commit).await.ok()? {
+                commits.push(commit);
+            }
+        }
+        Some(GoSource { modules, commits })
     }
 
     /// Only ever a hint, so one that cannot be had is left out.

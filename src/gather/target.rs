@@ -10,7 +10,7 @@ use crate::context::Context;
 use crate::fault::Result;
 use crate::memo::Memo;
 use crate::oci::{Reference, Source};
-use crate::release::{CiFacts, Dockerfile, History, Packages, Previous, Release, Trust};
+use crate::release::{CiFacts, Dockerfile, GoSource, History, Packages, Previous, Release, Trust};
 use crate::spec::{Spec, Target};
 use crate::version::Commit;
 
@@ -96,13 +96,17 @@ impl<'a> Gatherer<'a> {
         self.history_reader(spec, target).dockerfile(release).await
     }
 
-    pub async fn go_modules(
+    /// `stamped` are the commits that Go programs say they were built from.
+    pub async fn go_source(
         &self,
         spec: &Spec,
         target: &Target,
         history: &History,
-    ) -> Option<Vec<String>> {
-        self.history_reader(spec, target).go_modules(history).await
+        stamped: Vec<Commit>,
+    ) -> Option<GoSource> {
+        self.history_reader(spec, target)
+            .go_source(history, stamped)
+            .await
     }
 
     fn history_reader<'r>(&'r self, spec: &'r Spec, target: &'r Target) -> HistoryReader<'r> {

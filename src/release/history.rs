@@ -13,8 +13,17 @@ pub struct History {
     pub ci: Option<Result<CiFacts>>,
     /// Read only where there is a wrong architecture to explain.
     pub dockerfile: Option<Dockerfile>,
-    /// Those in the git repository. Read only where a Go program is from another commit.
-    pub go_modules: Option<Vec<String>>,
+    /// Read only where a Go program is from another commit.
+    pub go_source: Option<GoSource>,
+}
+
+/// What shows a Go program to be from the git repository.
+#[derive(Debug, Clone)]
+pub struct GoSource {
+    /// Those at the release's commit.
+    pub modules: Vec<String>,
+    /// Those of the programs' commits that the repository has.
+    pub commits: Vec<Commit>,
 }
 
 impl History {

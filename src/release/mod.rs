@@ -19,8 +19,8 @@ use std::sync::Arc;
 
 pub use self::deployed::deployed_images;
 pub use self::history::{
-    BranchLookup, CiFacts, GitFacts, GitTag, History, PullRequest, RunFact, RunState, TagLookup,
-    Trees,
+    BranchLookup, CiFacts, GitFacts, GitTag, GoSource, History, PullRequest, RunFact, RunState,
+    TagLookup, Trees,
 };
 pub use self::image::{Attachment, Image};
 pub use self::names::{Float, Held, OtherNames};

@@ -210,8 +210,11 @@ async fn complete(
     if spec.main_image().is_some() && checks::wants_dockerfile(&release.images[0]) {
         release.history.dockerfile = gatherer.dockerfile(spec, target, &release).await;
     }
-    if checks::wants_go_modules(&release) {
-        release.history.go_modules = gatherer.go_modules(spec, target, &release.history).await;
+    let stamped = checks::other_go_commits(&release);
+    if !stamped.is_empty() {
+        release.history.go_source = gatherer
+            .go_source(spec, target, &release.history, stamped)
+            .await;
     }
     release.trust = gatherer.trust(spec, target, &release).await;
     release

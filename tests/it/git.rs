@@ -386,12 +386,13 @@ fn a_go_program_is_held_to_the_commit_only_if_the_repository_has_its_module() {
     let steps = r#"
         cd origin; mkdir operator
         printf '// Deprecated: no\r\nmodule "example.com/app/v2" // why\r\n' >operator/go.mod
+        echo 'go.mod -diff' >.gitattributes
         git add .; git commit -qm module; git tag v2.0.0"#;
     sandbox.write("steps", steps).tool("sh -e steps");
     let url = format!("file://{}", sandbox.path("origin").display());
     for place in ["origin", &url] {
-        let built_from_another_commit = |module: &str, version: &str| {
-            let stamp = ["vcs.revision=1234567890", "vcs.modified=true"];
+        let built = |module: &str, from: &str, version: &str| {
+            let stamp = [&format!("vcs.revision={from}"), "vcs.modified=true"];
             let image = holding("amd64", program("amd64").go(module, &stamp).bytes())
                 .label(REVISION_LABEL, &commit(&sandbox, &format!("v{version}")))
                 .label(VERSION_LABEL, version);
@@ -400,9 +401,13 @@ fn a_go_program_is_held_to_the_commit_only_if_the_repository_has_its_module() {
             repository.write(&sandbox.path("image"));
             sandbox.run(&format!("verify oci:image:{version} --git-repo {place}"))
         };
-        built_from_another_commit("example.com/app/v2", "2.0.0").fails("go.revision", &["1234567"]);
-        built_from_another_commit("example.com/app", "2.0.0").fails("go.revision", &["1234567"]);
-        built_from_another_commit("example.com/upstream", "2.0.0").clean();
-        built_from_another_commit("example.com/upstream", "1.4.0").clean();
+        let (unknown, earlier) = ("1234567890".repeat(4), commit(&sandbox, "v1.4.0"));
+        built("example.com/app/v2", &unknown, "2.0.0").fails("go.revision", &[&unknown]);
+        built("example.com/app", &unknown, "2.0.0").fails("go.revision", &[&unknown]);
+        built("example.com/renamed", &earlier, "2.0.0").fails("go.revision", &[&earlier]);
+        for version in ["2.0.0", "1.4.0"] {
+            let ran = built("example.com/upstream", &unknown, version);
+            assert!(ran.clean().not_verified().contains("another project's"));
+        }
     }
 }

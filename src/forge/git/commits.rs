@@ -41,6 +41,7 @@ impl Git {
         let search = [
             "grep",
             "-h",
+            "--text",
             "--no-color",
             "--no-line-number",
             "--no-column",
@@ -56,6 +57,19 @@ impl Git {
             return Err(Fault::unknown(found.complaint()).about("git"));
         }
         found.stdout.lines().map(module_path).collect()
+    }
+
+    /// Whether the clone has the commit, or origin gives it when asked by its id.
+    pub async fn knows(&self, commit: &Commit) -> Result<bool> {
+        if let Some(clone) = &self.clone
+            && clone.repository.has_commit(commit).await?
+        {
+            return Ok(true);
+        }
+        match &self.origin {
+            Some(origin) => fetch_by_id(origin, commit).await,
+            None => Ok(false),
+        }
     }
 
     /// Fetches the commit if need be.
@@ -80,19 +94,21 @@ fn module_path(line: &str) -> Result<String> {
     }
 }
 
+/// Whether the commit is there afterwards. Not every server gives one by its id.
+async fn fetch_by_id(origin: &Origin, commit: &Commit) -> Result<bool> {
+    let fetched = origin.fetched().await?;
+    if commit.is_whole() && !fetched.has_commit(commit).await? {
+        let _ = origin.fetch(commit.as_str()).await;
+    }
+    fetched.has_commit(commit).await
+}
+
 /// Fetches more and more, until the commit is there.
 async fn fetch_commit(origin: &Origin, commit: &Commit) -> Result<()> {
-    let fetched = origin.fetched().await?;
-    if fetched.has_commit(commit).await? {
+    if fetch_by_id(origin, commit).await? {
         return Ok(());
     }
-    if commit.is_whole() {
-        // Not every server gives a commit by its id, so a refusal settles nothing.
-        let _ = origin.fetch(commit.as_str()).await;
-        if fetched.has_commit(commit).await? {
-            return Ok(());
-        }
-    }
+    let fetched = origin.fetched().await?;
     for refspec in ALL_REFS {
         origin.fetch(refspec).await?;
         if fetched.has_commit(commit).await? {
