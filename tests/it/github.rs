@@ -362,3 +362,14 @@ fn a_queue_tests_the_merge_commit_and_its_pull_request_may_be_listed_late() {
     .has("passed", "ci.pull-request", &["pull request 7"]);
     ask(rules, "", answer).fails("ci.pull-request", &["--ci-wait"]);
 }
+
+#[test]
+fn a_newer_run_with_a_name_of_its_own_still_decides() {
+    let mut newer = run(2, "main", "failure");
+    newer["name"] = "Nightly".into();
+    let runs = [run(1, "main", "success"), newer];
+    ask("commit: [workflow: Release]", "", move |request| {
+        runs_page(request, &runs)
+    })
+    .fails("ci.commit", &["failure"]);
+}

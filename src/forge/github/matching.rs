@@ -82,8 +82,8 @@ impl Activity {
         Ok(worst.map_or(RunState::Asking, |found| found.state.clone()))
     }
 
-    /// By the end of its file's path, or by its workflow's name. Its own name counts only where no
-    /// workflow has that name, as after a renaming.
+    /// By the end of its file's path, or by its workflow's name. Where no workflow is known
+    /// by that name, as after a renaming, the name of any run of its workflow counts.
     fn is_named(&self, run: &WorkflowRun, name: &str) -> bool {
         let path_and_ref = run.path.as_deref().unwrap_or_default();
         let path = path_and_ref.split('@').next().unwrap_or_default();
@@ -95,7 +95,9 @@ impl Activity {
             .filter(|it| it.name.as_deref() == Some(name))
             .peekable();
         if namesakes.peek().is_none() {
-            return run.name.as_deref() == Some(name);
+            let is_sibling = |other: &&WorkflowRun| other.path == run.path;
+            let mut siblings = self.workflow_runs.iter().filter(is_sibling);
+            return siblings.any(|sibling| sibling.name.as_deref() == Some(name));
         }
         namesakes.any(|workflow| workflow.id == run.workflow_id)
     }
