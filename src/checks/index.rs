@@ -2,13 +2,14 @@
 
 use super::case::{Case, unless_any};
 use super::record::{Check, Run};
+use super::unpack;
 use crate::check_id::CheckId;
 use crate::fault::{Blame, Fault};
 use crate::oci::{Digest, Document, ImageConfig, ImageManifest, Platform, Source};
 use crate::release::{Attachment, Image, LayerFact, PlatformImage};
 use crate::report::Judgement;
 use crate::spec::Role;
-use crate::text::{clip, count, list};
+use crate::text::{count, list};
 
 pub const CHECKS: &[Check] = &[
     Check {
@@ -74,10 +75,11 @@ pub const CHECKS: &[Check] = &[
         title: "A runtime can unpack each layer",
         about: "Runtimes unpack each layer into an empty folder, so a hard link to a file of \
                 another layer, or an entry under a file, stops the pull. A path that a layer lists \
-                twice stops only some runtimes, and warns.",
+                twice, or a history of more layers than there are, stops only some runtimes, and \
+                warns.",
         blind: "The node's free space, and limits on depth of its storage driver.",
         gap: None,
-        run: Run::PerImage(unpack),
+        run: Run::PerImage(unpack::unpack),
     },
 ];
 
@@ -375,31 +377,4 @@ fn judge_attachment(attachment: &Attachment) -> Judgement {
         Err(fault) => Judgement::of_fault(&fault.clone().about(name)),
     };
     judgement.in_manifest(&attachment.entry.digest)
-}
-
-fn unpack(case: &Case) -> Vec<Judgement> {
-    case.each_contents(|image, contents| {
-        vec![match &contents.rootfs.defect {
-            None => judge_repeats(image),
-            Some(defect) => {
-                Judgement::failed(format!("a layer cannot be unpacked: {}", defect.message))
-                    .in_layer(list(image.layer_digest(defect.layer)))
-                    .remedy("Rebuild the layer so that it stands alone.")
-            }
-        }]
-    })
-}
-
-fn judge_repeats(image: &PlatformImage) -> Judgement {
-    let mut layers = image.layers.iter();
-    let Some((layer, path)) = layers.find_map(|layer| Some((layer, layer.repeated.as_ref()?)))
-    else {
-        return Judgement::passed("the layers stack cleanly");
-    };
-    let path = clip(path, 300);
-    Judgement::warned(format!(
-        "a layer lists /{path} twice, which Docker and CRI-O refuse and containerd takes"
-    ))
-    .in_layer(&layer.blob.digest)
-    .remedy("Write each path once in a layer. With Bazel's `flatten`, set `deduplicate`.")
 }

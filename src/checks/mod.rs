@@ -28,10 +28,11 @@ mod stated;
 mod tags;
 mod trust;
 mod undeclared;
+mod unpack;
 mod upgrade;
 mod workload;
 
 pub use self::binary::wants_dockerfile;
 pub use self::catalog::{all, judge};
-pub use self::go::wants_go_modules;
+pub use self::go::other_go_commits;
 pub use self::record::Check;

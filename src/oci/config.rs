@@ -28,6 +28,8 @@ pub struct ImageConfig {
     pub process: Process,
     /// The digest of each layer once it is decompressed.
     pub diff_ids: Vec<Digest>,
+    /// How many layers its history says that there are.
+    pub layers_in_history: usize,
 }
 
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -112,11 +114,19 @@ fn words<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Vec<String
 #[serde(default)]
 struct Fields {
     created: Option<String>,
+    history: Vec<Step>,
     os: Option<String>,
     architecture: Option<String>,
     variant: Option<String>,
     config: Option<Process>,
     rootfs: Option<Rootfs>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Step {
+    created: Option<String>,
+    empty_layer: Option<bool>,
 }
 
 #[derive(Deserialize)]
@@ -137,21 +147,28 @@ impl ImageConfig {
             let reason = clip(&error.to_string(), LONGEST_REASON);
             format!("it is not a valid image config: {reason}")
         })?;
-        if let Some(created) = fields.created.filter(|created| !is_time(created)) {
-            let created = clip(&created, LONGEST_REASON);
+        let of_steps = fields.history.iter().map(|step| &step.created);
+        let mut times = of_steps.chain([&fields.created]).flatten();
+        if let Some(created) = times.find(|created| !is_time(created)) {
+            let created = clip(created, LONGEST_REASON);
             return Err(format!(
-                "its `created` is {created:?}, and runtimes refuse any but an RFC 3339 time"
+                "a `created` in it is {created:?}, and runtimes refuse any but an RFC 3339 time"
             ));
         }
         let os = fields.os.unwrap_or_default();
         let architecture = fields.architecture.unwrap_or_default();
         let variant = fields.variant.unwrap_or_default();
+        let with_layers = fields
+            .history
+            .iter()
+            .filter(|step| step.empty_layer != Some(true));
         let diff_ids = fields.rootfs.and_then(|rootfs| rootfs.diff_ids);
         Ok(Self {
             platform: Platform::new(&os, &architecture, &variant),
             states_variant: !variant.is_empty(),
             process: fields.config.unwrap_or_default(),
             diff_ids: diff_ids.unwrap_or_default(),
+            layers_in_history: with_layers.count(),
         })
     }
 

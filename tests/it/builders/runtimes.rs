@@ -143,6 +143,18 @@ fn a_config_that_no_runtime_can_decode_is_broken() {
 }
 
 #[test]
+fn a_history_needs_true_times_and_no_more_layers_than_there_are() {
+    let with = |history: Value| {
+        let mut image = sound("amd64");
+        image.config["history"] = history;
+        verify(&[image], "")
+    };
+    with(json!([{}, {"empty_layer": true, "created": null}])).clean();
+    with(json!([{}, {}])).warns("index.unpack", &["history"]);
+    with(json!([{"created": "2026-01-01 00:00:00"}])).fails("index.blobs", &["RFC 3339"]);
+}
+
+#[test]
 fn a_relative_working_folder_does_not_start() {
     let image = sound("amd64")
         .with(&[folder("srv")])

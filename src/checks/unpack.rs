@@ -1,0 +1,53 @@
+//! A runtime can unpack each layer.
+
+use super::case::{Case, unless_any};
+use crate::release::{Contents, PlatformImage};
+use crate::report::Judgement;
+use crate::text::{clip, count, list};
+
+const LONGEST_PATH: usize = 300;
+
+pub fn unpack(case: &Case) -> Vec<Judgement> {
+    case.each_contents(|image, contents| {
+        let found = [
+            defect(image, contents),
+            repeated_path(image),
+            overlong_history(image),
+        ];
+        unless_any(
+            found.into_iter().flatten(),
+            Judgement::passed("the layers stack cleanly"),
+        )
+    })
+}
+
+fn defect(image: &PlatformImage, contents: &Contents) -> Option<Judgement> {
+    let defect = contents.rootfs.defect.as_ref()?;
+    let judgement = Judgement::failed(format!("a layer cannot be unpacked: {}", defect.message))
+        .in_layer(list(image.layer_digest(defect.layer)))
+        .remedy("Rebuild the layer so that it stands alone.");
+    Some(judgement)
+}
+
+fn repeated_path(image: &PlatformImage) -> Option<Judgement> {
+    let mut layers = image.layers.iter();
+    let (layer, path) = layers.find_map(|layer| Some((layer, layer.repeated.as_ref()?)))?;
+    let path = clip(path, LONGEST_PATH);
+    let message = format!("a layer lists /{path} twice, which Docker and CRI-O refuse");
+    let judgement = Judgement::warned(message)
+        .in_layer(&layer.blob.digest)
+        .remedy("Write each path once in a layer. With Bazel's `flatten`, set `deduplicate`.");
+    Some(judgement)
+}
+
+fn overlong_history(image: &PlatformImage) -> Option<Judgement> {
+    let in_history = image.config.as_ref().ok()?.layers_in_history;
+    if in_history <= image.layers.len() {
+        return None;
+    }
+    let judgement =
+        Judgement::warned("the config's history has too many layers, which Docker refuses")
+            .contrast(count(image.layers.len(), "layer"), in_history)
+            .remedy("Set `empty_layer` on each step of the history that adds none.");
+    Some(judgement)
+}
