@@ -31,6 +31,8 @@ pub struct Process<'a> {
     pub is_path_changed: bool,
     /// That has happened, or a script has set a variable that the loader reads.
     pub is_search_changed: bool,
+    /// `PATH` has folders besides those that are known.
+    pub has_more_on_path: bool,
     pub budget: Budget,
     /// The real paths of those that the image declares.
     volumes: Rc<[String]>,
@@ -58,6 +60,7 @@ impl<'a> Process<'a> {
             is_command_inferred: false,
             is_path_changed: false,
             is_search_changed: false,
+            has_more_on_path: false,
             budget: Budget::default(),
             volumes: volumes
                 .filter_map(|volume| rootfs.real_path(volume).ok())

@@ -51,7 +51,8 @@ fn may_provide(file_name: &str, package: &str) -> bool {
 /// More folders than any one Python looks in. `None` if they cannot be told.
 fn search_path(process: &Process, programs: [&str; 2]) -> Option<Vec<String>> {
     let launch = &process.launch;
-    if launch.is_set_at_run_time("PYTHONPATH") {
+    let variables = ["PYTHONPATH", "PYTHONHOME", "PYTHONUSERBASE"];
+    if variables.iter().any(|name| launch.is_set_at_run_time(name)) {
         return None;
     }
     let mut folders = vec![".".to_owned()];

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use super::call::{Call, Caller, End, Executable, Onward, Step};
 use super::locate::locate;
+use super::machine::wrong_machine;
 use super::{interpreter, program};
-use crate::binary::{Content, ElfKind, Machine};
-use crate::oci::Platform;
+use crate::binary::{Content, ElfKind};
 use crate::rootfs::Permission;
 use crate::start::access::refusal;
 use crate::start::chain::Link;
@@ -68,25 +68,6 @@ fn add_link(process: &mut Process, executable: &Executable) -> Arc<Content> {
         is_wrapper: false,
     });
     content
-}
-
-fn wrong_machine(path: &str, content: &Content, platform: &Platform) -> Option<Problem> {
-    let expected = Machine::of(&platform.architecture);
-    let found = match content {
-        Content::Alien(_) => content.describe(),
-        Content::Elf(elf) if elf.other_system.is_some() => content.describe(),
-        Content::Elf(elf) if Some(elf.machine) != expected => elf.machine.to_string(),
-        _ => return None,
-    };
-    let remedy = format!("Build {path} for {platform}.");
-    let Some(expected) = expected else {
-        let message =
-            format!("{path} is {found}, and {platform} is no platform that relproof knows");
-        return Some(Problem::new(Trouble::Architecture, path, message, remedy).unread());
-    };
-    let message = format!("{path} is {found}, but the image is labelled {platform}");
-    let problem = Problem::new(Trouble::Architecture, path, message, remedy);
-    Some(problem.contrast(format!("an ELF {expected} program"), content.describe()))
 }
 
 fn not_a_program(executable: &Executable, what: &str) -> End {

@@ -3,9 +3,11 @@
 use itertools::Itertools;
 
 use super::call::{Call, Caller, End, Executable, Onward, Step};
-use super::locate::find_command;
+use super::locate::{locate, missing_as};
+use super::machine::wrong_machine;
 use crate::rootfs::{Rootfs, Viewer};
 use crate::start::buildpacks::BuildMetadata;
+use crate::start::changes::Change;
 use crate::start::launch::Words;
 use crate::start::paths::file_name;
 use crate::start::process::Process;
@@ -40,20 +42,35 @@ pub fn run(process: &mut Process, launcher: &Executable, args: &Words) -> Step {
     let metadata = process.launch.buildpacks.clone().ok_or_else(unclear)?;
     let called_name = file_name(&launcher.path);
     let chosen = choose(&metadata, called_name, args).ok_or_else(unclear)?;
-    let Some(Some(command)) = chosen.argv.first() else {
-        return Ok(direct_call(chosen.argv));
-    };
+    if chosen.argv.is_empty() {
+        return Err(End::Lost(
+            "it has no default process, and is given no command".into(),
+        ));
+    }
 
     let layers = layers(process, &metadata)?;
     let app_folder = process.launch.variable("CNB_APP_DIR");
     let app_folder = app_folder.unwrap_or("/workspace").to_owned();
     enter(process, &app_folder);
     add_searched_folders(process, &layers);
-    forget_what_layers_set(process, &layers, chosen.process_type, command);
+    forget_what_layers_set(process, &layers, chosen.process_type);
+    run_helpers(process, &layers, chosen.process_type);
     if !chosen.is_direct {
         return bash_call(process.rootfs, &layers, &app_folder, &chosen);
     }
+    // It looks for the command before it changes folder, and again as it executes it.
+    if let Some(Some(command)) = chosen.argv.first() {
+        locate(process, command, Caller::Runtime)?;
+    }
     if !chosen.folder.is_empty() {
+        if let Err(miss) = process.find(chosen.folder) {
+            return Err(missing_as(
+                process,
+                chosen.folder,
+                "the process's working folder",
+                miss,
+            ));
+        }
         enter(process, chosen.folder);
     }
     Ok(direct_call(chosen.argv))
@@ -138,27 +155,45 @@ fn add_searched_folders(process: &mut Process, layers: &[String]) {
     }
 }
 
-/// A layer sets a variable by a file such as `env/NAME.append`, whose text is not kept. `PATH`
-/// stays as it is known if that is enough to find the command.
-fn forget_what_layers_set(
-    process: &mut Process,
-    layers: &[String],
-    process_type: &str,
-    command: &str,
-) {
-    let rootfs = process.rootfs;
-    let first_word = command.split_whitespace().next().unwrap_or_default();
-    let is_path_enough = !first_word.contains('/') && find_command(process, first_word).is_some();
-    for layer in layers {
-        for folder in ["env", "env.launch", &format!("env.launch/{process_type}")] {
-            for file in rootfs.names_in(&format!("{layer}/{folder}")) {
-                let variable = file.split('.').next().unwrap_or_default();
-                if variable != "PATH" || !is_path_enough {
-                    process.launch.env.insert(variable.into(), None);
-                }
+/// A layer sets a variable by a file such as `env/NAME.append`, whose text is not kept.
+fn forget_what_layers_set(process: &mut Process, layers: &[String], process_type: &str) {
+    for folder in ["env", "env.launch"] {
+        for file in files_in(process.rootfs, layers, folder, process_type) {
+            match file_name(&file).split('.').next().unwrap_or_default() {
+                "PATH" => process.has_more_on_path = true,
+                variable => drop(process.launch.env.insert(variable.into(), None)),
             }
         }
     }
+}
+
+/// Each program in an `exec.d` is run first. It may set any variable, and write under `/tmp`.
+fn run_helpers(process: &mut Process, layers: &[String], process_type: &str) {
+    for path in files_in(process.rootfs, layers, "exec.d", process_type) {
+        let file = process.find(&path).ok();
+        let content = file.as_ref().and_then(|file| file.inode.content());
+        if let Some(problem) = content.and_then(|it| wrong_machine(&path, it, process.platform)) {
+            process.report(problem);
+        }
+        process.has_more_on_path = true;
+        process.chain.changes.add(Change::Named("/tmp".into()));
+    }
+}
+
+/// Those in this folder of each layer, and in its folder for the type of process.
+fn files_in(rootfs: &Rootfs, layers: &[String], folder: &str, process_type: &str) -> Vec<String> {
+    let folders = layers.iter().flat_map(|layer| {
+        let for_all = format!("{layer}/{folder}");
+        let for_type = (!process_type.is_empty()).then(|| format!("{for_all}/{process_type}"));
+        [for_all].into_iter().chain(for_type)
+    });
+    let paths = folders.flat_map(|folder| paths_in(rootfs, &folder));
+    paths.filter(|path| is_file(rootfs, path)).collect()
+}
+
+fn is_file(rootfs: &Rootfs, path: &str) -> bool {
+    let found = rootfs.find(path, &Viewer::root());
+    found.is_ok_and(|found| found.inode.is_file())
 }
 
 /// The launcher is a Go program, and finds and executes a command as the runtime does.
@@ -176,18 +211,13 @@ fn bash_call(rootfs: &Rootfs, layers: &[String], app_folder: &str, chosen: &Chos
             "the next command is known only at run time".into(),
         ));
     };
-    let profile_folders = ["profile.d", &format!("profile.d/{}", chosen.process_type)];
-    let folders = layers.iter().cartesian_product(&profile_folders);
-    let profiles = folders
-        .flat_map(|(layer, folder)| paths_in(rootfs, &format!("{layer}/{folder}")))
-        .chain([format!("{app_folder}/.profile")])
-        .filter(|path| {
-            rootfs
-                .find(path, &Viewer::root())
-                .is_ok_and(|it| it.inode.is_file())
-        });
+    let mut profiles = files_in(rootfs, layers, "profile.d", chosen.process_type);
+    profiles.extend(Some(format!("{app_folder}/.profile")).filter(|it| is_file(rootfs, it)));
 
-    let mut lines: Vec<String> = profiles.map(|path| format!(". \"{path}\"")).collect();
+    let mut lines: Vec<String> = profiles
+        .iter()
+        .map(|path| format!(". \"{path}\""))
+        .collect();
     if !chosen.folder.is_empty() {
         lines.push(format!("cd \"{}\"", chosen.folder));
     }

@@ -60,6 +60,9 @@ fn search_path(process: &Process, name: &str, caller: Caller) -> Result<Executab
     if may_be_supplied {
         return Err(missing(process, name, Miss::Supplied));
     }
+    if process.has_more_on_path {
+        return Err(End::Lost("part of PATH is known only at run time".into()));
+    }
     first_unusable.unwrap_or_else(|| Err(not_on_path(process, name, folders)))
 }
 

@@ -11,6 +11,7 @@ mod follow;
 mod interpreter;
 mod launcher;
 mod locate;
+mod machine;
 mod program;
 mod shell;
 mod source;

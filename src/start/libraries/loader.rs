@@ -128,7 +128,8 @@ fn gains_privileges(viewer: &Viewer, program: &Inode) -> bool {
     let changes_user = program.mode & SET_USER_ID != 0 && program.uid != viewer.uid;
     let own_group = viewer.groups.first().copied().unwrap_or(0);
     let changes_group = program.mode & SET_GROUP_ID == SET_GROUP_ID && program.gid != own_group;
-    changes_user || changes_group || (viewer.uid != 0 && program.capabilities.permitted != 0)
+    let has_capabilities = program.capabilities.permitted != 0 || program.capabilities.are_required;
+    changes_user || changes_group || (viewer.uid != 0 && has_capabilities)
 }
 
 /// `PREFIX/lib/ld-musl-ARCH.so.1` reads `PREFIX/etc/ld-musl-ARCH.path`.

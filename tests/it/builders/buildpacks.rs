@@ -74,6 +74,31 @@ fn a_process_that_is_not_direct_goes_through_bash_and_the_profiles() {
 }
 
 #[test]
+fn what_a_layer_may_add_to_path_is_not_missing_behind_a_shell_either() {
+    let by_shell = || json!({"command": ["bash", "-c", "next start"], "direct": true});
+    check(built(by_shell(), &[])).fails("start.command", &["next"]);
+    for adds_to_path in [
+        file(
+            "layers/example_go/modules/env.launch/web/PATH.append",
+            "/elsewhere",
+        ),
+        file("layers/example_go/modules/exec.d/helper", elf("amd64")),
+    ] {
+        check(built(by_shell(), &[adds_to_path])).clean();
+    }
+}
+
+#[test]
+fn the_launcher_needs_its_helpers_and_the_working_folder() {
+    let app = file("workspace/app", elf("amd64"));
+    let helper = file("layers/example_go/modules/exec.d/helper", elf("arm64"));
+    check(built(direct("./app"), &[app.clone(), helper])).fails("binary.architecture", &["helper"]);
+    let mut elsewhere = direct("/workspace/app");
+    elsewhere["working-dir"] = "/absent".into();
+    check(built(elsewhere, &[app])).fails("start.command", &["working folder"]);
+}
+
+#[test]
 fn a_command_given_to_the_launcher_is_followed() {
     let image = built(direct("/absent"), &[file("workspace/tool", elf("arm64"))]);
     check(image.command(&["launcher", "--", "/workspace/tool"]))
