@@ -16,6 +16,8 @@ pub enum Weight {
 pub struct Flaw {
     pub field: FieldPath,
     pub weight: Weight,
+    /// It is the field's name that is wrong, whatever its value.
+    pub is_in_name: bool,
     /// Reads on from the field's name. It quotes no value that may be secret.
     pub complaint: String,
     pub remedy: String,
@@ -27,6 +29,7 @@ impl Flaw {
         Self {
             field,
             weight: Weight::Certain,
+            is_in_name: false,
             complaint: complaint.into(),
             remedy: remedy.into(),
         }

@@ -51,7 +51,11 @@ pub async fn kustomize(
     if bundle.is_for_flux() && !has_kustomization(&folder) {
         let resources = resources_in(&folder);
         // Bases and overlays side by side are not meant to be applied all at once.
-        if folder != top || !resources.iter().any(|path| folder.join(path).is_dir()) {
+        let is_folder = |path: &PathBuf| folder.join(path).is_dir();
+        let is_file_at_top =
+            |path: &PathBuf| path.parent() == Some(Path::new(".")) && !is_folder(path);
+        if folder != top || resources.iter().any(is_file_at_top) || !resources.iter().any(is_folder)
+        {
             let listing = json!({"resources": resources}).to_string();
             write_within(&folder, "kustomization.yaml", listing.as_bytes())?;
         }
@@ -85,13 +89,14 @@ pub async fn kustomize(
 }
 
 /// What Flux lists for a folder with no kustomization: each folder that has one, and each other
-/// YAML file.
+/// YAML file. It ignores such files as `.sops.yaml`, and `.github`.
 fn resources_in(folder: &Path) -> Vec<PathBuf> {
     let mut resources = Vec::new();
     let mut walk = WalkDir::new(folder)
         .min_depth(1)
         .sort_by_file_name()
-        .into_iter();
+        .into_iter()
+        .filter_entry(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
     while let Some(Ok(entry)) = walk.next() {
         let path = entry.path();
         let is_resource = if entry.file_type().is_dir() {

@@ -76,10 +76,12 @@ pub fn each_object(
 
 /// Flux decrypts what SOPS has encrypted, and substitutes variables, before it applies an object.
 fn is_filled_in_by_flux(flaw: &Flaw, object: &Object) -> bool {
+    let is_encrypted = object.value["sops"]["mac"].is_string();
+    if flaw.is_in_name {
+        return is_encrypted && flaw.field == FieldPath::of("sops");
+    }
     let value = flaw.field.read(&object.value).as_str().unwrap_or_default();
-    let is_encrypted = object.value["sops"]["mac"].is_string()
-        && (value.starts_with("ENC[") || flaw.field == FieldPath::of("sops"));
-    is_encrypted || value.contains("${")
+    (is_encrypted && value.starts_with("ENC[")) || value.contains("${")
 }
 
 fn judgement(flaw: &Flaw, object: &Object) -> Judgement {

@@ -141,8 +141,11 @@ impl Walk {
             (Source::Crd, _) => ("its CRD".into(), Weight::Certain),
         };
         let complaint = format!("is not a field that {owner} knows");
-        self.flaws
-            .push(Flaw::new(holder.key(key), complaint, remedy).weighing(weight));
+        self.flaws.push(Flaw {
+            is_in_name: true,
+            weight,
+            ..Flaw::new(holder.key(key), complaint, remedy)
+        });
     }
 
     fn wrong_type(&mut self, value: &Value, expected: &str, path: &FieldPath) {

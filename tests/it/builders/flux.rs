@@ -34,7 +34,16 @@ fn plain_files_are_applied_as_flux_lists_them() {
         pod_of("APP:1.4.0"),
         pod("other", json!({"image": "APP:0.1.0"})),
     );
-    verify_bundle(FLUX, &[("app.yaml", &own), ("README.md", "text")], "").clean();
+    verify_bundle(
+        FLUX,
+        &[
+            ("app.yaml", &own),
+            ("README.md", "text"),
+            (".sops.yaml", "rules: []"),
+        ],
+        "",
+    )
+    .clean();
     let in_folders = [
         ("prod/app.yml", own.as_str()),
         ("prod/more/kustomization.yaml", "resources: [listed.yaml]"),
@@ -74,6 +83,11 @@ fn what_only_flux_can_render_or_fill_in_is_not_blamed() {
         ),
     ];
     verify_bundle(FLUX, &later, "").clean();
+    let misspelt = pod(
+        "app",
+        json!({"image": "APP:1.4.0", "env": [{"name": "A", "vaule": "${A}"}]}),
+    );
+    verify_bundle(FLUX, &[("app.yaml", &misspelt)], "").fails("objects.schema", &["vaule"]);
     verify_bundle(IMAGE, &later, "").fails("objects.schema", &["containerPort"]);
 }
 
