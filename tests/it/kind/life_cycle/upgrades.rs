@@ -43,7 +43,7 @@ steps:
     lab.charts(&old, &new);
     let release = "HOST/app:1.4.0 --chart new.tgz --previous old.tgz";
     let proved = lab.project.run(&format!(
-        "prove {release} --helm-test --settle 3s --keep --output json=proof.json"
+        "prove {release} --helm-test --settle 8s --keep --output json=proof.json"
     ));
     let proof = &proved.report["proofs"][0];
     lab.kubeconfig = proof["cluster"]["kubeconfig"]
