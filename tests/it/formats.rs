@@ -230,3 +230,11 @@ fn checks_are_listed_and_explained_and_shells_get_completions() {
             .contains("--require-platform")
     );
 }
+
+#[test]
+fn code_scanning_is_given_an_incomplete_run_as_errors() {
+    let ran = sandbox().attempt("relproof verify oci:absent --format sarif");
+    let run = &ran.exits(2).report["runs"][0];
+    assert_eq!(run["invocations"][0]["executionSuccessful"], true);
+    assert_eq!(run["results"][0]["level"], "error");
+}
