@@ -85,16 +85,13 @@ async fn named_image(
         Depth::Manifests => Tree::read(&reader, &root).await,
     };
     let mut platforms = Vec::new();
-    for leaf in &tree.leaves {
+    for leaf in tree.leaves.iter().filter(|leaf| leaf.may_be_image()) {
         match &leaf.manifest {
-            Err(fault) if !leaf.is_left_unread => {
-                // A platform that is listed and has been cleaned away is not covered.
-                if fault.blame == Blame::Unknown && leaf.may_be_image() {
-                    return Err(fault.clone());
-                }
-            }
-            _ if leaf.is_image() => platforms.push(platform(&reader, leaf)),
-            _ => {}
+            Err(_) if leaf.is_left_unread => platforms.push(platform(&reader, leaf)),
+            Err(fault) if fault.blame == Blame::Unknown => return Err(fault.clone()),
+            // A platform that is listed and has been cleaned away is not covered.
+            Err(_) => {}
+            Ok(_) => platforms.push(platform(&reader, leaf)),
         }
     }
     Ok(NamedImage {
