@@ -6,7 +6,6 @@ use serde::{Deserialize, Serialize};
 
 use super::digest::Digest;
 use super::media;
-use super::nullable::or_default;
 use super::platform::Platform;
 
 pub type Annotations = BTreeMap<String, String>;
@@ -16,7 +15,7 @@ pub type Annotations = BTreeMap<String, String>;
 #[derive(Debug, Clone, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Descriptor {
-    #[serde(default, deserialize_with = "or_default")]
+    #[serde(default)]
     pub media_type: String,
     pub digest: Digest,
     pub size: u64,
@@ -24,17 +23,9 @@ pub struct Descriptor {
     pub artifact_type: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub platform: Option<Platform>,
-    #[serde(
-        default,
-        deserialize_with = "or_default",
-        skip_serializing_if = "BTreeMap::is_empty"
-    )]
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub annotations: Annotations,
-    #[serde(
-        default,
-        deserialize_with = "or_default",
-        skip_serializing_if = "Vec::is_empty"
-    )]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub urls: Vec<String>,
 }
 

@@ -7,7 +7,6 @@ mod digest;
 pub mod go_json;
 mod manifest;
 pub mod media;
-mod nullable;
 mod platform;
 mod reference;
 mod source;

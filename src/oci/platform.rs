@@ -5,7 +5,6 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use super::nullable::or_default;
 use crate::text::clip;
 
 /// Without one of these in front, `arm/v7` would pass for a system and an architecture.
@@ -26,13 +25,11 @@ pub struct Platform {
     pub variant: String,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
+#[serde(default)]
 struct Unnormalised {
-    #[serde(default, deserialize_with = "or_default")]
     os: String,
-    #[serde(default, deserialize_with = "or_default")]
     architecture: String,
-    #[serde(default, deserialize_with = "or_default")]
     variant: String,
 }
 

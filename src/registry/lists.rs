@@ -11,7 +11,7 @@ use super::repository::Repository;
 use crate::fault::{Fault, Result};
 use crate::limits::Limit;
 use crate::net::{self, Failure, Request};
-use crate::oci::{Descriptor, Digest, is_tag, media};
+use crate::oci::{Descriptor, Digest, go_json, is_tag, media};
 
 const TAGS_PER_PAGE: usize = 1000;
 /// Room for the longest tag, with its quotes and indentation.
@@ -170,7 +170,7 @@ impl Repository {
         let Some(body) = self.http().body(response, most_bytes).await? else {
             return Err(Fault::limit("the list", limits.exceeded(Limit::Tags)).into());
         };
-        let page = serde_json::from_slice::<Page>(&body).ok();
+        let page = go_json::from_slice::<Page>(&body).ok();
         let is_no_index = match &page {
             Some(page) => page.manifests.is_none(),
             // One that was damaged on the way may hold signatures.
