@@ -109,10 +109,19 @@ fn layers(process: &Process, metadata: &BuildMetadata) -> Result<Vec<String>, En
         .launch
         .variable("CNB_LAYERS_DIR")
         .unwrap_or("/layers");
-    let buildpacks = metadata.buildpacks.iter().map(|it| it.folder_name());
+    let listed = metadata
+        .buildpacks
+        .iter()
+        .map(|it| it.folder_name())
+        .unique();
+    let mut buildpacks: Vec<String> = listed.map(|name| format!("{top}/{name}")).collect();
+    if buildpacks.is_empty() {
+        // The launcher has a list of its own, in a file whose text is not kept.
+        buildpacks = paths_in(process.rootfs, top);
+    }
     let layers: Vec<String> = buildpacks
-        .unique()
-        .flat_map(|name| paths_in(process.rootfs, &format!("{top}/{name}")))
+        .iter()
+        .flat_map(|it| paths_in(process.rootfs, it))
         .collect();
     if layers.len() > MOST_LAYERS {
         return Err(End::Lost(format!(
@@ -123,13 +132,13 @@ fn layers(process: &Process, metadata: &BuildMetadata) -> Result<Vec<String>, En
 }
 
 fn paths_in(rootfs: &Rootfs, folder: &str) -> Vec<String> {
-    let names = rootfs.names_in(folder).into_iter().sorted();
+    let names = rootfs.names_in(folder).into_iter();
     names.map(|name| format!("{folder}/{name}")).collect()
 }
 
 fn enter(process: &mut Process, folder: &str) {
-    if let Ok(real_path) = process.rootfs.real_path(folder) {
-        process.viewer.folder = real_path;
+    if let Ok(found) = process.find(folder) {
+        process.viewer.folder = found.path.trim_end_matches('/').to_owned();
     }
 }
 
