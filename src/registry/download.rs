@@ -92,12 +92,11 @@ impl Download {
     }
 
     async fn try_next(&mut self) -> Result<Option<Bytes>, Failure> {
-        if self.open.is_none() {
-            self.open = Some(self.request().await?);
-        }
-        let Some(open) = &mut self.open else {
-            return Ok(None);
+        let open = match self.open.take() {
+            Some(open) => open,
+            None => self.request().await?,
         };
+        let open = self.open.insert(open);
         let http = self.repository.http();
         while let Some(mut chunk) = http.chunk(&mut open.response, &mut open.pace).await? {
             // Where it starts again, what was delivered is passed over.

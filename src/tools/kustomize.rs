@@ -49,16 +49,7 @@ pub async fn kustomize(
         });
     }
     if bundle.is_for_flux() && !has_kustomization(&folder) {
-        let resources = resources_in(&folder);
-        // Bases and overlays side by side are not meant to be applied all at once.
-        let is_folder = |path: &PathBuf| folder.join(path).is_dir();
-        let is_file_at_top =
-            |path: &PathBuf| path.parent() == Some(Path::new(".")) && !is_folder(path);
-        if folder != top || resources.iter().any(is_file_at_top) || !resources.iter().any(is_folder)
-        {
-            let listing = json!({"resources": resources}).to_string();
-            write_within(&folder, "kustomization.yaml", listing.as_bytes())?;
-        }
+        write_kustomization(&folder, &top)?;
     }
     if folder == top && !has_kustomization(&folder) {
         return Err(
@@ -86,6 +77,23 @@ pub async fn kustomize(
     } else {
         Err(Fault::unknown(complaint))
     }
+}
+
+/// Writes the one that Flux would. A top that holds only bases and overlays gets none, since those
+/// are not meant to be applied all at once.
+fn write_kustomization(folder: &Path, top: &Path) -> Result<()> {
+    let resources = resources_in(folder);
+    let (folders, files): (Vec<_>, Vec<_>) = resources
+        .iter()
+        .partition(|path| folder.join(path).is_dir());
+    let has_own_file = files
+        .iter()
+        .any(|path| path.parent() == Some(Path::new(".")));
+    if folder == top && !folders.is_empty() && !has_own_file {
+        return Ok(());
+    }
+    let listing = json!({"resources": resources}).to_string();
+    write_within(folder, "kustomization.yaml", listing.as_bytes())
 }
 
 /// What Flux lists for a folder with no kustomization: each folder that has one, and each other
