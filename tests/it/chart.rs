@@ -227,8 +227,12 @@ fn containers_must_start_under_their_pods_settings() {
         "command": ["/opt/private"],
         "securityContext": {"runAsNonRoot": true, "runAsUser": 1000},
     }));
-    run(json!({"command": ["/opt/private"], "securityContext": {"runAsUser": 7}}))
-        .fails("workload.start", &["uid 7"]);
+    starts(json!({"command": ["/opt/private"], "securityContext": {"runAsUser": 7}}));
+    run(json!({
+        "command": ["/opt/private"],
+        "securityContext": {"runAsUser": 7, "capabilities": {"drop": ["ALL"]}},
+    }))
+    .fails("workload.start", &["uid 7"]);
     starts(json!({"command": ["/opt/private"], "securityContext": {"runAsUser": 0}}));
     run(json!({
         "command": ["/opt/private"],
