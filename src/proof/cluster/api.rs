@@ -146,7 +146,7 @@ impl Api {
     }
 
     async fn served_kind(&self, api_version: &str, kind: &str) -> Result<ServedKind> {
-        let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
+        let (group, version) = object::group_and_version(api_version);
         let wanted = GroupVersionKind::gvk(group, version, kind);
         if let Some(known) = self.served.borrow().get(&wanted) {
             return Ok(known.clone());

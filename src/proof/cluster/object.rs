@@ -18,6 +18,11 @@ pub fn fields(value: &Value) -> impl Iterator<Item = (&String, &Value)> {
     value.as_object().into_iter().flatten()
 }
 
+/// Of an `apiVersion`. The core group is empty.
+pub fn group_and_version(api_version: &str) -> (&str, &str) {
+    api_version.split_once('/').unwrap_or(("", api_version))
+}
+
 pub fn kind(object: &Value) -> &str {
     text(&object["kind"])
 }

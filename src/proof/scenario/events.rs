@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::format::Event;
 use super::selection::Selection;
 use super::vacuity::doubt_of_events;
-use crate::proof::cluster::object::{number, text};
+use crate::proof::cluster::object::{group_and_version, number, text};
 use crate::proof::cluster::{Log, Stream, Verb};
 use crate::report::Judgement;
 use crate::text::{glob, list};
@@ -132,6 +132,7 @@ impl<'a> EventCounter<'a> {
     fn is_selected(&self, involved: &Value) -> bool {
         let selector = self.selection.selector;
         let api_version = text(&involved["apiVersion"]);
+        let group = |api_version| group_and_version(api_version).0;
         let is_of_group =
             api_version.is_empty() || group(api_version) == group(&selector.api_version);
         let is_named = is_of_group
@@ -139,10 +140,6 @@ impl<'a> EventCounter<'a> {
             && involved["name"].as_str() == selector.name.as_deref();
         is_named || self.selection.has_ever_picked(text(&involved["uid"]))
     }
-}
-
-fn group(api_version: &str) -> &str {
-    api_version.split_once('/').map_or("", |(group, _)| group)
 }
 
 /// Kubernetes folds repeats into one Event, which has two places for their number.

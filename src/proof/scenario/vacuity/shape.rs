@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::proof::cluster::object::{fields, items};
+use crate::proof::cluster::object::{fields, group_and_version, items};
 
 const REFERENCE_PREFIX: &str = "#/components/schemas/";
 
@@ -18,7 +18,7 @@ pub struct Shape<'a> {
 impl<'a> Shape<'a> {
     /// `document` is OpenAPI v3, of one version of one group. A kind that it lacks may hold anything.
     pub fn of_kind(document: &'a Value, api_version: &str, kind: &str) -> Self {
-        let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
+        let (group, version) = group_and_version(api_version);
         let is_of_kind = |schema: &&Value| {
             items(&schema["x-kubernetes-group-version-kind"])
                 .any(|it| it["group"] == group && it["version"] == version && it["kind"] == kind)
