@@ -7,8 +7,9 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::metadata::first_document;
 use crate::oci::{self, Annotations};
-use crate::{text, yaml};
+use crate::text;
 
 #[derive(Default, Deserialize, Serialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -111,9 +112,7 @@ fn annotations<'de, D: serde::Deserializer<'de>>(input: D) -> Result<Annotations
 
 impl Description {
     pub fn parse(bytes: &[u8]) -> Result<Self, String> {
-        let text = text::decode(bytes).ok_or("it is not text")?;
-        let first_document = yaml::documents(&text)?.into_iter().next();
-        let mut description: Self = first_document.unwrap_or_default();
+        let mut description: Self = first_document(bytes)?;
         if description.api_version.0.is_empty() {
             description.api_version = Line("v1".into());
         }

@@ -1,6 +1,7 @@
 //! What a chart says about itself.
 
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 
 use crate::{text, yaml};
 
@@ -22,9 +23,7 @@ impl Metadata {
 
     /// From `Chart.yaml`, or from the JSON config that Helm publishes beside a chart.
     pub fn parse(bytes: &[u8]) -> Result<Self, String> {
-        let text = text::decode(bytes).ok_or("it is not text")?;
-        let first_document = yaml::documents(&text)?.into_iter().next();
-        let mut metadata: Self = first_document.unwrap_or_default();
+        let mut metadata: Self = first_document(bytes)?;
         metadata.app_version = metadata.app_version.filter(|version| !version.is_empty());
         if metadata.name.is_empty() || metadata.version.is_empty() {
             Err("it lacks a name or a version".into())
@@ -32,6 +31,13 @@ impl Metadata {
             Ok(metadata)
         }
     }
+}
+
+/// Helm reads no more of a `Chart.yaml` than that.
+pub(super) fn first_document<T: DeserializeOwned + Default>(bytes: &[u8]) -> Result<T, String> {
+    let text = text::decode(bytes).ok_or("it is not text")?;
+    let first = yaml::documents(&text)?.into_iter().next();
+    Ok(first.unwrap_or_default())
 }
 
 /// Whether a path in a chart's archive is the chart's own `Chart.yaml`, and not a subchart's.
