@@ -12,7 +12,7 @@ use crate::context::Context;
 use crate::fault::{Fault, Result};
 use crate::kubernetes::Objects;
 use crate::limits::{Limit, Limits};
-use crate::oci::{Digest, Document, Reference, Source, media};
+use crate::oci::{Digest, Document, Reference, Source};
 use crate::policy::{Address, WebAddress};
 use crate::release::{Bundle, Chart, Manifests, Package};
 use crate::stop::blocking;
@@ -156,10 +156,7 @@ async fn published_chart(
             kind(&document)
         )));
     };
-    let content = manifest
-        .layers
-        .iter()
-        .find(|layer| media::HELM_CONTENT.contains(&layer.media_type.as_str()));
+    let content = manifest.chart_layers().next();
     let content = content.ok_or_else(|| Fault::broken("it has no layer with a chart in it"))?;
     let others = manifest.layers.iter().filter(|layer| *layer != content);
     let (config, archive, _) = tokio::try_join!(

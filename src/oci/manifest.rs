@@ -33,6 +33,12 @@ impl ImageManifest {
         self.config.media_type == media::HELM_CONFIG
     }
 
+    /// Those that hold a chart's archive.
+    pub fn chart_layers(&self) -> impl Iterator<Item = &Descriptor> {
+        let layers = self.layers.iter();
+        layers.filter(|layer| media::HELM_CONTENT.contains(&layer.media_type.as_str()))
+    }
+
     pub fn blobs(&self) -> impl Iterator<Item = &Descriptor> + Clone {
         std::iter::once(&self.config).chain(&self.layers)
     }

@@ -93,9 +93,8 @@ impl Content {
 }
 
 fn is_chart_of(manifest: &ImageManifest, archive: &Digest) -> bool {
-    let is_content = |layer: &&Descriptor| media::HELM_CONTENT.contains(&layer.media_type.as_str());
-    let contents = manifest.layers.iter().filter(is_content);
-    manifest.is_chart() && contents.map(|layer| &layer.digest).eq([archive])
+    let archives = manifest.chart_layers().map(|layer| &layer.digest);
+    manifest.is_chart() && archives.eq([archive])
 }
 
 fn description(archive: &[u8], limits: &Limits) -> Result<Description> {
