@@ -11,6 +11,7 @@ mod credentials;
 mod download;
 mod host;
 mod lists;
+mod lock;
 mod manifests;
 mod network;
 mod not_found;

@@ -1,9 +1,10 @@
 //! The pool of connections and logins that a command's readers share.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use super::host::Host;
+use super::lock::lock;
 use super::repository::Repository;
 use super::session::Access;
 use crate::fault::Result;
@@ -54,8 +55,4 @@ impl Network {
             .get(registry)
             .is_some_and(|host| host.may_carry_secrets())
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

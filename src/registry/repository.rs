@@ -1,7 +1,7 @@
 //! Sending a request for one repository, and logging in when the registry asks.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use futures::future::BoxFuture;
 use reqwest::{Response, StatusCode};
@@ -9,6 +9,7 @@ use url::Url;
 
 use super::challenge::Challenge;
 use super::host::Host;
+use super::lock::lock;
 use super::not_found;
 use super::session::{Access, Authorization, Session};
 use crate::fault::{Fault, Result};
@@ -55,9 +56,7 @@ impl Repository {
 
     /// The paths of blobs whose parts did not fit together after a download was resumed.
     pub(super) fn unresumable(&self) -> MutexGuard<'_, HashSet<String>> {
-        self.unresumable
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
+        lock(&self.unresumable)
     }
 
     pub(super) fn http(&self) -> &Http {
@@ -115,7 +114,7 @@ impl Repository {
                 ..Self::new(&name, self.session.access.for_reading(), Arc::new(host))
             })
         };
-        let mut onward = self.onward.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut onward = lock(&self.onward);
         Some(onward.entry(name.clone()).or_insert_with(new).clone())
     }
 
