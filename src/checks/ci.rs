@@ -13,9 +13,9 @@ pub const CHECKS: &[Check] = &[
         id: CheckId::CiCommit,
         title: "The named workflows and checks succeeded on the merge commit",
         about: "Runs are matched by name, event and ref, and each workflow's newest decides, as \
-                its latest attempt. A failure in a merge queue stands, and a skipped run gives way to \
-                one of its workflow that ran. Only `success` counts. The run that is asking is left out. \
-                One that is still pending is unknown.",
+                its latest attempt. A failure in a merge queue stands, and a skipped run gives \
+                way to one of its workflow that ran. Only `success` counts. The run that is \
+                asking is left out. One that is still pending is unknown.",
         blind: "What a workflow really tested. A branch and a tag of the same name.",
         gap: Some("CI runs"),
         run: Run::Once(commit),

@@ -28,10 +28,10 @@ pub const CHECKS: &[Check] = &[
     Check {
         id: CheckId::GoRevision,
         title: "A Go program was built from the merge commit",
-        about: "`vcs.revision` is compared with the merge commit, for the entrypoint's module. \
-                A program of which the git repository has neither the module nor the commit is \
-                another project's, and is listed as not verified. Against the revision label alone, or for a module that is not \
-                the source label's, it only warns.",
+        about: "`vcs.revision` is compared with the merge commit, for the entrypoint's module. A \
+                program of which the git repository has neither the module nor the commit is \
+                another project's, and is listed as not verified. Against the revision label \
+                alone, or for a module that is not the source label's, it only warns.",
         blind: "A build outside a git work tree, which leaves no revision. That is normal.",
         gap: None,
         run: Run::PerImage(revision),

@@ -13,7 +13,8 @@ pub const CHECKS: &[Check] = &[
         title: "The required signatures and attestations verify",
         about: "cosign is run on each subject by digest, with the policy's key or keyless \
                 identity and issuer. Unsigned or wrongly signed fails, and an attestation is no \
-                signature. If cosign cannot tell, or what is attached cannot be read, it is unknown.",
+                signature. If cosign cannot tell, or what is attached cannot be read, it is \
+                unknown.",
         blind: "What an attestation's predicate says. Images that are not in a registry.",
         gap: Some("signatures"),
         run: Run::Once(signature),

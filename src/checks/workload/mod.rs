@@ -60,9 +60,10 @@ pub const CHECKS: &[Check] = &[
         id: CheckId::WorkloadStart,
         title: "Each container of this image will start as its pod runs it",
         about: "The start chain is followed for its `command`, exec probes and hooks, under its \
-                security context: `runAsNonRoot`, `runAsUser`, groups, and file capabilities \
-                that the pod drops. Unlike `docker run`, a pod does not get the group in the \
-                image's `USER`, and its capabilities serve any user for the first `execve`. A path that a volume supplies is not missing.",
+                security context: `runAsNonRoot`, `runAsUser`, groups, and file capabilities that \
+                the pod drops. Unlike `docker run`, a pod does not get the group in the image's \
+                `USER`, and its capabilities serve any user for the first `execve`. A path that a \
+                volume supplies is not missing.",
         blind: "What admission webhooks change, `envFrom`, and what volumes hold.",
         gap: None,
         run: Run::PerImage(start::starts),
