@@ -33,6 +33,7 @@ mod registry;
 mod release;
 mod report;
 mod rootfs;
+mod screen;
 mod spec;
 mod start;
 mod stop;

@@ -1,10 +1,11 @@
 //! What the user sees on standard error while waiting.
 
-use std::io::Write;
+use std::io::{Write, stderr};
 use std::time::Duration;
 
 use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
 
+use crate::screen::Screen;
 use crate::text::inert;
 
 const SPINNER_INTERVAL: Duration = Duration::from_millis(120);
@@ -61,10 +62,9 @@ impl Progress {
     /// Prints a line that stays, above any bars.
     pub fn note(&self, line: &str) {
         if !self.quiet {
+            let note = Screen::of(stderr()).fill(&format!("relproof: {}", inert(line)));
             // A closed standard error is no reason to stop.
-            let _ = self
-                .bars
-                .suspend(|| writeln!(std::io::stderr(), "relproof: {}", inert(line)));
+            let _ = self.bars.suspend(|| writeln!(stderr(), "{note}"));
         }
     }
 

@@ -1,13 +1,17 @@
 //! `relproof checks`, which also writes docs/checks.md.
 
 use clap::Args;
+use itertools::Itertools;
 
 use super::output::print;
 use crate::check_id::CheckId;
 use crate::checks::{self, Check};
 use crate::fault::{Fault, Result};
+use crate::screen::Screen;
 use crate::text::glob;
 use crate::yaml;
+
+const TITLE_COLUMN: usize = 23;
 
 const PREFACE: &str = "\
 # Checks
@@ -30,20 +34,14 @@ pub struct Checks {
 impl Checks {
     pub fn run(self) -> Result<u8> {
         let asked = self.asked()?;
+        let screen = Screen::of(std::io::stdout());
         let text = if self.markdown {
             let families = asked.chunk_by(|a, b| a.id.family() == b.id.family());
             PREFACE.to_owned() + &families.map(section).collect::<String>()
         } else if self.id.is_some() {
-            asked
-                .into_iter()
-                .map(explanation)
-                .collect::<Vec<_>>()
-                .join("\n")
+            screen.fill(&asked.into_iter().map(explanation).join("\n"))
         } else {
-            asked
-                .iter()
-                .map(|check| format!("{:22} {}\n", check.id, check.title))
-                .collect()
+            asked.iter().map(|check| line(check, screen)).collect()
         };
         print(&text)?;
         Ok(0)
@@ -61,6 +59,12 @@ impl Checks {
         }
         Ok(asked)
     }
+}
+
+fn line(check: &Check, screen: Screen) -> String {
+    let indent = format!("\n{}", " ".repeat(TITLE_COLUMN));
+    let title = screen.wrap(check.title, TITLE_COLUMN).join(&indent);
+    format!("{:TITLE_COLUMN$}{title}\n", check.id)
 }
 
 fn explanation(

@@ -8,11 +8,12 @@ use syn::visit::{self, Visit};
 use crate::support::project;
 
 /// Every module may import these.
-const BASICS: &str = "fault limits oci stop text version";
+const BASICS: &str = "fault limits oci screen stop text version";
 
 /// Each module, and what else it may import. Each comes after all that it may import.
 const MODULES: &[(&str, &str)] = &[
     ("text", ""),
+    ("screen", ""),
     ("limits", ""),
     ("fault", ""),
     ("stop", ""),
