@@ -70,6 +70,13 @@ pub fn inert_lines(text: &str) -> String {
     lines.join("\n")
 }
 
+/// An HTTP or HTTPS address with no login to disguise its host, and nothing that needs escaping.
+pub fn is_plain_web_address(text: &str) -> bool {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "-._~:/?=&%+#,".contains(c);
+    let is_web = text.starts_with("https://") || text.starts_with("http://");
+    is_web && text.chars().all(is_plain) && !text.contains("::")
+}
+
 /// Cuts off what is too long, and marks the cut.
 pub fn clip(text: &str, most_chars: usize) -> String {
     match text.char_indices().nth(most_chars) {

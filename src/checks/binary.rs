@@ -3,7 +3,7 @@
 use super::case::{Case, unless_any};
 use super::cause;
 use super::problems::{is_reached, judge_trouble, judgement, nothing_reached, problems};
-use super::record::{Check, Run};
+use super::record::{Check, Run, Unchecked};
 use crate::check_id::CheckId;
 use crate::release::{Contents, Dockerfile, Image, PlatformImage};
 use crate::report::Judgement;
@@ -20,7 +20,10 @@ pub const CHECKS: &[Check] = &[
                 are named as such. With a Dockerfile at hand, the result points at the line that \
                 is the likely cause.",
         blind: "Programs that are packed inside another file, or downloaded at run time.",
-        gap: Some("an executable's architecture"),
+        gap: Some(Unchecked {
+            what: "an executable's architecture",
+            remedy: "set `executables` in the policy",
+        }),
         run: Run::PerImage(architecture),
     },
     Check {

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use super::case::{Whole, unless_any};
-use super::record::{Check, Run};
+use super::record::{Check, Run, Unchecked};
 use crate::chart::Metadata;
 use crate::check_id::CheckId;
 use crate::fault::{Fault, Result};
@@ -23,7 +23,10 @@ pub const CHECKS: &[Check] = &[
                 `index.yaml` lists. Where the policy has rules for a chart or a bundle and \
                 nothing says where it is, this is unknown.",
         blind: "A `.prov` file, and the digest of an archive for which `index.yaml` lists none.",
-        gap: Some("a chart"),
+        gap: Some(Unchecked {
+            what: "a chart",
+            remedy: "give --chart",
+        }),
         run: Run::Once(published),
     },
     Check {

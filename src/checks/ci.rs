@@ -1,12 +1,17 @@
 //! CI succeeded on the exact commits.
 
 use super::case::Whole;
-use super::record::{Check, Run};
+use super::record::{Check, Run, Unchecked};
 use crate::check_id::CheckId;
 use crate::release::{CiFacts, PullRequest, RunFact, RunState};
 use crate::report::Judgement;
 use crate::spec::CiRules;
 use crate::version::Commit;
+
+const NO_RUNS: Unchecked = Unchecked {
+    what: "CI runs",
+    remedy: "set `ci` in the policy",
+};
 
 pub const CHECKS: &[Check] = &[
     Check {
@@ -17,7 +22,7 @@ pub const CHECKS: &[Check] = &[
                 way to one of its workflow that ran. Only `success` counts. The run that is \
                 asking is left out. One that is still pending is unknown.",
         blind: "What a workflow really tested. A branch and a tag of the same name.",
-        gap: Some("CI runs"),
+        gap: Some(NO_RUNS),
         run: Run::Once(commit),
     },
     Check {
@@ -27,7 +32,7 @@ pub const CHECKS: &[Check] = &[
                 `ci.pullRequest` must have succeeded on its head. A candidate has to be that head, \
                 or the merge commit itself, which is what a merge queue tests.",
         blind: "Reviews and approvals.",
-        gap: Some("CI runs"),
+        gap: Some(NO_RUNS),
         run: Run::Once(pull_request),
     },
 ];
@@ -50,15 +55,17 @@ fn judge_run(run: &RunFact, commit: &Commit) -> Judgement {
     match &run.state {
         Err(fault) => Judgement::unread(&fault.clone().about(wanted)),
         Ok(RunState::Concluded { conclusion, url }) if conclusion == "success" => {
-            Judgement::passed(format!("{wanted} succeeded on {commit}: {url}"))
+            Judgement::passed(format!("{wanted} succeeded on {commit}")).linking(url)
         }
         Ok(RunState::Concluded { conclusion, url }) => {
-            Judgement::failed(format!("{wanted} did not succeed on {commit}: {url}"))
+            Judgement::failed(format!("{wanted} did not succeed on {commit}"))
+                .linking(url)
                 .contrast("success", conclusion)
                 .remedy("Mend it, or run it again.")
         }
         Ok(RunState::Pending { url }) => {
-            Judgement::unknown(format!("{wanted} is still running on {commit}: {url}"))
+            Judgement::unknown(format!("{wanted} is still running on {commit}"))
+                .linking(url)
                 .remedy("Wait for it with --ci-wait or ci.wait.")
         }
         Ok(RunState::Absent(seen)) => {

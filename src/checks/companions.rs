@@ -29,10 +29,13 @@ pub fn agree(case: &Case) -> Vec<Judgement> {
         Version::is_same_release,
     );
     if of_revision.is_none() && of_version.is_none() && case.image_spec.role.is_declared() {
-        return vec![Judgement::unverified(
-            "that images with no revision or version label belong together",
-            "there is no revision or version to compare",
-        )];
+        return vec![
+            Judgement::unverified(
+                "that images with no revision or version label belong together",
+                "there is no revision or version to compare",
+            )
+            .remedy("label each with org.opencontainers.image.revision"),
+        ];
     }
     of_revision.into_iter().chain(of_version).collect()
 }

@@ -1,7 +1,7 @@
 //! The release is the commit that was merged and tested.
 
 use super::case::Whole;
-use super::record::{Check, Run};
+use super::record::{Check, Run, Unchecked};
 use crate::check_id::CheckId;
 use crate::policy::QUEUE_EVENT;
 use crate::release::{BranchLookup, GitFacts, TagLookup, Trees};
@@ -18,7 +18,10 @@ pub const CHECKS: &[Check] = &[
                 tag that was never pushed fails, and one that origin cannot be asked about is \
                 unknown. The tag that `actions/checkout` fetched counts as origin's.",
         blind: "Where the tag pointed when the release was built.",
-        gap: Some("the git tag"),
+        gap: Some(Unchecked {
+            what: "the git tag",
+            remedy: "give --git-repo",
+        }),
         run: Run::Once(tag),
     },
     Check {
@@ -37,7 +40,10 @@ pub const CHECKS: &[Check] = &[
                 merge commit is known, the revision label's commit is used. For a pattern, any \
                 branch that matches will do. A clone's `origin` decides.",
         blind: "A merge that was later reverted.",
-        gap: Some("the branch"),
+        gap: Some(Unchecked {
+            what: "the branch",
+            remedy: "give --git-repo and --git-branch",
+        }),
         run: Run::Once(branch),
     },
     Check {

@@ -189,7 +189,7 @@ fn judge_revision(
     }
     if is_another_projects(case, program.build) {
         let gap = format!("the commit of {}, which is another project's", program.path);
-        return Some(Judgement::unverified(gap, built));
+        return Some(Judgement::unverified(gap, built).remedy("verify that project's own release"));
     }
     let is_certain = expected.is_asserted && is_from_source(image, program.build) != Some(false);
     let judgement = Judgement::failed_if(

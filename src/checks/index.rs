@@ -1,7 +1,7 @@
 //! The index lists what it should, and all that it lists is there.
 
 use super::case::{Case, unless_any};
-use super::record::{Check, Run};
+use super::record::{Check, Run, Unchecked};
 use super::unpack;
 use crate::check_id::CheckId;
 use crate::fault::{Blame, Fault};
@@ -36,7 +36,10 @@ pub const CHECKS: &[Check] = &[
         about: "Platforms compare as containerd normalises them: `arm64/v8` is `arm64`, and \
                 `amd64/v3` is not `amd64`. Attestations are not platforms.",
         blind: "A platform that nobody required.",
-        gap: Some("required platforms"),
+        gap: Some(Unchecked {
+            what: "required platforms",
+            remedy: "give --require-platform",
+        }),
         run: Run::PerImage(platforms),
     },
     Check {

@@ -1,7 +1,7 @@
 //! The labels name this release.
 
 use super::case::{Case, unless_any};
-use super::record::{Check, Run};
+use super::record::{Check, Run, Unchecked};
 use super::stated::{INHERITED, LONGEST_VALUE, Place, Stated};
 use super::{agreement, companions};
 use crate::check_id::CheckId;
@@ -21,7 +21,10 @@ pub const CHECKS: &[Check] = &[
                 annotation stands in.",
         blind: "A right label on the wrong bytes. `go.revision` and `provenance.revision` look \
                 further.",
-        gap: Some("the merge commit"),
+        gap: Some(Unchecked {
+            what: "the merge commit",
+            remedy: "give --revision or --git-repo",
+        }),
         run: Run::PerImage(revision),
     },
     Check {
@@ -32,7 +35,10 @@ pub const CHECKS: &[Check] = &[
                 build metadata, and a tag may add a flavour. A tag that neither a policy nor \
                 `--as` stands behind only warns.",
         blind: "The version that the program itself reports.",
-        gap: Some("the version"),
+        gap: Some(Unchecked {
+            what: "the version",
+            remedy: "give --expect-version",
+        }),
         run: Run::PerImage(version_label),
     },
     Check {

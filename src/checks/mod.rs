@@ -35,4 +35,4 @@ mod workload;
 pub use self::binary::wants_dockerfile;
 pub use self::catalog::{all, judge};
 pub use self::go::other_go_commits;
-pub use self::record::Check;
+pub use self::record::{Check, Unchecked};

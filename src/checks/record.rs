@@ -13,8 +13,15 @@ pub struct Check {
     /// What it cannot see.
     pub blind: &'static str,
     /// What a report lists as not verified when the check is skipped altogether, if that is a gap.
-    pub gap: Option<&'static str>,
+    pub gap: Option<Unchecked>,
     pub(super) run: Run,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Unchecked {
+    pub what: &'static str,
+    /// The option or the key that gives the check something to go by.
+    pub remedy: &'static str,
 }
 
 /// A function that returns no judgement is reported as skipped.

@@ -2,7 +2,7 @@
 
 use super::case::Case;
 use super::problems::{is_reached, judge_trouble, nothing_reached};
-use super::record::{Check, Run};
+use super::record::{Check, Run, Unchecked};
 use crate::check_id::CheckId;
 use crate::release::Contents;
 use crate::report::{Judgement, Outcome};
@@ -23,7 +23,10 @@ pub const CHECKS: &[Check] = &[
         blind: "What a script does when it is given other variables, arguments or files. Files \
                 that a program makes without being told of them. The commands that a script runs \
                 on the way to its last. What an interpreter's file imports, and Java's classes.",
-        gap: Some("a start command"),
+        gap: Some(Unchecked {
+            what: "a start command",
+            remedy: "set `executables` in the policy",
+        }),
         run: Run::PerImage(command),
     },
     Check {

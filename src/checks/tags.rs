@@ -62,7 +62,10 @@ fn cannot_tell(query: &FloatQuery, fault: &Fault) -> Judgement {
         .about(format!("the floating tag {}", query.reference()));
     match query.demand {
         Demand::Required => Judgement::unread(&fault),
-        Demand::Usual => Judgement::unverified("floating tags", fault.message),
+        Demand::Usual => {
+            let remedy = format!("{}; to insist, set `floats`", fault.message);
+            Judgement::unverified("floating tags", fault.message).remedy(remedy)
+        }
     }
 }
 
@@ -127,10 +130,13 @@ fn left_out(query: &FloatQuery, float: &Float) -> Option<Judgement> {
     match &float.held {
         _ if !float.is_led => None,
         Held::Nothing | Held::Newest => None,
-        Held::Other(None) => Some(Judgement::unverified(
-            format!("{reference}, which is left as it is"),
-            "it states no version",
-        )),
+        Held::Other(None) => Some(
+            Judgement::unverified(
+                format!("{reference}, which is left as it is"),
+                "it states no version",
+            )
+            .remedy("to move it, add it to --to"),
+        ),
         Held::Other(Some(held)) if is_a_release_itself(query, held) => None,
         Held::Other(Some(held)) if held.is_older_than(newest) => Some(
             Judgement::warned(format!("{reference} is left behind on {held}"))
@@ -206,5 +212,6 @@ fn unwritten_mirrors(whole: &Whole) -> Option<Judgement> {
             format!("the release in {}", list(names)),
             "this promotion does not write there",
         )
+        .remedy("add it to --to")
     })
 }

@@ -1,7 +1,7 @@
 //! The release is signed, and public, where the policy says so.
 
 use super::case::{Whole, unless_any};
-use super::record::{Check, Run};
+use super::record::{Check, Run, Unchecked};
 use crate::check_id::CheckId;
 use crate::fault::Blame;
 use crate::release::Attempt;
@@ -16,7 +16,10 @@ pub const CHECKS: &[Check] = &[
                 signature. If cosign cannot tell, or what is attached cannot be read, it is \
                 unknown.",
         blind: "What an attestation's predicate says. Images that are not in a registry.",
-        gap: Some("signatures"),
+        gap: Some(Unchecked {
+            what: "signatures",
+            remedy: "set `signatures` in the policy",
+        }),
         run: Run::Once(signature),
     },
     Check {

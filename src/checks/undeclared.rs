@@ -80,7 +80,8 @@ pub fn weigh(judgement: Judgement, check: CheckId, case: &Case) -> Judgement {
             "all of {}, which could not be checked in full",
             spec.title()
         );
-        return Judgement::unverified(gap, judgement.message);
+        return Judgement::unverified(gap, judgement.message)
+            .remedy("to insist, give --with or set `companions`");
     }
     judgement.only_warn_if(spec.is_only_for_tests || (is_guessed && is_about_the_release(check)))
 }

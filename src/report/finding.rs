@@ -7,14 +7,14 @@ use serde::{Deserialize, Serialize};
 
 use crate::check_id::CheckId;
 use crate::fault::{Blame, Fault};
-use crate::text::clip;
+use crate::text::{clip, is_plain_web_address};
 
 /// A release chooses some of the words in a result, and may choose megabytes of them.
 const LONGEST_TEXT: usize = 2000;
 
 /// From least to most serious.
 #[derive(
-    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
 )]
 #[serde(rename_all = "lowercase")]
 pub enum Outcome {
@@ -75,7 +75,7 @@ impl Display for Verdict {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[schemars(rename = "Finding")]
 pub struct Finding<Id = CheckId> {
     /// The check's id, as `relproof checks` lists it.
@@ -108,6 +108,9 @@ pub struct Finding<Id = CheckId> {
     /// The digest of the manifest concerned.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub digest: Option<String>,
+    /// The page of the CI run concerned, with which the message ends.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub link: Option<String>,
     /// What most likely brought it about.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cause: Option<String>,
@@ -143,6 +146,7 @@ impl Judgement {
             path: None,
             layer: None,
             digest: None,
+            link: None,
             cause: None,
             remedy: None,
             waiver: None,
@@ -170,7 +174,8 @@ impl Judgement {
         Self::new(Outcome::Unknown, message)
     }
 
-    /// For what nobody asked for and could not be checked, which leaves no run incomplete.
+    /// For what nobody asked for and could not be checked, which leaves no run incomplete. The
+    /// report's list of gaps gives its remedy, or else `why`.
     pub fn unverified(what: impl Display, why: impl Display) -> Self {
         Self {
             gap: text(what),
@@ -226,6 +231,7 @@ impl Judgement {
             path: self.path,
             layer: self.layer,
             digest: self.digest,
+            link: self.link,
             cause: self.cause,
             remedy: self.remedy,
             waiver: self.waiver,
@@ -293,6 +299,16 @@ impl<Id> Finding<Id> {
         }
     }
 
+    /// Ends the message with an address. It becomes a link only if it is a plain web address.
+    #[must_use]
+    pub fn linking(self, address: &str) -> Self {
+        Self {
+            message: clip(&format!("{}: {address}", self.message), LONGEST_TEXT),
+            link: is_plain_web_address(address).then(|| address.to_owned()),
+            ..self
+        }
+    }
+
     #[must_use]
     pub fn cause(self, cause: impl Display) -> Self {
         Self {
@@ -327,6 +343,15 @@ impl<Id> Finding<Id> {
             self.outcome = self.outcome.min(Outcome::Warned);
         }
         self
+    }
+
+    /// The message without its link.
+    pub fn words(&self) -> &str {
+        let before_link = |link: &String| self.message.strip_suffix(link)?.strip_suffix(": ");
+        self.link
+            .as_ref()
+            .and_then(before_link)
+            .unwrap_or(&self.message)
     }
 
     pub fn is_notable(&self) -> bool {

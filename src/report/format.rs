@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::changes::Comparison;
 use super::finding::{Finding, Outcome, Verdict};
+use super::gap::Gap;
 
 pub const SCHEMA: &str = "relproof.report/v1";
 
@@ -28,8 +29,11 @@ pub struct Report {
     pub subject: Subject,
     pub policy: PolicyRecord,
     pub results: Vec<Finding>,
-    /// What this report does not vouch for.
+    /// What this report does not vouch for, with the most important first.
     pub not_verified: Vec<String>,
+    /// The same, each with how to close it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub gaps: Vec<Gap>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub comparison: Option<Comparison>,
     #[serde(skip_serializing_if = "Vec::is_empty")]

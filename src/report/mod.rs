@@ -4,9 +4,11 @@ mod audit;
 mod changes;
 mod finding;
 mod format;
+mod gap;
 pub mod render;
 
 pub use audit::{AUDIT_SCHEMA, AuditReport, AuditedTag, Since};
 pub use changes::{Change, Comparison};
 pub use finding::{Finding, Judgement, Outcome, Verdict};
 pub use format::*;
+pub use gap::Gap;

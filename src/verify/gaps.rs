@@ -1,66 +1,177 @@
-//! What a report does not vouch for.
+//! What a report does not vouch for, and how to close each gap.
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
+
 use crate::check_id::CheckId;
-use crate::checks;
+use crate::checks::{self, Unchecked};
 use crate::oci::Reference;
 use crate::policy::Levels;
 use crate::release::{Contents, Image, PlatformImage, Release};
-use crate::report::{Finding, Outcome};
+use crate::report::{Finding, Gap, Outcome};
 use crate::spec::{Role, Spec};
 use crate::start::Purpose;
 use crate::text::list;
 
-/// `ran_on` are the platforms on which a proof ran to a verdict.
-pub fn not_verified(
-    spec: &Spec,
-    release: &Release,
-    results: &[Finding],
-    ran_on: &[String],
-) -> Vec<String> {
-    let images = &release.images;
-    let main = spec.main_image().map(|_| &images[0]);
-    if main.is_some_and(|main| main.platforms.is_empty()) {
-        return vec!["the image".into()];
-    }
-    let mut gaps = skipped_topics(results, spec.levels());
-    let mut add = |words: &str, what: String| {
-        if !what.is_empty() {
-            gaps.push(format!("{words} {what}"));
+const MEND_FINDINGS: &str = "mend what the findings say";
+
+/// What a gap leaves in doubt, with the most important first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Doubt {
+    /// Whether the images can start at all.
+    Contents,
+    /// Whether the project's own rules were applied.
+    Rules,
+    /// Whether they are the release that they are taken for.
+    Identity,
+    Behaviour,
+    /// Whether it installs and upgrades.
+    Packages,
+    /// How it came to be, and what else points to it.
+    History,
+}
+
+impl Doubt {
+    fn left_by(check: CheckId) -> Self {
+        match check.family() {
+            _ if check == CheckId::IndexPlatforms => Self::Identity,
+            "index" | "binary" | "start" => Self::Contents,
+            "labels" | "go" | "provenance" => Self::Identity,
+            "proof" => Self::Behaviour,
+            "chart" | "workload" | "objects" | "upgrade" => Self::Packages,
+            _ => Self::History,
         }
+    }
+}
+
+#[derive(Default)]
+struct Gaps(Vec<(Doubt, Gap)>);
+
+impl Gaps {
+    fn add(&mut self, doubt: Doubt, what: &str, remedy: &str) {
+        let (what, remedy) = (what.to_owned(), remedy.to_owned());
+        self.0.push((doubt, Gap { what, remedy }));
+    }
+
+    /// Nothing, if there are no `items`.
+    fn add_some(&mut self, doubt: Doubt, words: &str, items: &str, remedy: &str) {
+        if !items.is_empty() {
+            self.add(doubt, &format!("{words} {items}"), remedy);
+        }
+    }
+
+    fn by_importance(mut self) -> Vec<Gap> {
+        self.0.sort_by_key(|(doubt, _)| *doubt);
+        let gaps = self.0.into_iter().map(|(_, gap)| gap);
+        gaps.unique_by(|gap| gap.what.clone()).collect()
+    }
+}
+
+/// The most important comes first. `ran_on` are the platforms on which a proof ran to a verdict.
+pub fn gaps(spec: &Spec, release: &Release, results: &[Finding], ran_on: &[String]) -> Vec<Gap> {
+    let mut gaps = Gaps::default();
+    let main = spec.main_image().map(|_| &release.images[0]);
+    if main.is_some_and(|main| main.platforms.is_empty()) {
+        gaps.add(Doubt::Contents, "the image", MEND_FINDINGS);
+    } else {
+        add_skipped_topics(&mut gaps, results, spec.levels());
+        add_rules_not_applied(&mut gaps, spec, results);
+        add_unread_contents(&mut gaps, spec, release);
+        add_not_run(&mut gaps, main, ran_on);
+    }
+    for finding in results {
+        if let Some(what) = &finding.gap {
+            let remedy = finding.remedy.as_ref().unwrap_or(&finding.message);
+            gaps.add(Doubt::left_by(finding.check), what, remedy);
+        }
+    }
+    gaps.by_importance()
+}
+
+/// The gap of each check that had nothing to go by. Checks that share a gap must all be skipped.
+fn add_skipped_topics(gaps: &mut Gaps, results: &[Finding], levels: &Levels) {
+    let is_skipped = |check: CheckId| {
+        let mut own = results.iter().filter(|finding| finding.check == check);
+        !levels.is_off(check) && own.all(|finding| finding.outcome == Outcome::Skipped)
     };
-    add(
+    let is_open = |gap: &Unchecked| {
+        checks::all()
+            .filter(|check| check.gap == Some(*gap))
+            .all(|check| is_skipped(check.id))
+    };
+    for check in checks::all() {
+        if let Some(gap) = check.gap.filter(is_open) {
+            gaps.add(Doubt::left_by(check.id), gap.what, gap.remedy);
+        }
+    }
+}
+
+fn add_rules_not_applied(gaps: &mut Gaps, spec: &Spec, results: &[Finding]) {
+    gaps.add_some(
+        Doubt::Rules,
         "rules for other images, in",
-        list(spec.passed_over.iter().map(|path| path.display())),
+        &list(spec.passed_over.iter().map(|path| path.display())),
+        "give --as with the name that the policy has",
     );
-    add("checks turned off:", turned_off(results, spec.levels()));
-    for (image_spec, image) in spec.images.iter().zip(images.iter()) {
+    gaps.add_some(
+        Doubt::Rules,
+        "checks turned off:",
+        &turned_off(results, spec.levels()),
+        "take them out of `checks` in the policy",
+    );
+}
+
+fn add_unread_contents(gaps: &mut Gaps, spec: &Spec, release: &Release) {
+    for (image_spec, image) in spec.images.iter().zip(release.images.iter()) {
         let of_companion = |what: String| match image_spec.role {
             Role::Main => what,
             _ if what.is_empty() => what,
             _ => format!("{what} in {}", image_spec.title()),
         };
         let unread = platforms(image, |image| image.readable_contents().is_none());
-        add("the files of", of_companion(unread));
-        let lost = of_companion(platforms(image, has_lost_chain));
-        add(
+        let is_linux = |image: &PlatformImage| image.platform.is_linux();
+        let unread_linux = platforms(image, |image| {
+            is_linux(image) && image.readable_contents().is_none()
+        });
+        let remedy = if unread_linux.is_empty() {
+            "only Linux images are inspected"
+        } else {
+            MEND_FINDINGS
+        };
+        gaps.add_some(
+            Doubt::Contents,
+            "the files of",
+            &of_companion(unread),
+            remedy,
+        );
+        gaps.add_some(
+            Doubt::Contents,
             "the end of the start chain on",
-            lost + &hint_at_executables(image),
+            &of_companion(platforms(image, has_lost_chain)),
+            &hint_at_executables(image),
         );
     }
-    add(
+    gaps.add_some(
+        Doubt::Packages,
         "other images, not inspected:",
-        list(uninspected(spec, release)),
+        &list(uninspected(spec, release)),
+        "if one is the release's own, give --with or set `companions`",
     );
-    match main {
-        Some(main) => add(
-            "running on",
-            platforms(main, |image| !ran_on.contains(&image.platform.to_string())),
-        ),
-        None => add("running", "any image".into()),
-    }
-    gaps
+}
+
+fn add_not_run(gaps: &mut Gaps, main: Option<&Image>, ran_on: &[String]) {
+    let Some(main) = main else {
+        let remedy = "give the image to `relproof prove`";
+        return gaps.add(Doubt::Behaviour, "running any image", remedy);
+    };
+    let idle = platforms(main, |image| !ran_on.contains(&image.platform.to_string()));
+    let remedy = if ran_on.is_empty() {
+        "run `relproof prove` on each"
+    } else {
+        "run `relproof prove` on such a machine"
+    };
+    gaps.add_some(Doubt::Behaviour, "running on", &idle, remedy);
 }
 
 /// The images of containers that are none of those which were read.
@@ -93,25 +204,6 @@ fn uninspected(spec: &Spec, release: &Release) -> BTreeSet<Reference> {
         .collect()
 }
 
-/// The gap of each check that had nothing to go by. Checks that share a gap must all be skipped.
-fn skipped_topics(results: &[Finding], levels: &Levels) -> Vec<String> {
-    let is_skipped = |check: CheckId| {
-        let mut own = results.iter().filter(|finding| finding.check == check);
-        !levels.is_off(check) && own.all(|finding| finding.outcome == Outcome::Skipped)
-    };
-    let is_open = |gap: &&str| {
-        checks::all()
-            .filter(|check| check.gap == Some(gap))
-            .all(|check| is_skipped(check.id))
-    };
-    let mut gaps: Vec<&str> = checks::all()
-        .filter_map(|check| check.gap)
-        .filter(is_open)
-        .collect();
-    gaps.dedup();
-    gaps.into_iter().map(String::from).collect()
-}
-
 /// A family that is off as a whole is named once.
 fn turned_off(results: &[Finding], levels: &Levels) -> String {
     let name = |check: CheckId| {
@@ -141,7 +233,7 @@ fn has_lost_chain(image: &PlatformImage) -> bool {
     contents.is_some_and(|contents| contents.lost_chains().next().is_some())
 }
 
-/// The line of a policy that would have the ends of lost chains checked. Empty if there are none.
+/// The line of a policy that would have the ends of lost chains checked.
 fn hint_at_executables(image: &Image) -> String {
     let contents = image
         .platforms
@@ -159,12 +251,9 @@ fn hint_at_executables(image: &Image) -> String {
         })
         .collect();
     if programs.is_empty() {
-        return String::new();
+        return "name the program itself under `executables` in the policy".into();
     }
-    format!(
-        " (to check it, put `executables: [{}]` in the policy)",
-        list(programs)
-    )
+    format!("put `executables: [{}]` in the policy", list(programs))
 }
 
 fn needs_no_quotes(path: &str) -> bool {

@@ -3,7 +3,7 @@
 use jiff::civil::Date;
 
 use super::changes::comparison;
-use super::gaps::not_verified;
+use super::gaps::gaps;
 use super::merge::merge;
 use super::subject::{policy_record, subject};
 use crate::checks;
@@ -95,14 +95,10 @@ impl Verified {
         let described = self.most_descriptive_target();
         let subject = subject(&self.spec, &described.target, &described.release);
         let policy = policy_record(&self.spec, &described.target);
-        let mut gaps = not_verified(&self.spec, &described.release, &self.results(), ran_on);
-        for gap in results.iter().filter_map(|finding| finding.gap.clone()) {
-            if !gaps.contains(&gap) {
-                gaps.push(gap);
-            }
-        }
+        let gaps = gaps(&self.spec, &described.release, &results, ran_on);
         let mut report = Report::new(command, subject, policy, results, jiff::Timestamp::now());
-        report.not_verified = gaps;
+        report.not_verified = gaps.iter().map(|gap| gap.what.clone()).collect();
+        report.gaps = gaps;
         report.comparison = comparison(&self.spec, &described.release);
         report
     }

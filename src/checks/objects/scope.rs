@@ -91,7 +91,7 @@ fn judgement(flaw: &Flaw, object: &Object) -> Judgement {
         Weight::Suspected => Judgement::warned(message).remedy(&flaw.remedy),
         Weight::Unchecked => {
             let gap = format!("each {} of {}", object.kind(), object.api_version());
-            Judgement::unverified(gap, message)
+            Judgement::unverified(gap, message).remedy(&flaw.remedy)
         }
     }
 }

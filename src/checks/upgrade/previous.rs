@@ -37,8 +37,8 @@ fn unread(unread: &Unread) -> Judgement {
         Demand::Required => Judgement::unread(fault)
             .about(what)
             .remedy("Check --previous, or give `--previous none`."),
-        Demand::Usual => {
-            Judgement::unverified(format!("a comparison with {what}"), &fault.message).about(what)
-        }
+        Demand::Usual => Judgement::unverified(format!("a comparison with {what}"), &fault.message)
+            .about(what)
+            .remedy("name it with --previous"),
     }
 }

@@ -43,7 +43,8 @@ pub async fn prove_program<'i>(
     }
     for companion in &input.images[1..] {
         let gap = format!("running {}", companion.title);
-        let judgement = Judgement::unverified(gap, "only the main image is run");
+        let judgement = Judgement::unverified(gap, "only the main image is run")
+            .remedy("give it to `relproof prove` by itself");
         proof.add(
             CheckId::ProofContainer,
             judgement.of_image(&companion.title),

@@ -93,7 +93,8 @@ impl Runner<'_, '_, '_> {
         if !overridden.is_empty() {
             let paths = list_some(&overridden, MOST_VALUES_NAMED);
             let gap = format!("the chart's own values for {paths}");
-            let judgement = Judgement::unverified(gap, format!("the proof overrides {paths}"));
+            let judgement = Judgement::unverified(gap, format!("the proof overrides {paths}"))
+                .remedy("prove it without those values");
             self.proof.add(CheckId::ProofInstall, judgement);
         }
     }

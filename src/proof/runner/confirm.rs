@@ -85,7 +85,8 @@ impl Runner<'_, '_, '_> {
         for idle in rollout.idle {
             let (title, reason) = (title(&idle.workload), idle.reason);
             let gap = format!("running {title}, which {reason}");
-            let judgement = Judgement::unverified(gap, format!("{title} {reason}"));
+            let judgement = Judgement::unverified(gap, format!("{title} {reason}"))
+                .remedy("give --values or a --scenario that starts it");
             self.proof.add(CheckId::ProofReady, judgement);
         }
         self.record_running_images();
@@ -111,7 +112,8 @@ impl Runner<'_, '_, '_> {
                 Some(containers) => {
                     Judgement::passed(format!("the verified image runs in {}", list(containers)))
                 }
-                None => Judgement::unverified(format!("running {title}"), "no container ran it"),
+                None => Judgement::unverified(format!("running {title}"), "no container ran it")
+                    .remedy("give --values or a --scenario that starts it"),
             };
             self.proof
                 .add(CheckId::ProofImage, judgement.of_image(title));

@@ -68,7 +68,8 @@ impl Runner<'_, '_, '_> {
                     self.proof.add(CheckId::ProofPermissions, judgement);
                 }
                 if self.previous.is_some() && !self.scenario.rolls_back() {
-                    let gap = Judgement::unverified("rolling back", "the scenario leaves it out");
+                    let gap = Judgement::unverified("rolling back", "the scenario leaves it out")
+                        .remedy("take `install.rollback` out of the scenario");
                     self.proof.add(CheckId::ProofRollback, gap);
                 }
                 outcome?;

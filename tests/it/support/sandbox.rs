@@ -199,8 +199,9 @@ impl Ran {
         self.results().iter().filter(is_notable).collect()
     }
 
+    /// Each gap, and how to close it.
     pub fn not_verified(&self) -> String {
-        self.report["notVerified"].to_string()
+        self.report["gaps"].to_string()
     }
 
     pub fn summary(&self) -> String {
