@@ -1,5 +1,7 @@
 //! The results of several targets as one list.
 
+use std::collections::{BTreeSet, HashMap};
+
 use crate::report::{Finding, Outcome};
 use crate::spec::Target;
 
@@ -17,16 +19,28 @@ pub fn merge<'a>(lists: impl IntoIterator<Item = (&'a Target, Vec<Finding>)>) ->
     }
     let target_count = lists.len();
     let mut merged: Vec<Shared> = Vec::new();
-    for (target, results) in lists {
+    // Each place in `merged` that a result has. A target that has the same one twice keeps both.
+    let mut places: HashMap<(&Finding, usize), usize> = HashMap::new();
+    for (target, results) in &lists {
+        let mut seen: HashMap<&Finding, usize> = HashMap::new();
         for finding in results {
-            add(&mut merged, finding, target);
+            let occurrence = seen.entry(finding).or_default();
+            *occurrence += 1;
+            let place = *places.entry((finding, *occurrence)).or_insert(merged.len());
+            match merged.get_mut(place) {
+                Some(shared) => shared.targets.push(target),
+                None => merged.push(Shared {
+                    finding: finding.clone(),
+                    targets: vec![target],
+                }),
+            }
         }
     }
     merged.sort_by_key(|shared| shared.finding.check);
 
     // That a check has nothing to say of one target is no news beside what it says of another.
     let is_skipped = |shared: &Shared| shared.finding.outcome == Outcome::Skipped;
-    let decided: Vec<_> = merged
+    let decided: BTreeSet<_> = merged
         .iter()
         .filter(|shared| !is_skipped(shared))
         .map(|shared| shared.finding.check)
@@ -47,24 +61,4 @@ pub fn merge<'a>(lists: impl IntoIterator<Item = (&'a Target, Vec<Finding>)>) ->
         shared.finding
     };
     merged.into_iter().map(named).collect()
-}
-
-/// A target that has the same result twice keeps both.
-fn add<'a>(merged: &mut Vec<Shared<'a>>, finding: Finding, target: &'a Target) {
-    let is_anothers = |shared: &Shared| {
-        shared
-            .targets
-            .iter()
-            .all(|other| other.final_name != target.final_name)
-    };
-    match merged
-        .iter_mut()
-        .find(|shared| shared.finding == finding && is_anothers(shared))
-    {
-        Some(shared) => shared.targets.push(target),
-        None => merged.push(Shared {
-            finding,
-            targets: vec![target],
-        }),
-    }
 }

@@ -1,6 +1,7 @@
 //! Results that say the same thing, as when one unreadable layer leaves a dozen checks unknown.
 
 use std::cmp::Reverse;
+use std::collections::HashMap;
 
 use super::phrases::{for_targets, in_image};
 use crate::check_id::CheckId;
@@ -14,11 +15,40 @@ pub struct Group<'a> {
     pub platforms: Vec<&'a str>,
 }
 
+/// What the results of one group have in common.
+#[derive(PartialEq, Eq, Hash)]
+struct Saying<'a> {
+    outcome: Outcome,
+    message: &'a str,
+    image: Option<&'a str>,
+    targets: &'a [String],
+    details: Vec<(&'static str, &'a str)>,
+}
+
+impl<'a> Saying<'a> {
+    fn of(finding: &'a Finding) -> Self {
+        // Checks that are unknown for one reason may each suggest a remedy of their own.
+        let details = match finding.outcome {
+            Outcome::Unknown => Vec::new(),
+            _ => finding.details(),
+        };
+        Self {
+            outcome: finding.outcome,
+            message: &finding.message,
+            image: finding.image.as_deref(),
+            targets: &finding.targets,
+            details,
+        }
+    }
+}
+
 /// The results that neither passed nor were skipped, with the most serious first.
 pub fn notable(results: &[Finding]) -> Vec<Group<'_>> {
     let mut groups: Vec<Group> = Vec::new();
+    let mut places: HashMap<Saying, usize> = HashMap::new();
     for finding in results.iter().filter(|finding| finding.is_notable()) {
-        match groups.iter_mut().find(|group| group.says_the_same(finding)) {
+        let place = *places.entry(Saying::of(finding)).or_insert(groups.len());
+        match groups.get_mut(place) {
             Some(group) => group.add(finding),
             None => groups.push(Group::new(finding)),
         }
@@ -34,17 +64,6 @@ impl<'a> Group<'a> {
             checks: vec![first.check],
             platforms: first.platform.as_deref().into_iter().collect(),
         }
-    }
-
-    fn says_the_same(&self, finding: &Finding) -> bool {
-        let first = self.first;
-        if first.outcome != finding.outcome || first.message != finding.message {
-            return false;
-        }
-        if first.targets != finding.targets || first.image != finding.image {
-            return false;
-        }
-        first.outcome == Outcome::Unknown || first.details() == finding.details()
     }
 
     fn add(&mut self, finding: &'a Finding) {
