@@ -11,7 +11,8 @@ pub const WHOLE_RELEASE: &str = "release";
 /// In place of the mark of a pass.
 pub const PARTIAL: &str = "partly";
 
-/// A row for each family of checks that all held, and one for each check that did not.
+/// A row for each family of checks that all held. Any other family has a row for each check that
+/// did not, and none that could be read as its passing.
 pub struct Grid<'a> {
     pub columns: Vec<&'a str>,
     pub rows: Vec<Row>,
@@ -39,10 +40,16 @@ impl Cell {
 
 impl<'a> Grid<'a> {
     pub fn of(report: &'a Report) -> Self {
-        let mut shown: Vec<&Finding> = report.results.iter().collect();
-        shown.retain(|finding| finding.outcome != Outcome::Skipped);
+        let mut shown: Vec<&Finding> = report
+            .results
+            .iter()
+            .filter(|it| says_something(it))
+            .collect();
+        shown.sort_by_key(|finding| finding.check);
         let notable = shown.iter().filter(|finding| finding.is_notable());
-        let with_own_row: BTreeSet<CheckId> = notable.map(|finding| finding.check).collect();
+        let troubled: BTreeSet<&str> = notable.map(|finding| finding.check.family()).collect();
+        let short_of_a_pass = shown.iter().filter(|it| it.is_notable() || it.partial);
+        let with_own_row: BTreeSet<CheckId> = short_of_a_pass.map(|it| it.check).collect();
 
         let mut grid = Self {
             columns: vec![WHOLE_RELEASE],
@@ -52,10 +59,12 @@ impl<'a> Grid<'a> {
             grid.column(&image.platform);
         }
         for finding in shown {
-            let name = if with_own_row.contains(&finding.check) {
+            let name = if !troubled.contains(finding.check.family()) {
+                finding.check.family()
+            } else if with_own_row.contains(&finding.check) {
                 finding.check.as_str()
             } else {
-                finding.check.family()
+                continue;
             };
             let column = grid.column(finding.platform.as_deref().unwrap_or(WHOLE_RELEASE));
             let row = grid.row(name);
@@ -64,6 +73,12 @@ impl<'a> Grid<'a> {
             cell.has_partial_pass |= finding.partial;
         }
         grid
+    }
+
+    pub fn is_all_passed(&self) -> bool {
+        let is_fine = |cell: &Cell| cell.outcome <= Some(Outcome::Passed) && !cell.is_partial();
+        let mut cells = self.rows.iter().flat_map(|row| &row.cells);
+        !self.rows.is_empty() && cells.all(is_fine)
     }
 
     /// The place of a column, which is added if it is new.
@@ -86,5 +101,48 @@ impl<'a> Grid<'a> {
         let cells = vec![Cell::default(); self.columns.len()];
         self.rows.push(Row { name, cells });
         self.rows.len() - 1
+    }
+}
+
+/// That nothing was left behind says nothing of whether a proof ran.
+fn says_something(finding: &Finding) -> bool {
+    match finding.outcome {
+        Outcome::Skipped => false,
+        Outcome::Passed => finding.check != CheckId::ProofCleanup,
+        _ => true,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::report::Judgement;
+
+    fn rows(results: &[(CheckId, Outcome)]) -> Vec<&'static str> {
+        let finding = |&(check, outcome)| Judgement::new(outcome, "").by(check);
+        let report = Report {
+            results: results.iter().map(finding).collect(),
+            ..Report::default()
+        };
+        Grid::of(&report).rows.iter().map(|row| row.name).collect()
+    }
+
+    #[test]
+    fn a_family_with_a_failure_is_never_also_shown_as_passed() {
+        let results = [
+            (CheckId::BinaryArchitecture, Outcome::Failed),
+            (CheckId::BinaryForeign, Outcome::Passed),
+            (CheckId::IndexRead, Outcome::Passed),
+        ];
+        assert_eq!(rows(&results), ["index", "binary.architecture"]);
+    }
+
+    #[test]
+    fn a_clean_up_alone_is_no_proof() {
+        let results = [
+            (CheckId::IndexRead, Outcome::Passed),
+            (CheckId::ProofCleanup, Outcome::Passed),
+        ];
+        assert_eq!(rows(&results), ["index"]);
     }
 }
