@@ -66,7 +66,7 @@ impl Audit {
             report.error = Some(fault.message);
         }
         self.output.emit(&Finished {
-            render: &|format| render::audit::audit(&report, format),
+            render: &|format, view| render::audit::audit(&report, format, view),
             verdict: report.verdict,
             digest: None,
             is_only_an_error: report.error.is_some(),

@@ -1,7 +1,7 @@
 //! Where a report goes: standard output, files, and a GitHub Actions job.
 
 use std::fs::OpenOptions;
-use std::io::Write;
+use std::io::{Write, stderr, stdout};
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
@@ -10,8 +10,9 @@ use super::inputs::Inputs;
 use crate::check_id::CheckId;
 use crate::checks;
 use crate::fault::{Fault, Result};
-use crate::report::render::{self, Format};
+use crate::report::render::{self, Detail, Format, View};
 use crate::report::{Command, Judgement, PolicyRecord, Report, Subject, Verdict};
+use crate::screen::Screen;
 use crate::text::{clip, inert_lines, list};
 
 /// GitHub drops a step's summary that is larger than 1 MiB.
@@ -26,6 +27,9 @@ pub struct Output {
     /// Also write a format to a file; repeatable
     #[arg(long = "output", value_name = "FORMAT=PATH", value_parser = output_file)]
     files: Vec<OutputFile>,
+    /// List every result in the text, and keep its digests whole
+    #[arg(long, short)]
+    verbose: bool,
 }
 
 #[derive(Clone)]
@@ -56,7 +60,7 @@ fn output_file(text: &str) -> Result<OutputFile, String> {
 
 /// A report or an audit, ready to be written.
 pub struct Finished<'a> {
-    pub render: &'a dyn Fn(Format) -> String,
+    pub render: &'a dyn Fn(Format, View) -> String,
     pub verdict: Verdict,
     pub digest: Option<&'a str>,
     /// It holds nothing but an error that is on standard error already.
@@ -121,7 +125,7 @@ impl Output {
         });
         let rules: Vec<render::Rule> = rules.collect();
         self.emit(&Finished {
-            render: &|format| render::report(&report, format, &rules),
+            render: &|format, view| render::report(&report, format, view, &rules),
             verdict: report.verdict,
             digest: report.subject.digest.as_deref(),
             is_only_an_error,
@@ -131,17 +135,18 @@ impl Output {
     /// Tries every destination, and gives the exit status. A rejection keeps its own even if one
     /// fails.
     pub fn emit(&self, finished: &Finished) -> Result<u8> {
+        let render = |format, screen| (finished.render)(format, self.view(screen));
         let mut outcomes = Vec::new();
         for file in &self.files {
             let colourless =
-                anstream::adapter::strip_str(&(finished.render)(file.format)).to_string();
+                anstream::adapter::strip_str(&render(file.format, Screen::Stream)).to_string();
             outcomes.push(replace(&file.path, &colourless));
         }
         if std::env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true") {
-            outcomes.extend(tell_github_actions(finished));
+            outcomes.extend(tell_github_actions(finished, self.view(Screen::Stream)));
         }
         if !(finished.is_only_an_error && self.format == Format::Text) {
-            outcomes.push(print(&(finished.render)(self.format)));
+            outcomes.push(print(&render(self.format, Screen::of(stdout()))));
         }
         if let Some(fault) = outcomes.into_iter().find_map(Result::err) {
             if finished.verdict != Verdict::Rejected {
@@ -151,9 +156,18 @@ impl Output {
         }
         Ok(finished.verdict.exit_status())
     }
+
+    fn view(&self, screen: Screen) -> View {
+        let detail = if self.verbose {
+            Detail::Everything
+        } else {
+            Detail::Summary
+        };
+        View { screen, detail }
+    }
 }
 
-fn tell_github_actions(finished: &Finished) -> Vec<Result<()>> {
+fn tell_github_actions(finished: &Finished, view: View) -> Vec<Result<()>> {
     let job_file = |name: &str| {
         std::env::var_os(name)
             .filter(|path| !path.is_empty())
@@ -161,7 +175,7 @@ fn tell_github_actions(finished: &Finished) -> Vec<Result<()>> {
     };
     let mut outcomes = Vec::new();
     if let Some(path) = job_file("GITHUB_STEP_SUMMARY") {
-        let summary = clip(&(finished.render)(Format::Markdown), LONGEST_SUMMARY);
+        let summary = clip(&(finished.render)(Format::Markdown, view), LONGEST_SUMMARY);
         outcomes.push(append(&path, &(summary + "\n")));
     }
     if let Some(path) = job_file("GITHUB_OUTPUT") {
@@ -204,11 +218,8 @@ pub fn print(text: &str) -> Result<()> {
 
 /// Gives the exit status for it.
 pub fn complain(fault: &Fault) -> u8 {
+    let message = format!("error: {}", inert_lines(&fault.to_string()));
     // With standard error closed too, the exit status is all that is left to say it.
-    let _ = writeln!(
-        std::io::stderr(),
-        "error: {}",
-        inert_lines(&fault.to_string())
-    );
+    let _ = writeln!(stderr(), "{}", Screen::of(stderr()).fill(&message));
     Verdict::Incomplete.exit_status()
 }

@@ -88,7 +88,7 @@ fn a_program_that_dies_is_rejected_only_where_the_previous_one_works() {
         .attempt(&bench.project.fill(&forging))
         .stdout;
     assert!(
-        text.contains("it exits with 1\n            | ::error::a: No such file"),
+        text.contains("it exits with 1\n            | \\::error::a: No such file"),
         "{text}"
     );
 

@@ -373,3 +373,28 @@ fn a_newer_run_with_a_name_of_its_own_still_decides() {
     })
     .fails("ci.commit", &["failure"]);
 }
+
+#[test]
+fn in_markdown_a_run_is_a_link_and_an_odd_address_stays_text() {
+    let markdown = |conclusion: &str, address: &str| {
+        let mut run = run(1, "v1.4.0", conclusion);
+        run["html_url"] = address.into();
+        let answer = move |request: &Request| runs_page(request, std::slice::from_ref(&run));
+        ask(TAG_RUN, "--output markdown=/dev/stderr", answer).stderr
+    };
+    let address = "https://ci.example/my_org/app/actions/runs/1?attempt=2&pr=3";
+    for conclusion in ["success", "failure", ""] {
+        let page = markdown(conclusion, address);
+        assert!(page.contains(&format!("b229115: <{address}>\n")), "{page}");
+    }
+    for odd in [
+        "javascript:alert(1)",
+        "https://ci.example@elsewhere.example/",
+        "https://ci.example/> [x](https://elsewhere.example)",
+        "https://ci.example/##[error]",
+    ] {
+        let page = markdown("success", odd);
+        assert!(page.contains("succeeded"), "{page}");
+        assert!(!page.contains('<') && !page.contains("://"), "{page}");
+    }
+}

@@ -35,5 +35,6 @@ mod sources;
 mod start;
 mod support;
 mod tags;
+mod terminal;
 mod transport;
 mod upgrade;

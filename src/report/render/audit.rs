@@ -2,14 +2,17 @@
 
 use std::collections::BTreeSet;
 
+use super::columns::{self, Row};
 use super::format::Format;
 use super::grid::WHOLE_RELEASE;
 use super::json::json;
 use super::markup::{self, code, escape, section};
 use super::phrases::tally;
-use super::terminal::{self, Styled};
+use super::problem::result_row;
+use super::terminal::Styled;
+use super::view::{Detail, View, paragraphs};
 use crate::report::{AuditReport, AuditedTag, Outcome, Since, Verdict};
-use crate::text::{clip, count, inert, list};
+use crate::text::{clip, count, list};
 
 const SINCE_HEADER: [&str; 6] = [
     "check",
@@ -22,47 +25,54 @@ const SINCE_HEADER: [&str; 6] = [
 const LONGEST_REASON: usize = 100;
 
 /// A format that an audit does not have comes as text.
-pub fn audit(audit: &AuditReport, format: Format) -> String {
+pub fn audit(audit: &AuditReport, format: Format, view: View) -> String {
     match format {
         Format::Json => json(audit),
         Format::Markdown => as_markdown(audit),
-        _ => as_text(audit),
+        _ => as_text(audit, view),
     }
 }
 
-fn as_text(audit: &AuditReport) -> String {
-    let mut text = format!("{}\n", Styled::bold(&audit.repository));
-    if !audit.tags.is_empty() {
-        text += &(tags_as_text(audit) + "\n");
+fn as_text(audit: &AuditReport, view: View) -> String {
+    let mut parts = vec![view.section(&audit.repository, &tag_rows(audit))];
+    if view.detail == Detail::Everything {
+        parts.extend(audit.tags.iter().map(|tag| results_as_text(tag, view)));
     }
     if !audit.failures.is_empty() {
-        text += &(failures_as_text(audit) + "\n");
+        parts.push(columns::table(&failure_rows(audit), view.screen));
     }
-    let verdict = Styled::verdict(audit.verdict);
-    format!("{text}{verdict}: {}\n", inert(&summary(audit)))
+    parts.push(view.verdict(audit.verdict, &summary(audit)));
+    paragraphs(parts)
 }
 
-fn tags_as_text(audit: &AuditReport) -> String {
+fn tag_rows(audit: &AuditReport) -> Vec<Row> {
+    if audit.tags.is_empty() {
+        return Vec::new();
+    }
     let platforms = platforms(audit);
     let mut header = vec![Styled::heading("tag"), Styled::heading("verdict")];
     header.extend(platforms.iter().copied().map(Styled::platform_heading));
-    header.push(Styled::plain(""));
-    let mut rows = vec![header];
+    let mut rows = vec![Row::new(header, "")];
     for tag in &audit.tags {
         let mut cells = vec![Styled::plain(&tag.tag), Styled::verdict(tag.verdict)];
         cells.extend(outcomes(tag, &platforms).into_iter().map(Styled::mark));
-        cells.push(Styled::plain(&reasons(tag)));
-        rows.push(cells);
+        rows.push(Row::new(cells, &reasons(tag)));
     }
-    terminal::table(&rows)
+    rows
 }
 
-fn failures_as_text(audit: &AuditReport) -> String {
-    let mut rows = vec![SINCE_HEADER.map(Styled::heading).to_vec()];
+fn results_as_text(tag: &AuditedTag, view: View) -> String {
+    let rows: Vec<Row> = tag.results.iter().map(result_row).collect();
+    view.section(&tag.tag, &rows)
+}
+
+fn failure_rows(audit: &AuditReport) -> Vec<Row> {
+    let mut rows = vec![Row::new(SINCE_HEADER.map(Styled::heading).to_vec(), "")];
     for since in &audit.failures {
-        rows.push(since_cells(since).map(|cell| Styled::plain(&cell)).to_vec());
+        let cells = since_cells(since).map(|cell| Styled::plain(&cell));
+        rows.push(Row::new(cells.to_vec(), ""));
     }
-    terminal::table(&rows)
+    rows
 }
 
 fn as_markdown(audit: &AuditReport) -> String {

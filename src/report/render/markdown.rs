@@ -3,40 +3,13 @@
 use super::changes;
 use super::grid::{Cell, Grid, PARTIAL};
 use super::groups::{Group, notable};
-use super::markup::{block, bullets, code, escape, mark, section, table};
+use super::markup::{block, bullets, code, escape, linked, mark, section, table};
 use super::phrases::{outcome_tally, package_digest, proof_lines};
-use crate::check_id::CheckId;
+use super::readback::{self, Line};
 use crate::report::{
-    Comparison, Diagnostics, Executable, Finding, Outcome, PackageRecord, PlatformRecord,
-    ProofRecord, Report, StepRecord, Subject, TagRecord,
+    Comparison, Diagnostics, Executable, Gap, PackageRecord, PlatformRecord, ProofRecord, Report,
+    StepRecord, Subject, TagRecord,
 };
-use crate::text::list;
-
-/// Checks whose passing is itself a fact that a reader of the read-back wants stated.
-const WORTH_STATING: &[CheckId] = &[
-    CheckId::GoRevision,
-    CheckId::ProvenanceRevision,
-    CheckId::GitTag,
-    CheckId::GitAnnotated,
-    CheckId::GitBranch,
-    CheckId::GitCandidate,
-    CheckId::CiCommit,
-    CheckId::CiPullRequest,
-    CheckId::WorkloadImage,
-    CheckId::TrustSignature,
-    CheckId::TrustPublic,
-    CheckId::ProofCluster,
-    CheckId::ProofInstall,
-    CheckId::ProofReady,
-    CheckId::ProofImage,
-    CheckId::ProofRestarts,
-    CheckId::ProofScenario,
-    CheckId::ProofBaseline,
-    CheckId::ProofCleanup,
-    CheckId::PromoteEvidence,
-    CheckId::PromoteTarget,
-    CheckId::PromoteCopy,
-];
 
 pub fn report(report: &Report) -> String {
     let mut page = title(report);
@@ -49,7 +22,10 @@ pub fn report(report: &Report) -> String {
         .unwrap_or_default();
     page += &section("Read back", &read_back(&report.subject));
     page += &section("Platforms", &platforms(&report.subject));
-    page += &section("Confirmed", &confirmed(&report.results));
+    page += &section(
+        "Confirmed",
+        &bullets(readback::confirmed(report).iter().map(statement)),
+    );
     page += &section("Checks", &grid(report));
     for record in &report.proofs {
         page += &section("Proof", &proof(record));
@@ -57,8 +33,7 @@ pub fn report(report: &Report) -> String {
     if let Some(promotion) = &report.promotion {
         page += &section("Promotion", &bullets(promotion.tags.iter().map(tag)));
     }
-    let gaps = bullets(report.not_verified.iter().map(|gap| escape(gap)));
-    page += &section("Not verified", &gaps);
+    page += &section("Not verified", &bullets(report.gaps.iter().map(gap)));
     page + &footer(report)
 }
 
@@ -72,7 +47,7 @@ fn problem(group: &Group) -> String {
     let finding = group.first;
     let checks = code(&group.checks());
     let place = escape(&group.place());
-    let message = escape(&finding.message);
+    let message = linked(finding.words(), finding.link.as_deref());
     let mut problem = format!("**{}** {checks}{place}: {message}", finding.outcome);
     for (name, value) in finding.details() {
         problem += &format!("\n  - {name}: {}", code(value));
@@ -168,20 +143,12 @@ fn executable(file: &Executable) -> String {
     }
 }
 
-fn confirmed(results: &[Finding]) -> String {
-    let statement = |finding: &Finding| {
-        let place = list(finding.image.iter().chain(&finding.platform));
-        if place.is_empty() {
-            escape(&finding.message)
-        } else {
-            escape(&format!("{place}: {}", finding.message))
-        }
-    };
-    let stated = results
-        .iter()
-        .filter(|finding| finding.outcome == Outcome::Passed)
-        .filter(|finding| WORTH_STATING.contains(&finding.check));
-    bullets(stated.map(statement))
+fn statement(line: &Line) -> String {
+    linked(&line.text, line.link.as_deref())
+}
+
+fn gap(gap: &Gap) -> String {
+    format!("{}: {}", escape(&gap.what), escape(&gap.remedy))
 }
 
 fn grid(report: &Report) -> String {

@@ -1,8 +1,8 @@
-//! Markdown's building blocks. A stranger's text goes through `escape`, `code` or `block`; the
-//! rest take Markdown.
+//! Markdown's building blocks. A stranger's text goes through `escape`, `linked`, `code` or
+//! `block`; the rest take Markdown.
 
 use crate::report::Outcome;
-use crate::text::{inert, inert_lines};
+use crate::text::{inert, inert_lines, is_plain_web_address};
 
 /// Text that stays text: no markup, HTML, link, mention or table cell can come of it.
 pub fn escape(text: &str) -> String {
@@ -22,6 +22,14 @@ pub fn escape(text: &str) -> String {
         .replace("://", ":&#8203;//")
         .replace("www.", "www&#8203;.")
         .replace("::", ":&#8203;:")
+}
+
+/// Escaped words, and then a link that shows where it leads.
+pub fn linked(words: &str, link: Option<&str>) -> String {
+    match link.filter(|link| is_plain_web_address(link)) {
+        Some(link) => format!("{}: <{link}>", escape(words)),
+        None => escape(words),
+    }
 }
 
 /// A code span if the text is as plain as a name or a digest, and otherwise escaped text.

@@ -3,6 +3,7 @@
 mod annotations;
 pub mod audit;
 mod changes;
+mod columns;
 mod format;
 mod grid;
 mod groups;
@@ -12,10 +13,13 @@ mod junit;
 mod markdown;
 mod markup;
 mod phrases;
+mod problem;
+mod readback;
 mod recognise;
 mod sarif;
 mod terminal;
 mod text;
+mod view;
 
 use std::borrow::Cow;
 
@@ -23,13 +27,14 @@ pub use self::format::Format;
 pub use self::json::json;
 pub use self::recognise::is_report;
 pub use self::sarif::Rule;
+pub use self::view::{Detail, View};
 use crate::report::Report;
 
 /// Text comes with colour codes, for the caller to keep or strip.
-pub fn report(report: &Report, format: Format, rules: &[Rule]) -> String {
+pub fn report(report: &Report, format: Format, view: View, rules: &[Rule]) -> String {
     let shown = &*without_needless_names(report);
     match format {
-        Format::Text => text::report(shown),
+        Format::Text => text::report(shown, view),
         Format::Json => json(report),
         Format::Markdown => markdown::report(shown),
         Format::Junit => junit::report(shown),

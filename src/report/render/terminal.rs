@@ -1,4 +1,4 @@
-//! Colours and aligned tables. All text that passes through here is made inert.
+//! Colours. All text that passes through here is made inert.
 
 use std::fmt::{self, Display};
 
@@ -6,11 +6,10 @@ use anstyle::{AnsiColor, Style};
 use unicode_width::UnicodeWidthStr;
 
 use crate::report::{Outcome, Verdict};
+use crate::screen::Screen;
 use crate::text::inert;
 
 const DIM: Style = Style::new().dimmed();
-/// Before each column.
-const GAP: &str = "  ";
 
 /// Text in one style. It is displayed with its colour codes.
 #[derive(Clone)]
@@ -70,6 +69,20 @@ impl Styled {
         };
         Self::new(&verdict.to_string(), style_of(outcome).bold())
     }
+
+    pub fn width(&self) -> usize {
+        self.text.width()
+    }
+
+    pub fn after(&self, mark: &str) -> Self {
+        Self::new(&format!("{mark}{}", self.text), self.style)
+    }
+
+    /// As [`Screen::wrap`].
+    pub fn wrapped(&self, screen: Screen, indent: usize) -> Vec<Self> {
+        let pieces = screen.wrap(&self.text, indent).into_iter();
+        pieces.map(|piece| Self::new(&piece, self.style)).collect()
+    }
 }
 
 impl Display for Styled {
@@ -87,48 +100,5 @@ fn style_of(outcome: Outcome) -> Style {
         Outcome::Warned => AnsiColor::Yellow.on_default(),
         Outcome::Unknown => AnsiColor::Magenta.on_default().bold(),
         Outcome::Failed => AnsiColor::Red.on_default().bold(),
-    }
-}
-
-/// Indented, with each column as wide as its widest cell.
-pub fn table(rows: &[Vec<Styled>]) -> String {
-    let widths = column_widths(rows);
-    let mut table = String::new();
-    for row in rows {
-        let mut line = String::new();
-        for (cell, width) in row.iter().zip(&widths) {
-            let padding = " ".repeat(width.saturating_sub(cell.text.width()));
-            line += &format!("{GAP}{cell}{padding}");
-        }
-        table += line.trim_end();
-        table.push('\n');
-    }
-    table
-}
-
-/// A row's last cell has nothing after it to align, and so widens no column.
-fn column_widths(rows: &[Vec<Styled>]) -> Vec<usize> {
-    let columns = rows.iter().map(Vec::len).max().unwrap_or(0);
-    let mut widths = vec![0; columns];
-    for row in rows {
-        let all_but_last = &row[..row.len().saturating_sub(1)];
-        for (cell, width) in all_but_last.iter().zip(&mut widths) {
-            *width = cell.text.width().max(*width);
-        }
-    }
-    widths
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn columns_line_up_by_the_width_that_a_terminal_gives_them() {
-        let row = |name: &str| vec![Styled::plain(name), Styled::plain("x")];
-        assert_eq!(
-            table(&[row("程序"), row("e\u{301}"), row("abc")]),
-            "  程序  x\n  e\u{301}     x\n  abc   x\n"
-        );
     }
 }

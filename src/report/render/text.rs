@@ -1,123 +1,102 @@
-//! For a terminal: the digests, a grid of checks by platform, what went wrong, and a verdict line.
+//! For a terminal: what was confirmed, a grid of checks by platform, the gaps, what went wrong, and
+//! a verdict line. What matters most comes last, where it stays in sight.
 
 use super::changes;
+use super::columns::{Row, table};
 use super::grid::{Cell, Grid, PARTIAL};
-use super::groups::{Group, notable};
-use super::phrases::{package_digest, proof_lines, verdict_line};
-use super::terminal::{Styled, table};
-use crate::report::{PackageRecord, Report, Subject};
-use crate::text::{inert, inert_line};
+use super::groups::notable;
+use super::phrases::{outcome_tally, proof_lines};
+use super::problem::{problem, result_row};
+use super::readback::{self, Line};
+use super::terminal::Styled;
+use super::view::{Detail, View, paragraphs};
+use crate::report::{Gap, Report};
+use crate::text::list;
 
 const TIMELINE_LINES: usize = 12;
 
-pub fn report(report: &Report) -> String {
-    let mut parts = vec![facts(report), grid(report), what_changed(report)];
-    parts.extend(notable(&report.results).iter().map(problem));
-    parts.push(timeline(report));
-    let verdict = Styled::verdict(report.verdict);
-    parts.push(format!("{verdict}: {}\n", inert(&verdict_line(report))));
-    parts.retain(|part| !part.is_empty());
-    parts.join("\n")
+pub fn report(report: &Report, view: View) -> String {
+    let grid = Grid::of(report);
+    let mut parts = vec![
+        facts(report, &grid, view),
+        every_result(report, view),
+        outcomes(report, grid, view),
+        what_changed(report, view),
+        gaps(report, view),
+    ];
+    let groups = notable(&report.results);
+    parts.extend(groups.iter().map(|group| problem(group, view)));
+    parts.push(timeline(report, view));
+    let tally = outcome_tally(&report.results);
+    parts.push(view.verdict(report.verdict, &format!("{tally}.")));
+    paragraphs(parts)
 }
 
-fn labelled(label: &str, value: &str) -> Vec<Styled> {
-    vec![Styled::heading(label), Styled::plain(value)]
-}
-
-/// What was read, under which policy, and what was done with it.
-fn facts(report: &Report) -> String {
-    let mut rows = digests(&report.subject);
+/// What was read and confirmed, under which policy, and what was done with it.
+fn facts(report: &Report, grid: &Grid, view: View) -> String {
+    let mut lines = readback::read(&report.subject);
     if report.promotion.is_none() {
-        for name in &report.subject.final_names {
-            rows.push(labelled("as", name));
-        }
+        let names = report.subject.final_names.iter();
+        lines.extend(names.map(|name| Line::new("as", name)));
     }
     let policy = &report.policy;
     let policy = format!("{} ({} channel)", policy.source, policy.channel);
-    rows.push(labelled("policy", &policy));
+    lines.push(Line::new("policy", policy));
+    lines.extend(readback::confirmed(report));
     for proof in &report.proofs {
-        for (place, line) in proof_lines(proof).iter().enumerate() {
-            let label = if place == 0 { "proof" } else { "" };
-            rows.push(labelled(label, line));
-        }
+        let of_proof = proof_lines(proof).into_iter();
+        lines.extend(of_proof.map(|line| Line::new("proof", line)));
+    }
+    if grid.is_all_passed() {
+        let families = grid.rows.iter().map(|row| row.name);
+        lines.push(Line::new("passed", list(families)));
     }
     if let Some(promotion) = &report.promotion {
         let label = if promotion.dry_run { "plan" } else { "tag" };
         for tag in &promotion.tags {
             let change = format!("{}: {}", tag.reference, tag.describe());
-            rows.push(labelled(label, &change));
+            lines.push(Line::new(label, change));
         }
     }
-    let title = Styled::bold(&report.subject.reference);
-    format!("{title}\n{}", table(&rows))
+    view.section(&report.subject.reference, &labelled(&lines, view))
 }
 
-fn digests(subject: &Subject) -> Vec<Vec<Styled>> {
+/// A label that repeats is written once.
+fn labelled(lines: &[Line], view: View) -> Vec<Row> {
     let mut rows = Vec::new();
-    // A reference to a single manifest has no index, and its digest is its platform's.
-    if let Some(digest) = &subject.digest
-        && subject.media_type.is_some()
-        && subject
-            .platforms
-            .iter()
-            .all(|image| image.digest != *digest)
-    {
-        rows.push(labelled("index", digest));
-    }
-    for image in &subject.platforms {
-        rows.push(labelled(&image.platform, &image.digest));
-    }
-    for image in &subject.companions {
-        let digest = image.digest.as_deref().unwrap_or("not read");
-        rows.push(labelled("with", &format!("{} {digest}", image.reference)));
-    }
-    if let Some(chart) = &subject.chart {
-        rows.push(package("chart", chart));
-    }
-    if let Some(bundle) = &subject.kustomize {
-        rows.push(package("kustomize", bundle));
-    }
-    for file in &subject.manifests {
-        rows.push(package("manifests", file));
+    for run in lines.chunk_by(|a, b| a.label == b.label) {
+        for (place, line) in run.iter().enumerate() {
+            let label = if place == 0 { line.label.as_str() } else { "" };
+            rows.push(Row::labelled(label, &view.brief(&line.text)));
+        }
     }
     rows
 }
 
-fn package(label: &str, record: &PackageRecord) -> Vec<Styled> {
-    labelled(label, package_digest(record).unwrap_or(&record.reference))
-}
-
-fn grid(report: &Report) -> String {
-    if report.subject.platforms.is_empty() && report.subject.companions.is_empty() {
+fn every_result(report: &Report, view: View) -> String {
+    if view.detail != Detail::Everything {
         return String::new();
     }
-    let grid = Grid::of(report);
+    let rows: Vec<Row> = report.results.iter().map(result_row).collect();
+    view.section("Every result", &rows)
+}
+
+/// A grid of nothing but passes would only push the rest off the screen.
+fn outcomes(report: &Report, grid: Grid, view: View) -> String {
+    let subject = &report.subject;
+    let has_no_image = subject.platforms.is_empty() && subject.companions.is_empty();
+    if has_no_image || grid.is_all_passed() {
+        return String::new();
+    }
     let mut header = vec![Styled::heading("")];
     header.extend(grid.columns.into_iter().map(Styled::platform_heading));
-    let mut rows = vec![header];
+    let mut rows = vec![Row::new(header, "")];
     for row in grid.rows {
         let mut cells = vec![Styled::plain(row.name)];
         cells.extend(row.cells.into_iter().map(grid_cell));
-        rows.push(cells);
+        rows.push(Row::new(cells, ""));
     }
-    table(&rows)
-}
-
-fn what_changed(report: &Report) -> String {
-    let Some(comparison) = report
-        .comparison
-        .as_ref()
-        .filter(|it| !it.changes.is_empty())
-    else {
-        return String::new();
-    };
-    let lines = changes::lines(comparison);
-    let rows: Vec<Vec<Styled>> = lines
-        .iter()
-        .map(|(label, text)| labelled(label, text))
-        .collect();
-    let title = Styled::bold(&changes::title(comparison));
-    format!("{title}\n{}", table(&rows))
+    table(&rows, view.screen)
 }
 
 fn grid_cell(cell: Cell) -> Styled {
@@ -128,45 +107,31 @@ fn grid_cell(cell: Cell) -> Styled {
     }
 }
 
-fn problem(group: &Group) -> String {
-    let finding = group.first;
-    let outcome = Styled::outcome(finding.outcome);
-    let checks = Styled::bold(&group.checks());
-    let place = Styled::plain(&group.place());
-    let message = inert_line(&finding.message);
-    let mut details = Vec::new();
-    for (name, value) in finding.details() {
-        // A proof quotes a program's output. Each further line is marked, so that it can pass
-        // neither for relproof's own words nor for a workflow command.
-        let most_lines = if finding.check.family() == "proof" {
-            usize::MAX
-        } else {
-            1
-        };
-        let mut lines = value.splitn(most_lines, '\n');
-        details.push(labelled(name, lines.next().unwrap_or_default()));
-        details.extend(lines.map(|line| labelled("", &format!("| {line}"))));
-    }
-    format!(
-        "{outcome} {checks}{place}\n  {message}\n{}",
-        table(&details)
-    )
+fn what_changed(report: &Report, view: View) -> String {
+    let Some(comparison) = &report.comparison else {
+        return String::new();
+    };
+    let row = |(label, text): &(String, String)| Row::labelled(label, &view.brief(text));
+    let rows: Vec<Row> = changes::lines(comparison).iter().map(row).collect();
+    view.section(&changes::title(comparison), &rows)
 }
 
-fn timeline(report: &Report) -> String {
+fn gaps(report: &Report, view: View) -> String {
+    let row = |gap: &Gap| Row::new(vec![Styled::plain(&view.brief(&gap.what))], &gap.remedy);
+    let rows: Vec<Row> = report.gaps.iter().map(row).collect();
+    view.section("Not verified", &rows)
+}
+
+fn timeline(report: &Report, view: View) -> String {
     let mut rows = Vec::new();
-    for proof in &report.proofs {
-        let Some(diagnostics) = &proof.diagnostics else {
-            continue;
-        };
+    for diagnostics in report
+        .proofs
+        .iter()
+        .filter_map(|it| it.diagnostics.as_ref())
+    {
         let start = diagnostics.timeline.len().saturating_sub(TIMELINE_LINES);
-        for line in &diagnostics.timeline[start..] {
-            rows.push(vec![Styled::plain(line)]);
-        }
+        let lines = diagnostics.timeline[start..].iter();
+        rows.extend(lines.map(|line| Row::labelled("", line)));
     }
-    if rows.is_empty() {
-        return String::new();
-    }
-    let title = Styled::bold("the end of the timeline");
-    format!("{title}\n{}", table(&rows))
+    view.section("The end of the timeline", &rows)
 }

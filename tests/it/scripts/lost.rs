@@ -24,7 +24,8 @@ fn a_lost_chain_is_not_ok_until_the_policy_names_its_program() {
     sandbox.policy("example.com/app", "executables: [/bin/env]");
     assert_eq!(start_row("--policy relproof.yaml"), "startpartly");
     sandbox.policy("example.com/app", line);
-    assert_eq!(start_row("--policy relproof.yaml"), "startok");
+    let closed = start_row("--policy relproof.yaml --format markdown");
+    assert_eq!(closed, "startok");
 }
 
 #[test]
