@@ -46,6 +46,6 @@ pub fn files(
             files.push((entry.path, content));
         }
     }
-    tar.source().drain()?;
+    tar.into_source().drain()?;
     Ok(files)
 }

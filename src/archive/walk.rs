@@ -45,6 +45,10 @@ impl<R: BufRead> Tar<R> {
         &mut self.source
     }
 
+    pub fn into_source(self) -> R {
+        self.source
+    }
+
     /// Forgets the rest of the current entry, and gives the number of bytes that the caller must
     /// skip in the source.
     pub(super) fn abandon_entry(&mut self) -> u64 {

@@ -22,7 +22,7 @@ pub fn unpack(case: &Case) -> Vec<Judgement> {
 }
 
 fn defect(image: &PlatformImage, contents: &Contents) -> Option<Judgement> {
-    let defect = contents.rootfs.defect.as_ref()?;
+    let defect = contents.rootfs.defect()?;
     let judgement = Judgement::failed(format!("a layer cannot be unpacked: {}", defect.message))
         .in_layer(list(image.layer_digest(defect.layer)))
         .remedy("Rebuild the layer so that it stands alone.");

@@ -73,6 +73,13 @@ impl Inode {
         }
     }
 
+    pub(super) fn in_layer(&self, layer: usize) -> Self {
+        Self {
+            layer,
+            ..self.clone()
+        }
+    }
+
     /// `None` for anything but a regular file.
     pub fn content(&self) -> Option<&Arc<Content>> {
         match &self.kind {

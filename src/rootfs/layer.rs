@@ -1,11 +1,14 @@
 //! One pass over a layer, which keeps a few facts about each entry and none of the files.
 
+use std::collections::HashSet;
 use std::io::BufRead;
 use std::sync::Arc;
 
-use itertools::Itertools;
+use twox_hash::XxHash3_128;
 
 use super::inode::{FileCapabilities, Inode, Kind};
+use super::tree::Tree;
+use super::unpack::Item;
 use crate::archive::{self, Entry, Tar, Unpacked};
 use crate::binary::{Allowance, Content};
 use crate::fault::Result;
@@ -24,18 +27,9 @@ pub struct Layer {
     pub size: u64,
     /// A path that it lists twice.
     pub repeated: Option<String>,
-    pub(super) items: Vec<Item>,
-}
-
-/// What is kept of one entry.
-#[derive(Debug)]
-pub(super) struct Item {
-    pub path: Box<str>,
-    is_absolute: bool,
-    /// Its `layer` is set when it is stacked, since images may share a layer at different places.
-    pub inode: Inode,
-    /// The path that it is a hard link to.
-    pub hard_link: Option<Box<str>>,
+    /// The first reason why a runtime would refuse to unpack it.
+    pub(super) defect: Option<String>,
+    pub(super) tree: Tree,
 }
 
 impl Layer {
@@ -44,30 +38,45 @@ impl Layer {
         let mut tar = Tar::new(unpacked, limits);
         let mut totals = Totals::default();
         let mut reader = ItemReader::new(limits);
-        let mut items = Vec::new();
+        let mut spellings = Spellings::default();
+        let mut tree = Tree::empty();
+        let mut defect = None;
         while let Some(entry) = tar.next_entry()? {
             stop.check()?;
             totals.add_size(&entry, limits)?;
+            spellings.add(&entry);
             let item = reader.read(entry, &mut tar)?;
             totals.add_item(&item, limits)?;
-            items.push(item);
+            defect = defect.or(tree.unpack(item).err());
+            // One path may imply thousands of folders.
+            limits.enforce(Limit::Entries, tree.names_written(), "its list of files")?;
         }
-        items.shrink_to_fit();
+        tree.shrink_to_fit();
         Ok(Self {
-            diff_id: tar.source().drain()?,
+            diff_id: tar.into_source().drain()?,
             size: totals.size,
-            repeated: first_repeated(&items),
-            items,
+            repeated: spellings.first_repeated,
+            defect,
+            tree,
         })
     }
 }
 
-/// As tar-split tells, to which `/nix` and `./nix` differ.
-fn first_repeated(items: &[Item]) -> Option<String> {
-    let mut repeats = items
-        .iter()
-        .duplicates_by(|item| (item.is_absolute, &item.path));
-    repeats.next().map(|item| item.path.to_string())
+/// Finds a path that is listed twice as tar-split would, to which `/nix` and `./nix` differ.
+#[derive(Default)]
+struct Spellings {
+    hashes: HashSet<u128>,
+    first_repeated: Option<String>,
+}
+
+impl Spellings {
+    fn add(&mut self, entry: &Entry) {
+        let seed = entry.is_absolute.into();
+        let hash = XxHash3_128::oneshot_with_seed(seed, entry.path.as_bytes());
+        if !self.hashes.insert(hash) && self.first_repeated.is_none() {
+            self.first_repeated = Some(entry.path.clone());
+        }
+    }
 }
 
 impl Item {
@@ -125,7 +134,7 @@ impl ItemReader {
             archive::Kind::Folder => Kind::Folder,
             archive::Kind::Symlink(target) => Kind::Symlink(target.into()),
             archive::Kind::HardLink(target) => {
-                hard_link = Some(target.into());
+                hard_link = Some(target);
                 Kind::Special
             }
             archive::Kind::Special => Kind::Special,
@@ -144,8 +153,7 @@ impl ItemReader {
             is_implied: false,
         };
         Ok(Item {
-            path: entry.path.into(),
-            is_absolute: entry.is_absolute,
+            path: entry.path,
             inode,
             hard_link,
         })

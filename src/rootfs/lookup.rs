@@ -1,7 +1,8 @@
 //! Path lookup as the kernel does it, for one user, inside the root.
 
 use super::inode::{Inode, Kind};
-use super::tree::{MOST_SYMLINKS, NodeId, Rootfs};
+use super::overlay::{Rootfs, Visible};
+use super::tree::MOST_SYMLINKS;
 use super::viewer::{Permission, Viewer};
 
 /// `real_path` takes a path that lacks this many folders for a loop.
@@ -58,15 +59,15 @@ impl Rootfs {
     /// Empty where there is no such folder.
     pub fn names_in(&self, folder: &str) -> Vec<&str> {
         let root = Viewer::root();
-        let Some(node) = self.walk(folder, &root).ok().and_then(|walk| walk.node()) else {
+        let Some(folder) = self.walk(folder, &root).ok().and_then(Walk::into_here) else {
             return Vec::new();
         };
-        self.children(node).keys().map(AsRef::as_ref).collect()
+        folder.children().map(|(name, _)| name).collect()
     }
 
-    fn walk<'a>(&'a self, path: &str, viewer: &'a Viewer) -> Result<Walk<'a>, Miss> {
+    fn walk<'v>(&self, path: &str, viewer: &'v Viewer) -> Result<Walk<'_, 'v>, Miss> {
         let mut walk = Walk {
-            rootfs: self,
+            root: self.root(),
             viewer,
             steps: Vec::new(),
             path: String::new(),
@@ -84,33 +85,40 @@ impl Rootfs {
     }
 }
 
-struct Walk<'a> {
-    rootfs: &'a Rootfs,
-    viewer: &'a Viewer,
+struct Walk<'a, 'v> {
+    root: Visible<'a>,
+    viewer: &'v Viewer,
     /// From below the root down to where the walk stands.
-    steps: Vec<Step>,
+    steps: Vec<Step<'a>>,
     /// The real path of where the walk stands. Empty for the root.
     path: String,
     symlinks_followed: usize,
     last_symlink: Option<String>,
 }
 
-struct Step {
-    /// A folder that only the runtime makes has no node.
-    node: Option<NodeId>,
+struct Step<'a> {
+    /// `None` for a folder that only the runtime makes.
+    visible: Option<Visible<'a>>,
     path_length_before: usize,
 }
 
-impl<'a> Walk<'a> {
-    fn node(&self) -> Option<NodeId> {
+impl<'a> Walk<'a, '_> {
+    fn here(&self) -> Option<&Visible<'a>> {
         match self.steps.last() {
-            Some(step) => step.node,
-            None => Some(NodeId::ROOT),
+            Some(step) => step.visible.as_ref(),
+            None => Some(&self.root),
         }
     }
 
-    fn inode(&self) -> Option<&'a Inode> {
-        Some(self.rootfs.inode(self.node()?))
+    fn into_here(mut self) -> Option<Visible<'a>> {
+        match self.steps.pop() {
+            Some(step) => step.visible,
+            None => Some(self.root),
+        }
+    }
+
+    fn inode(&self) -> Option<&Inode> {
+        Some(&self.here()?.inode)
     }
 
     fn found(self) -> Option<Found> {
@@ -124,9 +132,9 @@ impl<'a> Walk<'a> {
     }
 
     fn descend(&mut self, name: &str) {
-        let child = self.node().and_then(|node| self.rootfs.child(node, name));
+        let child = self.here().and_then(|folder| folder.child(name));
         self.steps.push(Step {
-            node: child,
+            visible: child,
             path_length_before: self.path.len(),
         });
         self.path.push('/');
@@ -179,7 +187,7 @@ impl<'a> Walk<'a> {
             return Err(Miss::Supplied);
         }
         match self.inode().map(|inode| &inode.kind) {
-            Some(Kind::Symlink(target)) => self.follow_symlink(target),
+            Some(Kind::Symlink(target)) => self.follow_symlink(&target.clone()),
             Some(_) => Ok(()),
             None if self.viewer.is_made_by_runtime(&self.path) => Ok(()),
             None => Err(Miss::Absent {

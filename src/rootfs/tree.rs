@@ -1,137 +1,121 @@
-//! The tree of names, each of which leads to an inode.
+//! One layer's tree of names, as it stands once unpacked into an empty folder.
 
-use std::collections::{BTreeMap, btree_map};
+use std::collections::BTreeMap;
 
-use super::inode::{Inode, Kind};
+use super::inode::Inode;
 
 /// The kernel follows this many symbolic links in one path.
 pub const MOST_SYMLINKS: usize = 40;
 
-/// One name in the tree.
 #[derive(Debug, Clone, Copy)]
-pub struct NodeId(usize);
+pub struct FolderId(usize);
 
-impl NodeId {
+impl FolderId {
     pub const ROOT: Self = Self(0);
 }
 
+/// Hard links have the same.
 #[derive(Debug, Clone, Copy)]
-struct InodeId(usize);
+pub struct LeafId(usize);
 
-type Children = BTreeMap<Box<str>, NodeId>;
+#[derive(Debug, Clone, Copy)]
+pub enum Node {
+    Folder(FolderId),
+    /// Anything else.
+    Leaf(LeafId),
+}
+
+/// What a layer says about one name in a folder.
+#[derive(Debug, Default)]
+pub struct Name {
+    pub node: Option<Node>,
+    /// What lower layers have of this name is hidden.
+    pub is_whited_out: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Folder {
+    /// `None` where the layer writes inside it without listing it.
+    pub listed: Option<Inode>,
+    /// All that lower layers have in it is hidden.
+    pub is_opaque: bool,
+    pub names: BTreeMap<Box<str>, Name>,
+}
 
 #[derive(Debug)]
-struct Node {
-    inode: InodeId,
-    children: Children,
+pub struct Tree {
+    /// The root comes first. What was replaced stays in these, out of reach.
+    folders: Vec<Folder>,
+    leaves: Vec<Inode>,
+    names_written: u64,
 }
 
-/// A reason why a runtime would refuse to unpack a layer.
-#[derive(Debug)]
-pub struct Defect {
-    pub layer: usize,
-    pub message: String,
-}
-
-#[derive(Debug)]
-pub struct Rootfs {
-    /// The root comes first. A node that is replaced or hidden stays here, out of reach.
-    nodes: Vec<Node>,
-    inodes: Vec<Inode>,
-    /// The first that was met.
-    pub defect: Option<Defect>,
-}
-
-/// A folder that `each_file` is part of the way through.
-struct OpenFolder<'a> {
-    path_length: usize,
-    unvisited: btree_map::Iter<'a, Box<str>, NodeId>,
-}
-
-impl Rootfs {
-    pub(super) fn empty() -> Self {
-        let root = Node {
-            inode: InodeId(0),
-            children: Children::new(),
-        };
+impl Tree {
+    pub fn empty() -> Self {
         Self {
-            nodes: vec![root],
-            inodes: vec![Inode::unlisted_folder(0)],
-            defect: None,
+            folders: vec![Folder::default()],
+            leaves: Vec::new(),
+            names_written: 0,
         }
     }
 
-    /// Counts those too that were later replaced or hidden, since they still take up memory.
-    pub(super) fn names_added(&self) -> usize {
-        self.nodes.len() - 1
+    /// Counts those too that were later replaced, since they still take up memory.
+    pub fn names_written(&self) -> u64 {
+        self.names_written
     }
 
-    pub(super) fn inode(&self, node: NodeId) -> &Inode {
-        &self.inodes[self.nodes[node.0].inode.0]
+    pub fn folder(&self, id: FolderId) -> &Folder {
+        &self.folders[id.0]
     }
 
-    pub(super) fn inode_mut(&mut self, node: NodeId) -> &mut Inode {
-        &mut self.inodes[self.nodes[node.0].inode.0]
+    pub fn folder_mut(&mut self, id: FolderId) -> &mut Folder {
+        &mut self.folders[id.0]
     }
 
-    pub(super) fn children(&self, folder: NodeId) -> &Children {
-        &self.nodes[folder.0].children
+    pub fn leaf(&self, id: LeafId) -> &Inode {
+        &self.leaves[id.0]
     }
 
-    pub(super) fn children_mut(&mut self, folder: NodeId) -> &mut Children {
-        &mut self.nodes[folder.0].children
+    pub fn leaf_mut(&mut self, id: LeafId) -> &mut Inode {
+        &mut self.leaves[id.0]
     }
 
-    pub(super) fn child(&self, folder: NodeId, name: &str) -> Option<NodeId> {
-        self.children(folder).get(name).copied()
+    pub fn child(&self, folder: FolderId, name: &str) -> Option<Node> {
+        self.folder(folder).names.get(name)?.node
     }
 
-    /// Gives `name` to a new inode, in place of whatever had that name.
-    pub(super) fn add(&mut self, folder: NodeId, name: &str, inode: Inode) -> NodeId {
-        let id = InodeId(self.inodes.len());
-        self.inodes.push(inode);
-        self.add_name(folder, name, id)
+    /// In place of whatever had that name.
+    pub fn add_folder(&mut self, parent: FolderId, name: &str) -> FolderId {
+        let id = FolderId(self.folders.len());
+        self.folders.push(Folder::default());
+        self.name_mut(parent, name).node = Some(Node::Folder(id));
+        id
     }
 
-    /// Gives `name` to the inode of `target` too, in place of whatever had that name.
-    pub(super) fn add_hard_link(&mut self, folder: NodeId, name: &str, target: NodeId) {
-        self.add_name(folder, name, self.nodes[target.0].inode);
+    /// In place of whatever had that name.
+    pub fn add_leaf(&mut self, parent: FolderId, name: &str, inode: Inode) {
+        let id = LeafId(self.leaves.len());
+        self.leaves.push(inode);
+        self.add_hard_link(parent, name, id);
     }
 
-    fn add_name(&mut self, folder: NodeId, name: &str, inode: InodeId) -> NodeId {
-        let node = NodeId(self.nodes.len());
-        self.nodes.push(Node {
-            inode,
-            children: Children::new(),
-        });
-        self.children_mut(folder).insert(name.into(), node);
-        node
+    /// In place of whatever had that name.
+    pub fn add_hard_link(&mut self, parent: FolderId, name: &str, target: LeafId) {
+        self.name_mut(parent, name).node = Some(Node::Leaf(target));
     }
 
-    /// Calls `visit` with every regular file and its real path, in order of name.
-    pub fn each_file(&self, mut visit: impl FnMut(&str, &Inode)) {
-        let mut path = String::new();
-        let mut open_folders = vec![OpenFolder {
-            path_length: 0,
-            unvisited: self.children(NodeId::ROOT).iter(),
-        }];
-        while let Some(folder) = open_folders.last_mut() {
-            let Some((name, &node)) = folder.unvisited.next() else {
-                open_folders.pop();
-                continue;
-            };
-            path.truncate(folder.path_length);
-            path.push('/');
-            path.push_str(name);
-            let inode = self.inode(node);
-            match inode.kind {
-                Kind::Folder => open_folders.push(OpenFolder {
-                    path_length: path.len(),
-                    unvisited: self.children(node).iter(),
-                }),
-                Kind::File(_) => visit(&path, inode),
-                Kind::Symlink(_) | Kind::Special => {}
-            }
-        }
+    pub fn white_out(&mut self, parent: FolderId, name: &str) {
+        self.name_mut(parent, name).is_whited_out = true;
+    }
+
+    fn name_mut(&mut self, parent: FolderId, name: &str) -> &mut Name {
+        self.names_written += 1;
+        let names = &mut self.folder_mut(parent).names;
+        names.entry(name.into()).or_default()
+    }
+
+    pub fn shrink_to_fit(&mut self) {
+        self.folders.shrink_to_fit();
+        self.leaves.shrink_to_fit();
     }
 }
