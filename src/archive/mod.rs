@@ -9,7 +9,10 @@ mod compression;
 mod entry;
 mod errors;
 mod extensions;
+mod hashing;
 mod header;
+#[cfg(feature = "isal")]
+mod isal;
 mod listing;
 mod numbers;
 mod sparse;

@@ -6,9 +6,10 @@ use std::ops::Range;
 use super::buffered::read_buffered;
 use super::compression::decompress;
 use super::errors::fault;
+use super::hashing::Hashing;
 use crate::fault::Result;
 use crate::limits::{Limit, Limits};
-use crate::oci::{Digest, Hasher};
+use crate::oci::Digest;
 
 /// Large enough to make calls rare, and small enough to stay in a core's cache between inflating
 /// and hashing.
@@ -19,7 +20,8 @@ pub struct Unpacked<'a> {
     buffer: Vec<u8>,
     /// The part of `buffer` that has been filled and not yet consumed.
     unread: Range<usize>,
-    hasher: Hasher,
+    /// It takes each buffer once that has been consumed.
+    hashing: Hashing,
     size_so_far: u64,
     size_limit: Limit,
     limits: Limits,
@@ -31,7 +33,7 @@ impl<'a> Unpacked<'a> {
             source: decompress(packed).map_err(fault)?,
             buffer: vec![0; BUFFER_SIZE],
             unread: 0..0,
-            hasher: Hasher::default(),
+            hashing: Hashing::new(),
             size_so_far: 0,
             size_limit,
             limits: *limits,
@@ -39,17 +41,19 @@ impl<'a> Unpacked<'a> {
     }
 
     /// Reads to the very end, past the archive's end marker, and gives the digest of it all.
-    pub fn drain(&mut self) -> Result<Digest> {
+    pub fn drain(mut self) -> Result<Digest> {
         while !self.fill_buf().map_err(fault)?.is_empty() {
             self.consume(self.unread.len());
         }
-        Ok(self.hasher.clone().finish())
+        Ok(self.hashing.finish())
     }
 
     fn refill(&mut self) -> io::Result<()> {
+        let consumed = std::mem::take(&mut self.buffer);
+        self.buffer = self.hashing.exchange(consumed, self.unread.end);
+        self.unread = 0..0;
         let length = self.source.read(&mut self.buffer)?;
         self.unread = 0..length;
-        self.hasher.update(&self.buffer[..length]);
         self.size_so_far += length as u64;
         self.limits
             .enforce(self.size_limit, self.size_so_far, "its unpacked size")
