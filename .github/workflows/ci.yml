@@ -21,6 +21,8 @@ jobs:
       - run: cargo check --locked
       - run: shellcheck action/*.sh benches/*.sh .ci/run
       - run: cargo test --locked
+      - run: sudo apt-get update && sudo apt-get install -y autoconf automake libtool nasm
+      - run: cargo test --locked --features isal -- "archive::" "limits::" "sources::" "transport::"
 
   # The integration tests compile Linux programs, so they are left out.
   macos:

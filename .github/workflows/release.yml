@@ -23,7 +23,9 @@ jobs:
       # The action looks for the release under the version in Cargo.toml.
       - run: grep -Fx "version = \"${GITHUB_REF_NAME#v}\"" Cargo.toml
       - if: runner.os == 'Linux'
-        run: sudo apt-get update && sudo apt-get install -y musl-tools
+        run: sudo apt-get update && sudo apt-get install -y autoconf automake libtool musl-tools nasm
+      - if: runner.os == 'macOS'
+        run: brew install autoconf automake libtool nasm
       - run: action/release.sh archive dist
       - uses: actions/upload-artifact@v4
         with:

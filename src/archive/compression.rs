@@ -2,6 +2,12 @@
 
 use std::io::{self, BufRead, Cursor, Read};
 
+#[cfg(not(feature = "isal"))]
+use flate2::bufread::MultiGzDecoder as GzipDecoder;
+
+#[cfg(feature = "isal")]
+use super::isal::GzipDecoder;
+
 const LONGEST_MAGIC: u64 = 4;
 /// 128 MiB, the most that `zstd --long` asks for.
 const ZSTD_WINDOW_LOG: u32 = 27;
@@ -41,11 +47,83 @@ pub fn decompress<'a>(packed: &'a mut dyn BufRead) -> io::Result<Box<dyn Read + 
     let whole = Cursor::new(start).chain(packed);
     Ok(match compression {
         Compression::None => Box::new(whole),
-        Compression::Gzip => Box::new(flate2::bufread::MultiGzDecoder::new(whole)),
+        Compression::Gzip => Box::new(GzipDecoder::new(whole)),
         Compression::Zstd => {
             let mut decoder = zstd::Decoder::with_buffer(whole)?;
             decoder.window_log_max(ZSTD_WINDOW_LOG)?;
             Box::new(decoder)
         }
     })
+}
+
+/// These hold for either inflater, and CI runs them with both.
+#[cfg(test)]
+mod tests {
+    use std::io::{BufReader, Write};
+
+    use flate2::GzBuilder;
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+    use proptest::sample::Index;
+
+    use super::*;
+    use crate::archive::fault;
+    use crate::fault::{Blame, Result};
+
+    fn gzip(plain: &[u8], level: u32) -> Vec<u8> {
+        let builder = GzBuilder::new().filename("layer.tar").extra([7; 30]);
+        let mut encoder = builder.write(Vec::new(), flate2::Compression::new(level));
+        encoder.write_all(plain).unwrap();
+        encoder.finish().unwrap()
+    }
+
+    /// With the bytes arriving `chunk` at a time.
+    fn inflate(packed: &[u8], chunk: usize) -> Result<Vec<u8>> {
+        let mut packed = BufReader::with_capacity(chunk, packed.chain(io::empty()));
+        let mut plain = Vec::new();
+        let read = decompress(&mut packed).and_then(|mut it| it.read_to_end(&mut plain));
+        read.map(|_| plain).map_err(fault)
+    }
+
+    /// The members of one stream, from empty to several buffers long.
+    fn members() -> impl Strategy<Value = Vec<Vec<u8>>> {
+        let member = (any::<u64>(), prop_oneof![0..3usize, 0..70_000usize]);
+        let member = member.prop_map(|(seed, length)| {
+            let mut random = fastrand::Rng::with_seed(seed);
+            (0..length).map(|_| random.u8(..40)).collect()
+        });
+        vec(member, 1..4)
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig::with_cases(64))]
+
+        #[test]
+        fn every_member_is_read_however_the_bytes_arrive(
+            members in members(),
+            level in 0..10u32,
+            chunk in prop_oneof![1..9usize, 1..100_000usize],
+        ) {
+            let packed: Vec<u8> = members.iter().flat_map(|it| gzip(it, level)).collect();
+            prop_assert!(inflate(&packed, chunk) == Ok(members.concat()));
+        }
+
+        #[test]
+        fn a_stream_that_is_cut_short_or_has_a_wrong_ending_is_broken(
+            members in members(),
+            place: Index,
+        ) {
+            let packed = gzip(&members[0], 6);
+            let blame = |bytes: &[u8]| inflate(bytes, 4096).err().map(|fault| fault.blame);
+            let in_trailer = packed.len() - 1 - place.index(8);
+            for end in [3 + place.index(packed.len() - 3), in_trailer] {
+                prop_assert_eq!(blame(&packed[..end]), Some(Blame::Broken));
+            }
+            let mut flipped = packed.clone();
+            flipped[in_trailer] ^= 1;
+            prop_assert_eq!(blame(&flipped), Some(Blame::Broken));
+            let padded = [packed, vec![0; 1 + place.index(40_000)]].concat();
+            prop_assert_eq!(blame(&padded), Some(Blame::Broken));
+        }
+    }
 }

@@ -34,6 +34,8 @@ const UTILITIES: &str = "awk bash cat chmod curl cut dirname find grep gzip inst
 /// Records how it was run. What it builds says where it was built, and from what.
 pub const CARGO: &str = r#"echo "$PWD $* $RUSTFLAGS" >>"$HOME/cargo.log"
 case "$*" in *"--target "*) for target; do :; done; place="released for $target" ;; esac
+# A release has ISA-L, which a runner may lack the tools to build.
+case "$*" in *"--features isal"*) test -n "$target" ;; *) test -z "$target" ;; esac || exit
 mkdir -p "target/$target/release"
 cat >"target/$target/release/relproof" <<END
 #!/bin/sh
