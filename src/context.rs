@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use tokio::sync::Semaphore;
+
 use crate::limits::Limits;
 use crate::progress::Progress;
 use crate::registry::Network;
@@ -14,4 +16,6 @@ pub struct Context {
     pub stop: Stop,
     pub progress: Progress,
     pub network: Arc<Network>,
+    /// A permit for each thread that may be given over to a blob.
+    pub blob_threads: Arc<Semaphore>,
 }

@@ -39,6 +39,7 @@ mod start;
 mod stop;
 mod store;
 mod text;
+mod threads;
 mod tools;
 mod verify;
 mod version;

@@ -5,6 +5,7 @@ use std::time::Duration;
 use tokio::sync::watch;
 
 use crate::fault::{Fault, Result};
+use crate::threads::blocking;
 
 /// Work that is stopped ends in an unknown result, so that a report is still written and clean-up
 /// still runs.
@@ -70,13 +71,12 @@ impl Stop {
             done = work => done,
         }
     }
-}
 
-/// Runs CPU-bound or blocking work off the runtime's threads.
-pub async fn blocking<T: Send + 'static>(
-    work: impl FnOnce() -> Result<T> + Send + 'static,
-) -> Result<T> {
-    tokio::task::spawn_blocking(work)
-        .await
-        .map_err(|error| Fault::unknown(format!("internal error: {error}")))?
+    /// As [`Self::guard`], for work that keeps a thread busy.
+    pub async fn guard_blocking<T: Send + 'static>(
+        &self,
+        work: impl FnOnce() -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        self.guard(blocking(work)).await
+    }
 }

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use super::{audit, checks, clean, init, output, promote, prove, schema, verify};
-use crate::fault::{Fault, Result};
+use crate::fault::Result;
 
 const EXIT_STATUS: &str = "\
 Exit status:
@@ -57,13 +57,9 @@ impl Command {
         // kube takes its TLS settings from the process-wide provider. An error means that there is
         // one already.
         let _ = crate::net::crypto().install_default();
-        let runtime = tokio::runtime::Builder::new_multi_thread()
-            .worker_threads(2)
-            .enable_all()
-            .build();
-        let runtime = runtime.map_err(|error| Fault::unknown(format!("cannot start: {error}")))?;
+        let runtime = crate::threads::runtime()?;
         let status = runtime.block_on(self.run());
-        // A credential helper that never answers must not hold up the exit.
+        // Work that was abandoned must not hold up the exit.
         runtime.shutdown_background();
         status
     }

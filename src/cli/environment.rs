@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use clap::Args;
 use tokio::signal::unix::{SignalKind, signal};
+use tokio::sync::Semaphore;
 
 use super::inputs::Inputs;
 use super::options::duration;
@@ -16,6 +17,7 @@ use crate::net::NetworkOptions;
 use crate::progress::Progress;
 use crate::registry::{Network, credential_files};
 use crate::stop::Stop;
+use crate::threads::BLOB_THREADS;
 
 const SIGNALS: [(SignalKind, &str); 3] = [
     (SignalKind::interrupt(), "SIGINT"),
@@ -88,6 +90,7 @@ impl Environment {
             stop,
             progress: Progress::new(self.quiet),
             network: Arc::new(network),
+            blob_threads: Arc::new(Semaphore::new(BLOB_THREADS)),
         })
     }
 }

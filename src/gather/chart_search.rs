@@ -14,7 +14,6 @@ use crate::oci::{Document, Name, Reference};
 use crate::policy::{Address, LocationTemplate, WebAddress};
 use crate::release::{Bundle, Chart};
 use crate::spec::ChartQuery;
-use crate::stop::blocking;
 use crate::store::{Access, Store};
 use crate::text::{clip, nearest};
 use crate::version::{TagShape, Version};
@@ -195,8 +194,8 @@ async fn index(repository: &WebAddress, context: &Context) -> Result<Arc<Index>>
     let read = async {
         let url = repository.follow("index.yaml").map_err(Fault::unknown)?;
         let bytes = download(repository, &url, Limit::ChartIndexSize, context).await?;
-        let parse = blocking(move || Index::parse(&bytes).map_err(Fault::broken));
-        context.stop.guard(parse).await
+        let parse = move || Index::parse(&bytes).map_err(Fault::broken);
+        context.stop.guard_blocking(parse).await
     };
     read.await.map(Arc::new).map_err(|mut fault| {
         if fault.blame != Blame::Unknown {

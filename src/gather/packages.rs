@@ -15,7 +15,6 @@ use crate::limits::{Limit, Limits};
 use crate::oci::{Digest, Document, Reference, Source};
 use crate::policy::{Address, WebAddress};
 use crate::release::{Bundle, Chart, Manifests, Package};
-use crate::stop::blocking;
 use crate::store::Store;
 use crate::{files, text};
 
@@ -50,7 +49,8 @@ pub(super) async fn opened_chart(
 ) -> Result<Chart> {
     let package = bundle.package.clone();
     let limits = context.limits;
-    let (metadata, source) = blocking(move || chart_files::read(&package, &limits)).await?;
+    let read = move || chart_files::read(&package, &limits);
+    let (metadata, source) = context.stop.guard_blocking(read).await?;
     Ok(Chart {
         bundle,
         metadata,

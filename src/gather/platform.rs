@@ -13,7 +13,6 @@ use crate::oci::{Descriptor, ImageConfig, ImageManifest, Platform};
 use crate::release::{Attachment, Contents, LayerFact, PlatformImage, Provenance};
 use crate::rootfs::{Layer, Rootfs};
 use crate::start::{self, Launch};
-use crate::stop::blocking;
 
 /// `None` for a layer that is not unpacked.
 type ReadLayer = Result<Option<Arc<Layer>>>;
@@ -70,7 +69,13 @@ pub async fn platform_image(reader: &Reader, leaf: &Leaf, executables: &[String]
             executables: executables.to_vec(),
             limits: reader.context.limits,
         };
-        contents = Some(blocking(|| inspection.run()).await);
+        contents = Some(
+            reader
+                .context
+                .stop
+                .guard_blocking(|| inspection.run())
+                .await,
+        );
     }
     PlatformImage {
         platform,

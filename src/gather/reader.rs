@@ -14,11 +14,8 @@ use crate::oci::{Descriptor, Digest, Document, ImageConfig};
 use crate::rootfs::Layer;
 use crate::store::Store;
 
-/// Each open blob costs a thread and about a megabyte. Sixteen large ones may be open at once, or
-/// 64 small ones.
-const SLOTS: usize = 64;
-const SLOTS_OF_A_LARGE_BLOB: u32 = 4;
-const SMALL_BLOB: u64 = 256 << 10;
+/// Small ones are held whole while they wait for a thread, which comes to 16 MiB at most.
+const MOST_OPEN_BLOBS: usize = 64;
 
 /// The same digest with another size or type is a different claim, to be checked again.
 #[derive(PartialEq, Eq, Hash)]
@@ -49,7 +46,7 @@ pub struct SharedLayers {
 pub struct Reader {
     pub store: Store,
     pub context: Context,
-    slots: Semaphore,
+    open_blobs: Semaphore,
     shared: Arc<SharedLayers>,
     documents: Memo<Key, Result<Arc<Document>>>,
     configs: Memo<Key, Result<Arc<ImageConfig>>>,
@@ -66,7 +63,7 @@ impl Reader {
         Arc::new(Self {
             store,
             context: context.clone(),
-            slots: Semaphore::new(SLOTS),
+            open_blobs: Semaphore::new(MOST_OPEN_BLOBS),
             shared,
             documents: Memo::default(),
             configs: Memo::default(),
@@ -150,12 +147,7 @@ impl Reader {
         T: Send + 'static,
         F: Fn(&mut dyn BufRead) -> Result<T> + Clone + Send + 'static,
     {
-        let needed = if blob.size > SMALL_BLOB {
-            SLOTS_OF_A_LARGE_BLOB
-        } else {
-            1
-        };
-        let _slots = self.slots.acquire_many(needed).await;
+        let _open = self.open_blobs.acquire().await;
         let label = format!("layer {}", blob.digest.short());
         from.consume(blob, &label, read).await
     }

@@ -12,7 +12,7 @@ use crate::oci::Digest;
 use crate::policy::Values;
 use crate::release::{Bundle, Chart, Manifests, PackageKind, Rendering};
 use crate::spec::{AssumedCluster, BundleRules, ChartRules};
-use crate::stop::blocking;
+use crate::stop::Stop;
 use crate::tools::{Occasion, Templated, helm, kustomize};
 
 #[derive(PartialEq, Eq, Hash)]
@@ -182,7 +182,9 @@ impl Renderer {
                 Templated::Manifests(_) if matches!(pass, Pass::WithDefaults(_)) => {
                     Ok(Output::Objects(Arc::default()))
                 }
-                Templated::Manifests(text) => templated(text, chart).await.map(Output::Objects),
+                Templated::Manifests(text) => templated(text, chart, &context.stop)
+                    .await
+                    .map(Output::Objects),
                 Templated::NeedsInput { complaint } => Ok(Output::NeedsInput { complaint }),
             }
         };
@@ -207,7 +209,7 @@ impl Renderer {
             };
             let build = async {
                 let text = kustomize(bundle, overlay, &context.limits, &context.stop).await?;
-                parsed(move || Objects::parse(&text)).await
+                parsed(move || Objects::parse(&text), &context.stop).await
             };
             Rendering {
                 name: format!("the overlay {overlay}"),
@@ -219,16 +221,22 @@ impl Renderer {
     }
 }
 
-async fn templated(text: String, chart: &Chart) -> Result<Arc<Objects>> {
+async fn templated(text: String, chart: &Chart, stop: &Stop) -> Result<Arc<Objects>> {
     let source = chart.source.clone();
-    parsed(move || Objects::parse_templated(&text, |path| source.has_file(path))).await
+    parsed(
+        move || Objects::parse_templated(&text, |path| source.has_file(path)),
+        stop,
+    )
+    .await
 }
 
 async fn parsed(
     parse: impl FnOnce() -> Result<Objects, String> + Send + 'static,
+    stop: &Stop,
 ) -> Result<Arc<Objects>> {
     let unreadable = |why| Fault::unknown(why).about("cannot read the manifests");
-    blocking(move || parse().map(Arc::new).map_err(unreadable)).await
+    stop.guard_blocking(move || parse().map(Arc::new).map_err(unreadable))
+        .await
 }
 
 pub fn plain(manifests: &Manifests) -> Rendering {

@@ -35,7 +35,10 @@ pub enum Login {
 
 pub async fn find(name: &Name) -> Login {
     let name = name.clone();
-    let searching = tokio::task::spawn_blocking(move || search(&name));
+    let (answer, searching) = tokio::sync::oneshot::channel();
+    // A helper that never answers would keep one of the runtime's few threads for good. If there is
+    // no thread to be had, no answer comes either.
+    let _ = std::thread::Builder::new().spawn(move || answer.send(search(&name)));
     match tokio::time::timeout(HELPER_TIME, searching).await {
         Ok(Ok(login)) => login,
         _ => Login::Unusable {

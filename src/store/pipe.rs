@@ -10,7 +10,8 @@ use tokio::task::JoinHandle;
 
 use super::blob::{BlobStream, Checked};
 use crate::fault::{Blame, Fault, Result};
-use crate::stop::{Stop, blocking};
+use crate::stop::Stop;
+use crate::threads::blocking;
 
 /// How far the download may run ahead of the reader.
 const CHUNKS_IN_PIPE: usize = 2;

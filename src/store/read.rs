@@ -16,6 +16,8 @@ use crate::registry::{Access, Download, Referrers, Repository};
 
 /// How often a registry has to send wrong bytes before they are taken for what it holds.
 const REGISTRY_ATTEMPTS: usize = 3;
+/// One this small takes no thread until it has all arrived, so that many can be asked for at once.
+const SMALL_BLOB: u64 = 256 << 10;
 
 #[derive(Clone)]
 enum Backend {
@@ -218,7 +220,14 @@ impl Store {
         T: Send + 'static,
         F: Fn(&mut dyn BufRead) -> Result<T> + Clone + Send + 'static,
     {
+        if blob.size <= SMALL_BLOB {
+            let download = || async { self.stream(blob)?.read_to_end().await };
+            let bytes = self.until_certain(download).await?;
+            let read_all = move || read(&mut &bytes[..]);
+            return self.context.stop.guard_blocking(read_all).await;
+        }
         let attempt = || async {
+            let _thread = self.context.blob_threads.acquire().await;
             let bar = self.context.progress.bytes(label, blob.size);
             pipe::feed(self.stream(blob)?, read.clone(), bar, &self.context.stop).await
         };

@@ -1,6 +1,7 @@
 //! Gathers the facts that a spec asks for, and has them judged.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use futures::FutureExt;
 use futures::future::join_all;
@@ -18,6 +19,10 @@ use crate::oci::Digest;
 use crate::release::{Image, Packages, Previous, Release, Statements, Trust, deployed_images};
 use crate::report::Judgement;
 use crate::spec::{ImageSpec, Spec, Target};
+use crate::stop::Stop;
+use crate::threads::blocking;
+
+const TIME_TO_JUDGE_ONCE_STOPPED: Duration = Duration::from_secs(2);
 
 /// In the order of the spec's images.
 type Opened = Arc<[Result<OpenImage>]>;
@@ -101,12 +106,28 @@ pub async fn verify_sharing(
         .map(|image| Some(image.as_ref().ok()?.reader.store.clone()));
     let mut verified = Verified {
         stores: stores.collect(),
-        ..Verified::judge(spec, releases, today())
+        ..judge(spec, releases, &context.stop).await
     };
     if let Err(reason) = context.stop.check() {
         note_stop(&mut verified, &reason);
     }
     verified
+}
+
+/// A run that was cut short still reports on what it read, unless the judging itself is too slow.
+async fn judge(spec: Spec, releases: Vec<Release>, stop: &Stop) -> Verified {
+    let inputs = (spec.clone(), releases.clone());
+    let judging = blocking(|| Ok(Verified::judge(inputs.0, inputs.1, today())));
+    let out_of_time = async {
+        let reason = stop.stopped().await;
+        tokio::time::sleep(TIME_TO_JUDGE_ONCE_STOPPED).await;
+        Err(reason)
+    };
+    let judged = tokio::select! {
+        judged = judging => judged,
+        stopped = out_of_time => stopped,
+    };
+    judged.unwrap_or_else(|fault| Verified::unjudged(spec, releases, &fault))
 }
 
 /// What nobody asked for may go unread, but not because the run was cut short.

@@ -6,9 +6,11 @@ use super::changes::comparison;
 use super::gaps::gaps;
 use super::merge::merge;
 use super::subject::{policy_record, subject};
+use crate::check_id::CheckId;
 use crate::checks;
+use crate::fault::Fault;
 use crate::release::{Image, Release};
-use crate::report::{Command, Finding, Report, Verdict};
+use crate::report::{Command, Finding, Judgement, Report, Verdict};
 use crate::spec::{ImageSpec, Spec, Target};
 use crate::store::Store;
 
@@ -46,12 +48,29 @@ impl VerifiedTarget {
 impl Verified {
     /// Pure. `releases` are in the order of the spec's targets.
     pub fn judge(spec: Spec, releases: Vec<Release>, today: Date) -> Self {
-        let judge = |(target, release): (&Target, Release)| VerifiedTarget {
-            results: checks::judge(&spec, target, &release, today),
+        Self::with_results(spec, releases, |spec, target, release| {
+            checks::judge(spec, target, release, today)
+        })
+    }
+
+    /// One that is incomplete for every target, because of `fault`.
+    pub fn unjudged(spec: Spec, releases: Vec<Release>, fault: &Fault) -> Self {
+        let unknown = Judgement::unread(fault).about("judging the release");
+        let unknown = unknown.by(CheckId::CommandInput);
+        Self::with_results(spec, releases, |_, _, _| vec![unknown.clone()])
+    }
+
+    fn with_results(
+        spec: Spec,
+        releases: Vec<Release>,
+        results: impl Fn(&Spec, &Target, &Release) -> Vec<Finding>,
+    ) -> Self {
+        let verified = |(target, release): (&Target, Release)| VerifiedTarget {
+            results: results(&spec, target, &release),
             target: target.clone(),
             release,
         };
-        let targets = spec.targets.iter().zip(releases).map(judge).collect();
+        let targets = spec.targets.iter().zip(releases).map(verified).collect();
         Self {
             spec,
             targets,

@@ -8,7 +8,7 @@ use syn::visit::{self, Visit};
 use crate::support::project;
 
 /// Every module may import these.
-const BASICS: &str = "fault limits oci screen stop text version";
+const BASICS: &str = "fault limits oci screen stop text threads version";
 
 /// Each module, and what else it may import. Each comes after all that it may import.
 const MODULES: &[(&str, &str)] = &[
@@ -16,6 +16,7 @@ const MODULES: &[(&str, &str)] = &[
     ("screen", ""),
     ("limits", ""),
     ("fault", ""),
+    ("threads", ""),
     ("stop", ""),
     ("oci", ""),
     ("version", ""),

@@ -213,3 +213,36 @@ fn a_full_disk_or_a_closed_pipe_is_a_clear_error_and_never_a_pass() {
         .run("verify docker-archive:a.tgz")
         .doubts("index.read", &["TMPDIR"]);
 }
+
+#[test]
+fn many_layers_are_read_within_a_cap_on_address_space() {
+    for size in [1, 300_000] {
+        let mut image = sound("amd64");
+        for place in 0..100 {
+            image = image.with(&[file(&format!("data/{place}"), noise(size))]);
+        }
+        let server = registry(release(&[image]), |_, answer| answer);
+        let capped = "sh -c 'ulimit -v 1000000; exec \"$0\" \"$@\"'";
+        let verify = format!("verify {}/app:{VERSION} --format json", server.host);
+        // glibc gives each thread an arena of its own, up to eight for each core.
+        let as_on_a_large_machine = sandbox().setting("MALLOC_ARENA_MAX", "512");
+        as_on_a_large_machine
+            .attempt(&format!("{capped} {RELPROOF} {verify}"))
+            .clean();
+    }
+}
+
+#[test]
+fn a_layer_that_platforms_share_is_held_once() {
+    let files: Vec<Entry> = (0..60_000)
+        .map(|place| file(&format!("data/{place}"), ""))
+        .collect();
+    let shared = layer(&files);
+    let on_shared = |machine: &(&'static str, _, _, _)| {
+        let mut image = sound(machine.0);
+        image.layers.push(shared.clone());
+        image
+    };
+    let images: Vec<Image> = MACHINES[..13].iter().map(on_shared).collect();
+    verify_capped(&release(&images), "").clean();
+}

@@ -15,7 +15,6 @@ use crate::memo::Memo;
 use crate::oci::{Descriptor, Platform, Source};
 use crate::release::{ImagePair, Outline, Outlines};
 use crate::rootfs::Layer;
-use crate::stop::blocking;
 
 /// Each is read once, however many targets it is the previous of.
 #[derive(Default)]
@@ -132,7 +131,8 @@ impl<'a> Side<'a> {
         let (config, layers) =
             tokio::try_join!(config(self.reader, self.leaf), try_join_all(layers))?;
         let (platform, limits) = (self.platform.clone(), self.reader.context.limits);
-        blocking(move || Outline::of(config, &layers, &platform, &limits)).await
+        let outline = move || Outline::of(config, &layers, &platform, &limits);
+        self.reader.context.stop.guard_blocking(outline).await
     }
 
     async fn layer(self, place: usize, own: Self) -> Result<Arc<Layer>> {

@@ -7,7 +7,6 @@ use crate::context::Context;
 use crate::fault::{Fault, Result};
 use crate::limits::Limits;
 use crate::oci::Source;
-use crate::stop::blocking;
 
 /// The user named the source, so whatever keeps it from opening is no verdict on the release.
 pub async fn open(source: &Source, context: &Context) -> Result<Opened> {
@@ -15,11 +14,11 @@ pub async fn open(source: &Source, context: &Context) -> Result<Opened> {
     let opened = if let Source::Daemon(name) = source {
         let saved = docker::save(name, context).await?;
         let read = move || docker::read(Files::archive(saved, &limits)?, None, &limits);
-        context.stop.guard(blocking(read)).await
+        context.stop.guard_blocking(read).await
     } else {
         let source = source.clone();
         let read = move || read_from_disk(&source, &limits);
-        context.stop.guard(blocking(read)).await
+        context.stop.guard_blocking(read).await
     };
     opened.map_err(Fault::blameless)
 }

@@ -9,7 +9,7 @@ use bytes::Bytes;
 
 use crate::fault::{Fault, Result};
 use crate::oci::{Digest, Hasher};
-use crate::stop::blocking;
+use crate::threads::blocking;
 
 const CHUNK_BYTES: u64 = 256 << 10;
 
