@@ -60,6 +60,38 @@ fn with_files(image: Image, number: usize) -> Image {
     )
 }
 
+/// There are too few architectures, so the platforms are variants of one.
+fn verify_platforms_that_share_files(number: usize) {
+    let base = with_files(sound("amd64"), 100_000);
+    let mut repository = Repository::default();
+    let manifest_of = |place: usize| {
+        let mut image = base.clone().with(&[file("own", place.to_string())]);
+        image.platform["variant"] = format!("v{place}").into();
+        image.config["variant"] = format!("v{place}").into();
+        repository.manifest(&image)
+    };
+    let manifests: Vec<Value> = (1..=number).map(manifest_of).collect();
+    repository.index(VERSION, &manifests);
+    let sandbox = sandbox();
+    repository.write(&sandbox.path("image"));
+    let name = format!("{number} platforms that share 100000 files");
+    measure(&name, "verify oci:image", &sandbox);
+}
+
+/// The program is real code, which inflates as slowly as a controller does.
+fn verify_one_large_layer() {
+    let code = std::fs::read(RELPROOF).expect("relproof has been built");
+    let mut program = elf("amd64");
+    while program.len() < 200 * MB {
+        program.extend(&code);
+    }
+    program.truncate(200 * MB);
+    let sandbox = sandbox();
+    release(&[holding("amd64", program)]).write(&sandbox.path("image"));
+    let name = "one platform with 200 MB of code";
+    measure(name, "verify oci:image", &sandbox);
+}
+
 /// Each image has two platforms, a base that all share, and files of its own.
 fn verify_several_images(number: usize, own_files: usize, delay: Duration) {
     let names: Vec<String> = (0..number).map(|place| format!("image-{place}")).collect();
@@ -156,6 +188,7 @@ fn main() {
             &[holding("amd64", [elf("amd64"), noise(size * MB)].concat())],
         );
     }
+    verify_one_large_layer();
     for number in [20_000, 200_000] {
         verify_on_disk(
             &format!("{number} files"),
@@ -169,6 +202,18 @@ fn main() {
             .map(|image| with_files(image, 20_000))
             .collect::<Vec<_>>(),
     );
+
+    for number in [7, 30] {
+        verify_platforms_that_share_files(number);
+    }
+    let markers = (0..40_000).flat_map(|place| {
+        [
+            file(&format!("data/{place}"), ""),
+            file("data/.wh..wh..opq", ""),
+        ]
+    });
+    let opaque = sound("amd64").with(&markers.collect::<Vec<_>>());
+    verify_on_disk("40000 files and as many opaque markers", &[opaque]);
 
     let mut charts = Repository::default();
     charts.push_chart(VERSION, &chart_of("example.com/app"));
