@@ -22,6 +22,7 @@ mod limits;
 mod memo;
 mod net;
 mod oci;
+mod paths;
 mod policy;
 mod progress;
 mod promote;

@@ -8,7 +8,6 @@ use flate2::bufread::MultiGzDecoder as GzipDecoder;
 #[cfg(feature = "isal")]
 use super::isal::GzipDecoder;
 
-const LONGEST_MAGIC: u64 = 4;
 /// 128 MiB, the most that `zstd --long` asks for.
 const ZSTD_WINDOW_LOG: u32 = 27;
 
@@ -20,6 +19,9 @@ pub enum Compression {
 }
 
 impl Compression {
+    /// How many bytes tell one from another.
+    pub const LONGEST_MAGIC: u64 = 4;
+
     pub fn of(start: &[u8]) -> Self {
         match start {
             [0x1f, 0x8b, 0x08, ..] => Self::Gzip,
@@ -42,7 +44,9 @@ impl Compression {
 
 pub fn decompress<'a>(packed: &'a mut dyn BufRead) -> io::Result<Box<dyn Read + 'a>> {
     let mut start = Vec::new();
-    packed.take(LONGEST_MAGIC).read_to_end(&mut start)?;
+    packed
+        .take(Compression::LONGEST_MAGIC)
+        .read_to_end(&mut start)?;
     let compression = Compression::of(&start);
     let whole = Cursor::new(start).chain(packed);
     Ok(match compression {

@@ -9,6 +9,7 @@ use super::head::extend_head;
 use super::inert;
 use super::script::Script;
 use crate::fault::Result;
+use crate::paths::file_name;
 
 /// Enough to tell every kind from the others. Of most files, no more is looked at.
 const HEAD_LENGTH: usize = 512;
@@ -51,7 +52,7 @@ impl Content {
                 None => Self::Text,
             });
         }
-        let name = path.rsplit('/').next().unwrap_or_default();
+        let name = file_name(path);
         if is_configuration(name, &head) && allowance.admit_configuration(size) {
             extend_head(&mut head, file, size)?;
             return Ok(Self::Kept(head));

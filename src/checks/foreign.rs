@@ -4,6 +4,7 @@ use super::case::{Case, unless_any};
 use super::problems::has_wrong_architecture;
 use super::record::{Check, Run};
 use crate::check_id::CheckId;
+use crate::paths::file_name;
 use crate::release::{Contents, PlatformImage};
 use crate::report::Judgement;
 use crate::start::Stray;
@@ -58,7 +59,7 @@ fn waiver_naming(stray: &Stray, case: &Case) -> Option<usize> {
 }
 
 fn is_best_known(stray: &Stray) -> bool {
-    let name = stray.path.rsplit('/').next().unwrap_or_default();
+    let name = file_name(&stray.path);
     BEST_KNOWN.contains(&name)
 }
 

@@ -4,6 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use super::digest::Digest;
+use crate::paths::file_name;
 use crate::text::clip;
 
 const DOCKER_HUB: &str = "docker.io";
@@ -37,7 +38,7 @@ impl Name {
     }
 
     pub fn last_part(&self) -> &str {
-        last_part(&self.repository)
+        file_name(&self.repository)
     }
 
     /// The first part of its path, if there is more than one.
@@ -81,10 +82,6 @@ impl Name {
     }
 }
 
-fn last_part(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or_default()
-}
-
 impl FromStr for Name {
     type Err = String;
 
@@ -115,7 +112,7 @@ pub struct Reference {
 impl Reference {
     /// Whether the text gives neither a tag nor a digest.
     pub fn is_bare(text: &str) -> bool {
-        !last_part(text).contains([':', '@'])
+        !file_name(text).contains([':', '@'])
     }
 }
 

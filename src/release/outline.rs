@@ -6,6 +6,7 @@ use std::sync::Arc;
 use crate::fault::Result;
 use crate::limits::Limits;
 use crate::oci::{ImageConfig, Platform};
+use crate::paths::file_name;
 use crate::rootfs::{Layer, Rootfs, Viewer};
 use crate::start::Launch;
 
@@ -67,7 +68,7 @@ impl Outline {
             .iter()
             .filter_map(|link| link.content.elf()?.go.as_ref());
         let mut programs = programs_on_path(&rootfs, &launch);
-        let names = links.iter().filter_map(|link| link.path.rsplit('/').next());
+        let names = links.iter().map(|link| file_name(&link.path));
         let started: BTreeSet<String> = names.map(str::to_owned).collect();
         programs.extend(started.iter().cloned());
         Ok(Self {

@@ -5,7 +5,8 @@
 
 use super::inode::{Inode, Kind};
 use super::tree::{FolderId, LeafId, MOST_SYMLINKS, Node, Tree};
-use crate::text::{clip, name_length};
+use crate::paths::{clip_path, file_name, parent};
+use crate::text::name_length;
 
 /// An entry whose name starts with this hides the file that the rest of the name names.
 const WHITEOUT_PREFIX: &str = ".wh.";
@@ -13,7 +14,6 @@ const WHITEOUT_PREFIX: &str = ".wh.";
 const OPAQUE_WHITEOUT: &str = ".wh..wh..opq";
 /// In bytes.
 const LONGEST_NAME: usize = 255;
-const LONGEST_QUOTED_PATH: usize = 300;
 
 /// Why a runtime would refuse an entry. Reads as the rest of a sentence that starts with its path.
 #[derive(Debug, thiserror::Error)]
@@ -41,15 +41,15 @@ impl Tree {
     /// The error says why a runtime would refuse the layer.
     pub fn unpack(&mut self, item: Item) -> Result<(), String> {
         let unpacked = self.write(&item.path, item.inode, item.hard_link.as_deref());
-        unpacked.map_err(|refusal| format!("/{} {refusal}", clip(&item.path, LONGEST_QUOTED_PATH)))
+        unpacked.map_err(|refusal| format!("/{} {refusal}", clip_path(&item.path)))
     }
 
     fn write(&mut self, path: &str, inode: Inode, hard_link: Option<&str>) -> Result<(), Refusal> {
-        let (folder, name) = folder_and_name(path);
+        let name = file_name(path);
         if name.is_empty() {
             return Ok(());
         }
-        let folder = self.make_folder(folder)?;
+        let folder = self.make_folder(parent(path))?;
         if name == OPAQUE_WHITEOUT {
             self.folder_mut(folder).is_opaque = true;
         } else if let Some(hidden) = name.strip_prefix(WHITEOUT_PREFIX) {
@@ -83,7 +83,7 @@ impl Tree {
         header: &Inode,
     ) -> Result<(), Refusal> {
         let Some(file) = self.find_leaf(target) else {
-            return Err(Refusal::NoLinkTarget(clip(target, LONGEST_QUOTED_PATH)));
+            return Err(Refusal::NoLinkTarget(clip_path(target)));
         };
         // The runtime applies each link's header to the file that they share.
         let shared = self.leaf_mut(file);
@@ -96,9 +96,8 @@ impl Tree {
     }
 
     fn find_leaf(&mut self, path: &str) -> Option<LeafId> {
-        let (folder, name) = folder_and_name(path);
-        let folder = self.make_folder(folder).ok()?;
-        match self.child(folder, name)? {
+        let folder = self.make_folder(parent(path)).ok()?;
+        match self.child(folder, file_name(path))? {
             Node::Leaf(leaf) => Some(leaf),
             Node::Folder(_) => None,
         }
@@ -161,8 +160,4 @@ impl Trail {
     fn here(&self) -> FolderId {
         self.folders.last().copied().unwrap_or(FolderId::ROOT)
     }
-}
-
-fn folder_and_name(path: &str) -> (&str, &str) {
-    path.rsplit_once('/').unwrap_or(("", path))
 }

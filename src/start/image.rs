@@ -5,10 +5,10 @@ use super::chain::{Chain, Purpose};
 use super::changes::Changes;
 use super::exec::{find_command, follow};
 use super::launch::Launch;
-use super::paths::{clip_path, file_name};
 use super::problem::{Problem, Trouble};
 use super::process::Process;
 use crate::oci::{self, Platform};
+use crate::paths::{clip_path, file_name};
 use crate::rootfs::Rootfs;
 
 /// Of a command, that are tried for a program to suggest.

@@ -18,7 +18,6 @@ mod interpreters;
 mod launch;
 mod libraries;
 mod names;
-mod paths;
 mod problem;
 mod process;
 mod python;

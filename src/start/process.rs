@@ -7,10 +7,10 @@ use super::capabilities::Capabilities;
 use super::chain::Chain;
 use super::changes::Change;
 use super::launch::Launch;
-use super::paths::{clip_path, file_name};
 use super::problem::{Certainty, Problem, Trouble};
 use super::user::Identity;
 use crate::oci::Platform;
+use crate::paths::{clip_path, file_name};
 use crate::rootfs::{Found, Miss, Rootfs, Viewer, is_within};
 
 const RUNTIME_MOUNTS: [&str; 3] = ["/proc", "/dev", "/sys"];

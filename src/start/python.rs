@@ -1,7 +1,7 @@
 //! Where Python looks for a module.
 
-use super::paths::parent;
 use super::process::Process;
+use crate::paths::parent;
 use crate::rootfs::Miss;
 
 const SUBFOLDERS: [&str; 4] = ["", "/lib-dynload", "/site-packages", "/dist-packages"];

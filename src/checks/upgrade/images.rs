@@ -3,6 +3,7 @@
 use super::previous;
 use crate::checks::case::{Case, Whole};
 use crate::oci::Process;
+use crate::paths::file_name;
 use crate::release::{ImagePair, Outline, Outlines};
 use crate::report::Judgement;
 use crate::text::{list, megabytes};
@@ -94,10 +95,6 @@ pub fn command(whole: &Whole) -> Vec<Judgement> {
             Vec::from_iter(is_lost.then_some(lost))
         },
     )
-}
-
-fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
 }
 
 /// It starts nothing, or only a prompt.

@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use crate::kubernetes::fields::{entries, items, text, word};
 use crate::kubernetes::quantity::amount;
+use crate::paths::file_name;
 use crate::yaml::FieldPath;
 
 /// Keys, and what each is where it is left out, as JSON. Within the fields that cannot change, a
@@ -182,7 +183,7 @@ fn is_listed_default(key: &str, value: &Value) -> bool {
 }
 
 fn usual_pull_policy(image: &str) -> &'static str {
-    let last_part = image.rsplit('/').next().unwrap_or_default();
+    let last_part = file_name(image);
     let is_latest = match last_part.split_once('@') {
         Some((name, _)) => name.ends_with(":latest"),
         None => last_part.ends_with(":latest") || !last_part.contains(':'),

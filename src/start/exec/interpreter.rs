@@ -2,10 +2,10 @@
 
 use super::call::{Call, Caller, End, Executable, Onward, Step};
 use crate::binary::Script;
+use crate::paths::file_name;
 use crate::rootfs::Permission;
 use crate::start::access::refusal;
 use crate::start::launch::Words;
-use crate::start::paths::file_name;
 use crate::start::problem::{Problem, Trouble};
 use crate::start::process::Process;
 

@@ -5,11 +5,11 @@ use itertools::Itertools;
 use super::call::{Call, Caller, End, Executable, Onward, Step};
 use super::locate::{locate, missing_as};
 use super::machine::wrong_machine;
+use crate::paths::file_name;
 use crate::rootfs::{Rootfs, Viewer};
 use crate::start::buildpacks::BuildMetadata;
 use crate::start::changes::Change;
 use crate::start::launch::Words;
-use crate::start::paths::file_name;
 use crate::start::process::Process;
 
 const LAUNCHER: &str = "/cnb/lifecycle/launcher";

@@ -2,10 +2,10 @@
 
 use super::call::{Caller, End, Executable};
 use crate::binary::Content;
+use crate::paths::clip_path;
 use crate::rootfs::{Miss, Permission, Viewer};
 use crate::start::access::explain_miss;
 use crate::start::chain::Chain;
-use crate::start::paths::clip_path;
 use crate::start::problem::{Problem, Trouble};
 use crate::start::process::Process;
 

@@ -4,10 +4,10 @@ use super::call::{Caller, End, Executable, Onward, Step};
 use super::locate::{locate, missing};
 use crate::binary::Content;
 use crate::limits::Limit;
+use crate::paths::{clip_path, file_name};
 use crate::rootfs::{Found, Permission};
 use crate::start::access::refusal;
 use crate::start::launch::Words;
-use crate::start::paths::{clip_path, file_name};
 use crate::start::process::Process;
 use crate::start::shell::{self, Invocation};
 

@@ -4,11 +4,11 @@ use serde::Deserialize;
 
 use super::call::{End, Executable};
 use super::locate::{absent, missing_as};
+use crate::paths::{clip_path, file_name};
 use crate::rootfs::{Found, Miss, Permission};
 use crate::start::access::refusal;
 use crate::start::interpreters::{Interpreter, Source};
 use crate::start::launch::Words;
-use crate::start::paths::{clip_path, file_name};
 use crate::start::problem::{Problem, Trouble};
 use crate::start::process::Process;
 use crate::start::python;

@@ -1,7 +1,7 @@
 //! The folders in which files for other machines belong.
 
 use super::words::{MACHINE_WORDS, SYSTEM_WORDS, WordList};
-use crate::start::paths::parent;
+use crate::paths::parent;
 
 const TEST_FOLDERS: WordList = WordList(
     "test tests testdata test-data test_data testsuite fixture fixtures __tests__ __fixtures__",

@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use super::places::is_meant_for_other_machines;
 use crate::binary::{Alien, AlienFormat, Content, Elf, ElfKind, Machine};
+use crate::paths::file_name;
 use crate::rootfs::Inode;
-use crate::start::paths::file_name;
 
 #[derive(Debug, Clone)]
 pub struct Stray {

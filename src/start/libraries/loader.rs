@@ -3,9 +3,9 @@
 use super::files::{readable_text, unloadable};
 use super::problems::library_problem;
 use crate::binary::{Dynamic, Machine};
+use crate::paths::{clip_path, file_name, parent};
 use crate::rootfs::{Found, Inode, Permission, Viewer};
 use crate::start::access::{explain_miss, refusal};
-use crate::start::paths::{clip_path, file_name, parent};
 use crate::start::problem::{Problem, Trouble};
 use crate::start::process::Process;
 

@@ -4,8 +4,8 @@ use std::sync::{Arc, LazyLock};
 
 use super::loader::Libc;
 use crate::binary::{Content, Dynamic};
+use crate::paths::parent;
 use crate::rootfs::Found;
-use crate::start::paths::parent;
 
 /// A place in the order of loading.
 pub type ObjectId = usize;

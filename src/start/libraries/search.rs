@@ -8,7 +8,7 @@ use super::lists::{self, List};
 use super::loader::{Libc, Loader, MOST_FOLDERS};
 use super::object::{Object, Objects};
 use crate::binary::Content;
-use crate::start::paths::{file_name, parent};
+use crate::paths::{file_name, parent};
 use crate::start::process::Process;
 
 pub const LIBRARY_PATH_VARIABLE: &str = "LD_LIBRARY_PATH";

@@ -5,10 +5,10 @@ use super::state::State;
 use super::utilities::only_reads;
 use super::value::Value;
 use super::walk::Walk;
+use crate::paths::file_name;
 use crate::start::changes::Change;
 use crate::start::interpreters::Interpreter;
 use crate::start::names::is_listed;
-use crate::start::paths::file_name;
 
 /// With one of `INSTALLING_VERBS`, they put files anywhere.
 const INSTALLERS: &str = "\

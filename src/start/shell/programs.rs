@@ -6,9 +6,9 @@ use super::syntax::{self, Command, Status};
 use super::utilities::{is_applet, is_utility, only_reads};
 use super::value::{Value, as_argv, from_argv, weight};
 use super::walk::{BYTES_PARSED_IN_A_STEP, Role, Run, Walk};
+use crate::paths::{file_name, parent};
 use crate::rootfs::Found;
 use crate::start::changes::Change;
-use crate::start::paths::{file_name, parent};
 use crate::start::wrappers::{self, Next};
 
 impl Walk<'_> {

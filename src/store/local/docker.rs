@@ -23,8 +23,6 @@ const NOT_FOR_THIS_PLATFORM: &str = "unable to create manifests file";
 const SAVE_TIME: Duration = Duration::from_secs(30 * 60);
 /// The hex digits of an image's id that `docker images` shows.
 const SHORT_ID_LENGTH: usize = 12;
-/// The bytes that tell one compression from another.
-const MAGIC_LENGTH: u64 = 4;
 
 /// One image of the listing. Its config and layers are paths in the archive.
 #[derive(Deserialize)]
@@ -141,7 +139,7 @@ fn choose(mut images: Vec<SavedImage>, tag: Option<&str>) -> Result<SavedImage> 
 /// The digest of an uncompressed layer is its diff id, which saves a pass over its bytes.
 fn describe_layer(content: Slice, diff_id: Option<&Digest>) -> Result<Descriptor> {
     let size = content.size();
-    let compression = Compression::of(&content.clone().take(MAGIC_LENGTH)?);
+    let compression = Compression::of(&content.clone().take(Compression::LONGEST_MAGIC)?);
     let digest = match diff_id {
         Some(diff_id) if compression == Compression::None => diff_id.clone(),
         _ => content.digest()?,

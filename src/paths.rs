@@ -1,4 +1,4 @@
-//! The parts of a path in an image, by its spelling alone.
+//! The parts of a path, by its spelling alone.
 
 use crate::text::clip;
 
