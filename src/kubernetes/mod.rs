@@ -19,6 +19,6 @@ mod workloads;
 
 pub use self::container::{Action, Container, Trigger};
 pub use self::flaw::{Flaw, Weight};
-pub use self::object::{Id, Object};
+pub use self::object::{Id, Object, hook_events};
 pub use self::objects::Objects;
 pub use self::workloads::{MentionKind, Workloads};

@@ -85,11 +85,8 @@ impl Object {
         text(&self.value["metadata"]["annotations"][name])
     }
 
-    /// The events, such as `pre-install`, at which Helm creates it. Empty unless it is a hook.
     pub fn hook_events(&self) -> Vec<String> {
-        let events = self.annotation("helm.sh/hook").unwrap_or_default();
-        let names = events.split(',').map(|event| event.trim().to_lowercase());
-        names.filter(|name| !name.is_empty()).collect()
+        hook_events(&self.value)
     }
 
     /// Whether only `helm test` creates it.
@@ -116,6 +113,13 @@ impl Object {
         };
         Some(FieldPath::of(keys))
     }
+}
+
+/// The events, such as `pre-install`, at which Helm creates an object. Empty unless it is a hook.
+pub fn hook_events(object: &Value) -> Vec<String> {
+    let events = text(&object["metadata"]["annotations"]["helm.sh/hook"]).unwrap_or_default();
+    let names = events.split(',').map(|event| event.trim().to_lowercase());
+    names.filter(|name| !name.is_empty()).collect()
 }
 
 pub(super) fn group_of(api_version: &str) -> &str {

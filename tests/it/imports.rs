@@ -62,7 +62,8 @@ const MODULES: &[(&str, &str)] = &[
     ),
     (
         "proof",
-        "archive check_id context files gather net policy release report store tools verify yaml",
+        "archive check_id context files gather kubernetes net policy release report store tools \
+         verify yaml",
     ),
     (
         "prove",

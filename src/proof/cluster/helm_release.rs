@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use super::access::Cluster;
 use crate::fault::{Fault, Result};
+use crate::kubernetes::hook_events;
 use crate::stop::Stop;
 use crate::tools::{Helm, Run};
 use crate::yaml;
@@ -83,7 +84,22 @@ pub(super) fn is_kept(manifest: &Value) -> bool {
 
 /// `helm test` runs it.
 pub fn is_test(manifest: &Value) -> bool {
-    let events = manifest["metadata"]["annotations"]["helm.sh/hook"].as_str();
-    let mut events = events.unwrap_or_default().split(',').map(str::trim);
-    events.any(|event| event == "test" || event == "test-success")
+    let events = hook_events(manifest);
+    events
+        .iter()
+        .any(|event| event == "test" || event == "test-success")
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_test_is_known_in_any_case_as_helm_knows_it() {
+        let hook = |events| json!({"metadata": {"annotations": {"helm.sh/hook": events}}});
+        assert!(is_test(&hook("post-install, Test")));
+        assert!(!is_test(&hook("post-install")));
+    }
 }
