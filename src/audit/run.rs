@@ -18,6 +18,7 @@ use crate::oci::{Descriptor, Digest, Name, Source};
 use crate::policy::Policies;
 use crate::report::{AuditReport, Judgement, PolicyRecord};
 use crate::spec::{Options, Spec};
+use crate::stop::Stop;
 use crate::verify::{Verified, check_files, policy_record, verify_sharing};
 use crate::version::{predecessor, releases_among};
 
@@ -95,7 +96,7 @@ impl Audit {
         shared: &Shared,
         context: &Context,
     ) -> Vec<Judged> {
-        let needed = needed_blobs(&resolved);
+        let needed = needed_blobs(&resolved, &context.stop);
         let uses = BlobUses::count(needed.iter().flatten().cloned());
         let first_releases = FirstReleases::read(any_spec, shared, context).await;
         let main_image = any_spec.images[0].title();
@@ -151,12 +152,15 @@ fn digest(resolved: &Resolved) -> Option<&Digest> {
 }
 
 /// For each tag, those of its own image and of the release before it.
-fn needed_blobs(all: &[Resolved]) -> Vec<Vec<Descriptor>> {
+fn needed_blobs(all: &[Resolved], stop: &Stop) -> Vec<Vec<Descriptor>> {
     let tags: Vec<String> = all.iter().map(|resolved| resolved.tag.clone()).collect();
     let releases = releases_among(&tags);
+    let by_tag: HashMap<&str, &Resolved> = all.iter().map(|it| (it.tag.as_str(), it)).collect();
     let before = |own: &Resolved| {
+        // Each search goes through every release, and nothing will be read once the run has stopped.
+        stop.check().ok()?;
         let (_, tag) = predecessor(own.version.as_ref()?, Some(&own.tag), &releases)?;
-        all.iter().find(|other| other.tag == *tag)
+        by_tag.get(tag).copied()
     };
     let needed_by = |own| {
         let images = [own]

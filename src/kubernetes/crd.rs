@@ -34,8 +34,8 @@ impl<'a> Crd<'a> {
         word(&self.spec()["names"]["kind"])
     }
 
-    pub fn defines(self, object: &Object) -> bool {
-        object.is(word(&self.spec()["group"]), self.kind())
+    pub fn group(self) -> &'a str {
+        word(&self.spec()["group"])
     }
 
     pub fn versions(self) -> impl Iterator<Item = CrdVersion<'a>> {

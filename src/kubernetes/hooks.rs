@@ -1,10 +1,12 @@
 //! Hooks that Helm waits for before it creates what they need.
 
+use std::collections::{HashMap, HashSet};
+
 use serde_json::Value;
 
 use super::fields::word;
 use super::flaw::Flaw;
-use super::object::Object;
+use super::object::{Id, Object};
 use super::pods::{containers, listed};
 use crate::yaml::FieldPath;
 
@@ -44,19 +46,20 @@ struct Need<'a> {
 }
 
 /// `chart` is all that is rendered with the object. What it does not make comes from elsewhere.
-pub fn flaws(hook: &Object, chart: &[Object]) -> Vec<Flaw> {
+pub fn flaws(hook: &Object, chart: &HashMap<Id, Vec<&Object>>) -> Vec<Flaw> {
     let is_awaited = hook.is("batch", "Job") || hook.is("", "Pod");
     if !is_awaited || !is_pre_install(hook) {
         return Vec::new();
     }
     let comes_too_late = |need: &Need| {
-        let is_needed = |other: &&Object| {
-            other.is("", need.kind)
-                && other.name() == need.name
-                && other.namespace() == hook.namespace()
+        let needed = Id {
+            group: "",
+            kind: need.kind,
+            namespace: hook.namespace(),
+            name: need.name,
         };
-        let makers: Vec<&Object> = chart.iter().filter(is_needed).collect();
-        !makers.is_empty() && makers.iter().all(|maker| comes_after(maker, hook))
+        let makers = chart.get(&needed);
+        makers.is_some_and(|makers| makers.iter().all(|maker| comes_after(maker, hook)))
     };
     let flaw = |Need { field, kind, name }| {
         Flaw::new(
@@ -103,14 +106,13 @@ fn needs(hook: &Object) -> Vec<Need<'_>> {
         needs.extend(needs_in(container, path, "envFrom", IN_ENV_FROM));
     }
     // The kubelet passes over a volume that nothing mounts.
-    let is_mounted = |volume: &Value| {
-        let mut mounts = containers
-            .iter()
-            .flat_map(|(path, container)| listed(container, path, "volumeMounts"));
-        mounts.any(|(_, mount)| mount["name"] == volume["name"])
-    };
+    let mounted: HashSet<&Value> = containers
+        .iter()
+        .flat_map(|(path, container)| listed(container, path, "volumeMounts"))
+        .map(|(_, mount)| &mount["name"])
+        .collect();
     for (path, volume) in listed(pod, &path, "volumes") {
-        if is_mounted(volume) {
+        if mounted.contains(&volume["name"]) {
             needs.extend(needs_of(volume, &path, IN_VOLUME));
             let projected = path.key("projected");
             needs.extend(needs_in(

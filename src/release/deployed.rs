@@ -1,10 +1,10 @@
 //! Which of the images that the packages name are read in full.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use super::packages::Packages;
 use super::uses::Use;
-use crate::oci::{Digest, Name, Reference};
+use crate::oci::{Digest, Name};
 use crate::spec::{DeployedImage, RenderDepth, Spec};
 
 impl Packages {
@@ -15,15 +15,20 @@ impl Packages {
             uses.retain(|used| spec.takes_for_companion(&used.reference));
             return uses;
         }
+        if spec.render_depth != RenderDepth::AllImages {
+            return Vec::new();
+        }
         // Outside a container, only what is released with a container's image is surely an image.
-        let containers = uses.iter().filter(|used| used.container().is_some());
-        let run: Vec<Reference> = containers.map(|used| used.reference.clone()).collect();
-        let is_akin = |named: &Reference, run: &Reference| {
-            named.name == run.name
-                || (named.name.registry == run.name.registry && named.tag == run.tag)
+        let released_as = |used: &Use| {
+            let reference = &used.reference;
+            (reference.name.registry.clone(), reference.tag.clone())
         };
-        let is_image = |used: &Use| run.iter().any(|run| is_akin(&used.reference, run));
-        uses.retain(|used| spec.render_depth == RenderDepth::AllImages && is_image(used));
+        let containers = || uses.iter().filter(|used| used.container().is_some());
+        let names: HashSet<Name> = containers().map(|it| it.reference.name.clone()).collect();
+        let releases: HashSet<_> = containers().map(released_as).collect();
+        uses.retain(|used| {
+            names.contains(&used.reference.name) || releases.contains(&released_as(used))
+        });
         uses
     }
 }

@@ -1,5 +1,6 @@
 //! The previous release, beside as much of this one as it is compared with.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::outline::Outline;
@@ -7,7 +8,7 @@ use super::packages::PackageKind;
 use crate::chart::Metadata;
 use crate::fault::{Fault, Result};
 use crate::kubernetes::upgrade::{self, Refusal};
-use crate::kubernetes::{Object, Objects};
+use crate::kubernetes::{Id, Object, Objects};
 use crate::oci::{Descriptor, Digest, Platform};
 use crate::spec::{Demand, Earlier};
 use crate::version::Version;
@@ -92,10 +93,13 @@ impl RenderingPair {
     pub fn refused(&self) -> Vec<(&Object, Vec<Refusal>)> {
         let mut refused = all_refused(&self.before, &self.after);
         if let Some((before, after)) = &self.again {
-            let again = all_refused(before, after);
+            let again = all_refused(before, after).into_iter();
+            let again: BTreeMap<Id, Vec<Refusal>> = again
+                .map(|(object, refusals)| (object.id(), refusals))
+                .collect();
             for (object, refusals) in &mut refused {
-                let same = again.iter().find(|(other, _)| other.id() == object.id());
-                refusals.retain(|refusal| same.is_some_and(|(_, again)| again.contains(refusal)));
+                let same = again.get(&object.id());
+                refusals.retain(|refusal| same.is_some_and(|again| again.contains(refusal)));
             }
             refused.retain(|(_, refusals)| !refusals.is_empty());
         }

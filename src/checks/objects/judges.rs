@@ -93,13 +93,13 @@ pub fn references(whole: &Whole) -> Vec<Judgement> {
 pub fn hooks(whole: &Whole) -> Vec<Judgement> {
     let passed = "no pre-install hook waits for what comes after it";
     each_object(whole, passed, |object, scope: &Scope| match scope.kind {
-        PackageKind::Chart => hooks::flaws(object, scope.own),
+        PackageKind::Chart => hooks::flaws(object, &scope.own),
         PackageKind::Bundle | PackageKind::Manifests => Vec::new(),
     })
 }
 
 pub fn roles(whole: &Whole) -> Vec<Judgement> {
     each_object(whole, "each binding has its role", |object, scope| {
-        Vec::from_iter(rbac::flaw(object, &scope.installed))
+        Vec::from_iter(rbac::flaw(object, &scope.roles))
     })
 }

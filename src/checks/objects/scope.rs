@@ -1,10 +1,15 @@
 //! Going through every rendered object, with what is installed beside it.
 
+use std::collections::HashMap;
+
+use itertools::Itertools;
+
 use super::placed::{Origin, Placed};
 use crate::checks::case::Whole;
 use crate::checks::workload::with_manifests;
 use crate::kubernetes::crd::Crd;
-use crate::kubernetes::{Flaw, Object, Objects, Weight};
+use crate::kubernetes::rbac::Roles;
+use crate::kubernetes::{Flaw, Id, Object, Objects, Weight};
 use crate::release::{Bundle, PackageKind, Packages, Rendering};
 use crate::report::Judgement;
 use crate::yaml::FieldPath;
@@ -12,10 +17,11 @@ use crate::yaml::FieldPath;
 /// What one rendering's objects may rely on.
 pub struct Scope<'a> {
     pub kind: PackageKind,
-    pub own: &'a [Object],
-    /// Its own, and then those of the release's other packages and files.
-    pub installed: Vec<&'a Object>,
-    crds: Vec<Crd<'a>>,
+    /// Its own objects. Several may have one id.
+    pub own: HashMap<Id<'a>, Vec<&'a Object>>,
+    /// These two also have those of the release's other packages and files, after its own.
+    pub roles: Roles<'a>,
+    crds: HashMap<(&'a str, &'a str), Crd<'a>>,
 }
 
 impl<'a> Scope<'a> {
@@ -28,19 +34,20 @@ impl<'a> Scope<'a> {
         let beside = packages.rendered().filter(|(other, _)| is_beside(other));
         let others = beside.flat_map(|(_, objects)| &objects.list);
         let installed: Vec<&Object> = own.list.iter().chain(others).collect();
+        let mut crds = HashMap::new();
+        for crd in installed.iter().filter_map(|object| Crd::of(object)) {
+            crds.entry((crd.group(), crd.kind())).or_insert(crd);
+        }
         Self {
             kind: rendering.kind,
-            own: &own.list,
-            crds: installed
-                .iter()
-                .filter_map(|object| Crd::of(object))
-                .collect(),
-            installed,
+            own: own.list.iter().into_group_map_by(|object| object.id()),
+            roles: Roles::among(installed),
+            crds,
         }
     }
 
-    pub fn crd_for(&self, object: &Object) -> Option<Crd<'a>> {
-        self.crds.iter().copied().find(|crd| crd.defines(object))
+    pub fn crd_for(&self, object: &'a Object) -> Option<Crd<'a>> {
+        self.crds.get(&(object.group(), object.kind())).copied()
     }
 }
 

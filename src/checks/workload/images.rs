@@ -37,10 +37,10 @@ pub fn image(case: &Case) -> Vec<Judgement> {
 /// Each reference once, at the place where it matters most.
 fn judge_uses(case: &Case, uses: &[Use]) -> Vec<Judgement> {
     let is_deployed = |used: &Use| !used.is_test && pulls_this_image(used, case);
+    let is_also_deployed = uses.iter().any(is_deployed);
     // An argument may name an earlier release on purpose, but not in place of this one.
-    let may_be_meant = |used: &Use| {
-        used.is_argument() && pulls_other_release(used, case) && uses.iter().any(is_deployed)
-    };
+    let may_be_meant =
+        |used: &Use| used.is_argument() && pulls_other_release(used, case) && is_also_deployed;
     let mut seen = BTreeSet::new();
     let mut judgements = Vec::new();
     for used in uses

@@ -1,5 +1,7 @@
 //! Each container of the release's image starts as its pod runs it.
 
+use itertools::Itertools;
+
 use super::manifests::{pulls_this_image, with_manifests_of};
 use crate::checks::case::{Case, unless_any};
 use crate::checks::launch::{expand_all, launch};
@@ -75,16 +77,13 @@ fn judge_platform(own: &[Use], image: &PlatformImage, files: &Files) -> Vec<Judg
     if here.is_empty() {
         return vec![nothing_reached()];
     }
+    let judge = |container: &&Container| {
+        let judgements = judge_container(container, &config.process, image, files).into_iter();
+        let is_test = container.is_test;
+        judgements.map(move |judgement| judgement.only_warn_if(is_test))
+    };
     // Several renderings may hold the same container.
-    let mut distinct = Vec::new();
-    for container in &here {
-        for judgement in judge_container(container, &config.process, image, files) {
-            let judgement = judgement.only_warn_if(container.is_test);
-            if !distinct.contains(&judgement) {
-                distinct.push(judgement);
-            }
-        }
-    }
+    let distinct = here.iter().flat_map(judge).unique();
     let message = format!(
         "nothing in the pods stops {} from starting",
         count(here.len(), "container")

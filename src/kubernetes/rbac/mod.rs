@@ -3,4 +3,4 @@
 mod bindings;
 pub mod permissions;
 
-pub use self::bindings::flaw;
+pub use self::bindings::{Roles, flaw};

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
-use super::bindings::{Binding, GROUP};
+use super::bindings::{Binding, GROUP, Roles};
 use crate::kubernetes::fields::{items, word};
 use crate::kubernetes::object::{Object, namespace_or_default};
 use crate::kubernetes::selector;
@@ -48,12 +48,13 @@ pub fn gained<'a>(
 fn grants(objects: &[Object]) -> Option<Grants<'_>> {
     let mut grants = Grants::new();
     let mut room = MOST_PERMISSIONS;
+    let roles = Roles::among(objects);
     let installed = objects.iter().filter(|object| !object.is_test());
     for binding in installed.filter_map(Binding::of) {
         let subjects = items(&binding.object.value["subjects"]).iter();
         for account in subjects.filter(|subject| subject["kind"] == "ServiceAccount") {
             let held = grants.entry(word(&account["name"])).or_default();
-            for permission in granted_by(&binding, objects) {
+            for permission in granted_by(&binding, roles.named_by(&binding), objects) {
                 room = room.checked_sub(1)?;
                 held.insert(permission);
             }
@@ -64,13 +65,13 @@ fn grants(objects: &[Object]) -> Option<Grants<'_>> {
 
 fn granted_by<'a>(
     binding: &Binding<'a>,
+    role: Option<&'a Object>,
     objects: &'a [Object],
 ) -> impl Iterator<Item = Permission<'a>> + use<'a> {
     let namespace = match binding.object.kind() {
         "ClusterRoleBinding" => ANY,
         _ => namespace_or_default(&binding.object.value["metadata"]["namespace"]),
     };
-    let role = objects.iter().find(|role| binding.names(role));
     let unknown_role = role.is_none().then_some(Permission {
         namespace,
         group: "",
@@ -92,7 +93,8 @@ fn rules_of<'a>(role: &'a Object, objects: &'a [Object]) -> impl Iterator<Item =
         let selects_it = |selector| selector::unmet(selector, labels).is_none();
         other.is(GROUP, "ClusterRole") && selectors.iter().any(selects_it)
     };
-    let roles = objects.iter().filter(is_aggregated).chain([role]);
+    let others = if selectors.is_empty() { &[] } else { objects };
+    let roles = others.iter().filter(is_aggregated).chain([role]);
     roles.flat_map(|role| items(&role.value["rules"]))
 }
 

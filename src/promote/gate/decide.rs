@@ -1,5 +1,7 @@
 //! From the verdict on each tag to a plan for them all, or to none.
 
+use itertools::Itertools;
+
 use super::guards;
 use crate::check_id::CheckId;
 use crate::oci::{Digest, Reference};
@@ -109,14 +111,8 @@ fn in_order_of_writing<'a, 'v>(requests: &'a [TagRequest<'v>]) -> Vec<&'a TagReq
 
 /// Targets that share a chart each ask for its tag, and may be told the same.
 fn findings(judgements: Vec<Judgement>) -> Vec<Finding> {
-    let mut distinct = Vec::new();
-    for judgement in judgements {
-        let finding = judgement.by(CheckId::PromoteTarget);
-        if !distinct.contains(&finding) {
-            distinct.push(finding);
-        }
-    }
-    distinct
+    let distinct = judgements.into_iter().unique();
+    distinct.map(|it| it.by(CheckId::PromoteTarget)).collect()
 }
 
 fn is_releases_tag(request: &TagRequest) -> bool {
