@@ -77,6 +77,9 @@ impl Stop {
         &self,
         work: impl FnOnce() -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        self.guard(blocking(work)).await
+        let stop = self.clone();
+        // It may have waited for a thread until after it was abandoned.
+        let unless_stopped = move || stop.check().and_then(|()| work());
+        self.guard(blocking(unless_stopped)).await
     }
 }

@@ -33,7 +33,9 @@ pub async fn chart(address: &Address, context: &Context) -> Result<Chart> {
         };
         let opened = opened_chart(bundle.clone(), config, context).await;
         if opened.is_err() && bundle.published.is_none() {
-            slips::expect_chart(&bundle.package, &context.limits)?;
+            let limits = context.limits;
+            let look = move || slips::expect_chart(&bundle.package, &limits);
+            context.stop.guard_blocking(look).await?;
         }
         opened
     };
@@ -71,8 +73,9 @@ pub async fn bundle(address: &Address, context: &Context) -> Result<Bundle> {
                 ));
             }
         };
-        slips::expect_bundle(&bundle.package, &context.limits)?;
-        Ok(bundle)
+        let limits = context.limits;
+        let look = move || slips::expect_bundle(&bundle.package, &limits).map(|()| bundle);
+        context.stop.guard_blocking(look).await
     };
     read.await
         .map_err(|fault| fault.about(format!("the kustomize bundle {address}")))
@@ -91,11 +94,15 @@ pub async fn manifests(address: &Address, context: &Context) -> Result<Manifests
                 );
             }
         };
-        Ok(Manifests {
-            location: address.to_string(),
-            digest: Digest::of(&bytes),
-            objects: objects(&bytes, &context.limits)?.into(),
-        })
+        let (location, limits) = (address.to_string(), context.limits);
+        let parse = move || {
+            Ok(Manifests {
+                location,
+                digest: Digest::of(&bytes),
+                objects: objects(&bytes, &limits)?.into(),
+            })
+        };
+        context.stop.guard_blocking(parse).await
     };
     read.await
         .map_err(|fault| fault.about(format!("the manifests {address}")))

@@ -78,6 +78,7 @@ impl<'a> Input<'a> {
             target,
             release,
             results,
+            ..
         } = verified.first_target();
         let packages = &release.packages;
         let first_overlay = target

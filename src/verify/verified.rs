@@ -10,7 +10,7 @@ use crate::check_id::CheckId;
 use crate::checks;
 use crate::fault::Fault;
 use crate::release::{Image, Release};
-use crate::report::{Command, Finding, Judgement, Report, Verdict};
+use crate::report::{Command, Comparison, Finding, Judgement, Report, Verdict};
 use crate::spec::{ImageSpec, Spec, Target};
 use crate::store::Store;
 
@@ -28,6 +28,8 @@ pub struct VerifiedTarget {
     pub release: Release,
     /// After the policy's levels, and this target's waivers.
     pub results: Vec<Finding>,
+    /// What changed since the previous release.
+    comparison: Option<Comparison>,
 }
 
 /// One image of the release.
@@ -48,8 +50,11 @@ impl VerifiedTarget {
 impl Verified {
     /// Pure. `releases` are in the order of the spec's targets.
     pub fn judge(spec: Spec, releases: Vec<Release>, today: Date) -> Self {
-        Self::with_results(spec, releases, |spec, target, release| {
-            checks::judge(spec, target, release, today)
+        Self::with_each(spec, releases, |spec, target, release| VerifiedTarget {
+            results: checks::judge(spec, target, &release, today),
+            comparison: comparison(spec, &release),
+            target: target.clone(),
+            release,
         })
     }
 
@@ -57,19 +62,20 @@ impl Verified {
     pub fn unjudged(spec: Spec, releases: Vec<Release>, fault: &Fault) -> Self {
         let unknown = Judgement::unread(fault).about("judging the release");
         let unknown = unknown.by(CheckId::CommandInput);
-        Self::with_results(spec, releases, |_, _, _| vec![unknown.clone()])
-    }
-
-    fn with_results(
-        spec: Spec,
-        releases: Vec<Release>,
-        results: impl Fn(&Spec, &Target, &Release) -> Vec<Finding>,
-    ) -> Self {
-        let verified = |(target, release): (&Target, Release)| VerifiedTarget {
-            results: results(&spec, target, &release),
+        Self::with_each(spec, releases, |_, target, release| VerifiedTarget {
+            results: vec![unknown.clone()],
+            comparison: None,
             target: target.clone(),
             release,
-        };
+        })
+    }
+
+    fn with_each(
+        spec: Spec,
+        releases: Vec<Release>,
+        judge: impl Fn(&Spec, &Target, Release) -> VerifiedTarget,
+    ) -> Self {
+        let verified = |(target, release)| judge(&spec, target, release);
         let targets = spec.targets.iter().zip(releases).map(verified).collect();
         Self {
             spec,
@@ -118,7 +124,7 @@ impl Verified {
         let mut report = Report::new(command, subject, policy, results, jiff::Timestamp::now());
         report.not_verified = gaps.iter().map(|gap| gap.what.clone()).collect();
         report.gaps = gaps;
-        report.comparison = comparison(&self.spec, &described.release);
+        report.comparison = described.comparison.clone();
         report
     }
 

@@ -175,7 +175,9 @@ impl PreviousReader<'_> {
             let Some((_, values)) = sets.iter().find(|(name, _)| *name == pair.name) else {
                 return Ok(());
             };
-            if !pair.refused().is_empty() {
+            let unchanged = pair.clone();
+            let has_refusals = move || Ok(!unchanged.refused().is_empty());
+            if self.context.stop.guard_blocking(has_refusals).await? {
                 let values = *values;
                 let configured = |chart| Configured {
                     chart,
