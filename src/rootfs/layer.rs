@@ -18,6 +18,9 @@ use crate::stop::Stop;
 
 /// Names may average this many bytes over the most entries that a layer may have.
 const AVERAGE_NAME_LENGTH: u64 = 128;
+/// An entry may bring this many folders that the layer does not list, on average.
+const AVERAGE_FOLDERS_IMPLIED: u64 = 16;
+const WEIGHT_OF_AN_EXCESS_FOLDER: u64 = 400;
 
 #[derive(Debug)]
 pub struct Layer {
@@ -48,8 +51,7 @@ impl Layer {
             let item = reader.read(entry, &mut tar)?;
             totals.add_item(&item, limits)?;
             defect = defect.or(tree.unpack(item).err());
-            // One path may imply thousands of folders.
-            limits.enforce(Limit::Entries, tree.names_written(), "its list of files")?;
+            totals.check_names(tree.names_written(), limits)?;
         }
         tree.shrink_to_fit();
         Ok(Self {
@@ -109,6 +111,13 @@ impl Totals {
         self.items += 1;
         self.name_bytes += (item.path.len() + item.link_target().len()) as u64;
         let weight = self.items.max(self.name_bytes / AVERAGE_NAME_LENGTH);
+        limits.enforce(Limit::Entries, weight, "its list of files")
+    }
+
+    /// One short line of a tar can imply thousands of folders, in each of hundreds of layers.
+    fn check_names(&self, names: u64, limits: &Limits) -> Result<()> {
+        let excess = names.saturating_sub(self.items * AVERAGE_FOLDERS_IMPLIED);
+        let weight = names.max(excess.saturating_mul(WEIGHT_OF_AN_EXCESS_FOLDER));
         limits.enforce(Limit::Entries, weight, "its list of files")
     }
 }

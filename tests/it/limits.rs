@@ -246,3 +246,14 @@ fn a_layer_that_platforms_share_is_held_once() {
     let images: Vec<Image> = MACHINES[..13].iter().map(on_shared).collect();
     verify_capped(&release(&images), "").clean();
 }
+
+#[test]
+fn a_small_layer_that_implies_a_million_folders_is_refused() {
+    let deep = |place: usize| file(&format!("{place}/{}x", "a/".repeat(2000)), "");
+    let with_deep_files = |number: usize| {
+        let files: Vec<Entry> = (0..number).map(deep).collect();
+        verify_capped(&release(&[sound("amd64").with(&files)]), "")
+    };
+    with_deep_files(2).clean();
+    stops_at(&with_deep_files(500), "index.blobs", "entries");
+}
