@@ -113,6 +113,24 @@ mod tests {
         }
 
         #[test]
+        fn a_stream_with_stretches_of_empty_blocks_is_never_called_broken(
+            before in 0..8000usize,
+            after in 0..8000usize,
+        ) {
+            const EMPTY_BLOCK: [u8; 5] = [0, 0, 0, 0xff, 0xff];
+            const HEADER: [u8; 10] = [0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 3];
+            const BLOCK_OF_X: [u8; 6] = [0, 1, 0, 0xfe, 0xff, b'x'];
+            const LAST_BLOCK_AND_TRAILER: [u8; 13] =
+                [1, 0, 0, 0xff, 0xff, 0x83, 0x16, 0xdc, 0x8c, 1, 0, 0, 0];
+            let (before, after) = (EMPTY_BLOCK.repeat(before), EMPTY_BLOCK.repeat(after));
+            let parts = [&HEADER[..], &before, &BLOCK_OF_X, &after, &LAST_BLOCK_AND_TRAILER];
+            match inflate(&parts.concat(), 4096) {
+                Ok(plain) => prop_assert_eq!(plain, b"x"),
+                Err(fault) => prop_assert!(cfg!(feature = "isal") && fault.blame == Blame::Unknown),
+            }
+        }
+
+        #[test]
         fn a_stream_that_is_cut_short_or_has_a_wrong_ending_is_broken(
             members in members(),
             place: Index,

@@ -23,7 +23,7 @@ impl<R: Read> GzipDecoder<R> {
         Self { decoder }
     }
 
-    fn explain(&self, error: io::Error) -> io::Error {
+    fn explain(&mut self, error: io::Error) -> io::Error {
         let invalid = |why: &str| io::Error::new(io::ErrorKind::InvalidData, why);
         match error.downcast::<Error>() {
             Err(of_source) => of_source,
@@ -34,13 +34,18 @@ impl<R: Read> GzipDecoder<R> {
                 DecompCode::InvalidWrapper | DecompCode::UnsupportedMethod,
             )) => invalid("invalid gzip header"),
             Ok(Error::DecompressionError(_)) => invalid("corrupt deflate stream"),
-            // The decoder gives up once two of its steps have brought no bytes.
-            Ok(_) if self.decoder.get_ref().has_ended => io::ErrorKind::UnexpectedEof.into(),
+            // The decoder gives up on a member once two of its steps have brought no bytes.
+            Ok(_) if self.is_cut_short() => io::ErrorKind::UnexpectedEof.into(),
             Ok(_) => io::Error::other(
-                Fault::unknown("its gzip stream has too long a stretch with no data in it")
+                Fault::unknown("its gzip stream has long stretches with no data in them")
                     .remedy("Compress it again, or use a relproof built by `cargo install`."),
             ),
         }
+    }
+
+    /// With all of a whole stream at hand, the decoder would get further if asked again.
+    fn is_cut_short(&mut self) -> bool {
+        self.decoder.get_ref().has_ended && self.decoder.read(&mut [0]).is_err()
     }
 }
 
