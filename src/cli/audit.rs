@@ -3,6 +3,7 @@
 use clap::Args;
 
 use super::environment::Environment;
+use super::examples::help_ending_in;
 use super::inputs::Inputs;
 use super::options::Standards;
 use super::output::{Finished, Output, complain};
@@ -15,16 +16,17 @@ use crate::spec::{GivenPrevious, Options, Purpose};
 use crate::version::Range;
 
 const EXAMPLES: &str = "\
-An audit comes as text, json or markdown.
-
 Examples:
   relproof audit ghcr.io/appthrust/dns-api
-  relproof audit ghcr.io/appthrust/dns-api --versions '>=0.2.0, <0.3.0' --format markdown
-  relproof audit ghcr.io/appthrust/dns-api --tags '0.2.*' --chart oci://ghcr.io/appthrust/charts/dns-api";
+  relproof audit ghcr.io/appthrust/dns-api --versions '>=0.2.0, <0.3.0' \\
+      --format markdown
+  relproof audit ghcr.io/appthrust/dns-api --tags '0.2.*' \\
+      --chart oci://ghcr.io/appthrust/charts/dns-api";
 
 /// Verify many tags, and show since when each check fails
 #[derive(Args)]
-#[command(after_help = EXAMPLES)]
+#[command(after_help = "An audit comes as text, json or markdown.")]
+#[command(help_template = help_ending_in(EXAMPLES))]
 pub struct Audit {
     /// HOST/PATH, with no tag
     #[arg(value_name = "REPOSITORY")]

@@ -3,6 +3,7 @@
 use clap::Args;
 use itertools::Itertools;
 
+use super::examples::help_ending_in;
 use super::output::print;
 use crate::check_id::CheckId;
 use crate::checks::{self, Check};
@@ -20,9 +21,14 @@ This page is the output of `relproof checks --markdown`. A policy can set the le
 those under `proof`, `promote` and `command`: see [the policy](policy.md#levels-and-waivers).
 ";
 
+const EXAMPLES: &str = "\
+Examples:
+  relproof checks
+  relproof checks binary.architecture";
+
 /// List the checks, or explain one
 #[derive(Args)]
-#[command(after_help = "Examples:\n  relproof checks\n  relproof checks binary.architecture")]
+#[command(help_template = help_ending_in(EXAMPLES))]
 pub struct Checks {
     /// A check's id, or a family such as `start`
     id: Option<String>,

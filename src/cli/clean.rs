@@ -2,14 +2,20 @@
 
 use clap::Args;
 
+use super::examples::help_ending_in;
 use super::output::print;
 use crate::fault::Result;
 use crate::proof;
 use crate::stop::Stop;
 
+const EXAMPLES: &str = "\
+Examples:
+  relproof clean
+  relproof clean relproof-3f9a61c07d2e";
+
 /// Remove the clusters and containers that killed or kept proofs left behind
 #[derive(Args)]
-#[command(after_help = "Examples:\n  relproof clean\n  relproof clean relproof-3f9a61c07d2e")]
+#[command(help_template = help_ending_in(EXAMPLES))]
 pub struct Clean {
     /// Only these [default: all of this user's whose run has ended]
     #[arg(value_name = "CLUSTER")]

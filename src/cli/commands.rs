@@ -4,6 +4,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
+use super::examples::help_ending_in;
 use super::{audit, checks, clean, init, output, promote, prove, schema, verify};
 use crate::fault::Result;
 
@@ -20,7 +21,7 @@ Example:
 /// Verifies a published container release before anyone depends on it.
 #[derive(Parser)]
 #[command(name = "relproof", version, max_term_width = 100, after_help = EXIT_STATUS)]
-struct Cli {
+pub(super) struct Cli {
     #[command(subcommand)]
     command: Command,
 }
@@ -40,7 +41,7 @@ enum Command {
     Clean(clean::Clean),
     Schema(schema::Schema),
     /// Print a shell's completion script
-    #[command(after_help = COMPLETIONS_EXAMPLE)]
+    #[command(help_template = help_ending_in(COMPLETIONS_EXAMPLE))]
     Completions {
         shell: clap_complete::Shell,
     },

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 
 use super::environment::Environment;
+use super::examples::help_ending_in;
 use super::options::{self, ChartOptions};
 use super::output::print;
 use crate::fault::{Fault, Result};
@@ -17,13 +18,14 @@ use crate::text::inert;
 
 const EXAMPLE: &str = "\
 Example:
-  relproof init ghcr.io/appthrust/dns-api:0.2.8 --chart oci://ghcr.io/appthrust/charts/dns-api:0.2.8";
+  relproof init ghcr.io/appthrust/dns-api:0.2.8 \\
+      --chart oci://ghcr.io/appthrust/charts/dns-api:0.2.8";
 
 /// Write a commented policy from a published release
 ///
 /// In a clone of the project, it also finds the chart, the Dockerfile and the remote.
 #[derive(Args)]
-#[command(after_help = EXAMPLE)]
+#[command(help_template = help_ending_in(EXAMPLE))]
 pub struct Init {
     #[arg(value_name = "REF", help = options::REF_HELP, value_parser = options::SOURCE)]
     source: Source,

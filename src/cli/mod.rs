@@ -6,10 +6,13 @@ mod checks;
 mod clean;
 mod commands;
 mod environment;
+mod examples;
 mod init;
 mod inputs;
 mod options;
 mod output;
+#[cfg(test)]
+mod pasting;
 mod promote;
 mod prove;
 mod schema;

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::environment::Environment;
+use super::examples::help_ending_in;
 use super::inputs::Inputs;
 use super::options::{self, Expectations};
 use super::output::Output;
@@ -15,15 +16,18 @@ use crate::promote::{Order, Promotion, signature_path};
 use crate::report::Command;
 
 const EXAMPLES: &str = "\
-Examples:
-  relproof promote ghcr.io/appthrust/dns-api:candidate --to ghcr.io/appthrust/dns-api:0.2.9 --dry-run
-  relproof promote oci:build/image --to ghcr.io/appthrust/dns-api:0.2.9 ghcr.io/appthrust/dns-api:latest \\
-      --chart dns-api-0.2.9.tgz --chart-to oci://ghcr.io/appthrust/charts/dns-api \\
+Examples, which write only once --dry-run is taken out:
+  relproof promote --dry-run ghcr.io/appthrust/dns-api:candidate \\
+      --to ghcr.io/appthrust/dns-api:0.2.9
+  relproof promote --dry-run oci:build/image \\
+      --to ghcr.io/appthrust/dns-api:0.2.9 ghcr.io/appthrust/dns-api:latest \\
+      --chart dns-api-0.2.9.tgz \\
+      --chart-to oci://ghcr.io/appthrust/charts/dns-api \\
       --evidence amd64.json --evidence arm64.json";
 
 /// Verify, then copy or tag by digest, only if accepted
 #[derive(Args)]
-#[command(after_help = EXAMPLES)]
+#[command(help_template = help_ending_in(EXAMPLES))]
 pub struct Promote {
     /// HOST/PATH:TAG, NAME:TAG@DIGEST, oci:DIR[:TAG] or oci-archive:FILE
     #[arg(value_name = "REF", value_parser = options::SOURCE)]

@@ -6,6 +6,7 @@ use std::time::Duration;
 use clap::Args;
 
 use super::environment::Environment;
+use super::examples::help_ending_in;
 use super::inputs::Inputs;
 use super::options::{self, Expectations};
 use super::output::Output;
@@ -19,15 +20,19 @@ use crate::report::Command;
 
 const EXAMPLES: &str = "\
 Examples:
-  relproof prove ghcr.io/appthrust/dns-api:0.2.8 --chart oci://ghcr.io/appthrust/charts/dns-api:0.2.8
-  relproof prove ghcr.io/appthrust/dns-api:0.2.8 --baseline ghcr.io/appthrust/dns-api:0.2.7
+  relproof prove ghcr.io/appthrust/dns-api:0.2.8 \\
+      --chart oci://ghcr.io/appthrust/charts/dns-api:0.2.8
+  relproof prove ghcr.io/appthrust/dns-api:0.2.8 \\
+      --baseline ghcr.io/appthrust/dns-api:0.2.7
   relproof prove ghcr.io/appthrust/dns-api:0.2.8 --upgrade
-  relproof prove --build . --chart deploy/charts/dns-api --scenario policies/scenarios/dns-api.yaml
-  relproof prove ghcr.io/appthrust/dns-api:0.2.8 --kubeconfig ~/.kube/config --context staging";
+  relproof prove --build . --chart deploy/charts/dns-api \\
+      --scenario policies/scenarios/dns-api.yaml
+  relproof prove ghcr.io/appthrust/dns-api:0.2.8 \\
+      --kubeconfig ~/.kube/config --context staging";
 
 /// Verify, then run the release in a throwaway Kind cluster, or with nothing to install in a container
 #[derive(Args)]
-#[command(after_help = EXAMPLES)]
+#[command(help_template = help_ending_in(EXAMPLES))]
 pub struct Prove {
     #[arg(value_name = "REF", help = options::REF_HELP, value_parser = options::SOURCE)]
     #[arg(required_unless_present = "build", conflicts_with = "build")]

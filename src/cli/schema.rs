@@ -3,14 +3,19 @@
 use clap::{Args, ValueEnum};
 use schemars::schema_for;
 
+use super::examples::help_ending_in;
 use super::output::print;
 use crate::fault::Result;
 use crate::report::{self, render};
 use crate::{policy, proof};
 
+const EXAMPLE: &str = "\
+Example:
+  relproof schema policy >policy.schema.json";
+
 /// Print the JSON Schema of a file format
 #[derive(Args)]
-#[command(after_help = "Example:\n  relproof schema policy >policy.schema.json")]
+#[command(help_template = help_ending_in(EXAMPLE))]
 pub struct Schema {
     format: FileFormat,
 }

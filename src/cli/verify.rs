@@ -3,6 +3,7 @@
 use clap::Args;
 
 use super::environment::Environment;
+use super::examples::help_ending_in;
 use super::inputs::Inputs;
 use super::options::{self, Expectations};
 use super::output::Output;
@@ -16,16 +17,19 @@ use crate::verify::{check_files, verify};
 const EXAMPLES: &str = "\
 Examples:
   relproof verify ghcr.io/appthrust/dns-api:0.2.8
-  relproof verify ghcr.io/appthrust/dns-api:0.2.8 --git-repo . --git-branch main \\
-      --require-platform linux/amd64,linux/arm64 --chart oci://ghcr.io/appthrust/charts/dns-api:0.2.8
-  relproof verify oci:build/image --as ghcr.io/appthrust/dns-api:0.2.9 --output json=report.json
+  relproof verify ghcr.io/appthrust/dns-api:0.2.8 \\
+      --git-repo . --git-branch main \\
+      --require-platform linux/amd64,linux/arm64 \\
+      --chart oci://ghcr.io/appthrust/charts/dns-api:0.2.8
+  relproof verify oci:build/image --as ghcr.io/appthrust/dns-api:0.2.9 \\
+      --output json=report.json
   relproof verify --chart app --chart-repo https://charts.example.com";
 
 /// Check a published release, running nothing from its images
 ///
 /// With no REF, it checks the chart, bundle or manifests, and every image that they deploy.
 #[derive(Args)]
-#[command(after_help = EXAMPLES)]
+#[command(help_template = help_ending_in(EXAMPLES))]
 pub struct Verify {
     #[arg(value_name = "REF", help = options::REF_HELP, value_parser = options::SOURCE)]
     source: Option<Source>,
