@@ -1,6 +1,5 @@
 //! Bounds on what a release may make relproof read or hold, each well above what real images bring.
 
-use std::fmt;
 use std::str::FromStr;
 
 use strum::{EnumCount, VariantArray};
@@ -50,7 +49,51 @@ pub enum Limit {
     ContainerProcesses,
 }
 
+/// What a limit is a number of.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Measure {
+    Bytes,
+    Count,
+}
+
 impl Limit {
+    fn measure(self) -> Measure {
+        match self {
+            Self::ManifestSize
+            | Self::ConfigSize
+            | Self::AttestationSize
+            | Self::UnpackedSize
+            | Self::NameLength
+            | Self::PaxSize
+            | Self::ScriptSize
+            | Self::ChartSize
+            | Self::ChartIndexSize
+            | Self::PolicySize
+            | Self::FileSize
+            | Self::ContainerMemory => Measure::Bytes,
+            Self::Images
+            | Self::IndexDepth
+            | Self::IndexWidth
+            | Self::Layers
+            | Self::Entries
+            | Self::ChartVersions
+            | Self::PolicyDepth
+            | Self::Tags
+            | Self::Branches
+            | Self::ContainerProcesses => Measure::Count,
+        }
+    }
+
+    /// As it is written after `--limit`: a size with the largest unit that divides it.
+    fn spell(self, number: u64) -> String {
+        let has_unit = self.measure() == Measure::Bytes && number > 0;
+        let mut units = UNITS.into_iter();
+        match units.find(|(_, unit)| has_unit && number.is_multiple_of(*unit)) {
+            Some((suffix, unit)) => format!("{}{suffix}", number / unit),
+            None => number.to_string(),
+        }
+    }
+
     fn default_max(self) -> u64 {
         match self {
             Self::ManifestSize => 4 * MIB,
@@ -120,8 +163,8 @@ impl Limits {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 #[error(
     "over the {limit} limit of {}; raise it with --limit {limit}={}",
-    Amount(*.max),
-    Amount(.max.saturating_mul(2))
+    .limit.spell(*.max),
+    .limit.spell(.max.saturating_mul(2).max(1))
 )]
 pub struct Exceeded {
     pub limit: Limit,
@@ -139,41 +182,28 @@ impl FromStr for Setting {
         let (name, value) = text
             .split_once('=')
             .ok_or("write NAME=VALUE, such as manifest-size=16MiB")?;
-        let limit = name.parse().map_err(|_| {
+        let limit: Limit = name.parse().map_err(|_| {
             let known = list(Limit::VARIANTS);
             format!("there is no limit `{name}`; the limits are {known}")
         })?;
-        let Amount(max) = Amount::parse(value).ok_or_else(|| {
-            format!("`{value}` is not a whole number, alone or with KiB, MiB or GiB")
+        let max = parse_amount(value).ok_or_else(|| match limit.measure() {
+            Measure::Bytes => {
+                format!("`{value}` is not a whole number, alone or with KiB, MiB or GiB")
+            }
+            Measure::Count => format!("`{value}` is not a whole number"),
         })?;
         Ok(Self(limit, max))
     }
 }
 
-/// A number, written with the largest unit that divides it.
-struct Amount(u64);
-
-impl Amount {
-    fn parse(text: &str) -> Option<Self> {
-        for (suffix, unit) in UNITS {
-            if let Some(digits) = text.strip_suffix(suffix) {
-                return digits.parse::<u64>().ok()?.checked_mul(unit).map(Self);
-            }
+/// A count may have a unit too, though none is ever suggested for it.
+fn parse_amount(text: &str) -> Option<u64> {
+    for (suffix, unit) in UNITS {
+        if let Some(digits) = text.strip_suffix(suffix) {
+            return digits.parse::<u64>().ok()?.checked_mul(unit);
         }
-        text.parse().ok().map(Self)
     }
-}
-
-impl fmt::Display for Amount {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self(number) = *self;
-        for (suffix, unit) in UNITS {
-            if number > 0 && number.is_multiple_of(unit) {
-                return write!(f, "{}{suffix}", number / unit);
-            }
-        }
-        write!(f, "{number}")
-    }
+    text.parse().ok()
 }
 
 #[cfg(test)]
@@ -204,6 +234,22 @@ mod tests {
                 .check(Limit::ManifestSize, 5 * MIB),
             Ok(())
         );
+    }
+
+    #[test]
+    fn a_count_is_never_given_a_unit_of_size() {
+        let message = |limits: Limits| limits.exceeded(Limit::Layers).to_string();
+        assert!(message(Limits::default()).ends_with("of 512; raise it with --limit layers=1024"));
+        let none = Limits::default().with(Limit::Layers, 0);
+        assert!(message(none).ends_with("layers=1"));
+        let complaint = "layers=many".parse::<Setting>().unwrap_err();
+        assert_eq!(complaint, "`many` is not a whole number");
+    }
+
+    #[test]
+    fn a_count_may_be_written_with_a_unit() {
+        let Setting(_, max) = "layers=1KiB".parse().unwrap();
+        assert_eq!(max, 1024);
     }
 
     #[test]
