@@ -73,16 +73,17 @@ fn assign(
     owners: &mut [Option<usize>],
     tried: &mut [bool],
 ) -> bool {
+    // Otherwise each of many equal items would move all those before it, in cubic time.
+    if let Some(&place) = fits[item].iter().find(|place| owners[**place].is_none()) {
+        owners[place] = Some(item);
+        return true;
+    }
     for &place in &fits[item] {
         if tried[place] {
             continue;
         }
         tried[place] = true;
-        let is_free = match owners[place] {
-            Some(owner) => assign(owner, fits, owners, tried),
-            None => true,
-        };
-        if is_free {
+        if owners[place].is_some_and(|owner| assign(owner, fits, owners, tried)) {
             owners[place] = Some(item);
             return true;
         }
@@ -144,6 +145,18 @@ mod tests {
         let found = "[{type: IP, value: a}, {type: IP, value: b}]";
         assert!(is_match("[{type: IP}, {value: a}]", found));
         assert!(!is_match("[{value: a}, {value: a}]", found));
+    }
+
+    #[test]
+    fn no_item_is_moved_while_a_place_is_free() {
+        let mut owners = [Some(0), None];
+        assert!(assign(
+            1,
+            &[vec![0, 1], vec![0, 1]],
+            &mut owners,
+            &mut [false; 2]
+        ));
+        assert_eq!(owners, [Some(0), Some(1)]);
     }
 
     #[test]
