@@ -150,6 +150,11 @@ pub fn count(number: usize, noun: &str) -> String {
 
 /// The known word that `word` was most likely meant to be.
 pub fn nearest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    // Comparing takes the product of the two lengths, and nobody types more than this.
+    const LONGEST_WORD: usize = 320;
+    if word.len() > LONGEST_WORD {
+        return None;
+    }
     let word = word.to_lowercase();
     let similarity = |other: &str| strsim::jaro_winkler(&word, &other.to_lowercase());
     known
@@ -239,5 +244,14 @@ mod tests {
             without_url_secrets(text),
             "cannot reach https://host/a or oci://host/b@sha256:1"
         );
+    }
+
+    #[test]
+    fn no_word_is_near_one_that_is_too_long_to_have_been_typed() {
+        for (length, is_compared) in [(253, true), (1000, false)] {
+            let known = "a".repeat(length);
+            let meant = nearest(&format!("{known}b"), [known.as_str()]);
+            assert_eq!(meant.is_some(), is_compared);
+        }
     }
 }
