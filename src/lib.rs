@@ -2,6 +2,9 @@
 //!
 //! The command line and the file formats are the interface, so the only public item is [`run`].
 
+// The fuzzer's build leaves out `run`, so that only the parsers take time to optimise.
+#![cfg_attr(fuzzing, allow(dead_code, unused_imports))]
+
 mod archive;
 mod audit;
 mod binary;
@@ -47,4 +50,5 @@ mod version;
 mod workspace;
 mod yaml;
 
+#[cfg(not(fuzzing))]
 pub use cli::run;

@@ -10,7 +10,7 @@ use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
 
 use crate::binary::{Allowance, Content};
-use crate::fuzzing;
+use crate::fuzzing::Target;
 use crate::limits::Limits;
 use crate::oci::Reference;
 use crate::rootfs::{Layer, Rootfs};
@@ -18,10 +18,37 @@ use crate::stop::Stop;
 use crate::text::inert;
 
 const PROGRAM: &[u8] = include_bytes!("../examples/programs/amd64");
-const TEXTS: [&str; 3] = [
-    include_str!("../policies/dns-api.yaml"),
-    include_str!("../examples/incident/Dockerfile"),
-    "set -e\ncd '/a b' && A=\"$B\" exec \"$@\" 2>&1 # é\n",
+const TEXTS: [(Target, &str); 7] = [
+    (Target::Yaml, include_str!("../policies/dns-api.yaml")),
+    (
+        Target::Yaml,
+        include_str!("../policies/scenarios/dns-api.yaml"),
+    ),
+    (
+        Target::Yaml,
+        include_str!("../tests/stand-in/chart/crds/all.yaml"),
+    ),
+    (
+        Target::Script,
+        include_str!("../examples/incident/Dockerfile"),
+    ),
+    (
+        Target::Script,
+        "set -e\ncd '/a b' && A=\"$B\" exec \"$@\" 2>&1 # é\n",
+    ),
+    (
+        Target::Image,
+        r#"{"config": {"User": "app", "Cmd": ["env", "-S", "start a"]}}
+==> etc/passwd <==
+app:x:7:7::/:/bin/sh
+==> bin/start <==
+#!/bin/sh -e
+"#,
+    ),
+    (
+        Target::Words,
+        "1.2.3-rc.1+4\n>=1.2 <2\noci://example.com/app:{version}\n</a>; rel=next",
+    ),
 ];
 /// Some match the grammar of references, and many come close.
 const NEAR_REFERENCE: &str = concat!(
@@ -190,10 +217,10 @@ proptest! {
     }
 
     #[test]
-    fn no_damage_makes_a_parser_panic(damage in damage(), text in select(&TEXTS)) {
-        fuzzing::file(&damage.applied_to(PROGRAM));
-        fuzzing::layer(&damage.applied_to(&sample_layer()));
-        fuzzing::text(&damage.applied_to(text.as_bytes()));
+    fn no_damage_makes_a_parser_panic(damage in damage(), (target, text) in select(&TEXTS)) {
+        Target::File.run(&damage.applied_to(PROGRAM));
+        Target::Archive.run(&damage.applied_to(&sample_layer()));
+        target.run(&damage.applied_to(text.as_bytes()));
     }
 
     #[test]

@@ -10,7 +10,7 @@ mod object;
 mod objects;
 mod placement;
 pub mod pods;
-mod quantity;
+pub mod quantity;
 pub mod rbac;
 pub mod schema;
 mod selector;

@@ -13,6 +13,8 @@ mod validate;
 
 pub use self::channel::{ChannelName, ChartSection, CiSection, GitSection, Sections, Setting};
 pub use self::find::Policies;
+#[cfg(any(test, fuzzing))]
+pub use self::float::Float;
 pub use self::format::{Level, Subject, Values, VersionSource};
 pub use self::launch::{ImageCommand, Launch, Variable};
 pub use self::location::{Address, Location, LocationTemplate, WebAddress};

@@ -29,3 +29,5 @@ pub use self::referrers::Referrers;
 pub use self::repository::Repository;
 pub use self::session::Access;
 pub use self::upload::BlobOutcome;
+#[cfg(any(test, fuzzing))]
+pub use self::{challenge::Challenge, token::Token};

@@ -30,6 +30,8 @@ pub use chain::{Chain, Link, Purpose};
 pub use foreign::{Stray, strays};
 pub use image::chains;
 pub use launch::Launch;
+#[cfg(any(test, fuzzing))]
+pub use libraries::paths_in_cache;
 pub use problem::{Certainty, Problem, Trouble};
 #[cfg(any(test, fuzzing))]
 pub use shell::trial::programs_run_by;

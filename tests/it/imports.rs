@@ -90,7 +90,8 @@ const MODULES: &[(&str, &str)] = &[
     ),
     (
         "fuzzing",
-        "binary chart checks kubernetes policy release rootfs spec start yaml",
+        "archive binary chart checks kubernetes net policy proof registry release rootfs spec start \
+         yaml",
     ),
 ];
 

@@ -39,7 +39,7 @@ impl Expectation {
         whole.chain(self.contains.iter().map(|fields| (fields, Lists::Partial)))
     }
 
-    fn holds_for(&self, object: &Value) -> bool {
+    pub(super) fn holds_for(&self, object: &Value) -> bool {
         let has_fields = self.field_sets().all(|(fields, lists)| {
             fields
                 .iter()

@@ -154,7 +154,7 @@ impl Scenario {
     }
 }
 
-fn parse(file: &File) -> Result<Definition> {
+pub(super) fn parse(file: &File) -> Result<Definition> {
     let definition = file.parse(format::SCHEMA)?;
     validate(&definition, file)?;
     Ok(definition)

@@ -18,6 +18,8 @@ mod paths;
 mod runner;
 mod selection;
 mod step;
+#[cfg(any(test, fuzzing))]
+mod trial;
 mod vacuity;
 mod validate;
 mod values;
@@ -28,4 +30,6 @@ pub use self::load::{Overrides, Scenario};
 pub use self::lookup::Lookup;
 pub use self::runner::{Remembered, run_steps};
 pub use self::step::SetupAction;
+#[cfg(any(test, fuzzing))]
+pub use self::trial::try_without_cluster;
 pub use self::values::InstallValues;

@@ -13,6 +13,9 @@ mod problems;
 mod search;
 mod versions;
 
+#[cfg(any(test, fuzzing))]
+pub use cache::paths as paths_in_cache;
+
 use super::cpu::Role;
 use super::process::Process;
 use crate::binary::Elf;
