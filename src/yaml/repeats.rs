@@ -7,6 +7,12 @@ use serde::{Deserialize, Deserializer};
 use serde_json::{Map, Value};
 
 use super::field_path::{FieldPath, Step};
+use crate::text::clip;
+
+/// Each repeat holds the whole way to it, so without these bounds a small text could fill the
+/// memory. Those of a document's own keys are all kept.
+const MOST_NESTED_REPEATS: usize = 100;
+const LONGEST_KEY: usize = 320;
 
 #[derive(Default)]
 pub struct WithRepeats {
@@ -24,7 +30,8 @@ impl WithRepeats {
 
     /// Gives its value, and adds its repeats to those of what holds it.
     fn nest(self, step: impl Fn() -> Step, repeated_keys: &mut Vec<FieldPath>) -> Value {
-        for mut path in self.repeated_keys {
+        let room = MOST_NESTED_REPEATS.saturating_sub(repeated_keys.len());
+        for mut path in self.repeated_keys.into_iter().take(room) {
             path.prepend(step());
             repeated_keys.push(path);
         }
@@ -67,6 +74,15 @@ impl<'de> Visitor<'de> for AnyValue {
         WithRepeats::scalar(value)
     }
 
+    /// Go's parser takes a number that is too large for 64 bits for a fraction.
+    fn visit_i128<E: Error>(self, value: i128) -> Result<WithRepeats, E> {
+        self.visit_f64(value as f64)
+    }
+
+    fn visit_u128<E: Error>(self, value: u128) -> Result<WithRepeats, E> {
+        self.visit_f64(value as f64)
+    }
+
     fn visit_f64<E: Error>(self, value: f64) -> Result<WithRepeats, E> {
         WithRepeats::scalar(value)
     }
@@ -95,12 +111,29 @@ impl<'de> Visitor<'de> for AnyValue {
             if fields.contains_key(&key) {
                 repeated_keys.push(FieldPath::default().key(&key));
             }
-            let value = field.nest(|| Step::Key(key.clone()), &mut repeated_keys);
+            let value = field.nest(|| Step::Key(clip(&key, LONGEST_KEY)), &mut repeated_keys);
             fields.insert(key, value);
         }
         Ok(WithRepeats {
             value: fields.into(),
             repeated_keys,
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::yaml::written_objects;
+
+    #[test]
+    fn many_repeats_under_a_long_key_take_little_room_and_hide_none_at_the_top() {
+        let long_key = "k".repeat(10_000);
+        let repeats = "a: 1, ".repeat(1000);
+        let text = format!("kind: A\n? {long_key}\n: {{{repeats}}}\nkind: B");
+        let paths = written_objects(&text).unwrap().remove(0).repeated_keys;
+        assert_eq!(paths.len(), MOST_NESTED_REPEATS + 1);
+        assert!(paths[0].to_string().len() < 2 * LONGEST_KEY);
+        assert!(paths.contains(&FieldPath::of("kind")));
     }
 }

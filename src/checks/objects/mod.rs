@@ -40,7 +40,8 @@ pub const CHECKS: &[Check] = &[
         title: "No key is written twice",
         about: "A second `kind` means a missing `---`, which loses an object, and fails. Any other \
                 warns: Helm keeps the last value, and kustomize and Flux refuse the file.",
-        blind: "Keys inside a string, such as a file in a ConfigMap.",
+        blind: "Keys inside a string, such as a file in a ConfigMap. Past the first 100 of an \
+                 object, repeats below its top level.",
         gap: None,
         run: Run::Once(judges::keys),
     },
