@@ -23,6 +23,7 @@ mod init;
 mod kubernetes;
 mod limits;
 mod memo;
+mod mismatch;
 mod net;
 mod oci;
 mod paths;
@@ -48,6 +49,8 @@ mod tools;
 mod verify;
 mod version;
 mod workspace;
+#[cfg(test)]
+mod wrong_values;
 mod yaml;
 
 #[cfg(not(fuzzing))]

@@ -18,6 +18,7 @@ use crate::policy::{LocationTemplate, Policies, Template, Values, WebAddress};
 use crate::spec::{ChartState, GivenImage, GivenPrevious, Options};
 use crate::text::{inert, list, without_url_secrets};
 use crate::version::{Commit, VersionName};
+use crate::yaml::Time;
 
 pub const REF_HELP: &str = "HOST/PATH:TAG, NAME:TAG@DIGEST, oci:DIR[:TAG], oci-archive:FILE, \
                             docker-archive:FILE or docker-daemon:NAME";
@@ -26,9 +27,8 @@ pub const REF_HELP: &str = "HOST/PATH:TAG, NAME:TAG@DIGEST, oci:DIR[:TAG], oci-a
 const LONGEST_TIME: Duration = Duration::from_secs(365 * 86_400);
 
 pub fn duration(text: &str) -> Result<Duration, String> {
-    let duration = humantime::parse_duration(text)
-        .map_err(|error| format!("{error}; write it as 90s or 5m"))?;
-    Ok(duration.min(LONGEST_TIME))
+    let time: Time = text.parse()?;
+    Ok(Duration::from(time).min(LONGEST_TIME))
 }
 
 /// An unset variable in a CI script arrives as an empty value, which must not turn a check off.

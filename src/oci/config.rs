@@ -11,6 +11,7 @@ use super::descriptor::Annotations;
 use super::digest::Digest;
 use super::go_json;
 use super::platform::Platform;
+use crate::mismatch::explain_json;
 use crate::text::{clip, regex};
 
 /// Of the JSON parser's message, which may quote the input.
@@ -144,7 +145,7 @@ fn is_time(text: &str) -> bool {
 impl ImageConfig {
     pub fn parse(bytes: &[u8]) -> Result<Self, String> {
         let fields: Fields = go_json::from_slice(bytes).map_err(|error| {
-            let reason = clip(&error.to_string(), LONGEST_REASON);
+            let reason = clip(&explain_json(&error), LONGEST_REASON);
             format!("it is not a valid image config: {reason}")
         })?;
         let of_steps = fields.history.iter().map(|step| &step.created);

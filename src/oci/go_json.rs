@@ -3,13 +3,18 @@
 //! A struct's keys match in any case, and may repeat. A later list or text replaces an earlier one,
 //! while objects are merged. `null` empties a list or a map, and leaves anything else as it was.
 
+use std::collections::VecDeque;
 use std::fmt;
 
 use serde::de::value::{MapDeserializer, SeqDeserializer};
-use serde::de::{DeserializeOwned, IntoDeserializer, MapAccess, Visitor};
+use serde::de::{
+    DeserializeOwned, DeserializeSeed, Error as _, IntoDeserializer, MapAccess, Visitor,
+};
 use serde::{Deserialize, Deserializer, Serialize, forward_to_deserialize_any};
 use serde_json::value::RawValue;
 use serde_json::{Error, Result};
+
+use crate::mismatch::explain_json;
 
 /// What Go writes as `\uXXXX`, and serde_json as it is.
 const ESCAPED_BY_GO: [char; 5] = ['<', '>', '&', '\u{2028}', '\u{2029}'];
@@ -112,7 +117,7 @@ impl<'de> Deserializer<'de> for Given<'de> {
             }))?;
         }
         fields.retain(|(_, given)| !given.0.is_empty());
-        visitor.visit_map(MapDeserializer::new(fields.into_iter()))
+        visitor.visit_map(Fields(fields.into()))
     }
 
     forward_to_deserialize_any! {
@@ -126,6 +131,24 @@ impl<'de> IntoDeserializer<'de, Error> for Given<'de> {
 
     fn into_deserializer(self) -> Self {
         self
+    }
+}
+
+/// The fields of a struct that are yet to be read. An error in a value starts with its key.
+struct Fields<'de>(VecDeque<(&'static str, Given<'de>)>);
+
+impl<'de> MapAccess<'de> for Fields<'de> {
+    type Error = Error;
+
+    fn next_key_seed<K: DeserializeSeed<'de>>(&mut self, seed: K) -> Result<Option<K::Value>> {
+        let name = self.0.front().map(|(name, _)| name.into_deserializer());
+        name.map(|name| seed.deserialize(name)).transpose()
+    }
+
+    fn next_value_seed<V: DeserializeSeed<'de>>(&mut self, seed: V) -> Result<V::Value> {
+        let (name, given) = self.0.pop_front().expect("its key was read");
+        seed.deserialize(given)
+            .map_err(|error| Error::custom(format!("{name}: {}", explain_json(&error))))
     }
 }
 
@@ -175,6 +198,15 @@ mod tests {
         assert_eq!(read.cmd, ["a"]);
         let labels = serde_json::json!(read.labels);
         assert_eq!(labels, serde_json::json!({"K": "2", "j": "2", "k": "1"}));
+    }
+
+    #[test]
+    fn an_error_names_the_keys_that_lead_to_it() {
+        let error = ImageConfig::parse(br#"{"config": {"Cmd": "a"}}"#).unwrap_err();
+        assert!(
+            error.ends_with(r#"config: Cmd: expected a list, not "a""#),
+            "{error}"
+        );
     }
 
     #[test]

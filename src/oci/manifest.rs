@@ -6,6 +6,7 @@ use serde::Deserialize;
 use super::descriptor::{Annotations, Descriptor};
 use super::digest::Digest;
 use super::{go_json, media};
+use crate::mismatch::explain_json;
 use crate::text::clip;
 
 pub const SCHEMA_VERSION: u8 = 2;
@@ -106,7 +107,7 @@ impl Document {
     /// refused.
     pub fn parse(digest: Digest, bytes: Bytes) -> Result<Self, String> {
         let mut fields: Fields = go_json::from_slice(&bytes).map_err(|error| {
-            let reason = clip(&error.to_string(), LONGEST_REASON);
+            let reason = clip(&explain_json(&error), LONGEST_REASON);
             format!("it is not a valid manifest: {reason}")
         })?;
         if fields.schema_version != Some(SCHEMA_VERSION.into()) {

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use super::float::Float;
 use super::location::WebAddress;
 use crate::oci::{Name, Platform};
-use crate::yaml::Parsed;
+use crate::yaml::{Parsed, Time};
 
 pub const SCHEMA: &str = "relproof.policy/v1";
 /// Switches off a rule that a channel would otherwise inherit.
@@ -141,7 +141,7 @@ pub struct Ci {
     /// one.
     pub pull_request: Option<Vec<Run>>,
     /// How long to wait for pending runs, such as `10m`.
-    pub wait: Option<Parsed<humantime::Duration>>,
+    pub wait: Option<Parsed<Time>>,
 }
 
 /// Give `workflow` or `check`.
@@ -228,7 +228,7 @@ pub struct Command {
     /// Text that its output must hold, which may have placeholders such as `{version}`.
     pub prints: Option<String>,
     /// The default is `1m`.
-    pub within: Option<Parsed<humantime::Duration>>,
+    pub within: Option<Parsed<Time>>,
 }
 
 /// Any scalar, taken as it is written.

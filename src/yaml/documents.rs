@@ -1,9 +1,12 @@
 //! Manifests and chart files, read as leniently as Helm and kubectl read them.
 
+use std::collections::BTreeMap;
+
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
-use serde_saphyr::{DuplicateKeyPolicy, NonFiniteFloatPolicy, Spanned};
+use serde_saphyr::{DuplicateKeyPolicy, Error, NonFiniteFloatPolicy, Spanned};
 
+use super::explain::explain;
 use super::field_path::FieldPath;
 use super::helm_scalars::respell;
 use super::repeats::WithRepeats;
@@ -34,7 +37,7 @@ pub fn documents<T: DeserializeOwned>(text: &str) -> Result<Vec<T>, String> {
 /// The documents of a file of values that are not empty, with the meaning that Helm gives them.
 pub fn helm_values(text: &str) -> Result<Vec<Map<String, Value>>, String> {
     // As it was written first, so that an error names the right column.
-    documents::<Option<Map<String, Value>>>(text)?;
+    documents::<Option<BTreeMap<String, WithRepeats>>>(text)?;
     let all: Vec<Option<_>> = documents(&respell(text, |_| true))?;
     Ok(all.into_iter().flatten().collect())
 }
@@ -59,8 +62,15 @@ fn parse<T: DeserializeOwned>(
         // To Helm, a commit such as 12e4567 is text, since no number is that large.
         non_finite_float_policy: NonFiniteFloatPolicy::AsString,
     };
-    serde_saphyr::from_multiple_with_options(text, options)
-        .map_err(|error| clip(&error.to_string(), LONGEST_ERROR))
+    serde_saphyr::from_multiple_with_options(text, options).map_err(|error| complaint(&error))
+}
+
+fn complaint(error: &Error) -> String {
+    let why = clip(&explain(error), LONGEST_ERROR);
+    match error.location() {
+        Some(at) => format!("line {}, column {}: {why}", at.line(), at.column()),
+        None => why,
+    }
 }
 
 /// The Kubernetes objects in a stream of documents, with each list replaced by its items.
@@ -97,4 +107,17 @@ fn list_items(document: &mut Value) -> Option<&mut Vec<Value>> {
         return None;
     }
     document.get_mut("items")?.as_array_mut()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_number_too_large_for_64_bits_is_read_as_go_reads_it() {
+        let text = "{up: 100000000000000000000, down: -100000000000000000000}";
+        let expected = serde_json::json!({"up": 1e20, "down": -1e20});
+        assert_eq!(objects(text).unwrap()[0], expected);
+        assert_eq!(Value::from(helm_values(text).unwrap().remove(0)), expected);
+    }
 }

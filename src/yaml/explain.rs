@@ -1,23 +1,10 @@
 //! The parser's errors, in words that tell the file's author what to do.
 
-use serde_saphyr::Error;
 use serde_saphyr::budget::BudgetBreach;
+use serde_saphyr::{Error, MessageFormatter, UserMessageFormatter};
 
-use crate::limits::{Limit, Limits};
+use crate::mismatch::{self, KEYS_AND_VALUES, LIST, TEXT};
 use crate::text::{list, nearest};
-
-/// Words in an error that the parser gives no kind to, and what to say instead.
-const REWORDINGS: [(&str, &str); 3] = [
-    (
-        "expected string scalar",
-        "expected text; quote a value that starts with `{`, `[` or `*`",
-    ),
-    (
-        "expected mapping start",
-        "expected keys and values here; fill it in, or take it out",
-    ),
-    ("year", "write the date as YYYY-MM-DD"),
-];
 
 /// Says that `word` is not a known `noun`, with the nearest known word or else all of them.
 pub fn unknown(noun: &str, word: &str, known: &[&str]) -> String {
@@ -28,13 +15,11 @@ pub fn unknown(noun: &str, word: &str, known: &[&str]) -> String {
 }
 
 /// What is wrong, without where.
-pub(super) fn explain(error: &Error, limits: &Limits) -> String {
-    if let Some(BudgetBreach::Depth { .. }) = error.budget_breach() {
-        return format!("its nesting is {}", limits.exceeded(Limit::PolicyDepth));
-    }
+pub(super) fn explain(error: &Error) -> String {
     if is_alias_explosion(error) {
         return "its aliases expand to too many values; nest fewer of them in one another".into();
     }
+    let error = error.original_error();
     match error {
         Error::SerdeUnknownField {
             field, expected, ..
@@ -42,7 +27,67 @@ pub(super) fn explain(error: &Error, limits: &Limits) -> String {
         Error::SerdeUnknownVariant {
             variant, expected, ..
         } => unknown("value", variant, expected),
-        _ => reword(&error.to_string()),
+        Error::DuplicateMappingKey { key: Some(key), .. } => {
+            format!("duplicate key `{key}`; keep only one")
+        }
+        Error::InvalidScalar { ty, .. } => format!("expected {}", mismatch::expected_kind(ty)),
+        Error::Unexpected { expected, .. } => explain_expected(expected),
+        Error::Budget { breach, .. } => explain_breach(breach).into(),
+        _ => match fixed_words(error) {
+            Some(words) => words.into(),
+            None => mismatch::reword(&UserMessageFormatter.format_message(error)),
+        },
+    }
+}
+
+/// For the errors that the parser words for programmers.
+fn fixed_words(error: &Error) -> Option<&'static str> {
+    Some(match error {
+        Error::NullIntoString { .. } => "expected text here; fill it in, or take it out",
+        Error::InvalidBooleanStrict { .. } => "expected true or false",
+        Error::MultipleDocuments { .. } => "it has more than one document; take out the `---`",
+        Error::UnknownAnchor { .. } => {
+            "this alias has no anchor; quote a value that starts with `*`"
+        }
+        Error::MergeValueNotMapOrSeqOfMaps { .. } => {
+            "`<<` needs keys and values, or a list of them"
+        }
+        Error::BinaryNotUtf8 { .. }
+        | Error::TaggedScalarCannotDeserializeIntoString { .. }
+        | Error::TaggedEnumMismatch { .. } => {
+            "this tag does not fit here; quote a value that starts with `!`"
+        }
+        Error::ExpectedStringKeyForExternallyTaggedEnum { .. }
+        | Error::ExternallyTaggedEnumExpectedScalarOrMapping { .. }
+        | Error::ExpectedMappingEndAfterEnumVariantValue { .. }
+        | Error::UnexpectedValueForUnitEnumVariant { .. } => "expected one word here",
+        // The date's parser gives its errors no kind.
+        Error::Message { msg, .. } if msg.contains("year") => "write the date as YYYY-MM-DD",
+        _ => return None,
+    })
+}
+
+/// From the name of the parser's event.
+fn explain_expected(event: &str) -> String {
+    match event {
+        "string scalar" => {
+            format!("expected {TEXT}; quote a value that starts with `{{`, `[` or `*`")
+        }
+        "mapping start" => format!("expected {KEYS_AND_VALUES} here; fill it in, or take it out"),
+        "sequence start" => format!("expected {LIST} here, such as `[a, b]`"),
+        _ => "this kind of value does not fit here".into(),
+    }
+}
+
+fn explain_breach(breach: &BudgetBreach) -> &'static str {
+    match breach {
+        BudgetBreach::Depth { .. } => "its values are nested too deeply",
+        BudgetBreach::Documents { .. } => "it has too many documents",
+        BudgetBreach::Aliases { .. }
+        | BudgetBreach::Anchors { .. }
+        | BudgetBreach::AliasAnchorRatio { .. }
+        | BudgetBreach::MergeKeys { .. } => "it has too many anchors or aliases",
+        _ => "it holds too many values, or too much text",
     }
 }
 
@@ -57,14 +102,4 @@ fn is_alias_explosion(error: &Error) -> bool {
         | Error::AliasReplayStackDepthExceeded { .. } => true,
         _ => false,
     }
-}
-
-fn reword(said: &str) -> String {
-    let without_place = said.split(" at line ").next().unwrap_or_default();
-    let rewording = REWORDINGS
-        .iter()
-        .find(|(words, _)| without_place.contains(words));
-    rewording
-        .map_or(without_place, |(_, instead)| instead)
-        .to_owned()
 }

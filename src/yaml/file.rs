@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde_saphyr::budget::BudgetBreach;
 use serde_saphyr::{Error, Location};
 
 use super::explain::explain;
@@ -107,7 +108,16 @@ impl File {
         let place = error
             .location()
             .and_then(|location| word_at(&self.text, location));
-        self.error_at(place, &explain(error, &self.limits))
+        let message = match error.budget_breach() {
+            Some(BudgetBreach::Depth { .. }) => {
+                format!(
+                    "its nesting is {}",
+                    self.limits.exceeded(Limit::PolicyDepth)
+                )
+            }
+            _ => explain(error),
+        };
+        self.error_at(place, &message)
     }
 
     /// Quotes the line and underlines `place`, unless that would show a secret.
@@ -155,19 +165,42 @@ fn word_at(text: &str, location: Location) -> Option<Range<usize>> {
 
 /// The first place where `word` is neither in a comment nor part of a longer word.
 fn find_word(text: &str, word: &str) -> Option<Range<usize>> {
+    let mut line_start = 0;
+    for line in text.split_inclusive('\n') {
+        if let Some(start) = find_word_in_line(line, word) {
+            return Some(line_start + start..line_start + start + word.len());
+        }
+        line_start += line.len();
+    }
+    None
+}
+
+fn find_word_in_line(line: &str, word: &str) -> Option<usize> {
     let is_word_char = |c: char| c.is_alphanumeric() || "._-".contains(c);
-    let mut places = text
-        .match_indices(word)
-        .map(|(start, _)| start..start + word.len());
-    places.find(|place| {
-        let before = text[..place.start].rsplit('\n').next().unwrap_or_default();
-        let after = &text[place.end..];
-        !before.contains('#') && !before.ends_with(is_word_char) && !after.starts_with(is_word_char)
-    })
+    let comment_start = line.find('#').unwrap_or(line.len());
+    line.match_indices(word)
+        .map(|(start, _)| start)
+        .take_while(|start| *start <= comment_start)
+        .find(|start| {
+            let after = &line[start + word.len()..];
+            !line[..*start].ends_with(is_word_char) && !after.starts_with(is_word_char)
+        })
 }
 
 /// By its name alone.
 pub fn is_yaml(path: &Path) -> bool {
     path.extension()
         .is_some_and(|extension| extension == "yaml" || extension == "yml")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_word_is_found_after_a_million_near_misses_on_one_line() {
+        let before = format!("{} # a\nb: ", "xa".repeat(1_000_000));
+        let place = find_word(&format!("{before}a # a"), "a");
+        assert_eq!(place, Some(before.len()..before.len() + 1));
+    }
 }

@@ -8,7 +8,7 @@ use syn::visit::{self, Visit};
 use crate::support::project;
 
 /// Every module may import these.
-const BASICS: &str = "fault limits oci paths screen stop text threads version";
+const BASICS: &str = "fault limits mismatch oci paths screen stop text threads version";
 
 /// Each module, and what else it may import. Each comes after all that it may import.
 const MODULES: &[(&str, &str)] = &[
@@ -16,6 +16,7 @@ const MODULES: &[(&str, &str)] = &[
     ("paths", ""),
     ("screen", ""),
     ("limits", ""),
+    ("mismatch", ""),
     ("fault", ""),
     ("threads", ""),
     ("stop", ""),

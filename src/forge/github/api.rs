@@ -10,6 +10,7 @@ use super::replies::{
 };
 use crate::context::Context;
 use crate::fault::{Fault, Result};
+use crate::mismatch::explain_json;
 use crate::net::Request;
 use crate::text::clip;
 use crate::version::Commit;
@@ -157,7 +158,7 @@ fn parse<T: DeserializeOwned + Default>(reply: &Value) -> Result<T> {
     match serde::Deserialize::deserialize(reply) {
         Ok(parsed) => Ok(Option::unwrap_or_default(parsed)),
         Err(error) => {
-            let cause = clip(&error.to_string(), LONGEST_ERROR);
+            let cause = clip(&explain_json(&error), LONGEST_ERROR);
             Err(Fault::unknown(cause).about("GitHub's answer is not as documented"))
         }
     }

@@ -7,6 +7,7 @@ use serde::Deserialize;
 use crate::context::Context;
 use crate::fault::{Fault, Result};
 use crate::limits::Limit;
+use crate::mismatch::explain_json;
 use crate::policy::Launch;
 use crate::proof::archive::PRIVATE_REPOSITORY;
 use crate::proof::image::NodeImage;
@@ -162,7 +163,7 @@ impl Container {
     pub async fn state(&self, stop: &Stop) -> Result<State> {
         let inspect = DOCKER.run(["container", "inspect", "--format={{json .State}}", &self.id]);
         serde_json::from_str(&inspect.output(stop).await?)
-            .map_err(|error| Fault::unknown(format!("docker inspect: {error}")))
+            .map_err(|error| Fault::unknown(explain_json(&error)).about("docker inspect"))
     }
 
     /// Its standard output, and then its standard error.

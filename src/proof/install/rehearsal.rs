@@ -5,6 +5,7 @@
 use serde::Deserialize;
 
 use crate::fault::{Fault, Result, present};
+use crate::mismatch::explain_json;
 use crate::proof::cluster::{HelmRelease, Part, Place, Session, is_hook, object, would_replace};
 use crate::yaml;
 
@@ -23,7 +24,7 @@ pub async fn require_room(
 ) -> Result<()> {
     let unreadable = |why: String| Fault::unknown(why).about("helm's dry run");
     let rehearsed: Rehearsed =
-        serde_json::from_str(printed).map_err(|error| unreadable(error.to_string()))?;
+        serde_json::from_str(printed).map_err(|error| unreadable(explain_json(&error)))?;
     let mut taken = Vec::new();
     for part in rehearsed.hooks.iter().chain([&rehearsed]) {
         for manifest in yaml::objects(&part.manifest).map_err(unreadable)? {

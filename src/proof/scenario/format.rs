@@ -10,13 +10,13 @@ use serde_json::{Map, Value};
 
 use crate::oci::{Reference, Source};
 use crate::policy::format::Values;
-use crate::yaml::Parsed;
+use crate::yaml::{self, Parsed};
 
 pub const SCHEMA: &str = "relproof.scenario/v1";
 
 const LONGEST_TIME: Duration = Duration::from_secs(24 * 60 * 60);
 
-pub type Time = Parsed<humantime::Duration>;
+pub type Time = Parsed<yaml::Time>;
 
 /// A stated time, cut down to one that can safely be added to the clock.
 pub fn duration(time: &Time) -> Duration {

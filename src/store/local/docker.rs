@@ -14,6 +14,7 @@ use crate::archive::Compression;
 use crate::context::Context;
 use crate::fault::{Fault, Result};
 use crate::limits::{Limit, Limits};
+use crate::mismatch::explain_json;
 use crate::oci::{Descriptor, Digest, Document, ImageConfig, Reference, media};
 use crate::text::list;
 use crate::tools::DOCKER;
@@ -120,7 +121,7 @@ fn read_listing(files: &Files, limits: &Limits) -> Result<Vec<SavedImage>> {
     let bytes = files
         .read(LISTING_FILE, Limit::ManifestSize, limits)
         .map_err(|fault| fault.remedy(remedy))?;
-    serde_json::from_slice(&bytes).map_err(|error| Fault::unknown(error.to_string()))
+    serde_json::from_slice(&bytes).map_err(|error| Fault::unknown(explain_json(&error)))
 }
 
 fn choose(mut images: Vec<SavedImage>, tag: Option<&str>) -> Result<SavedImage> {
