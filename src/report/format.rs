@@ -8,8 +8,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::changes::Comparison;
-use super::finding::{Finding, Outcome, Verdict};
+use super::finding::{Finding, Verdict};
 use super::gap::Gap;
+use super::proof::ProofRecord;
 
 pub const SCHEMA: &str = "relproof.report/v1";
 
@@ -177,96 +178,6 @@ pub struct PolicyRecord {
     /// Of the file's bytes.
     pub digest: Option<String>,
     pub channel: String,
-}
-
-/// One run of one scenario, or of the policy's commands.
-#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
-#[serde(default, rename_all = "camelCase")]
-pub struct ProofRecord {
-    /// The scenario's name.
-    pub scenario: String,
-    /// Of the proof alone, whatever the policy waives.
-    pub verdict: Verdict,
-    /// It ran the very bytes of a release, in a cluster or a container of relproof's own.
-    pub authoritative: bool,
-    pub not_authoritative_because: Vec<String>,
-    /// The platform that ran.
-    pub platform: Option<String>,
-    pub only_inspected: Vec<String>,
-    /// The digest of the manifest that was loaded.
-    pub manifest: Option<String>,
-    /// The digest of its config.
-    pub image_id: Option<String>,
-    /// The digest of the manifest that was loaded for each companion.
-    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    pub companions: BTreeMap<String, String>,
-    /// The git tree that a local image or chart came from.
-    pub git_tree: Option<String>,
-    /// Over the scenario and every file that it names.
-    pub scenario_digest: String,
-    /// Over the Helm values that the release was installed with.
-    pub values_digest: String,
-    /// Null unless the release was installed as an upgrade.
-    pub upgraded_from: Option<UpgradedFrom>,
-    /// It ran in a plain Docker container, and `cluster` is empty.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub in_container: bool,
-    pub cluster: Cluster,
-    pub steps: Vec<StepRecord>,
-    /// How long the release was seen to stay up, once it was ready.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub watched_seconds: Option<f64>,
-    /// The objects that were in an existing cluster before the proof, and that it wrote or deleted.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub changed_objects: Vec<String>,
-    /// What was still in the cluster once an upgraded release had been uninstalled.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub left_after_uninstall: Vec<String>,
-    /// Where the time went, in seconds.
-    pub timing: BTreeMap<String, f64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub diagnostics: Option<Diagnostics>,
-}
-
-#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
-#[serde(default)]
-pub struct UpgradedFrom {
-    /// Its tag, or else what the user called it.
-    pub release: String,
-    /// Of its main image.
-    pub digest: String,
-}
-
-#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
-#[serde(default, rename_all = "camelCase")]
-pub struct Cluster {
-    pub name: String,
-    /// relproof created it for this proof.
-    pub own: bool,
-    pub kubernetes_version: Option<String>,
-    /// The cluster and its kubeconfig are gone.
-    pub removed: bool,
-    /// Its kubeconfig, if it was kept.
-    pub kubeconfig: Option<String>,
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
-pub struct StepRecord {
-    pub name: String,
-    pub outcome: Outcome,
-    pub seconds: f64,
-}
-
-/// What the cluster looked like when a proof did not pass.
-#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
-#[serde(default)]
-pub struct Diagnostics {
-    /// Where the same is kept as files, in full.
-    pub folder: Option<String>,
-    pub timeline: Vec<String>,
-    pub events: Vec<String>,
-    /// The end of each container's log.
-    pub logs: BTreeMap<String, String>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]

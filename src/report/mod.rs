@@ -5,6 +5,7 @@ mod changes;
 mod finding;
 mod format;
 mod gap;
+mod proof;
 pub mod render;
 
 pub use audit::{AUDIT_SCHEMA, AuditReport, AuditedTag, Since};
@@ -12,3 +13,4 @@ pub use changes::{Change, Comparison};
 pub use finding::{Finding, Judgement, Outcome, Verdict};
 pub use format::*;
 pub use gap::Gap;
+pub use proof::*;

@@ -4,7 +4,8 @@ use super::changes;
 use super::grid::{Cell, Grid, PARTIAL};
 use super::groups::{Group, notable};
 use super::markup::{block, bullets, code, escape, linked, mark, section, table};
-use super::phrases::{outcome_tally, package_digest, proof_lines};
+use super::phrases::{outcome_tally, package_digest};
+use super::proof::proof_lines;
 use super::readback::{self, Line};
 use crate::report::{
     Comparison, Diagnostics, Executable, Gap, PackageRecord, PlatformRecord, ProofRecord, Report,

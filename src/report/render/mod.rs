@@ -14,6 +14,7 @@ mod markdown;
 mod markup;
 mod phrases;
 mod problem;
+mod proof;
 mod readback;
 mod recognise;
 mod sarif;
