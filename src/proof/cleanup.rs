@@ -55,6 +55,7 @@ async fn remove(cluster: &Cluster, context: &Context, proof: &mut Proof) {
         .is_own
         .then(|| context.progress.step("removing the cluster"));
     let removed = cluster::kind::remove(cluster).await;
+    let removed = removed.map_err(|fault| cluster.lease.name_folder_in(fault));
     proof.record.cluster.removed = cluster.is_own && removed.is_ok();
     proof.time("removal", began);
     if cluster.is_own || removed.is_err() {
@@ -67,6 +68,7 @@ async fn remove(cluster: &Cluster, context: &Context, proof: &mut Proof) {
 }
 
 pub fn add_result(outcome: Result<()>, success: &str, proof: &mut Proof) {
+    proof.record.cleaned_up = outcome.is_ok();
     let judgement = match outcome {
         Ok(()) => Judgement::passed(success),
         Err(fault) => Judgement::unread(&fault),

@@ -4,7 +4,9 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::cluster::{Change, Log, Stream, Verb};
+use super::health::{ReleasePods, Scope, VerifiedImage};
 use super::scenario::format::Expectation;
+use super::scenario::{Overrides, Scenario};
 use crate::report::{Judgement, Outcome};
 
 pub const OBJECTS: Stream = Stream(0);
@@ -12,6 +14,19 @@ pub const EVENTS: Stream = Stream(1);
 
 pub fn parse<T: DeserializeOwned>(yaml: &str) -> T {
     serde_saphyr::from_str(yaml).unwrap()
+}
+
+pub fn scenario(definition: &str) -> Scenario {
+    let empty = Scenario::load(
+        None,
+        &parse("{}"),
+        &Overrides::default(),
+        &Default::default(),
+    );
+    Scenario {
+        definition: parse(definition),
+        ..empty.unwrap()
+    }
 }
 
 /// `keys` are those besides `object`.
@@ -31,6 +46,22 @@ pub fn log_of(changes: impl IntoIterator<Item = (Verb, Value)>) -> Log {
         log.changes.push(Change::now(stream, verb, object));
     }
     log
+}
+
+/// Those that name `example.com/app`.
+pub fn pods_of_app() -> ReleasePods {
+    let image = VerifiedImage {
+        repositories: vec!["example.com/app".parse().unwrap()],
+        loaded_as: Vec::new(),
+        digests: Vec::new(),
+    };
+    ReleasePods {
+        stream: OBJECTS,
+        images: vec![image],
+        workloads: Vec::new(),
+        accounts: Vec::new(),
+        scope: Scope::Running,
+    }
 }
 
 /// A ConfigMap named `map`, with one value.

@@ -13,6 +13,8 @@ pub struct Halt {
     pub check: Option<CheckId>,
     /// The kind of scenario step that it came from, if it came from one.
     pub step: Option<StepKind>,
+    /// The name of the log of the container whose ending it is about.
+    pub crash_log: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -38,7 +40,12 @@ impl Halt {
     /// Gives it to this check whichever it belongs to, and says what it is about.
     #[must_use]
     pub fn about(self, check: CheckId, what: impl Display) -> Self {
-        Self::of(check, self.judgement.about(what))
+        Self::of(check, self.judgement.about(what)).with_crash_log(self.crash_log)
+    }
+
+    #[must_use]
+    pub fn with_crash_log(self, crash_log: Option<String>) -> Self {
+        Self { crash_log, ..self }
     }
 
     /// Whatever is wrong with the release to upgrade from, it is not this one's fault.
@@ -70,6 +77,7 @@ impl From<Box<Judgement>> for Halt {
             judgement,
             check: None,
             step: None,
+            crash_log: None,
         }
     }
 }

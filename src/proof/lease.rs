@@ -71,6 +71,15 @@ impl Lease {
         Ok(path)
     }
 
+    /// For a clean-up that failed, and so left the folder with a kubeconfig or variables in it.
+    pub fn name_folder_in(&self, mut fault: Fault) -> Fault {
+        let folder = self.folder.display().to_string();
+        if self.folder.exists() && !fault.message.contains(&folder) {
+            fault.message += &format!("; the folder {folder} is left");
+        }
+        fault
+    }
+
     pub fn remove_folder(&self) -> Result<()> {
         match std::fs::remove_dir_all(&self.folder) {
             Err(error) if error.kind() != io::ErrorKind::NotFound => {

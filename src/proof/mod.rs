@@ -11,11 +11,13 @@ pub mod container;
 mod diagnostics;
 #[cfg(test)]
 mod fixtures;
+mod given;
 mod halt;
 mod health;
 mod image;
 mod input;
 mod install;
+mod journal;
 mod lease;
 mod leftovers;
 mod phase;

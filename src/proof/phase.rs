@@ -178,21 +178,7 @@ mod tests {
         ConfirmImage, ConfirmReady, CronJobs, Preparation, ReadLogs, RollOut, SetUp, Settle,
     };
     use super::*;
-    use crate::proof::fixtures::parse;
-    use crate::proof::scenario::Overrides;
-
-    fn scenario(definition: &str) -> Scenario {
-        let empty = Scenario::load(
-            None,
-            &parse("{}"),
-            &Overrides::default(),
-            &Default::default(),
-        );
-        Scenario {
-            definition: parse(definition),
-            ..empty.unwrap()
-        }
-    }
+    use crate::proof::fixtures::scenario;
 
     fn settings(venue: Venue) -> Settings {
         Settings {

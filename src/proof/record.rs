@@ -4,6 +4,7 @@ use tokio::time::Instant;
 
 use super::halt::Halt;
 use super::image::NodeImage;
+use super::journal::Journal;
 use super::scenario::Scenario;
 use super::timing::seconds_since;
 use crate::check_id::CheckId;
@@ -15,6 +16,9 @@ pub struct Proof {
     pub record: ProofRecord,
     /// One of the scenario's assertions failed, as it must on a baseline.
     pub failed_at_assertion: bool,
+    /// Of a proof in a cluster, as are the steps.
+    pub(super) phases: Journal,
+    pub(super) steps: Journal,
 }
 
 impl Proof {
@@ -23,6 +27,7 @@ impl Proof {
             scenario: scenario.definition.name.clone(),
             scenario_digest: scenario.digest.to_string(),
             values_digest: scenario.values_digest().to_string(),
+            total_steps: scenario.step_count(),
             ..ProofRecord::default()
         };
         Self {

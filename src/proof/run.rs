@@ -1,10 +1,13 @@
 //! One proof from start to end: a cluster, the image in it, the phases, and the cluster gone again.
 
+use std::env;
 use std::time::Duration;
 
 use futures::FutureExt;
 use tokio::time::{Instant, timeout};
 
+use super::cluster::Session;
+use super::diagnostics::{Censor, Chronicler, Watched};
 use super::halt::Halt;
 use super::input::{Inputs, LOCAL_BUILD};
 use super::install::Method;
@@ -14,11 +17,12 @@ use super::record::Proof;
 use super::runner::run_stages;
 use super::scenario::Scenario;
 use super::settings::Settings;
-use super::{cleanup, diagnostics};
+use super::timing::milliseconds_between;
+use super::{cleanup, diagnostics, given};
 use crate::check_id::CheckId;
 use crate::context::Context;
 use crate::policy::Route;
-use crate::report::UpgradedFrom;
+use crate::report::{Timeline, UpgradedFrom};
 use crate::text::list;
 
 const DIAGNOSTICS_WITHIN: Duration = Duration::from_secs(15);
@@ -87,9 +91,16 @@ impl Prover<'_> {
         let route = Route::upgrade_if(prepared.previous.is_some());
         let stages = phase::plan(self.scenario, route, self.settings);
         let mut outcome = run_stages(&stages, self.scenario, &mut prepared, &mut self.proof).await;
-        if let Err(halt) = &mut outcome {
-            self.diagnose(halt, &prepared).await;
-        }
+        self.record_given(&prepared.session);
+        self.proof.record.steps = self.proof.steps.step_records();
+        let censor = match &mut outcome {
+            Ok(()) => {
+                let reading = diagnostics::censor(self.scenario, &prepared.pods, &prepared.session);
+                timeout(DIAGNOSTICS_WITHIN, reading).await.ok()
+            }
+            Err(halt) => self.diagnose(halt, &prepared).await,
+        };
+        self.record_timeline(censor.as_ref(), &prepared);
         cleanup::end_session(prepared.session, &mut self.proof).await;
         outcome
     }
@@ -104,6 +115,15 @@ impl Prover<'_> {
         );
         self.proof.pass(CheckId::ProofCluster, message);
         self.proof.record.cluster.kubernetes_version = version;
+    }
+
+    /// What a user's cluster holds is not known.
+    fn record_given(&mut self, session: &Session) {
+        if session.cluster.is_own {
+            let proxies = given::PROXY_VARIABLES.map(|name| env::var(name).unwrap_or_default());
+            let secrets = &session.ledger.given_secrets;
+            self.proof.record.given = Some(given::to_cluster(self.scenario, secrets, &proxies));
+        }
     }
 
     /// The reasons why a pass would not be evidence about the published release.
@@ -127,8 +147,30 @@ impl Prover<'_> {
         doubts.into_iter().map(str::to_owned).collect()
     }
 
-    /// Saves what the cluster looked like, and takes any Secret's data out of the result.
-    async fn diagnose(&mut self, halt: &mut Halt, prepared: &Prepared<'_, '_>) {
+    /// Without a censor, nothing is told of the objects, whose words may hold a Secret's data.
+    fn record_timeline(&mut self, censor: Option<&Censor>, prepared: &Prepared) {
+        let began = self.began;
+        let log = prepared.session.watches.log();
+        let mut timeline = Timeline {
+            end_ms: milliseconds_between(began, Instant::now()),
+            phases: self.proof.phases.activities(began),
+            steps: self.proof.steps.activities(began),
+            ..Timeline::default()
+        };
+        if let Some(censor) = censor {
+            let chronicler = Chronicler {
+                watched: Watched::of(self.scenario, &prepared.pods),
+                censor,
+                began,
+            };
+            chronicler.fill(&mut timeline, &log);
+        }
+        self.proof.record.timeline = Some(timeline);
+    }
+
+    /// Saves what the cluster looked like, and takes any Secret's data out of the result. Gives the
+    /// censor that did so, unless the cluster was too slow.
+    async fn diagnose(&mut self, halt: &mut Halt, prepared: &Prepared<'_, '_>) -> Option<Censor> {
         let Prepared { session, pods, .. } = prepared;
         let progress = &self.context.progress;
         let _shown = progress.step("collecting logs and events");
@@ -136,9 +178,10 @@ impl Prover<'_> {
         let Ok(mut collected) = timeout(DIAGNOSTICS_WITHIN, collecting).await else {
             // It may quote a log, and the Secrets to blank in it are not known.
             halt.judgement.found = None;
-            return;
+            return None;
         };
         collected.censor.clean_judgement(&mut halt.judgement);
+        diagnostics::quote_crash(halt, &collected.diagnostics.logs);
 
         let cluster_name = &session.cluster.name;
         let folder_name = cluster_name.replace(|c: char| !c.is_alphanumeric(), "-");
@@ -148,5 +191,6 @@ impl Prover<'_> {
         }
         diagnostics::shorten(&mut collected.diagnostics);
         self.proof.record.diagnostics = Some(collected.diagnostics);
+        Some(collected.censor)
     }
 }

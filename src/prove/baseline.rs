@@ -3,7 +3,25 @@
 use crate::check_id::CheckId;
 use crate::oci::Source;
 use crate::proof::Proof;
-use crate::report::{Finding, Judgement, Outcome};
+use crate::report::{BaselineRecord, FailedStep, Finding, Judgement, Outcome};
+
+/// `proof` is of the baseline.
+pub fn record(source: &Source, proof: &Proof) -> BaselineRecord {
+    let mut steps = (1..).zip(&proof.record.steps);
+    let failed = steps.find(|(_, step)| step.outcome == Outcome::Failed);
+    let failed_assertion = failed.filter(|_| proof.failed_at_assertion);
+    let diagnostics = proof.record.diagnostics.as_ref();
+    BaselineRecord {
+        release: source.to_string(),
+        failed_at: failed_assertion.map(|(number, step)| FailedStep {
+            number,
+            name: step.name.clone(),
+        }),
+        cluster: proof.record.cluster.clone(),
+        folder: diagnostics.and_then(|it| it.folder.clone()),
+        timeline: proof.record.timeline.clone(),
+    }
+}
 
 /// `proof` is of the baseline. Of its own results, only that on the clean-up is kept.
 pub fn judge(source: &Source, proof: Proof) -> Vec<Finding> {

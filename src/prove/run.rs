@@ -64,10 +64,13 @@ impl Job {
         let mut records = Vec::new();
         for planned in &self.proofs {
             let scenario = &planned.scenario;
-            let proof = self.prove(planned, &release).await;
+            let mut proof = self.prove(planned, &release).await;
             results.extend(proof.results);
             if let Some(earlier) = earlier.as_ref().filter(|_| scenario.has_steps()) {
-                results.extend(self.try_baseline(scenario, &proof.record, earlier).await);
+                results.extend(
+                    self.try_baseline(scenario, &mut proof.record, earlier)
+                        .await,
+                );
             }
             records.push(proof.record);
         }
@@ -163,7 +166,7 @@ impl Job {
     async fn try_baseline(
         &self,
         scenario: &Scenario,
-        on_release: &ProofRecord,
+        on_release: &mut ProofRecord,
         earlier: &LazyRelease<'_>,
     ) -> Vec<Finding> {
         if on_release.verdict != Verdict::Accepted {
@@ -172,7 +175,9 @@ impl Job {
         // Whatever the checks make of it, the earlier release is run.
         let input = async { Input::of_earlier(earlier.verified().await).into() };
         let proof = prove(scenario, input, &self.request.settings, earlier.context).await;
-        baseline::judge(&earlier.spec.images[0].source, proof)
+        let source = &earlier.spec.images[0].source;
+        on_release.baseline = Some(baseline::record(source, &proof));
+        baseline::judge(source, proof)
     }
 
     /// Of the folder that the image was built from, or else of the chart's.

@@ -7,6 +7,7 @@ mod format;
 mod gap;
 mod proof;
 pub mod render;
+mod timeline;
 
 pub use audit::{AUDIT_SCHEMA, AuditReport, AuditedTag, Since};
 pub use changes::{Change, Comparison};
@@ -14,3 +15,4 @@ pub use finding::{Finding, Judgement, Outcome, Verdict};
 pub use format::*;
 pub use gap::Gap;
 pub use proof::*;
+pub use timeline::*;

@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::finding::{Outcome, Verdict};
+use super::timeline::Timeline;
 
 /// One run of one scenario, or of the policy's commands.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -40,7 +41,19 @@ pub struct ProofRecord {
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub in_container: bool,
     pub cluster: Cluster,
+    /// Those that were begun, in that order. One that is inside another counts by itself.
     pub steps: Vec<StepRecord>,
+    /// How many the scenario has.
+    pub total_steps: usize,
+    /// Absent if the proof did not run, or ran in an existing cluster.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub given: Option<Given>,
+    /// The run of the same scenario on an earlier release.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub baseline: Option<BaselineRecord>,
+    /// All that the proof made is gone: its cluster, its containers, or its objects in an existing
+    /// cluster.
+    pub cleaned_up: bool,
     /// How long the release was seen to stay up, once it was ready.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub watched_seconds: Option<f64>,
@@ -52,8 +65,44 @@ pub struct ProofRecord {
     pub left_after_uninstall: Vec<String>,
     /// Where the time went, in seconds.
     pub timing: BTreeMap<String, f64>,
+    /// Absent unless the proof ran in a cluster.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub timeline: Option<Timeline>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub diagnostics: Option<Diagnostics>,
+}
+
+/// Every way in which relproof could have handed a credential to the release. With both lists
+/// empty, it handed over none.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Given {
+    /// What the user wrote for the proof, such as `the Helm values`.
+    pub settings: Vec<String>,
+    /// What commonly holds a credential or can fetch one, such as `the Secret key`.
+    pub sensitive: Vec<String>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct BaselineRecord {
+    /// What `--baseline` called it.
+    pub release: String,
+    /// Null unless it failed at an assertion, as it must.
+    pub failed_at: Option<FailedStep>,
+    pub cluster: Cluster,
+    /// Where its timeline, logs and events were written.
+    pub folder: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub timeline: Option<Timeline>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct FailedStep {
+    /// Counted from 1.
+    pub number: usize,
+    pub name: String,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]

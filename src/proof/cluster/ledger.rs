@@ -26,6 +26,8 @@ pub struct Ledger {
     pub(super) hooks: Vec<(Collection, String)>,
     /// The Secrets that were applied, so that their data can be kept out of the report.
     pub secrets: Vec<Value>,
+    /// The names of those that came from the set-up or a step, and not from the release.
+    pub given_secrets: BTreeSet<String>,
     /// Of what the scenario selected in a user's cluster, before the first write.
     uids_at_start: HashSet<String>,
     /// The user's objects that were written, by their full titles.
@@ -40,6 +42,13 @@ pub(super) struct AddedFinalizer {
 impl Ledger {
     pub(super) fn record_object(&mut self, part: Part, object: Handle) {
         self.created.push((part, object));
+    }
+
+    pub(super) fn record_secret(&mut self, part: Part, manifest: &Value) {
+        self.secrets.push(manifest.clone());
+        if part != Part::Release {
+            self.given_secrets.insert(object::name(manifest).to_owned());
+        }
     }
 
     pub fn record_finalizer(&mut self, object: &Handle, name: &str) {

@@ -64,3 +64,9 @@ pub fn full_title(kind: &str, namespace: Option<&str>, name: &str) -> String {
         None => format!("{kind} {name}"),
     }
 }
+
+/// Kubernetes folds repeats into one Event, which has two places for their number.
+pub fn repeats(event: &Value) -> u64 {
+    let stated = number(&event["count"]).max(number(&event["series"]["count"]));
+    stated.max(1)
+}

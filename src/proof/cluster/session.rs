@@ -143,7 +143,7 @@ impl<'a> Session<'a> {
         part: Part,
     ) -> ApiResult<()> {
         if object::kind(manifest) == "Secret" {
-            self.ledger.secrets.push(manifest.clone());
+            self.ledger.record_secret(part, manifest);
         }
         let collection = self.api.collection_of(manifest, default_namespace).await?;
         let place = self.place(manifest, &collection, part).await?;

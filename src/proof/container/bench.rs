@@ -150,7 +150,7 @@ impl<'a> Bench<'a> {
         let removed = removed.and_then(|()| self.lease.remove_folder());
         let success = "the containers and the images that were loaded are gone";
         add_result(
-            removed.map_err(|fault| fault.remedy(remedy)),
+            removed.map_err(|fault| self.lease.name_folder_in(fault).remedy(remedy)),
             success,
             proof,
         );

@@ -11,6 +11,7 @@ use crate::context::Context;
 use crate::fault::Result;
 use crate::oci::Digest;
 use crate::policy::{ImageCommand, Placeholders};
+use crate::proof::given;
 use crate::proof::halt::Halt;
 use crate::proof::image::NodeImage;
 use crate::proof::input::Input;
@@ -53,8 +54,11 @@ pub async fn prove_commands(
 ) -> Proof {
     let mut proof = Proof::default();
     proof.record.scenario = COMMANDS.into();
+    proof.record.total_steps = commands.len();
     let run_all = async |bench: &Bench<'_>, image: &NodeImage<'_>, proof: &mut Proof| {
         proof.record.scenario_digest = commands_digest(commands, placeholders)?.to_string();
+        let launches = commands.iter().map(|command| &command.launch);
+        proof.record.given = Some(given::to_containers(launches, &settings.env));
         let image = bench.load(image).await?;
         for command in commands {
             let (name, began) = (title(command), Instant::now());

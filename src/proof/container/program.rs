@@ -6,6 +6,7 @@ use crate::check_id::CheckId;
 use crate::context::Context;
 use crate::fault::Result;
 use crate::policy::Launch;
+use crate::proof::given;
 use crate::proof::halt::{Halt, halt_if_any};
 use crate::proof::image::NodeImage;
 use crate::proof::input::{Input, Named};
@@ -51,6 +52,7 @@ pub async fn prove_program<'i>(
         );
     }
     let judge = async |bench: &Bench<'_>, image: &NodeImage<'_>, proof: &mut Proof| {
+        proof.record.given = Some(given::to_containers([&launch], &settings.env));
         let trial = Trial {
             bench,
             launch: &launch,

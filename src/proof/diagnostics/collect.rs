@@ -8,13 +8,16 @@ use tokio::time::Instant;
 
 use super::censor::Censor;
 use super::timeline::{Timeline, describe_event};
+use super::watched::Watched;
 use crate::fault::Result;
 use crate::proof::cluster::Session;
 use crate::proof::cluster::object::{self, text};
-use crate::proof::health::{ReleasePods, container_specs};
+use crate::proof::health::{ReleasePods, container_specs, log_name};
 use crate::proof::scenario::Scenario;
 use crate::report::Diagnostics;
 
+/// Ends the name of the log of a container's previous run.
+pub const PREVIOUS_RUN: &str = ".previous";
 const MOST_PODS: usize = 20;
 const MOST_LINES_OF_A_LOG: i64 = 2000;
 const MOST_BYTES_OF_A_LOG: i64 = 4 << 20;
@@ -45,8 +48,7 @@ pub async fn collect(
     events.sort_by(|a, b| time_of(a).cmp(time_of(b)));
     let event_line = |event| format!("{} {}", time_of(event), describe_event(event, &censor));
     let timeline = Timeline {
-        selectors: &scenario.definition.objects,
-        pods,
+        watched: Watched::of(scenario, pods),
         censor: &censor,
         began,
     };
@@ -123,7 +125,7 @@ pub async fn container_logs(
     session: &Session<'_>,
 ) -> BTreeMap<String, String> {
     let (runs, since_seconds): (&[(bool, &str)], _) = match span {
-        LogSpan::Whole => (&[(false, ""), (true, ".previous")], None),
+        LogSpan::Whole => (&[(false, ""), (true, PREVIOUS_RUN)], None),
         LogSpan::LastMinute => (&[(false, "")], Some(60)),
     };
     let current: Vec<Value> = {
@@ -148,7 +150,7 @@ pub async fn container_logs(
                     ..LogParams::default()
                 };
                 if let Ok(log) = session.api.pod_log(pod, &parameters).await {
-                    logs.insert(format!("{}.{container}{suffix}", object::name(pod)), log);
+                    logs.insert(log_name(pod, container) + suffix, log);
                 }
             }
         }

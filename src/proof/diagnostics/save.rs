@@ -10,13 +10,12 @@ use crate::text::{clip, inert_lines};
 
 const LINES_IN_A_REPORT: usize = 60;
 
-/// Writes it all to files, and notes where.
+/// Writes it all to files, and notes where, even if only some could be written.
 pub fn save(diagnostics: &mut Diagnostics, folder: &Path) -> Result<()> {
     let shown = folder.display();
-    write_files(diagnostics, folder)
-        .map_err(|error| Fault::unknown(format!("cannot write to {shown}: {error}")))?;
-    diagnostics.folder = Some(shown.to_string());
-    Ok(())
+    let written = write_files(diagnostics, folder);
+    diagnostics.folder = folder.is_dir().then(|| shown.to_string());
+    written.map_err(|error| Fault::unknown(format!("cannot write to {shown}: {error}")))
 }
 
 fn write_files(diagnostics: &Diagnostics, folder: &Path) -> io::Result<()> {

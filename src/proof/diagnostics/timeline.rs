@@ -1,23 +1,22 @@
 //! The log, as a line for each change to the scenario's objects and the release's pods. No I/O.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 use tokio::time::Instant;
 
 use super::censor::Censor;
+use super::watched::Watched;
 use crate::proof::cluster::difference::differences;
 use crate::proof::cluster::object::{self, fields, items, number, text, title};
 use crate::proof::cluster::{Change, Log, Verb};
-use crate::proof::health::{ReleasePods, is_ready};
-use crate::proof::scenario::format::Selector;
+use crate::proof::health::is_ready;
 use crate::text::clip;
 
 pub const LONGEST_LINE: usize = 400;
 
 pub struct Timeline<'a> {
-    pub selectors: &'a BTreeMap<String, Selector>,
-    pub pods: &'a ReleasePods,
+    pub watched: Watched<'a>,
     pub censor: &'a Censor,
     /// Times are counted from here.
     pub began: Instant,
@@ -47,7 +46,7 @@ impl Timeline<'_> {
             let is_repeat = lines
                 .last()
                 .is_some_and(|last| last.ends_with(&description));
-            if is_repeat && self.is_release_pod(&change.object) {
+            if is_repeat && self.watched.is_release_pod(&change.object) {
                 continue;
             }
             let seconds = (change.at - self.began).as_secs_f64();
@@ -64,8 +63,8 @@ impl Timeline<'_> {
         if is_new_event && followed.contains_key(text(&object["involvedObject"]["uid"])) {
             return Some(describe_event(object, self.censor));
         }
-        let is_selected = self.is_selected(object);
-        if !is_selected && !self.is_release_pod(object) {
+        let is_selected = self.watched.is_selected(object);
+        if !is_selected && !self.watched.is_release_pod(object) {
             return None;
         }
         let what = match (change.verb, followed.get(change.uid())) {
@@ -76,15 +75,6 @@ impl Timeline<'_> {
             (_, None) => format!("created, UID {}", change.uid()),
         };
         Some(format!("{} {what}", title(object)))
-    }
-
-    fn is_selected(&self, object: &Value) -> bool {
-        let mut selectors = self.selectors.values();
-        selectors.any(|selector| selector.kind == object::kind(object) && selector.picks(object))
-    }
-
-    fn is_release_pod(&self, object: &Value) -> bool {
-        object::kind(object) == "Pod" && self.pods.includes(object)
     }
 }
 
@@ -128,8 +118,7 @@ fn describe_container(status: &Value) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::proof::fixtures::{OBJECTS, event, log_of, map, parse};
-    use crate::proof::health::{Scope, VerifiedImage};
+    use crate::proof::fixtures::{event, log_of, map, parse, pods_of_app};
 
     #[test]
     fn it_follows_the_selected_objects_and_the_events_about_them() {
@@ -147,19 +136,10 @@ mod tests {
             (Verb::Modified, version("2", map("1", "b"))),
             (Verb::Deleted, version("3", map("1", "b"))),
         ]);
-        let image = VerifiedImage {
-            repositories: Vec::new(),
-            loaded_as: Vec::new(),
-            digests: Vec::new(),
-        };
         let timeline = Timeline {
-            selectors: &parse("map: {apiVersion: v1, kind: ConfigMap}"),
-            pods: &ReleasePods {
-                stream: OBJECTS,
-                images: vec![image],
-                workloads: Vec::new(),
-                accounts: Vec::new(),
-                scope: Scope::Running,
+            watched: Watched {
+                selectors: &parse("map: {apiVersion: v1, kind: ConfigMap}"),
+                pods: &pods_of_app(),
             },
             censor: &Censor::new([]),
             // After every change, which makes each time zero.

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::oci::{Digest, Name, Reference};
-use crate::proof::cluster::object::{items, number, text, title};
+use crate::proof::cluster::object::{items, name, number, text, title};
 
 /// A container that the kubelet has reported on.
 #[derive(Clone, Copy)]
@@ -26,6 +26,11 @@ pub fn containers(pod: &Value) -> impl Iterator<Item = Container<'_>> {
         let spec = container_specs(pod).find(|spec| spec["name"] == status["name"])?;
         Some(Container { pod, spec, status })
     })
+}
+
+/// What the diagnostics call a container's log.
+pub fn log_name(pod: &Value, container_name: &str) -> String {
+    format!("{}.{container_name}", name(pod))
 }
 
 impl<'a> Container<'a> {
@@ -69,6 +74,16 @@ impl<'a> Container<'a> {
             "lastState"
         };
         &self.status[state]["terminated"]
+    }
+
+    /// The name of its log, if it has run and ended.
+    pub fn log_of_ending(self) -> Option<String> {
+        let has_ever_ended = self.last_termination().is_object();
+        has_ever_ended.then(|| log_name(self.pod, self.name()))
+    }
+
+    pub fn has_ended_badly(self) -> bool {
+        self.has_ended() && self.last_termination()["exitCode"] != 0
     }
 
     /// An init container, or one in a Job, is meant to end.

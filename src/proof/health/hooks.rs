@@ -79,7 +79,7 @@ async fn log_of_failed(since: usize, pods: &ReleasePods, session: &Session<'_>) 
             .collect()
     };
     let mut all = new_pods.iter().flat_map(containers);
-    let failed = all.find(|it| it.has_ended() && it.last_termination()["exitCode"] != 0)?;
+    let failed = all.find(|it| it.has_ended_badly())?;
     let parameters = LogParams {
         container: Some(failed.name().into()),
         tail_lines: Some(LINES_SHOWN),

@@ -13,7 +13,7 @@ mod scope;
 mod trouble;
 mod workload;
 
-pub use self::container::{VerifiedImage, container_specs};
+pub use self::container::{VerifiedImage, container_specs, containers, log_name};
 pub use self::cron::start_cron_jobs;
 pub use self::hooks::with_hooks_watched;
 pub use self::logs::repeated_error;

@@ -5,6 +5,7 @@ use std::time::Duration;
 use humantime::format_duration;
 use serde_json::Value;
 
+use super::container::{Container, containers};
 use super::delay::{MAY_NEED_LONGER, not_ready};
 use super::pods::ReleasePods;
 use super::pulls::excuse_for_pull;
@@ -53,7 +54,12 @@ pub async fn wait_for_rollout(
 
     watches.catch_up(&streams).await?;
     halt_if_any(pods.trouble(&watches.log()))?;
-    halt_if_any(rollout.failure.take())?;
+    if let Some(failure) = rollout.failure.take() {
+        let log = watches.log();
+        let mut all = pods.current(&log).into_iter().flat_map(containers);
+        let crashed = all.find(|container| container.has_ended_badly());
+        return Err(Halt::from(failure).with_crash_log(crashed.and_then(Container::log_of_ending)));
+    }
     if rollout.unready.is_empty() {
         return Ok(rollout);
     }

@@ -43,14 +43,15 @@ pub fn trouble(container: Container, image: &VerifiedImage, earlier_restarts: u6
     }
     let has_restarted = container.restarts() > earlier_restarts;
     if has_restarted || (container.must_stay_up() && container.has_ended()) {
-        return Some(Halt::of(CheckId::ProofRestarts, restarted(container)));
+        let halt = Halt::of(CheckId::ProofRestarts, restarted(container));
+        return Some(halt.with_crash_log(container.log_of_ending()));
     }
     let judgement = match obstacle(container)? {
         Obstacle::CannotStart => cannot_start(container),
         Obstacle::CannotPull => cannot_pull(container).remedy(how_to_provide(container, image)),
         Obstacle::PullFailed => return None,
     };
-    Some(Halt::of(CheckId::ProofReady, judgement))
+    Some(Halt::of(CheckId::ProofReady, judgement).with_crash_log(container.log_of_ending()))
 }
 
 /// It names the release's repository, but not the verified image.

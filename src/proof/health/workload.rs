@@ -55,8 +55,9 @@ impl Workload {
         partition(&self.manifest) > 0
     }
 
-    pub(super) fn is(&self, stored: &Value) -> bool {
-        object::name(stored) == object::name(&self.manifest)
+    pub fn is(&self, stored: &Value) -> bool {
+        object::kind(stored) == object::kind(&self.manifest)
+            && object::name(stored) == object::name(&self.manifest)
             && object::namespace(stored) == Some(&self.namespace)
     }
 

@@ -50,12 +50,11 @@ impl Runner<'_, '_, '_> {
     }
 
     pub async fn steps(&mut self, steps: &[Step]) -> Result<(), Halt> {
-        let records = &mut self.proof.record.steps;
         run_steps(
             steps,
             self.scenario,
             self.session,
-            records,
+            &mut self.proof.steps,
             &mut self.remembered,
         )
         .await
@@ -64,7 +63,7 @@ impl Runner<'_, '_, '_> {
     pub async fn scenario_steps(&mut self) -> Result<(), Halt> {
         let definition = &self.scenario.definition;
         self.steps(&definition.steps).await?;
-        let steps = count(self.proof.record.steps.len(), "step");
+        let steps = count(self.proof.steps.count(), "step");
         let message = format!("{}: all {steps} held", definition.name);
         self.proof.pass(CheckId::ProofScenario, message);
         Ok(())

@@ -12,7 +12,7 @@ use crate::proof::prepare::Prepared;
 use crate::proof::record::Proof;
 use crate::proof::scenario::{Remembered, Scenario};
 use crate::proof::symptoms;
-use crate::report::{Judgement, Verdict};
+use crate::report::{Judgement, Outcome, Verdict};
 
 const ONE_WAY: &str =
     "If this upgrade is meant to be one-way, set `install.rollback: false` in a scenario.";
@@ -51,7 +51,14 @@ pub async fn run_stages(
 impl Runner<'_, '_, '_> {
     async fn run_stage(&mut self, phases: &[Phase]) -> Result<(), Halt> {
         for &phase in phases {
+            let place = phase.label().map(|label| self.proof.phases.begin(label));
             let outcome = self.run_watched(phase).await;
+            self.proof.steps.cut_off();
+            if let Some(place) = place {
+                let halt = outcome.as_ref().err();
+                let ending = halt.map_or(Outcome::Passed, |halt| halt.judgement.outcome);
+                self.proof.phases.end(place, ending);
+            }
             outcome.map_err(|halt| halt.during(phase.check()))?;
         }
         Ok(())
@@ -118,7 +125,12 @@ impl Runner<'_, '_, '_> {
 
     /// From here on, the pods that count are those of the stage's release.
     async fn expect_new_pods(&mut self) -> crate::fault::Result<()> {
-        watch_jobs(self.scenario.release_namespace(), self.session).await;
+        let namespace = self.scenario.release_namespace();
+        watch_jobs(namespace, self.session).await;
+        // Only for the timeline, so not where the watch could be forbidden and leave a gap.
+        if self.session.cluster.is_own {
+            let _ = self.session.watch("v1", "Event", Some(namespace)).await;
+        }
         let watches = &self.session.watches;
         watches.catch_up(&[self.pods.stream]).await?;
         let (incoming, outgoing) = self.releases();

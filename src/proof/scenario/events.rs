@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::format::Event;
 use super::selection::Selection;
 use super::vacuity::doubt_of_events;
-use crate::proof::cluster::object::{group_and_version, number, text};
+use crate::proof::cluster::object::{group_and_version, number, repeats, text};
 use crate::proof::cluster::{Log, Stream, Verb};
 use crate::report::Judgement;
 use crate::text::{glob, list};
@@ -140,12 +140,6 @@ impl<'a> EventCounter<'a> {
             && involved["name"].as_str() == selector.name.as_deref();
         is_named || self.selection.has_ever_picked(text(&involved["uid"]))
     }
-}
-
-/// Kubernetes folds repeats into one Event, which has two places for their number.
-fn repeats(event: &Value) -> u64 {
-    let stated = number(&event["count"]).max(number(&event["series"]["count"]));
-    stated.max(1)
 }
 
 #[cfg(test)]

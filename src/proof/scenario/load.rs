@@ -107,6 +107,16 @@ impl Scenario {
         !self.every_step().is_empty()
     }
 
+    /// With those that are inside others.
+    pub fn step_count(&self) -> usize {
+        self.every_step().len()
+    }
+
+    /// Whether a step runs a program on this machine.
+    pub fn runs_commands(&self) -> bool {
+        self.every_step().iter().any(|step| step.run.is_some())
+    }
+
     pub fn needs_cluster(&self) -> bool {
         let Definition { setup, install, .. } = &self.definition;
         self.has_steps()

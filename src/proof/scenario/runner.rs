@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use tokio::time::{Instant, sleep};
+use tokio::time::sleep;
 
 use super::format::{Delete, Expectation, Http, NoWrites, Step, Wait};
 use super::goals::{Gone, HasEvent, ReachesState, Recreated};
@@ -14,24 +14,24 @@ use super::vacuity::{Claim, no_time};
 use super::{actions, http, waiting};
 use crate::proof::cluster::{Handle, Session};
 use crate::proof::halt::{Halt, halt_if_any};
-use crate::proof::timing::seconds_since;
-use crate::report::{Outcome, StepRecord};
+use crate::proof::journal::Journal;
+use crate::report::Outcome;
 
 /// What `remember` has noted: the UIDs, by the name of the selection.
 pub type Remembered = HashMap<String, Vec<String>>;
 
-/// Each step is added to `records` as it begins, so they are right even if this is cancelled.
+/// Each step is added to `journal` as it begins, so that is right even if this is cancelled.
 pub async fn run_steps(
     steps: &[Step],
     scenario: &Scenario,
     session: &mut Session<'_>,
-    records: &mut Vec<StepRecord>,
+    journal: &mut Journal,
     remembered_uids: &mut Remembered,
 ) -> Result<(), Halt> {
     let mut runner = StepRunner {
         scenario,
         session,
-        records,
+        journal,
         last_action: 0,
         search_from: 0,
         remembered_uids,
@@ -44,7 +44,7 @@ pub async fn run_steps(
 struct StepRunner<'a, 'c> {
     scenario: &'a Scenario,
     session: &'a mut Session<'c>,
-    records: &'a mut Vec<StepRecord>,
+    journal: &'a mut Journal,
     /// Where the log ended when the last action began.
     last_action: usize,
     /// Where in the log an `eventually` starts to look for a state: at the last action, or at the
@@ -72,30 +72,20 @@ impl<'a, 'c> StepRunner<'a, 'c> {
     }
 
     async fn step(&mut self, title: String, operation: Operation<'a>) -> Result<(), Halt> {
-        let began = Instant::now();
         let _shown = self.session.context.progress.step(&title);
-        let place = self.records.len();
-        // It stays skipped if a step inside it, or something around it, ends the run first.
-        self.records.push(StepRecord {
-            name: title.clone(),
-            outcome: Outcome::Skipped,
-            seconds: 0.0,
-        });
-
+        let place = self.journal.begin(&title);
         let mut outcome = self.perform(operation).await;
-
-        let record = &mut self.records[place];
-        record.seconds = seconds_since(began);
-        match &mut outcome {
-            Ok(()) => record.outcome = Outcome::Passed,
+        let own_outcome = match &mut outcome {
+            Ok(()) => Outcome::Passed,
             Err(halt) if halt.step.is_none() => {
                 halt.step = Some(operation.kind());
                 let judgement = &mut halt.judgement;
                 judgement.message = format!("step {}, {title}: {}", place + 1, judgement.message);
-                record.outcome = judgement.outcome;
+                judgement.outcome
             }
-            Err(_of_an_inner_step) => {}
-        }
+            Err(_of_an_inner_step) => Outcome::Skipped,
+        };
+        self.journal.end(place, own_outcome);
         outcome
     }
 

@@ -174,7 +174,8 @@ fn grid_cell(cell: Cell) -> String {
 }
 
 fn proof(proof: &ProofRecord) -> String {
-    let facts = bullets(proof_lines(proof).iter().map(|line| escape(line)));
+    let fact = |line: Line| format!("**{}**: {}", line.label, escape(&line.text));
+    let facts = bullets(proof_lines(proof).into_iter().map(fact));
     let rows: Vec<Vec<String>> = proof.steps.iter().map(step_row).collect();
     let steps = table(&["Step", "Outcome", "Time"], &rows);
     let diagnostics = proof.diagnostics.as_ref().map(diagnostics);

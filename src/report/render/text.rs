@@ -44,10 +44,7 @@ fn facts(report: &Report, grid: &Grid, view: View) -> String {
     let policy = format!("{} ({} channel)", policy.source, policy.channel);
     lines.push(Line::new("policy", policy));
     lines.extend(readback::confirmed(report));
-    for proof in &report.proofs {
-        let of_proof = proof_lines(proof).into_iter();
-        lines.extend(of_proof.map(|line| Line::new("proof", line)));
-    }
+    lines.extend(report.proofs.iter().flat_map(proof_lines));
     if grid.is_all_passed() {
         let families = grid.rows.iter().map(|row| row.name);
         lines.push(Line::new("passed", list(families)));

@@ -4,6 +4,13 @@ use super::shared::Shared;
 use super::{NAME, existing, stand_in};
 use crate::support::*;
 
+/// The JSON of the first object of this kind.
+fn timeline_of(ran: &Ran, kind: &str) -> String {
+    let objects = ran.report["proofs"][0]["timeline"]["objects"].as_array();
+    let mut all = objects.into_iter().flatten();
+    all.find(|it| it["kind"] == kind).expect(kind).to_string()
+}
+
 #[test]
 #[ignore = "needs Docker, kind, helm and kubectl"]
 fn the_dns_api_scenario_passes_the_sound_controller_and_catches_each_defect() {
@@ -85,8 +92,16 @@ fn the_dns_api_scenario_passes_the_sound_controller_and_catches_each_defect() {
                 "proof.scenario",
                 &["the withdrawal removes it"],
             ),
-            ("late-crash", "proof.restarts", &["exit status 101"]),
-            ("crash-at-start", "proof.restarts", &["exit status 1"]),
+            (
+                "late-crash",
+                "proof.restarts",
+                &["exit status 101", "the planted late crash"],
+            ),
+            (
+                "crash-at-start",
+                "proof.restarts",
+                &["exit status 1", "the planted crash at start"],
+            ),
         ],
     );
 
@@ -124,6 +139,12 @@ fn the_network_services_scenario_passes_the_sound_controller_and_catches_each_de
     const SCENARIO: &str = "policies/scenarios/network-services-operator.yaml";
     let (shared, sound) = Shared::start(SCENARIO, &[stand_in()]);
     sound.clean().has("passed", "proof.scenario", &[]);
+    assert!(timeline_of(&sound, "Gateway").contains("DNSRecordFailed"));
+    assert!(timeline_of(&sound, "Deployment").contains("Available"));
+    assert!(timeline_of(&sound, "Pod").contains("Started"));
+    let proof = &sound.report["proofs"][0];
+    let steps = proof["timeline"]["steps"].as_array().unwrap();
+    assert_eq!(proof["totalSteps"], steps.len());
     shared.uninstall("stand-in");
     shared.tool("kubectl delete httpproxies,gateways,domains,dnszones,dnsrecordsets --all");
     shared.catches(
@@ -138,11 +159,6 @@ fn the_network_services_scenario_passes_the_sound_controller_and_catches_each_de
                 "pending-warns",
                 "proof.scenario",
                 &["no DNSRecordFailed while the zone settles"],
-            ),
-            (
-                "brief-false-failure",
-                "proof.scenario",
-                &["Pending at every moment", "PartialFailure"],
             ),
             (
                 "customer-wait-is-pending",
@@ -166,6 +182,9 @@ fn the_network_services_scenario_passes_the_sound_controller_and_catches_each_de
             ),
         ],
     );
+    let words = ["Pending at every moment", "PartialFailure"];
+    let brief = shared.catches_one(SCENARIO, "brief-false-failure", "proof.scenario", &words);
+    assert!(timeline_of(&brief, "Gateway").contains("PartialFailure"));
     let words = ["waiting on a registrar warns once", " times"];
     let repeated = shared.catches_one(SCENARIO, "repeats-event", "proof.scenario", &words);
     let notable = repeated.notable();

@@ -71,6 +71,10 @@ fn a_candidate_is_verified_proved_against_its_baseline_and_promoted_on_that_evid
         .has("passed", "proof.baseline", &["the deletion alone"])
         .has("passed", "proof.cleanup", &["removed"]);
     eprintln!("{}", proved.report["proofs"][0]["timing"]);
+    let baseline = &proved.report["proofs"][0]["baseline"];
+    let place = baseline["failedAt"]["number"].as_u64().unwrap() as usize - 1;
+    assert_eq!(baseline["timeline"]["steps"][place]["outcome"], "failed");
+    assert!(sandbox.path(baseline["folder"].as_str().unwrap()).is_dir());
     assert_gone(
         &sandbox,
         proved.report["proofs"][0]["cluster"]["name"]
