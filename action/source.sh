@@ -7,7 +7,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 # the build instead of escaping the fingerprint. cargo will not read Cargo.toml without the benches.
 source_files() (
   cd "$root" || exit
-  for path in Cargo.toml Cargo.lock build.rs rust-toolchain.toml .cargo src benches action/build.sh; do
+  for path in Cargo.toml Cargo.lock build.rs rust-toolchain.toml .cargo src templates benches action/build.sh; do
     [[ ! -e $path ]] || find -L "$path" -type f
   done | LC_ALL=C sort
 )

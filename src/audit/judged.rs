@@ -43,6 +43,9 @@ impl Judged {
             .filter(|finding| finding.outcome != Outcome::Skipped)
         {
             let outcome = finding.outcome;
+            if outcome == Outcome::Passed {
+                record.passed.insert(finding.check);
+            }
             let worsen = |worst: &mut Outcome| *worst = outcome.max(*worst);
             let cell = Cell {
                 check: finding.check,

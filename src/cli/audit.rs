@@ -25,7 +25,7 @@ Examples:
 
 /// Verify many tags, and show since when each check fails
 #[derive(Args)]
-#[command(after_help = "An audit comes as text, json or markdown.")]
+#[command(after_help = "An audit comes as text, json, markdown or html.")]
 #[command(help_template = help_ending_in(EXAMPLES))]
 pub struct Audit {
     /// HOST/PATH, with no tag
@@ -50,9 +50,16 @@ pub struct Audit {
 
 impl Audit {
     pub async fn run(self) -> Result<u8> {
-        let is_offered = |format| matches!(format, Format::Text | Format::Json | Format::Markdown);
+        let is_offered = |format| {
+            matches!(
+                format,
+                Format::Text | Format::Json | Format::Markdown | Format::Html
+            )
+        };
         if !self.output.formats().all(is_offered) {
-            return Err(Fault::unknown("an audit comes as text, json or markdown"));
+            return Err(Fault::unknown(
+                "an audit comes as text, json, markdown or html",
+            ));
         }
         let mut inputs = self.environment.inputs();
         let audit = inputs.collect(|inputs| self.prepare(inputs));

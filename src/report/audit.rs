@@ -1,12 +1,13 @@
 //! The audit file. Doc comments here are the descriptions in its published schema.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::finding::{Finding, Outcome, Verdict};
 use super::format::{PolicyRecord, Tool};
+use crate::check_id::CheckId;
 
 pub const AUDIT_SCHEMA: &str = "relproof.audit/v1";
 
@@ -39,6 +40,9 @@ pub struct AuditedTag {
     pub platforms: BTreeMap<String, Outcome>,
     /// Those that neither passed nor were skipped.
     pub results: Vec<Finding>,
+    /// The checks that passed anywhere, for the page to tell from those that did not apply.
+    #[serde(skip)]
+    pub passed: BTreeSet<CheckId>,
 }
 
 /// One unbroken run of versions in which a check fails.

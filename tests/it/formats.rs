@@ -5,8 +5,8 @@ use crate::support::*;
 
 const HOSTILE: &str = "\x1b[2J\n\
     ::error::x ##[error]y `|</td><img src=x> [a](https://evil.example) @team \u{9b}\u{202e}]]>&";
-const FORMATS: [&str; 7] = [
-    "text", "json", "markdown", "junit", "sarif", "github", "intoto",
+const FORMATS: [&str; 8] = [
+    "text", "json", "markdown", "junit", "sarif", "github", "intoto", "html",
 ];
 
 /// Writes each format to a file of its name.
@@ -71,6 +71,7 @@ fn a_strangers_text_stays_inert_in_every_format() {
         "{markdown}"
     );
     assert!(!sandbox.read("junit").contains("<img"));
+    assert!(!sandbox.read("html").contains("<img"));
     let report: Value = serde_json::from_str(&sandbox.read("json")).unwrap();
     assert_eq!(report["subject"]["platforms"][0]["versionLabel"], HOSTILE);
     assert_valid("schemas/report.json", &report);

@@ -23,6 +23,7 @@ mod no_cluster;
 mod objects;
 mod outputs;
 mod packages;
+mod page;
 mod policy;
 mod project;
 mod promote;

@@ -159,7 +159,7 @@ fn an_earlier_report_is_replaced_even_inside_a_folder_that_is_an_input() {
     let name = format!("{}/app", writable().host);
     let sandbox = project_folder(&name);
     let formats = [
-        "text", "json", "markdown", "junit", "sarif", "github", "intoto",
+        "text", "json", "markdown", "junit", "sarif", "github", "intoto", "html",
     ];
     let outputs = formats
         .map(|format| format!("--output {format}=chart/{format}"))

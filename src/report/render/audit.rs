@@ -4,24 +4,16 @@ use std::collections::BTreeSet;
 
 use super::columns::{self, Row};
 use super::format::Format;
-use super::grid::WHOLE_RELEASE;
+use super::history::{SINCE_HEADER, since_cells, summary};
 use super::json::json;
 use super::markup::{self, code, escape, section};
-use super::phrases::tally;
+use super::page;
 use super::problem::result_row;
 use super::terminal::Styled;
 use super::view::{Detail, View, paragraphs};
-use crate::report::{AuditReport, AuditedTag, Outcome, Since, Verdict};
-use crate::text::{clip, count, list};
+use crate::report::{AuditReport, AuditedTag, Outcome};
+use crate::text::{clip, list};
 
-const SINCE_HEADER: [&str; 6] = [
-    "check",
-    "platform",
-    "last good",
-    "first bad",
-    "last bad",
-    "fixed in",
-];
 const LONGEST_REASON: usize = 100;
 
 /// A format that an audit does not have comes as text.
@@ -29,6 +21,7 @@ pub fn audit(audit: &AuditReport, format: Format, view: View) -> String {
     match format {
         Format::Json => json(audit),
         Format::Markdown => as_markdown(audit),
+        Format::Html => page::audit(audit),
         _ => as_text(audit, view),
     }
 }
@@ -129,32 +122,4 @@ fn reasons(tag: &AuditedTag) -> String {
     }
     let checks: BTreeSet<_> = decisive.map(|finding| finding.check).collect();
     list(checks)
-}
-
-/// In the order of [`SINCE_HEADER`].
-fn since_cells(since: &Since) -> [String; 6] {
-    let check = match &since.image {
-        Some(image) => format!("{} in {image}", since.check),
-        None => since.check.clone(),
-    };
-    [
-        &check,
-        since.platform.as_deref().unwrap_or(WHOLE_RELEASE),
-        since.last_good.as_deref().unwrap_or("never"),
-        &since.first_bad,
-        &since.last_bad,
-        since.fixed_in.as_deref().unwrap_or("not yet"),
-    ]
-    .map(str::to_owned)
-}
-
-/// Such as "of 7 tags, 2 rejected, 5 accepted.", or why there are none.
-fn summary(audit: &AuditReport) -> String {
-    if let Some(error) = &audit.error {
-        return error.clone();
-    }
-    let worst_first = [Verdict::Rejected, Verdict::Incomplete, Verdict::Accepted];
-    let verdicts: Vec<Verdict> = audit.tags.iter().map(|tag| tag.verdict).collect();
-    let tags = count(verdicts.len(), "tag");
-    format!("of {tags}, {}.", tally(&worst_first, &verdicts))
 }

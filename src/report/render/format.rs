@@ -9,4 +9,5 @@ pub enum Format {
     Sarif,
     Github,
     Intoto,
+    Html,
 }

@@ -7,11 +7,13 @@ mod columns;
 mod format;
 mod grid;
 mod groups;
+mod history;
 mod intoto;
 mod json;
 mod junit;
 mod markdown;
 mod markup;
+mod page;
 mod phrases;
 mod problem;
 mod proof;
@@ -38,6 +40,7 @@ pub fn report(report: &Report, format: Format, view: View, rules: &[Rule]) -> St
         Format::Text => text::report(shown, view),
         Format::Json => json(report),
         Format::Markdown => markdown::report(shown),
+        Format::Html => page::report(shown, report),
         Format::Junit => junit::report(shown),
         Format::Sarif => json(&sarif::log(shown, rules)),
         Format::Github => annotations::report(shown),

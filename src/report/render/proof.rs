@@ -21,14 +21,14 @@ pub fn proof_lines(proof: &ProofRecord) -> Vec<Line> {
     rows.into_iter().map(line).collect()
 }
 
-/// Such as "upgrade failed on linux/amd64, 2 of 5 steps".
+/// Such as "recovery: failed on linux/amd64, 2 of 5 steps".
 fn headline(proof: &ProofRecord) -> String {
     let outcome = match proof.verdict {
         Verdict::Accepted => "passed",
         Verdict::Rejected => "failed",
         Verdict::Incomplete => "did not finish",
     };
-    let mut headline = format!("{} {outcome}", proof.scenario);
+    let mut headline = format!("{}: {outcome}", proof.scenario);
     if let Some(platform) = &proof.platform {
         headline += &format!(" on {platform}");
     }
@@ -172,7 +172,7 @@ mod tests {
         let proof = json!({"verdict": "rejected", "steps": steps, "totalSteps": 22});
         assert_eq!(
             lines(proof)[0],
-            "proof: it failed on linux/amd64, 1 of 22 steps"
+            "proof: it: failed on linux/amd64, 1 of 22 steps"
         );
     }
 

@@ -4,7 +4,10 @@ use itertools::Itertools;
 
 use super::phrases::package_digest;
 use crate::check_id::CheckId;
-use crate::report::{Executable, Finding, Outcome, PackageRecord, PlatformRecord, Report, Subject};
+use crate::report::{
+    Executable, Finding, Outcome, PackageRecord, PlatformRecord, PromotionRecord, Report, Subject,
+    TagRecord,
+};
 use crate::text::{list, list_some};
 
 /// A policy may name any number, and the JSON report has them all.
@@ -119,6 +122,21 @@ fn package(label: &str, record: &PackageRecord) -> Line {
         Some(digest) => Line::new(label, format!("{digest} {what}")),
         None => Line::new(label, what),
     }
+}
+
+/// None for a promotion, whose [`tags`] say more.
+pub fn final_names(report: &Report) -> Vec<Line> {
+    if report.promotion.is_some() {
+        return Vec::new();
+    }
+    let names = report.subject.final_names.iter();
+    names.map(|name| Line::new("as", name)).collect()
+}
+
+pub fn tags(promotion: &PromotionRecord) -> Vec<Line> {
+    let label = if promotion.dry_run { "plan" } else { "tag" };
+    let line = |tag: &TagRecord| Line::new(label, format!("{}: {}", tag.reference, tag.describe()));
+    promotion.tags.iter().map(line).collect()
 }
 
 /// What checks confirmed, under the name of each one's family. What several platforms have in

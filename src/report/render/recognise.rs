@@ -1,5 +1,6 @@
 //! Telling an earlier report from a file that someone wrote.
 
+use super::page;
 use crate::report::{AUDIT_SCHEMA, SCHEMA, Verdict};
 
 /// One of these is in every JSON, in-toto, SARIF, JUnit and GitHub report.
@@ -25,5 +26,6 @@ pub fn is_report(text: &str) -> bool {
         }
     };
     let verdicts = [Verdict::Accepted, Verdict::Incomplete, Verdict::Rejected];
-    MARKS.iter().any(|mark| text.contains(mark)) || verdicts.into_iter().any(gives)
+    let is_page = text.lines().nth(1) == Some(page::MARK);
+    is_page || MARKS.iter().any(|mark| text.contains(mark)) || verdicts.into_iter().any(gives)
 }

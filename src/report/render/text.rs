@@ -36,10 +36,7 @@ pub fn report(report: &Report, view: View) -> String {
 /// What was read and confirmed, under which policy, and what was done with it.
 fn facts(report: &Report, grid: &Grid, view: View) -> String {
     let mut lines = readback::read(&report.subject);
-    if report.promotion.is_none() {
-        let names = report.subject.final_names.iter();
-        lines.extend(names.map(|name| Line::new("as", name)));
-    }
+    lines.extend(readback::final_names(report));
     let policy = &report.policy;
     let policy = format!("{} ({} channel)", policy.source, policy.channel);
     lines.push(Line::new("policy", policy));
@@ -49,13 +46,7 @@ fn facts(report: &Report, grid: &Grid, view: View) -> String {
         let families = grid.rows.iter().map(|row| row.name);
         lines.push(Line::new("passed", list(families)));
     }
-    if let Some(promotion) = &report.promotion {
-        let label = if promotion.dry_run { "plan" } else { "tag" };
-        for tag in &promotion.tags {
-            let change = format!("{}: {}", tag.reference, tag.describe());
-            lines.push(Line::new(label, change));
-        }
-    }
+    lines.extend(report.promotion.iter().flat_map(readback::tags));
     view.section(&report.subject.reference, &labelled(&lines, view))
 }
 

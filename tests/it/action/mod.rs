@@ -62,6 +62,7 @@ fn a_release_of_other_source_is_never_used() {
     for changed in [
         "src/main.rs",
         "src/new.rs",
+        "templates/page.css",
         "Cargo.lock",
         "build.rs",
         "action/build.sh",

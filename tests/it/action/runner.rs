@@ -103,6 +103,7 @@ impl Runner {
             .write(&format!("{folder}/Cargo.toml"), manifest)
             .write(&format!("{folder}/LICENSE"), "")
             .write(&format!("{folder}/src/main.rs"), source)
+            .write(&format!("{folder}/templates/page.css"), "")
             .tool(&format!("cp -r {} {folder}", project("action")));
     }
 

@@ -134,7 +134,7 @@ fn the_dns_api_scenario_passes_the_sound_controller_and_catches_each_defect() {
 }
 
 #[test]
-#[ignore = "needs Docker, kind, helm and kubectl"]
+#[ignore = "needs Docker, kind, helm, kubectl and Chromium"]
 fn the_network_services_scenario_passes_the_sound_controller_and_catches_each_defect() {
     const SCENARIO: &str = "policies/scenarios/network-services-operator.yaml";
     let (shared, sound) = Shared::start(SCENARIO, &[stand_in()]);
@@ -185,6 +185,12 @@ fn the_network_services_scenario_passes_the_sound_controller_and_catches_each_de
     let words = ["Pending at every moment", "PartialFailure"];
     let brief = shared.catches_one(SCENARIO, "brief-false-failure", "proof.scenario", &words);
     assert!(timeline_of(&brief, "Gateway").contains("PartialFailure"));
+    assert_shows(
+        &shared.sandbox,
+        "proof.html",
+        ".timeline text",
+        "False PartialFailure",
+    );
     let words = ["waiting on a registrar warns once", " times"];
     let repeated = shared.catches_one(SCENARIO, "repeats-event", "proof.scenario", &words);
     let notable = repeated.notable();

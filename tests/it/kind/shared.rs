@@ -70,7 +70,7 @@ impl Shared {
     pub fn install(&self, scenario: &str, values: &str) -> Ran {
         self.sandbox.write("values.yaml", values);
         self.prove(&format!(
-            "--install --scenario {scenario} --values values.yaml"
+            "--install --scenario {scenario} --values values.yaml --output html=proof.html"
         ))
     }
 

@@ -1,5 +1,6 @@
 //! Fixtures, servers and assertions that the tests share.
 
+mod browser;
 mod image;
 mod layer;
 mod objects;
@@ -11,6 +12,7 @@ mod seeds;
 mod server;
 mod writable;
 
+pub use browser::*;
 pub use image::*;
 pub use layer::*;
 pub use objects::*;

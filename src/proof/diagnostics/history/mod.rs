@@ -115,7 +115,7 @@ impl Chronicler<'_> {
             history.left_out += keep_last(&mut of_kind);
             history.moments.extend(of_kind);
         }
-        history.moments.sort_by_key(|it| (it.at_ms, it.kind as u8));
+        history.moments.sort_by_key(|it| (it.at_ms, it.kind));
         for moment in &mut history.moments {
             moment.text = self.shown(&moment.text);
         }
