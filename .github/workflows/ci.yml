@@ -11,7 +11,7 @@ permissions:
 jobs:
   test:
     runs-on: ubuntu-24.04
-    timeout-minutes: 30
+    timeout-minutes: 45
     steps:
       - uses: actions/checkout@v5
         with:
@@ -19,10 +19,14 @@ jobs:
       - run: cargo fmt --check
       - run: cargo clippy --locked --all-targets -- -D warnings
       - run: cargo check --locked
-      - run: shellcheck action/*.sh benches/*.sh .ci/run
+      - run: shellcheck action/*.sh benches/*.sh fuzz/run fuzz/seed .ci/run
       - run: cargo test --locked
-      - run: sudo apt-get update && sudo apt-get install -y autoconf automake libtool nasm
-      - run: cargo test --locked --features isal -- "archive::" "limits::" "sources::" "transport::"
+      - run: sudo apt-get update && sudo apt-get install -y autoconf automake libtool musl-tools nasm
+      - name: The inflater and the allocator of the released binaries
+        run: |
+          rustup target add x86_64-unknown-linux-musl
+          CC=musl-gcc cargo test --locked --target x86_64-unknown-linux-musl --features isal -- \
+            archive:: limits:: sources:: transport::
 
   # The integration tests compile Linux programs, so they are left out.
   macos:
