@@ -77,10 +77,12 @@ pub const CHECKS: &[Check] = &[
         id: CheckId::IndexUnpack,
         title: "A runtime can unpack each layer",
         about: "Runtimes unpack each layer into an empty folder, so a hard link to a file of \
-                another layer, or an entry under a file, stops the pull. A path that a layer lists \
-                twice, or a history of more layers than there are, stops only some runtimes, and \
-                warns.",
-        blind: "The node's free space, and limits on depth of its storage driver.",
+                another layer, an entry under a file, or a whiteout after the file that it hides, \
+                stops the pull. A path that a layer lists twice, a whiteout of no name, or a \
+                history of more layers than there are, stops only some runtimes, and warns.",
+        blind: "The node's free space, and limits on depth of its storage driver. Runtimes differ \
+                on an opaque root, and on a whiteout before a file of the same name. There it \
+                follows the image specification.",
         gap: None,
         run: Run::PerImage(unpack::unpack),
     },

@@ -11,6 +11,8 @@ pub fn unpack(case: &Case) -> Vec<Judgement> {
     case.each_contents(|image, contents| {
         let found = [
             defect(image, contents),
+            late_whiteout(image, contents),
+            nameless_whiteout(image, contents),
             repeated_path(image),
             overlong_history(image),
         ];
@@ -26,6 +28,35 @@ fn defect(image: &PlatformImage, contents: &Contents) -> Option<Judgement> {
     let judgement = Judgement::failed(format!("a layer cannot be unpacked: {}", defect.message))
         .in_layer(list(image.layer_digest(defect.layer)))
         .remedy("Rebuild the layer so that it stands alone.");
+    Some(judgement)
+}
+
+/// containerd makes a whiteout a file of the hidden name, which fails if one is there. In the
+/// lowest layer it only deletes.
+fn late_whiteout(image: &PlatformImage, contents: &Contents) -> Option<Judgement> {
+    let layers = contents.rootfs.odd_whiteouts().enumerate();
+    let all = layers.filter_map(|(place, odd)| Some((place, odd.late.as_ref()?)));
+    let (place, path) = all.last()?;
+    let stops_the_pull = place > 0;
+    let effect = if stops_the_pull {
+        "which containerd refuses"
+    } else {
+        "which is then lost"
+    };
+    let message = format!("a layer's /{path} follows the very file that it hides, {effect}");
+    let judgement = Judgement::failed_if(stops_the_pull, message)
+        .in_layer(list(image.layer_digest(place)))
+        .remedy("Leave the whiteout or the file out of that layer.");
+    Some(judgement)
+}
+
+fn nameless_whiteout(image: &PlatformImage, contents: &Contents) -> Option<Judgement> {
+    let mut layers = contents.rootfs.odd_whiteouts().enumerate();
+    let (place, path) = layers.find_map(|(place, odd)| Some((place, odd.nameless.as_ref()?)))?;
+    let message = format!("a layer's /{path} is a whiteout of no file, which containerd refuses");
+    let judgement = Judgement::warned(message)
+        .in_layer(list(image.layer_digest(place)))
+        .remedy("Leave it out of that layer.");
     Some(judgement)
 }
 

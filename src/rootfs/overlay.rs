@@ -11,7 +11,7 @@ use itertools::Itertools;
 
 use super::inode::Inode;
 use super::layer::Layer;
-use super::tree::{Folder, FolderId, Name, Node, Tree};
+use super::tree::{Folder, FolderId, Name, Node, OddWhiteouts, Tree};
 use crate::fault::Result;
 use crate::limits::{Limit, Limits};
 
@@ -45,6 +45,11 @@ impl Rootfs {
                 message: layer.defect.as_deref()?,
             })
         })
+    }
+
+    /// Of each layer, the lowest first.
+    pub fn odd_whiteouts(&self) -> impl Iterator<Item = &OddWhiteouts> {
+        self.layers.iter().map(|layer| &layer.tree.odd_whiteouts)
     }
 
     pub(super) fn root(&self) -> Visible<'_> {

@@ -42,8 +42,18 @@ pub struct Folder {
     pub names: BTreeMap<Box<str>, Name>,
 }
 
+/// The path of the first whiteout of each kind that a runtime may refuse.
+#[derive(Debug, Default)]
+pub struct OddWhiteouts {
+    /// It follows a file of its own layer that has the name which it hides.
+    pub late: Option<String>,
+    /// It hides no name, as `.wh.` does.
+    pub nameless: Option<String>,
+}
+
 #[derive(Debug)]
 pub struct Tree {
+    pub odd_whiteouts: OddWhiteouts,
     /// The root comes first. What was replaced stays in these, out of reach.
     folders: Vec<Folder>,
     leaves: Vec<Inode>,
@@ -53,6 +63,7 @@ pub struct Tree {
 impl Tree {
     pub fn empty() -> Self {
         Self {
+            odd_whiteouts: OddWhiteouts::default(),
             folders: vec![Folder::default()],
             leaves: Vec::new(),
             names_written: 0,
@@ -102,6 +113,12 @@ impl Tree {
     /// In place of whatever had that name.
     pub fn add_hard_link(&mut self, parent: FolderId, name: &str, target: LeafId) {
         self.name_mut(parent, name).node = Some(Node::Leaf(target));
+    }
+
+    /// Whether the layer had anything of that name.
+    pub fn remove(&mut self, parent: FolderId, name: &str) -> bool {
+        let said = self.folder_mut(parent).names.get_mut(name);
+        said.and_then(|said| said.node.take()).is_some()
     }
 
     pub fn white_out(&mut self, parent: FolderId, name: &str) {

@@ -53,7 +53,7 @@ impl Tree {
         if name == OPAQUE_WHITEOUT {
             self.folder_mut(folder).is_opaque = true;
         } else if let Some(hidden) = name.strip_prefix(WHITEOUT_PREFIX) {
-            self.white_out(folder, hidden);
+            self.write_whiteout(folder, hidden, path);
         } else if name_length(name) > LONGEST_NAME {
             return Err(Refusal::NameTooLong);
         } else if let Some(target) = hard_link {
@@ -64,6 +64,19 @@ impl Tree {
             self.add_leaf(folder, name, inode);
         }
         Ok(())
+    }
+
+    /// The specification spares the files of the whiteout's own layer, but no runtime does.
+    fn write_whiteout(&mut self, folder: FolderId, hidden: &str, path: &str) {
+        let shown = || clip_path(path);
+        if matches!(hidden, "" | "." | "..") {
+            self.odd_whiteouts.nameless.get_or_insert_with(shown);
+            return;
+        }
+        if self.remove(folder, hidden) {
+            self.odd_whiteouts.late.get_or_insert_with(shown);
+        }
+        self.white_out(folder, hidden);
     }
 
     /// A folder written over a folder keeps its children.
@@ -82,6 +95,8 @@ impl Tree {
         target: &str,
         header: &Inode,
     ) -> Result<(), Refusal> {
+        // The runtime clears the way first, so a link to itself finds nothing.
+        self.remove(folder, name);
         let Some(file) = self.find_leaf(target) else {
             return Err(Refusal::NoLinkTarget(clip_path(target)));
         };

@@ -188,6 +188,24 @@ fn whiteouts_and_opaque_folders_hide_only_what_is_below() {
 }
 
 #[test]
+fn a_whiteout_that_runtimes_stumble_on_is_reported() {
+    let base = [good("a/run"), good("other")];
+    for whiteout in ["a/.wh.run", ".wh.a"] {
+        let late = [good("a/run"), file(whiteout, "")];
+        stack("/other", &[&base, &late]).fails("index.unpack", &[whiteout, "containerd refuses"]);
+        stack("/other", &[&late, &base]).warns("index.unpack", &[whiteout, "is then lost"]);
+        stack("/a/run", &[&late]).fails("start.command", &["/a/run does not exist"]);
+    }
+    stack("/a/run", &[&base, &[file("a/.wh.run", ""), good("a/run")]]).clean();
+    stack("/a/run", &[&base, &[file("a/.wh.", "")]]).warns("index.unpack", &["of no file"]);
+}
+
+#[test]
+fn a_hard_link_to_itself_stops_the_pull() {
+    stack("/run", &[&[good("run"), hard_link("run", "run")]]).fails("index.unpack", &["hard link"]);
+}
+
+#[test]
 fn a_hard_link_is_bound_when_its_layer_is_read() {
     stack(
         "/run",
