@@ -77,10 +77,12 @@ pub fn is_plain_web_address(text: &str) -> bool {
     is_web && text.chars().all(is_plain) && !text.contains("::")
 }
 
+pub const CUT_MARK: char = '…';
+
 /// Cuts off what is too long, and marks the cut.
 pub fn clip(text: &str, most_chars: usize) -> String {
     match text.char_indices().nth(most_chars) {
-        Some((end, _)) => format!("{}…", &text[..end]),
+        Some((end, _)) => format!("{}{CUT_MARK}", &text[..end]),
         None => text.to_owned(),
     }
 }
@@ -88,7 +90,7 @@ pub fn clip(text: &str, most_chars: usize) -> String {
 /// As [`clip`], but it keeps the end.
 pub fn tail(text: &str, most_chars: usize) -> String {
     match text.char_indices().rev().nth(most_chars) {
-        Some((place, dropped)) => format!("…{}", &text[place + dropped.len_utf8()..]),
+        Some((place, dropped)) => format!("{CUT_MARK}{}", &text[place + dropped.len_utf8()..]),
         None => text.to_owned(),
     }
 }

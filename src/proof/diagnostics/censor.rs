@@ -1,15 +1,17 @@
 //! Takes the values of Secrets out of text, since a controller may log one.
 
-use std::cmp::Reverse;
 use std::collections::BTreeSet;
+use std::ops::{Bound, Range};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use itertools::Itertools;
 use serde_json::Value;
 
 use crate::proof::cluster::difference::HIDDEN;
 use crate::proof::cluster::object::{fields, text};
 use crate::report::Judgement;
+use crate::text::CUT_MARK;
 
 /// Anything shorter would blank out ordinary words.
 const SHORTEST_SECRET: usize = 4;
@@ -21,8 +23,7 @@ const LONGEST_CLIPPED: usize = 2000;
 const IGNORED_TYPES: [&str; 2] = ["helm.sh/release.v1", "bootstrap.kubernetes.io/token"];
 
 pub struct Censor {
-    /// The longest first, so that one which holds another is hidden whole.
-    forbidden: Vec<String>,
+    forbidden: BTreeSet<String>,
 }
 
 impl Censor {
@@ -45,18 +46,48 @@ impl Censor {
                 }
             }
         }
-        let mut forbidden = Vec::from_iter(spellings);
-        forbidden.retain(|spelling| spelling.len() >= SHORTEST_SECRET);
-        forbidden.sort_by_key(|spelling| Reverse(spelling.len()));
-        Self { forbidden }
+        spellings.retain(|spelling| spelling.len() >= SHORTEST_SECRET);
+        Self {
+            forbidden: spellings,
+        }
     }
 
+    /// The text may have been clipped in the middle of a value.
     pub fn clean(&self, text: &str) -> String {
-        let mut cleaned = text.to_owned();
-        for spelling in &self.forbidden {
-            cleaned = cleaned.replace(spelling, HIDDEN);
+        let whole = self.forbidden.iter().flat_map(|spelling| {
+            let found = text.match_indices(spelling.as_str());
+            found.map(|(start, _)| start..start + spelling.len())
+        });
+        let secret = whole.chain(self.cut_short_in(text));
+        let mut cleaned = String::new();
+        let mut done = 0;
+        for Range { start, end } in secret.sorted_by_key(|range| range.start) {
+            if start >= done {
+                cleaned += &text[done..start];
+                cleaned += HIDDEN;
+            }
+            done = done.max(end);
         }
-        cleaned
+        cleaned + &text[done..]
+    }
+
+    /// Where the start of a value runs up to the mark of a cut.
+    fn cut_short_in(&self, text: &str) -> Vec<Range<usize>> {
+        let mut found = Vec::new();
+        let mut from = 0;
+        for (end, _) in text.match_indices(CUT_MARK) {
+            let starts = text[from..end].char_indices().map(|(at, _)| from + at);
+            let mut ranges = starts.tail(LONGEST_CLIPPED).map(|start| start..end);
+            found.extend(ranges.find(|range| self.starts_a_value(&text[range.clone()])));
+            from = end;
+        }
+        found
+    }
+
+    fn starts_a_value(&self, text: &str) -> bool {
+        let from_it = (Bound::Included(text), Bound::Unbounded);
+        let next = self.forbidden.range::<str, _>(from_it).next();
+        text.len() >= SHORTEST_SECRET && next.is_some_and(|value| value.starts_with(text))
     }
 
     pub fn clean_judgement(&self, judgement: &mut Judgement) {
@@ -67,7 +98,7 @@ impl Censor {
     }
 }
 
-/// Of the start of a long value, which is all that is left of it in a text that has been clipped.
+/// Of the start of a long value, which a program may have cut short without saying so.
 fn pieces(value: &str) -> Vec<String> {
     let start: Vec<char> = value.chars().take(LONGEST_CLIPPED).collect();
     if start.len() < SHORTEST_IN_PIECES {
@@ -85,9 +116,28 @@ fn values_of(secret: &Value) -> impl Iterator<Item = Vec<u8>> {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
     use serde_json::json;
 
     use super::*;
+    use crate::text::clip;
+
+    proptest! {
+        #[test]
+        fn less_than_a_shortest_secret_is_left_wherever_a_text_was_clipped(
+            value in "[A-Zé]{4,120}",
+            inner in 0..4usize,
+            before in "[a-z …]{0,30}",
+            most_chars in 0..160usize,
+        ) {
+            let within: String = value.chars().skip(inner).take(SHORTEST_SECRET).collect();
+            let censor = Censor::of_values([value.clone().into(), within.into()].into_iter());
+            let clipped = clip(&format!("{before}{value} after"), most_chars);
+            let cleaned = censor.clean(&clipped);
+            let left = cleaned.chars().filter(|c| value.contains(*c)).count();
+            prop_assert!(left < SHORTEST_SECRET, "{}", cleaned);
+        }
+    }
 
     #[test]
     fn a_value_is_hidden_when_it_has_been_escaped_or_clipped() {

@@ -74,6 +74,8 @@ impl Timeline<'_> {
             (Verb::Listed, None) => format!("is there, UID {}", change.uid()),
             (_, None) => format!("created, UID {}", change.uid()),
         };
+        // A change to a Secret's data leaves no difference to show.
+        let what = if what.is_empty() { "changed" } else { &what };
         Some(format!("{} {what}", title(object)))
     }
 }
