@@ -9,6 +9,8 @@ use crate::text::{count, list_some};
 
 /// The column for results that are about an image, and no one platform of it.
 const WHOLE_IMAGE: &str = "as a whole";
+/// The row for results that are about no one image, such as those of the chart or of a proof.
+const WHOLE_RELEASE: &str = "the release";
 const MOST_CHECKS_NAMED: usize = 3;
 
 /// Each result of `report` names its image, even if there is only one.
@@ -18,19 +20,19 @@ pub fn images(report: &Report) -> Matrix<'_> {
         results.filter(|finding| finding.outcome != Outcome::Skipped)
     };
     let named = judged().filter_map(|finding| finding.image.as_deref());
-    let names = named.unique().collect_vec();
+    let has_others = judged().any(|finding| finding.image.is_none());
+    let last = has_others.then_some(WHOLE_RELEASE);
+    let names = named.unique().chain(last).collect_vec();
     let platforms = judged().filter_map(|finding| finding.platform.as_deref());
     let columns = [WHOLE_IMAGE].into_iter().chain(platforms.unique());
     let columns = columns.collect_vec();
     let by_place = judged().into_group_map_by(|finding| {
-        // A proof names only the platform. It is of the main image, which comes first.
-        let of_proof = finding.platform.as_ref().and(names.first().copied());
-        let image = finding.image.as_deref().or(of_proof);
+        let image = finding.image.as_deref().unwrap_or(WHOLE_RELEASE);
         (image, finding.platform.as_deref().unwrap_or(WHOLE_IMAGE))
     });
     let row = |&name| {
         let cell_in = |&column| {
-            let results = by_place.get(&(Some(name), column))?;
+            let results = by_place.get(&(name, column))?;
             cell(results, record(report, name, column))
         };
         let cells = columns.iter().map(cell_in).collect();

@@ -60,6 +60,7 @@ fn each_image_is_shown_with_its_own_worst_outcome_on_each_platform() {
             result(Some("hook"), "b", "passed"),
             result(Some("hook"), "b", "warned"),
             result(None, "a", "failed"),
+            {"check": "objects.schema", "outcome": "warned", "message": ""},
         ],
     });
     let report: Report = serde_json::from_value(report).unwrap();
@@ -69,6 +70,8 @@ fn each_image_is_shown_with_its_own_worst_outcome_on_each_platform() {
         Vec::from_iter(cells.map(|cell| cell.as_ref().map_or("", |it| &it.badge.word)))
     };
     assert_eq!(matrix.columns, ["as a whole", "a", "b"]);
-    assert_eq!(words(0), ["", "failed", "partly"]);
+    assert_eq!(words(0), ["", "passed", "partly"]);
     assert_eq!(words(1), ["", "", "warned"]);
+    assert_eq!(matrix.rows[2].name, "the release");
+    assert_eq!(words(2), ["warned", "failed", ""]);
 }
