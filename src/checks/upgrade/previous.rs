@@ -39,6 +39,6 @@ fn unread(unread: &Unread) -> Judgement {
             .remedy("Check --previous, or give `--previous none`."),
         Demand::Usual => Judgement::unverified(format!("a comparison with {what}"), &fault.message)
             .about(what)
-            .remedy("name it with --previous"),
+            .remedy("give its full reference or its file to --previous"),
     }
 }

@@ -110,7 +110,7 @@ impl PreviousReader<'_> {
             return unread(what, fault.clone(), demand);
         }
         if old.is_empty() {
-            let fault = Fault::unknown("nothing says where that is; name it with --previous");
+            let fault = Fault::unknown("nothing says where that is");
             return unread(what, fault, Demand::Usual);
         }
 

@@ -11,6 +11,16 @@ pub const WHOLE_RELEASE: &str = "release";
 /// In place of the mark of a pass.
 pub const PARTIAL: &str = "partly";
 
+/// These pass even where the rest of their family had nothing to go by: no program, no previous
+/// release, no cluster. So their passing is not the family's.
+const SIDE_CHECKS: [CheckId; 5] = [
+    CheckId::BinaryCpuLevel,
+    CheckId::BinaryPageSize,
+    CheckId::BinaryForeign,
+    CheckId::UpgradeSelector,
+    CheckId::ProofCleanup,
+];
+
 /// A row for each family of checks that all held. Any other family has a row for each check that
 /// did not, and none that could be read as its passing.
 pub struct Grid<'a> {
@@ -50,6 +60,8 @@ impl<'a> Grid<'a> {
         let troubled: BTreeSet<&str> = notable.map(|finding| finding.check.family()).collect();
         let short_of_a_pass = shown.iter().filter(|it| it.is_notable() || it.partial);
         let with_own_row: BTreeSet<CheckId> = short_of_a_pass.map(|it| it.check).collect();
+        let unverified = report.results.iter().filter(|it| it.gap.is_some());
+        let with_gaps: BTreeSet<&str> = unverified.map(|it| it.check.family()).collect();
 
         let mut grid = Self {
             columns: vec![WHOLE_RELEASE],
@@ -70,7 +82,7 @@ impl<'a> Grid<'a> {
             let row = grid.row(name);
             let cell = &mut grid.rows[row].cells[column];
             cell.outcome = cell.outcome.max(Some(finding.outcome));
-            cell.has_partial_pass |= finding.partial;
+            cell.has_partial_pass |= finding.partial || with_gaps.contains(name);
         }
         grid
     }
@@ -104,11 +116,10 @@ impl<'a> Grid<'a> {
     }
 }
 
-/// That nothing was left behind says nothing of whether a proof ran.
 fn says_something(finding: &Finding) -> bool {
     match finding.outcome {
         Outcome::Skipped => false,
-        Outcome::Passed => finding.check != CheckId::ProofCleanup,
+        Outcome::Passed => !SIDE_CHECKS.contains(&finding.check),
         _ => true,
     }
 }
@@ -138,11 +149,23 @@ mod tests {
     }
 
     #[test]
-    fn a_clean_up_alone_is_no_proof() {
+    fn a_family_is_not_shown_as_passed_for_its_side_checks_alone() {
         let results = [
             (CheckId::IndexRead, Outcome::Passed),
+            (CheckId::BinaryForeign, Outcome::Passed),
+            (CheckId::UpgradeSelector, Outcome::Passed),
             (CheckId::ProofCleanup, Outcome::Passed),
         ];
         assert_eq!(rows(&results), ["index"]);
+    }
+
+    #[test]
+    fn a_family_that_leaves_a_gap_has_only_partly_passed() {
+        let judgements = [Judgement::passed(""), Judgement::unverified("a chart", "")];
+        let report = Report {
+            results: judgements.map(|it| it.by(CheckId::UpgradePrevious)).into(),
+            ..Report::default()
+        };
+        assert!(Grid::of(&report).rows[0].cells[0].is_partial());
     }
 }
