@@ -131,3 +131,19 @@ fn the_option_that_a_gap_names_closes_it() {
         assert!(!left.contains(what), "{left}");
     }
 }
+
+#[test]
+fn a_promotion_that_writes_nothing_ends_by_saying_so() {
+    let registry = writable();
+    let sandbox = on_disk(&release(&[sound("amd64")]));
+    let last_line = |tag: &str, options: &str| {
+        let target = format!("{}/app:{tag}", registry.host);
+        let ran = sandbox.attempt(&format!(
+            "relproof promote oci:image --to {target} {options}"
+        ));
+        ran.stdout.lines().last().unwrap().to_owned()
+    };
+    assert!(last_line("9.9.9", "").ends_with(" No tag was written."));
+    assert!(last_line(VERSION, "--dry-run").ends_with(" nothing was written."));
+    assert!(last_line(VERSION, "").ends_with(" passed."));
+}

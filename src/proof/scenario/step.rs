@@ -105,7 +105,7 @@ impl Step {
             return name.clone();
         }
         let Some(operation) = self.operation() else {
-            return String::new();
+            return "unnamed".into();
         };
         let title = format!("{} {}", operation.key(), list(operation.objects()));
         title.trim_end().to_owned()

@@ -4,7 +4,7 @@ use super::changes;
 use super::grid::{Cell, Grid, PARTIAL};
 use super::groups::{Group, notable};
 use super::markup::{block, bullets, code, escape, linked, mark, section, table};
-use super::phrases::{outcome_tally, package_digest};
+use super::phrases::{package_digest, summary};
 use super::proof::proof_lines;
 use super::readback::{self, Line};
 use crate::report::{
@@ -40,8 +40,11 @@ pub fn report(report: &Report) -> String {
 
 fn title(report: &Report) -> String {
     let reference = code(&report.subject.reference);
-    let tally = outcome_tally(&report.results);
-    format!("## {reference}: {}\n\n{tally}.\n", report.verdict)
+    format!(
+        "## {reference}: {}\n\n{}\n",
+        report.verdict,
+        summary(report)
+    )
 }
 
 fn problem(group: &Group) -> String {

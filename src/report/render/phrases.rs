@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use crate::report::{Finding, Outcome, PackageRecord, Report};
+use crate::report::{Command, Finding, Outcome, PackageRecord, Report};
 use crate::text::{inert, list};
 
 /// Such as "2 rejected, 5 accepted", in the order of `kinds` and without those that never occur.
@@ -30,13 +30,29 @@ pub fn outcome_tally(results: &[Finding]) -> String {
     tally(&counted, &outcomes)
 }
 
-/// What follows the verdict: the tally, and what was not verified.
-pub fn verdict_line(report: &Report) -> String {
+/// What follows the verdict: the tally, and whether a promotion was left undone.
+pub fn summary(report: &Report) -> String {
     let tally = outcome_tally(&report.results);
+    // A report with no targets is of a run that ended before it could say.
+    let is_promotion = report.command == Command::Promote.to_string();
+    let was_decided = is_promotion && !report.subject.final_names.is_empty();
+    match &report.promotion {
+        Some(plan) if plan.dry_run => format!("{tally}. A dry run, so nothing was written."),
+        None if was_decided => format!("{tally}. No tag was written."),
+        _ => format!("{tally}."),
+    }
+}
+
+/// The summary, and what was not verified.
+pub fn verdict_line(report: &Report) -> String {
+    let summary = summary(report);
     if report.not_verified.is_empty() {
-        format!("{tally}.")
+        summary
     } else {
-        format!("{tally}. Not verified: {}.", report.not_verified.join("; "))
+        format!(
+            "{summary} Not verified: {}.",
+            report.not_verified.join("; ")
+        )
     }
 }
 

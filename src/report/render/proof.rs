@@ -26,6 +26,7 @@ fn headline(proof: &ProofRecord) -> String {
     let outcome = match proof.verdict {
         Verdict::Accepted => "passed",
         Verdict::Rejected => "failed",
+        Verdict::Incomplete if proof.platform.is_none() => "did not run",
         Verdict::Incomplete => "did not finish",
     };
     let mut headline = format!("{}: {outcome}", proof.scenario);

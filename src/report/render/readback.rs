@@ -59,7 +59,8 @@ pub fn read(subject: &Subject) -> Vec<Line> {
     lines.extend(platforms(&subject.platforms));
     for image in &subject.companions {
         let digest = image.digest.as_deref().unwrap_or("not read");
-        lines.push(Line::new("with", format!("{} {digest}", image.reference)));
+        let name = image.reference.trim_end_matches(&format!("@{digest}"));
+        lines.push(Line::new("with", format!("{name} {digest}")));
         lines.extend(platforms(&image.platforms));
     }
     lines.extend(subject.chart.iter().map(|it| package("chart", it)));

@@ -5,7 +5,7 @@ use super::changes;
 use super::columns::{Row, table};
 use super::grid::{Cell, Grid, PARTIAL};
 use super::groups::notable;
-use super::phrases::outcome_tally;
+use super::phrases::summary;
 use super::problem::{problem, result_row};
 use super::proof::proof_lines;
 use super::readback::{self, Line};
@@ -28,8 +28,7 @@ pub fn report(report: &Report, view: View) -> String {
     let groups = notable(&report.results);
     parts.extend(groups.iter().map(|group| problem(group, view)));
     parts.push(timeline(report, view));
-    let tally = outcome_tally(&report.results);
-    parts.push(view.verdict(report.verdict, &format!("{tally}.")));
+    parts.push(view.verdict(report.verdict, &summary(report)));
     paragraphs(parts)
 }
 

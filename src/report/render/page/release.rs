@@ -9,7 +9,7 @@ use super::images::images;
 use super::parts::{Facts, Findings, Matrix, MatrixCell, MatrixRow, Prose};
 use crate::report::render::changes;
 use crate::report::render::grid::{Grid, Row};
-use crate::report::render::phrases::{outcome_tally, result_name};
+use crate::report::render::phrases::{result_name, summary};
 use crate::report::render::proof::proof_lines;
 use crate::report::render::readback::{self, Line};
 use crate::report::{ProofRecord, Report};
