@@ -1,5 +1,6 @@
 # Build, push as a candidate, verify, prove on both architectures, and only then write the tags that users pull.
 # It expects relproof.yaml, a Dockerfile, and a chart named app in the folder chart.
+# For each companion image, add a step that builds it, and `--with REPOSITORY@DIGEST` to the output `options`.
 # Put the repository that you take relproof from in place of OWNER/relproof, and pin it to a commit.
 name: release
 
