@@ -78,7 +78,7 @@ pub fn gaps(spec: &Spec, release: &Release, results: &[Finding], ran_on: &[Strin
         add_skipped_topics(&mut gaps, results, spec.levels());
         add_rules_not_applied(&mut gaps, spec, results);
         add_unread_contents(&mut gaps, spec, release);
-        add_not_run(&mut gaps, main, ran_on);
+        add_not_run(&mut gaps, main, results, ran_on);
     }
     for finding in results {
         if let Some(what) = &finding.gap {
@@ -160,16 +160,19 @@ fn add_unread_contents(gaps: &mut Gaps, spec: &Spec, release: &Release) {
     );
 }
 
-fn add_not_run(gaps: &mut Gaps, main: Option<&Image>, ran_on: &[String]) {
+fn add_not_run(gaps: &mut Gaps, main: Option<&Image>, results: &[Finding], ran_on: &[String]) {
     let Some(main) = main else {
         let remedy = "give the image to `relproof prove`";
         return gaps.add(Doubt::Behaviour, "running any image", remedy);
     };
     let idle = platforms(main, |image| !ran_on.contains(&image.platform.to_string()));
-    let remedy = if ran_on.is_empty() {
-        "run `relproof prove` on each"
-    } else {
+    let was_tried = results.iter().any(|it| it.check.family() == "proof");
+    let remedy = if !ran_on.is_empty() {
         "run `relproof prove` on such a machine"
+    } else if was_tried {
+        MEND_FINDINGS
+    } else {
+        "run `relproof prove` on each"
     };
     gaps.add_some(Doubt::Behaviour, "running on", &idle, remedy);
 }

@@ -71,6 +71,7 @@ fn every_command_writes_a_page_that_says_what_it_found() {
         ("verify", "--revision"),
         ("verify", "run relproof prove on each"),
         ("prove", "docker is not on PATH"),
+        ("prove", "linux/arm64 mend what the findings say"),
         ("prove", "not authoritative: it did not run"),
         ("promote", "/app-copy:1.3.0: created"),
         ("audit", "Tag verdict binary.architecture labels.version"),
