@@ -1,11 +1,10 @@
 //! A runtime can unpack each layer.
 
 use super::case::{Case, unless_any};
+use crate::paths::clip_path;
 use crate::release::{Contents, PlatformImage};
 use crate::report::Judgement;
-use crate::text::{clip, count, list};
-
-const LONGEST_PATH: usize = 300;
+use crate::text::{count, list};
 
 pub fn unpack(case: &Case) -> Vec<Judgement> {
     case.each_contents(|image, contents| {
@@ -63,7 +62,7 @@ fn nameless_whiteout(image: &PlatformImage, contents: &Contents) -> Option<Judge
 fn repeated_path(image: &PlatformImage) -> Option<Judgement> {
     let mut layers = image.layers.iter();
     let (layer, path) = layers.find_map(|layer| Some((layer, layer.repeated.as_ref()?)))?;
-    let path = clip(path, LONGEST_PATH);
+    let path = clip_path(path);
     let message = format!("a layer lists /{path} twice, which Docker and CRI-O refuse");
     let judgement = Judgement::warned(message)
         .in_layer(&layer.blob.digest)

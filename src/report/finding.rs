@@ -60,6 +60,15 @@ impl Verdict {
         }
     }
 
+    /// The outcome whose colour and shape it is shown in.
+    pub fn as_outcome(self) -> Outcome {
+        match self {
+            Self::Accepted => Outcome::Passed,
+            Self::Incomplete => Outcome::Unknown,
+            Self::Rejected => Outcome::Failed,
+        }
+    }
+
     pub fn exit_status(self) -> u8 {
         match self {
             Self::Accepted => 0,

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+use itertools::Itertools;
 use serde_json::Value;
 use tokio::time::Instant;
 
@@ -59,6 +60,12 @@ impl Log {
     /// The position of the next change.
     pub fn end(&self) -> usize {
         self.changes.len()
+    }
+
+    /// Each state of an object once, though two watches may cover it.
+    pub fn distinct(&self) -> impl Iterator<Item = &Change> {
+        let changes = self.changes.iter();
+        changes.unique_by(|change| (change.uid(), change.resource_version()))
     }
 
     pub fn of_stream(&self, stream: Stream) -> impl DoubleEndedIterator<Item = &Change> {

@@ -1,6 +1,6 @@
 //! The log, as a line for each change to the scenario's objects and the release's pods. No I/O.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use serde_json::Value;
 use tokio::time::Instant;
@@ -27,15 +27,9 @@ type Followed<'l> = HashMap<&'l str, &'l Value>;
 
 impl Timeline<'_> {
     pub fn lines(&self, log: &Log) -> Vec<String> {
-        let mut seen_states = HashSet::new();
         let mut followed = Followed::new();
         let mut lines: Vec<String> = Vec::new();
-        for change in &log.changes {
-            // Two watches may cover one object.
-            let is_new_state = seen_states.insert((change.uid(), change.resource_version()));
-            if !is_new_state {
-                continue;
-            }
+        for change in log.distinct() {
             let Some(description) = self.describe(change, &followed) else {
                 followed.remove(change.uid());
                 continue;

@@ -33,8 +33,8 @@ pub fn outcome_tally(results: &[Finding]) -> String {
 /// What follows the verdict: the tally, and whether a promotion was left undone.
 pub fn summary(report: &Report) -> String {
     let tally = outcome_tally(&report.results);
-    // A report with no targets is of a run that ended before it could say.
     let is_promotion = report.command == Command::Promote.to_string();
+    // A report with no targets is of a run that ended before it could say.
     let was_decided = is_promotion && !report.subject.final_names.is_empty();
     match &report.promotion {
         Some(plan) if plan.dry_run => format!("{tally}. A dry run, so nothing was written."),

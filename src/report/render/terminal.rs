@@ -62,12 +62,7 @@ impl Styled {
     }
 
     pub fn verdict(verdict: Verdict) -> Self {
-        let outcome = match verdict {
-            Verdict::Accepted => Outcome::Passed,
-            Verdict::Incomplete => Outcome::Unknown,
-            Verdict::Rejected => Outcome::Failed,
-        };
-        Self::new(&verdict.to_string(), style_of(outcome).bold())
+        Self::new(&verdict.to_string(), style_of(verdict.as_outcome()).bold())
     }
 
     pub fn width(&self) -> usize {

@@ -54,11 +54,9 @@ impl Chronicler<'_> {
     fn files<'l>(&self, log: &'l Log) -> Vec<File<'l>> {
         let mut files = BTreeMap::new();
         let mut titles_by_uid = HashMap::new();
-        // Two watches may cover one object.
-        let changes = log.changes.iter();
-        let distinct = changes.unique_by(|it| (it.uid(), it.resource_version()));
-        let (events, states): (Vec<&Change>, Vec<&Change>) =
-            distinct.partition(|change| object::kind(&change.object) == "Event");
+        let (events, states): (Vec<&Change>, Vec<&Change>) = log
+            .distinct()
+            .partition(|change| object::kind(&change.object) == "Event");
         for change in states {
             let object = &*change.object;
             let title = (

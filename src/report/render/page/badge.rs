@@ -24,13 +24,8 @@ impl Badge {
     }
 
     pub fn of_verdict(verdict: Verdict) -> Self {
-        let outcome = match verdict {
-            Verdict::Accepted => Outcome::Passed,
-            Verdict::Incomplete => Outcome::Unknown,
-            Verdict::Rejected => Outcome::Failed,
-        };
         Self {
-            outcome,
+            outcome: verdict.as_outcome(),
             word: verdict.to_string(),
         }
     }
